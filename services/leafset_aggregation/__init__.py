@@ -1,0 +1,1 @@
+"""Fuses a plant's leaves into one confidence set."""

@@ -1,0 +1,1 @@
+"""Turns a stored image into a feature vector."""

@@ -1,0 +1,1 @@
+"""Turns a feature vector into one leaf's evidence."""

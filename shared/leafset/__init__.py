@@ -1,0 +1,1 @@
+"""Identify plants from leaf images with calibrated confidence sets."""

@@ -1,0 +1,1 @@
+"""Folders, manifests and archives of leaf images."""

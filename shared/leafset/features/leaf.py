@@ -1,0 +1,55 @@
+"""What an extractor keeps of one leaf image."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafset.marks import Point
+from leafset.results import Notice
+
+Scene = Literal["plain", "cluttered"]
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    base: Point
+    apex: Point
+    source: Literal["found", "marked"]
+
+
+@dataclass(frozen=True, eq=False)
+class LeafFeatures:
+    """A feature vector, shape (D,), and what was seen on the way to it."""
+
+    vector: NDArray[np.float32]
+    background: Scene
+    outline: tuple[Point, ...] | None = None
+    landmarks: Landmarks | None = None
+    warnings: tuple[Notice, ...] = ()
+
+    def to_bytes(self) -> bytes:
+        """One line of JSON, then the vector as little-endian float32."""
+        header = {
+            "background": self.background,
+            "outline": self.outline,
+            "landmarks": self.landmarks and asdict(self.landmarks),
+            "warnings": [asdict(notice) for notice in self.warnings],
+        }
+        return json.dumps(header).encode() + b"\n" + self.vector.astype("<f4").tobytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "LeafFeatures":
+        line, _, vector = data.partition(b"\n")
+        header = json.loads(line)
+        outline, found = header["outline"], header["landmarks"]
+        return cls(
+            vector=np.frombuffer(vector, "<f4"),
+            background=header["background"],
+            outline=outline and tuple((x, y) for x, y in outline),
+            landmarks=found
+            and Landmarks(tuple(found["base"]), tuple(found["apex"]), found["source"]),
+            warnings=tuple(Notice(**notice) for notice in header["warnings"]),
+        )

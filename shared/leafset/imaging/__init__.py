@@ -1,0 +1,1 @@
+"""From a file's bytes to pixels, a leaf's mask and its landmarks."""

@@ -1,0 +1,1 @@
+"""A fitted model, from a feature vector to a confidence set. Needs NumPy alone."""

@@ -1,0 +1,75 @@
+"""What an identification says."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from leafset.options import Method
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning with a stable code."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One species of a confidence set, with the model's belief in it."""
+
+    species: str
+    probability: float
+    family: str | None = None
+    common_name: str | None = None
+    taxon_id: str | None = None
+
+
+@dataclass(frozen=True)
+class CommonTaxon:
+    """The lowest taxon that holds every species of a set."""
+
+    rank: Literal["species", "genus", "family"]
+    name: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """A plant's confidence set, most probable species first."""
+
+    confidence_set: tuple[Candidate, ...]
+    confidence: float
+    set_probability: float
+    method: Method
+    calibrated: bool
+    unfamiliar: bool
+    common_taxon: CommonTaxon | None
+    leaves_used: int
+    model: str
+    warnings: tuple[Notice, ...]
+
+    @property
+    def species(self) -> list[str]:
+        return [candidate.species for candidate in self.confidence_set]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form, as the command line and the HTTP API give it."""
+        fields = asdict(self)
+        return fields | {name: list(fields[name]) for name in ("confidence_set", "warnings")}
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Result":
+        """The inverse of `to_dict`. Keys that are no part of a result are ignored."""
+        taxon = fields["common_taxon"]
+        return cls(
+            confidence_set=tuple(Candidate(**entry) for entry in fields["confidence_set"]),
+            confidence=fields["confidence"],
+            set_probability=fields["set_probability"],
+            method=fields["method"],
+            calibrated=fields["calibrated"],
+            unfamiliar=fields["unfamiliar"],
+            common_taxon=CommonTaxon(**taxon) if taxon else None,
+            leaves_used=fields["leaves_used"],
+            model=fields["model"],
+            warnings=tuple(Notice(**entry) for entry in fields["warnings"]),
+        )

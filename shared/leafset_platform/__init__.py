@@ -1,0 +1,1 @@
+"""What the services share: settings, records, blobs and the queue."""

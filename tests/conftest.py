@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def _test_data(name):
+    root = os.environ.get("LEAFSET_TEST_DATA")
+    if not root:
+        pytest.skip("set LEAFSET_TEST_DATA to a folder that holds datasets/ and inputs/")
+    return Path(root).resolve() / name
+
+
+@pytest.fixture(scope="session")
+def datasets():
+    return _test_data("datasets")
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    return _test_data("inputs")
