@@ -1,0 +1,72 @@
+"""The things that lie on a backdrop, and which of them are foliage and not rulers or dust."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafset.imaging.raster import Mask, Raster, contours, filled
+
+_MAX_THINGS = 40
+_MIN_LENGTH = 0.025
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """One connected part of the foreground."""
+
+    contour: Raster
+    area: int
+    colour: Raster
+    """Its mean departure from the backdrop: brightness, then two of hue."""
+    leafiness: float
+    """From 0 to 1: low for what is grey, rectangular or along the picture's edge."""
+
+    @property
+    def weight(self) -> float:
+        # The root lets a needle outweigh a large ruler.
+        return math.sqrt(self.area) * self.leafiness
+
+    def resembles(self, other: "Thing") -> bool:
+        lengths = np.linalg.norm(self.colour) * np.linalg.norm(other.colour)
+        return bool(self.colour @ other.colour > 0.9 * lengths)
+
+
+def find_things(foreground: Mask, departure: Raster, sheet: Mask) -> list[Thing]:
+    """The foreground's parts that are more than specks, the most leaf-like first."""
+    shortest = 2 * _MIN_LENGTH * max(foreground.shape)
+    outlines = sorted(contours(foreground), key=len, reverse=True)[:_MAX_THINGS]
+    frame = cv2.boundingRect(sheet.view(np.uint8))
+    things = [
+        _measure(outline, foreground, departure, frame)
+        for outline in outlines
+        if len(outline) >= shortest
+    ]
+    return sorted(things, key=lambda thing: thing.weight, reverse=True)
+
+
+def _measure(contour: Raster, foreground: Mask, departure: Raster, frame: cv2.typing.Rect) -> Thing:
+    left, top, width, height = cv2.boundingRect(contour)
+    window = np.s_[top : top + height, left : left + width]
+    pixels = (filled([contour - (left, top)], (height, width)) & foreground[window]).view(np.uint8)
+    area = cv2.countNonZero(pixels)
+    colour = np.array(cv2.mean(departure[window], pixels)[:3])
+    strength = float(np.linalg.norm(colour))
+
+    hue = math.hypot(*colour[1:]) / (strength + 1e-6)
+    coloured = np.interp(hue, (0.1, 0.35), (0.3, 1))
+    distinct = np.interp(strength, (10, 30), (0.2, 1))
+
+    centre = contour.mean(axis=(0, 1))
+    offset = np.abs((centre - frame[:2]) / frame[2:] - 0.5).max() * 2
+    central = np.interp(offset, (0.55, 0.9), (1, 0.1))
+
+    _, sides, angle = cv2.minAreaRect(contour)
+    boxed = cv2.contourArea(contour) / max(sides[0] * sides[1], 1)
+    square_on = abs((angle + 45) % 90 - 45) < 2
+    if min(sides) >= 4:
+        organic = np.interp(boxed, (0.82, 0.9), (1, 0.08))
+    else:
+        organic = 0.3 if square_on and max(sides) > 0.2 * max(frame[2:]) else 1
+    return Thing(contour, area, colour, float(coloured * distinct * central * organic))

@@ -1,0 +1,44 @@
+"""Small operations on images and masks that the imaging steps share."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+Raster = NDArray[Any]
+"""An image of any depth, shape (height, width) or (height, width, channels)."""
+Points = NDArray[np.float64]
+"""Shape (n, 2) as (x, y), or (2,) for one point."""
+
+
+def reduced(image: Raster, side: int) -> Raster:
+    """The image with its long side at most `side`. Halving is OpenCV's fast way to average."""
+    height, width = image.shape[:2]
+    scale = side / max(height, width)
+    if scale >= 1:
+        return image
+    while max(image.shape[:2]) >= 1.8 * side and min(image.shape[:2]) >= 2:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+    return cv2.resize(image, (max(1, round(width * scale)), max(1, round(height * scale))))
+
+
+def disc(radius: int) -> Raster:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+
+
+def grown(mask: Mask, radius: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), disc(radius)) > 0
+
+
+def contours(mask: Mask) -> list[Raster]:
+    """The outer boundary of each connected part, shape (n, 1, 2), one point per pixel."""
+    found, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return list(found)
+
+
+def filled(polygons: list[Raster], shape: tuple[int, ...]) -> Mask:
+    canvas = np.zeros(shape[:2], np.uint8)
+    cv2.drawContours(canvas, polygons, -1, 1, cv2.FILLED)
+    return canvas.view(np.bool_)
