@@ -1,0 +1,87 @@
+"""Pairs a manifest's rows with files by their `path` column."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from leafset.datasets.archive import is_absolute
+from leafset.datasets.collection import Leaf
+from leafset.datasets.files import Files, folded
+from leafset.datasets.manifest import Manifest, ManifestRow
+from leafset.errors import ImageError
+
+_URL = re.compile(r"(https?|ftp|s3)://", re.IGNORECASE)
+
+
+def pair_by_path(
+    manifest: Manifest, files: Files, base: str, images: Sequence[str]
+) -> Iterator[Leaf]:
+    """Paths are relative to the folder `base`. One that is not there is sought among `images`."""
+    by_name: dict[str, list[str]] = {}
+    for entry in images:
+        by_name.setdefault(posixpath.basename(folded(entry)), []).append(entry)
+    located = [_locate(row, files, base) for row in manifest.rows]
+    claimed = set(located)
+
+    for row, found in zip(manifest.rows, located, strict=True):
+        path, marks, problem = _path(row), None, None
+        try:
+            row.check_width()
+            found = found or _search(row, base, by_name, claimed, files.name)
+            marks = row.marks()
+        except ImageError as error:
+            problem = ImageError(error.code, error.message)
+        yield Leaf(
+            path=path or f"{manifest.name}, row {row.number}",
+            files=files,
+            entry=found,
+            plant_id=next(iter(row.ids), None),
+            species=row.field("species"),
+            marks=marks,
+            problem=problem,
+            manifest_row=row,
+        )
+
+
+def _path(row: ManifestRow) -> str:
+    # Windows' "Copy as path" adds the quotation marks.
+    return (row.field("path") or "").replace("\\", "/").strip('"').removeprefix("file://")
+
+
+def _locate(row: ManifestRow, files: Files, base: str) -> str | None:
+    path = _path(row)
+    return files.locate(posixpath.join(base, path)) if path and not _URL.match(path) else None
+
+
+def _search(
+    row: ManifestRow,
+    base: str,
+    by_name: dict[str, list[str]],
+    claimed: set[str | None],
+    place: str,
+) -> str:
+    """The one image whose path ends with the row's, or ends the row's absolute path."""
+    path = _path(row)
+    if not path:
+        raise ImageError("missing_file", "the row has no path")
+    if _URL.match(path):
+        raise ImageError(
+            "url_not_fetched", "Leafset downloads nothing; fetch the image and give its path"
+        )
+    wanted = posixpath.normpath(folded(path))
+    namesakes = [e for e in by_name.get(posixpath.basename(wanted), []) if e not in claimed]
+    in_place = posixpath.normpath(posixpath.join(folded(base), wanted))
+    matches = [entry for entry in namesakes if folded(entry) == in_place] or [
+        entry
+        for entry in namesakes
+        if f"/{folded(entry)}".endswith(f"/{wanted}")
+        or (is_absolute(wanted) and wanted.endswith(f"/{folded(entry.removeprefix(f'{base}/'))}"))
+    ]
+    if len(matches) > 1:
+        raise ImageError(
+            "ambiguous_file",
+            f"row {row.number} could mean {matches[0]} or {matches[1]}; give its folder too",
+        )
+    if not matches:
+        raise ImageError("missing_file", f"row {row.number} lists it, but it is not in {place}")
+    return matches[0]

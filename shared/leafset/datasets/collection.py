@@ -1,0 +1,84 @@
+"""Leaves and plants as the user gave them, before any image is opened."""
+
+from dataclasses import dataclass
+
+from leafset.datasets.files import Files
+from leafset.datasets.limits import over_limit
+from leafset.datasets.manifest import NO_ROW, ManifestRow
+from leafset.errors import ImageError
+from leafset.marks import Marks
+from leafset.results import Notice
+
+LIST_SEPARATOR = " | "
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """One input: an image, a manifest row, or both. With a `problem` it cannot be read."""
+
+    path: str
+    files: Files
+    entry: str | None = None
+    plant_id: str | None = None
+    species: str | None = None
+    marks: Marks | None = None
+    problem: ImageError | None = None
+    manifest_row: ManifestRow = NO_ROW
+
+    @property
+    def row(self) -> int | None:
+        return self.manifest_row.number
+
+    @property
+    def size(self) -> int:
+        return 0 if self.entry is None else self.files.size(self.entry)
+
+    def field(self, name: str) -> str | None:
+        return self.manifest_row.field(name)
+
+    def read(self) -> bytes:
+        """Raises ImageError, with a message that does not name the file."""
+        if self.problem or self.entry is None:
+            raise self.problem or ImageError("missing_file", "there is no such file")
+        if (size := self.size) > (limit := self.files.limits.max_image_bytes):
+            raise ImageError("image_too_large", f"the file is {over_limit(size, limit)}")
+        return self.files.read(self.entry)
+
+
+@dataclass(frozen=True, slots=True)
+class Plant:
+    plant_id: str | None
+    leaves: tuple[Leaf, ...]
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(leaf.species for leaf in self.leaves if leaf.species))
+
+    @property
+    def species(self) -> str | None:
+        """The name that the plant already has: the first, should its rows disagree."""
+        return next(iter(self.labels), None)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The manifest's other columns. Values that differ between rows are listed."""
+        values: dict[str, dict[str, None]] = {}
+        for leaf in self.leaves:
+            for name, value in leaf.manifest_row.columns.items():
+                values.setdefault(name, {})[value] = None
+        return {name: LIST_SEPARATOR.join(filter(None, seen)) for name, seen in values.items()}
+
+
+@dataclass(frozen=True)
+class Collection:
+    leaves: tuple[Leaf, ...]
+    columns: tuple[str, ...] = ()
+    """The headers of the columns that pass through to exports."""
+    notices: tuple[Notice, ...] = ()
+
+    def plants(self) -> list[Plant]:
+        """Every leaf is in exactly one plant. Plants are in the order of their first leaves."""
+        groups: dict[str | int, list[Leaf]] = {}
+        for position, leaf in enumerate(self.leaves):
+            groups.setdefault(leaf.plant_id or position, []).append(leaf)
+        return [Plant(leaves[0].plant_id, tuple(leaves)) for leaves in groups.values()]

@@ -1,0 +1,29 @@
+"""How large an input may be."""
+
+from dataclasses import dataclass
+
+MB = 10**6
+GB = 10**9
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_entries: int = 100_000
+    max_archive_bytes: int = 20 * GB
+    max_unpacked_bytes: int = 40 * GB
+    max_image_bytes: int = 200 * MB
+    max_manifest_bytes: int = 100 * MB
+
+
+DEFAULT_LIMITS = Limits()
+
+
+def over_limit(size: int, limit: int) -> str:
+    return f"{_in_units(size)}, over the limit of {_in_units(limit)}"
+
+
+def _in_units(size: int) -> str:
+    for unit, scale in (("GB", GB), ("MB", MB), ("kB", 1000)):
+        if size >= scale:
+            return f"{size / scale:.4g} {unit}"
+    return f"{size} bytes"

@@ -1,0 +1,169 @@
+"""One reader of images, folders, zips and manifests, for every command and for the service."""
+
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from leafset.datasets.archive import Archive
+from leafset.datasets.by_id import pair_by_id
+from leafset.datasets.by_path import pair_by_path
+from leafset.datasets.collection import Collection, Leaf
+from leafset.datasets.columns import check_fields
+from leafset.datasets.discovery import discover_manifest, load_manifest
+from leafset.datasets.files import Files, composed, is_document, is_table
+from leafset.datasets.folder import Folder
+from leafset.datasets.limits import DEFAULT_LIMITS, Limits
+from leafset.datasets.manifest import Manifest, ManifestFile, read_manifest
+from leafset.errors import DatasetError, ImageError, OptionError
+from leafset.results import Notice
+from leafset.wording import counted, listed
+
+
+def read_archive(
+    file: BinaryIO,
+    *,
+    name: str = "archive",
+    manifest: ManifestFile | None = None,
+    columns: Mapping[str, str] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Collection:
+    """List a zip's leaves, which can be read while `file` is open.
+
+    `manifest` replaces any inside the zip, and `columns` maps fields to its headers.
+    """
+    columns = columns or {}
+    check_fields(columns)
+    archive = Archive(file, name, limits)
+    given = read_manifest(manifest, columns, limits) if manifest else None
+    return _read_files(archive, given, columns, labelled=False)
+
+
+@contextmanager
+def open_collection(
+    paths: Sequence[Path],
+    *,
+    manifest: Path | None = None,
+    images: Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    labelled: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Iterator[Collection]:
+    """List the leaves of images, folders, zips and manifests.
+
+    `manifest` describes the folder or zip in `paths`; `images` is the folder or zip that the
+    manifest in `paths` describes. With `labelled`, folders name species and plants where there
+    is no manifest.
+    """
+    columns = columns or {}
+    check_fields(columns)
+    if manifest or images:
+        if len(paths) != 1 or (manifest and images) or (images and not is_table(paths[0].name)):
+            raise OptionError(
+                "invalid_paths",
+                "give one manifest with --images, or one folder or zip with --manifest",
+            )
+        manifest, paths = manifest or paths[0], [images or paths[0]]
+    given = _load(manifest, columns, limits) if manifest else None
+
+    with ExitStack() as stack:
+        parts = []
+        for path in dict.fromkeys(paths):
+            if files := _open_files(path, limits, stack):
+                parts.append(_read_files(files, given, columns, labelled=labelled))
+            elif given:
+                raise DatasetError("no_images", f"{path} is not a folder or a zip")
+            elif is_table(path.name):
+                parts.append(
+                    _read_beside(_load(path, columns, limits), Folder(path.parent, limits))
+                )
+            elif len(paths) == 1 and not path.exists():
+                raise DatasetError("missing_file", f"{path}: there is no such file or folder")
+            else:
+                leaf = Leaf(composed(str(path)), Folder(path.parent, limits), path.name)
+                parts.append(Collection((leaf,)))
+        yield Collection(
+            tuple(chain.from_iterable(part.leaves for part in parts)),
+            tuple(dict.fromkeys(chain.from_iterable(part.columns for part in parts))),
+            tuple(chain.from_iterable(part.notices for part in parts)),
+        )
+
+
+def _load(path: Path, columns: Mapping[str, str], limits: Limits) -> Manifest:
+    return load_manifest(Folder(path.parent, limits), path.name, columns)
+
+
+def _open_files(path: Path, limits: Limits, stack: ExitStack) -> Files | None:
+    try:
+        if path.is_dir():
+            return Folder(path, limits)
+        if path.suffix.lower() == ".zip":
+            return Archive(stack.enter_context(path.open("rb")), str(path), limits)
+    except OSError as error:
+        raise DatasetError("unreadable_file", f"{path}: {error.strerror}") from error
+    return None
+
+
+def _read_beside(manifest: Manifest, folder: Folder) -> Collection:
+    """A manifest on its own may list only some of the images around it, as a split does."""
+    if not manifest.has_paths:
+        raise DatasetError(
+            "missing_column",
+            f"{manifest.name} has no path column; add --images DIR to match its ids to file names",
+        )
+    return Collection(
+        tuple(pair_by_path(manifest, folder, "", [])), (*manifest.layout.passthrough,)
+    )
+
+
+def _read_files(
+    files: Files, manifest: Manifest | None, columns: Mapping[str, str], *, labelled: bool
+) -> Collection:
+    images = [entry for entry in files.entries if not is_document(entry)]
+    if not images:
+        raise DatasetError("no_images", f"{files.name} holds no images")
+    own_entry = ""
+    if manifest is None and (found := discover_manifest(files, columns)):
+        own_entry, manifest = found
+
+    if manifest is None:
+        leaves = [Leaf(files.shown(entry), files, entry) for entry in images]
+        if labelled:
+            leaves = _labelled_by_folder(leaves, images, unwrap=isinstance(files, Archive))
+    elif manifest.has_paths:
+        leaves = list(pair_by_path(manifest, files, posixpath.dirname(own_entry), images))
+    else:
+        leaves = list(pair_by_id(manifest, files, images))
+
+    paired = {leaf.entry for leaf in leaves}
+    for entry in images:
+        if manifest and entry not in paired:
+            problem = ImageError("not_in_manifest", f"no row of {manifest.name} lists it")
+            leaves.append(Leaf(files.shown(entry), files, entry, problem=problem))
+
+    notices = []
+    if others := [
+        e for e in files.entries if is_document(e) and e != own_entry and e not in paired
+    ]:
+        message = f"ignored {counted(len(others), 'file')} neither image nor manifest: "
+        notices.append(Notice("files_ignored", message + listed(others)))
+    passthrough = tuple(manifest.layout.passthrough) if manifest else ()
+    return Collection(tuple(leaves), passthrough, tuple(notices))
+
+
+def _labelled_by_folder(leaves: list[Leaf], entries: list[str], *, unwrap: bool) -> list[Leaf]:
+    """SPECIES/leaf.jpg or SPECIES/PLANT/leaf.jpg, below the folder that a zip may wrap them in."""
+    folders = [composed(entry).split("/")[:-1] for entry in entries]
+    if unwrap and all(len(parts) > 1 and parts[0] == folders[0][0] for parts in folders):
+        folders = [parts[1:] for parts in folders]
+    return [
+        replace(
+            leaf,
+            species=parts[0] if parts else None,
+            plant_id="/".join(parts[:2]) if len(parts) > 1 else None,
+        )
+        for leaf, parts in zip(leaves, folders, strict=True)
+    ]

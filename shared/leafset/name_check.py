@@ -1,0 +1,48 @@
+"""Whether the name that a plant already has agrees with its confidence set."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
+
+from leafset.names import NameIndex, Synonyms, parse_name
+
+if TYPE_CHECKING:
+    from leafset.model.model import Conclusion, Model
+
+NameStatus = Literal["in_set", "outside_set", "unknown_to_model"]
+
+
+@dataclass(frozen=True)
+class NameCheck:
+    """`species` is the model's spelling of `label`. A lower probability is a likelier mislabel."""
+
+    label: str
+    species: str | None
+    status: NameStatus
+    probability: float | None
+
+
+def check_name(
+    label: str, model: "Model", conclusion: "Conclusion", synonyms: Synonyms | None = None
+) -> NameCheck:
+    """A genus or a family stands for all of its species that the model knows."""
+    names = tuple(species.name for species in model.species)
+    if species := _index(names, synonyms).find(label):
+        meant = [names.index(species)]
+    else:
+        taxon = parse_name(label).canonical
+        meant = [
+            position
+            for position, known in enumerate(model.species)
+            if taxon in (parse_name(known.name).genus, known.family)
+        ]
+    if not meant:
+        return NameCheck(label, None, "unknown_to_model", None)
+    agrees = not {names[position] for position in meant}.isdisjoint(conclusion.result.species)
+    probability = float(f"{conclusion.probabilities[meant].sum():.4g}")
+    return NameCheck(label, species, "in_set" if agrees else "outside_set", probability)
+
+
+@lru_cache(maxsize=8)
+def _index(names: tuple[str, ...], synonyms: Synonyms | None) -> NameIndex:
+    return NameIndex(names, synonyms)
