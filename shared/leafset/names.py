@@ -20,6 +20,9 @@ _AUTHOR_WORDS = {
 }
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _CULTIVAR = re.compile(r"""\s(?:['"‘’“](?P<quoted>.+)['"’”]|cv\.?\s+(?P<bare>.+))""")  # noqa: RUF001
+_YEAR = re.compile(r"(?<=[.,)] )\d{4}\b|(?<= )[A-Z]\w+ \d{4}\b")
+# Such as "Northern Red Oak" or "Oak (red)", whose last word is no author.
+_VERNACULAR = re.compile(r"([A-Z][a-z-]+ ){2,}[A-Z][a-z-]+|.*\([a-z ]+\)")
 _HYBRID_SIGN = re.compile(r"[×✕✖]|(?<!\S)[xX](?=\s)")
 
 
@@ -53,11 +56,13 @@ def parse_name(text: str) -> Name:
     Name(canonical='Quercus ilex subsp. ballota', authorship='(Desf.) Samp.')
     """
     label = " ".join(unicodedata.normalize("NFC", text).replace("_", " ").split())
+    if _VERNACULAR.fullmatch(label):
+        return Name(label)
     cultivar = _CULTIVAR.search(label)
     words = _HYBRID_SIGN.sub(" × ", _CULTIVAR.sub("", label)).split()
     parts = [words.pop(0)] if words[:1] == ["×"] else []
     # A number in a label such as "Quercus sp. 2" is what tells it from its neighbours.
-    if not words or not _WORD.fullmatch(words[0]) or re.search(r"(?<!\d)\d{1,3}(?!\d)", label):
+    if not words or not _WORD.fullmatch(words[0]) or re.search(r"\d", _YEAR.sub("", label)):
         return Name(label)
     parts.append(words.pop(0).capitalize())
 

@@ -1,6 +1,7 @@
 """A manifest's rows, read as fields."""
 
 import sys
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -105,6 +106,7 @@ def read_manifest(
 def _fraction(name: str, text: str | None) -> float:
     if text is None:
         raise OptionError("invalid_marks", f"{name} is empty; give all six marks or none")
+    text = unicodedata.normalize("NFKC", text)
     try:
         # No mark is above 1, so a comma can only be a decimal sign.
         number = float(text.replace(",", ".").removesuffix("%"))

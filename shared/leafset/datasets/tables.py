@@ -83,7 +83,10 @@ def _delimited(name: str, text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0
     try:
-        for number, cells in enumerate(reader, start=1):
+        for cells in reader:
+            if not strict and any("\n" in cell and separator in cell for cell in cells):
+                raise csv.Error("it takes in the next rows")
+            number += 1
             yield number, cells
     except csv.Error as error:
         raise DatasetError(

@@ -1,0 +1,137 @@
+import io
+
+import openpyxl
+import pytest
+
+from leafset.datasets.limits import Limits
+from leafset.datasets.manifest import ManifestFile, read_manifest
+from leafset.errors import DatasetError, ImageError
+from leafset.marks import Marks
+
+CLEAN = 'path,plant_id,locality\né 1.jpg,007,"Forêt, Sète"\nb.jpg,7,Lattes\n'
+ROWS = [("é 1.jpg", ["007"], ["Forêt, Sète"]), ("b.jpg", ["7"], ["Lattes"])]
+MARKED = "path;base_x;base_y;apex_x;apex_y;edge_x;edge_y\na.jpg;"
+
+
+def read(data, limits=None, **columns):
+    data = data.encode() if isinstance(data, str) else data
+    return read_manifest(ManifestFile("m.csv", data), columns, limits or Limits())
+
+
+def summary(manifest):
+    return [(row.field("path"), row.ids, list(row.columns.values())) for row in manifest.rows]
+
+
+def saved(workbook):
+    file = io.BytesIO()
+    workbook.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("é", "e\u0301"),
+        CLEAN.rstrip(),
+        CLEAN + "path,plant_id,locality\n,,\n\n",
+        "Species\n\n" + CLEAN,
+        "sep=;\r\nTrip, 2026;;\r\n;;\r\nPATH;Plant ID ;Locality\r\né 1.jpg;007;Forêt, Sète\r\n"
+        ";;\r\nb.jpg;7;Lattes\r\n",
+        "File name\tplantId\tlocality\né 1.jpg\t007\tForêt, Sète\nb.jpg\t7\tLattes\n",
+        'path, plant_id, locality\né 1.jpg , 007, "Forêt, Sète"\nb.jpg, 7, Lattes\n',
+        ',"path","plant_id","locality",\n1,"é 1.jpg","007","Forêt, Sète",\n2,"b.jpg","7","Lattes"\n',
+    ],
+)
+def test_a_manifest_reads_the_same_however_it_was_saved(data):
+    assert summary(read(data)) == ROWS
+
+
+def test_a_workbook_reads_as_excel_shows_it():
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes on this trip"])
+    sheet = workbook.create_sheet("Leaves")
+    for row in [["Trip"], [], ["Path", "Plant ID"], ["a", 7], ["b"], ["c", 7.0], ["d", "=1+1"]]:
+        sheet.append(row)
+    sheet["B4"].number_format = "000"
+    sheet.merge_cells("B4:B5")
+    rows = read(saved(workbook)).rows
+    assert [(row.number, row.ids) for row in rows] == [
+        (4, ["007"]),
+        (5, ["007"]),
+        (6, ["7"]),
+        (7, ["=1+1"]),
+    ]
+
+
+def test_darwin_core_takes_the_occurrence_id_and_else_the_catalog_number():
+    first, second = read(
+        "gbifID,dwc:catalogNumber,occurrenceID,scientificName,recordedBy\n"
+        "99,MPU1,urn:1,Quercus ilex L.,A\n98,MPU2,,Olea europaea L.,B\n"
+    ).rows
+    assert (first.ids, second.ids) == (["urn:1", "MPU1"], ["MPU2"])
+    assert (first.field("species"), first.field("photographer")) == ("Quercus ilex L.", "A")
+    assert first.field("gbif_id") is None
+
+
+def test_a_bare_id_is_the_plant_in_an_inaturalist_export_but_not_beside_a_path():
+    (row,) = read("id,user_login,image_url,scientific_name\n42,a,photos/42,Olea europaea\n").rows
+    assert (row.ids, row.field("photographer"), row.field("path")) == (["42"], "a", None)
+    assert read("id,path\n1,a.jpg\n").rows[0].ids == []
+
+
+def test_any_header_can_be_mapped():
+    (row,) = read("Cliché;Arbre;plant_id\na.jpg;12;x\n", path="cliché", plant_id="Arbre").rows
+    assert (row.field("path"), row.ids) == ("a.jpg", ["12"])
+    assert row.columns == {"Arbre": "12", "plant_id": "x"}
+
+
+def test_a_missing_value_written_by_r_joins_no_plants():
+    assert [row.ids for row in read("path,plant_id\na,NA\nb,NA\n").rows] == [[], []]
+
+
+@pytest.mark.parametrize("cells", ["0.5;0.9;0.5;0.1;0.8;0.5", "0,5;0,9;,5;10%;0,80;50 %"])
+def test_marks_are_fractions(cells):
+    assert read(MARKED + cells).rows[0].marks() == Marks((0.5, 0.9), (0.5, 0.1), (0.8, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ("120;400;120;30;200;200", "not pixels"),
+        ("0.5;0.9;0.5;0.1;;", "edge_x is empty"),
+        ("0.5;top;0.5;0.1;0.8;0.5", "base_y is 'top'"),
+    ],
+)
+def test_bad_marks_name_the_row_and_the_cause(cells, cause):
+    with pytest.raises(ImageError, match=f"row 2: .*{cause}"):
+        read(MARKED + cells).rows[0].marks()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("", "is empty"),
+        ("path,species\n", "no rows"),
+        ("a.jpg,Quercus ilex\n", "no path column.*a.jpg, Quercus ilex.*--column"),
+        ("path,Path\na,b\n", "two columns"),
+        ('path,note\na.jpg,"never closed\nb.jpg,x\n', "row 2: a quotation mark"),
+        ('path\tnote\na.jpg\t"never closed\nb.jpg\tx\n', "row 2: a quotation mark"),
+        (b"\xd0\xcf\x11\xe0 and so on", "save it as xlsx or CSV"),
+        (b"PK\x03\x04 cut short", "not a readable xlsx"),
+    ],
+)
+def test_an_unreadable_manifest_names_the_cause(data, cause):
+    with pytest.raises(DatasetError, match=cause):
+        read(data)
+
+
+def test_limits_on_size_and_rows():
+    with pytest.raises(DatasetError, match="over the limit of 10 bytes"):
+        read(CLEAN, Limits(max_manifest_bytes=10))
+    with pytest.raises(DatasetError, match="over 1 rows"):
+        read(CLEAN, Limits(max_entries=1))

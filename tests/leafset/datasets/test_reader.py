@@ -1,0 +1,161 @@
+import io
+
+import pytest
+
+from leafset.datasets.manifest import ManifestFile
+from leafset.datasets.reader import open_collection, read_archive
+from leafset.errors import DatasetError, OptionError
+from tests.support.zips import zip_bytes
+
+
+def summary(collection):
+    """Each plant's id, with its leaves' contents or problems."""
+    return [
+        (
+            plant.plant_id,
+            [leaf.problem.code if leaf.problem else leaf.read().decode() for leaf in plant.leaves],
+        )
+        for plant in collection.plants()
+    ]
+
+
+def write(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(content)
+    return root
+
+
+@pytest.fixture(params=["folder", "zip"])
+def packed(request, tmp_path):
+    def pack(files):
+        if request.param == "folder":
+            return write(tmp_path / "data", files)
+        (tmp_path / "data.zip").write_bytes(zip_bytes(files))
+        return tmp_path / "data.zip"
+
+    return pack
+
+
+def test_without_a_manifest_each_image_is_a_plant_and_litter_is_not(packed):
+    files = {"b/2.JPG": "2", "a.png": "1", "no-extension": "3", "notes.txt": "Hello"}
+    files |= dict.fromkeys([".DS_Store", "b/Thumbs.db", "__MACOSX/b/._2.JPG"], "litter")
+    with open_collection([packed(files)]) as collection:
+        assert summary(collection) == [(None, ["1"]), (None, ["2"]), (None, ["3"])]
+        assert "notes.txt" in collection.notices[0].message
+
+
+def test_mismatches_are_reported_both_ways(packed):
+    manifest = (
+        "path,plant_id\nscans/a.jpg,1\nscans/gone.jpg,2\nSCANS\\É.JPG,1\n,3\n./scans/c.jpg,\n"
+    )
+    files = {"scans/a.jpg": "a", "scans/e\u0301.jpg": "e", "scans/c.jpg": "c", "stray.jpg": "s"}
+    files = {f"trip/{name}": text for name, text in (files | {"list.csv": manifest}).items()}
+    with open_collection([packed(files)]) as collection:
+        assert summary(collection) == [
+            ("1", ["a", "e"]),
+            ("2", ["missing_file"]),
+            ("3", ["missing_file"]),
+            (None, ["c"]),
+            (None, ["not_in_manifest"]),
+        ]
+
+
+def test_an_external_manifest_replaces_the_inner_one_and_finds_files_in_subfolders():
+    files = {"t/manifest.csv": "path\nx\n", "t/s/a.jpg": "a", "t/s/b.jpg": "b", "t/s/c.jpg": "c"}
+    files |= {"t/1/d.jpg": "d", "t/2/d.jpg": "d"}
+    rows = "path,plant_id\ns/a.jpg,1\nb.jpg,1\nD:\\t\\s\\c.jpg,1\nd.jpg,2\nother/a.jpg,3\n"
+    collection = read_archive(
+        io.BytesIO(zip_bytes(files)), manifest=ManifestFile("m", rows.encode())
+    )
+    assert summary(collection)[:3] == [
+        ("1", ["a", "b", "c"]),
+        ("2", ["ambiguous_file"]),
+        ("3", ["missing_file"]),
+    ]
+
+
+def test_a_manifest_alone_lists_only_its_rows_and_downloads_nothing(tmp_path):
+    rows = f"path\n../a.jpg\n{tmp_path}/b.jpg\nhttps://example.invalid/a.jpg\nx,y.jpg\n"
+    write(tmp_path, {"lists/m.csv": rows, "a.jpg": "a", "b.jpg": "b", "lists/other.jpg": "o"})
+    with open_collection([tmp_path / "lists/m.csv"]) as collection:
+        contents = [leaves for _, leaves in summary(collection)]
+    assert contents == [["a"], ["b"], ["url_not_fetched"], ["invalid_row"]]
+
+
+def test_ids_match_file_names_as_whole_tokens(packed, tmp_path):
+    rows = "occurrenceID,catalogNumber\n,7\n,1\n,007\nurn:x:9,MPU-12\n,MPU-12-3\n,55\n,7\n"
+    names = ["7_1.jpg", "scan 007 a.jpg", "mpu_12 b.jpg", "MPU-12-3.jpg", "1/7.jpg"]
+    images = packed({name: name for name in [*names, "x_7_1.jpg", "755.jpg"]})
+    with open_collection([write(tmp_path, {"m.csv": rows}) / "m.csv"], images=images) as collection:
+        assert summary(collection) == [
+            ("7", ["7_1.jpg", "invalid_row"]),
+            ("1", ["1/7.jpg"]),
+            ("007", ["scan 007 a.jpg"]),
+            ("urn:x:9", ["mpu_12 b.jpg"]),
+            ("MPU-12-3", ["MPU-12-3.jpg"]),
+            ("55", ["missing_file"]),
+            (None, ["ambiguous_file"]),
+            (None, ["not_in_manifest"]),
+        ]
+
+
+def test_folders_name_species_and_plants(packed):
+    files = {"Acer campestre/1/a.jpg": "", "Acer campestre/b.jpg": "", "Olea/1/x/c.jpg": ""}
+    with open_collection([packed(files)], labelled=True) as collection:
+        assert [(leaf.species, leaf.plant_id) for leaf in collection.leaves] == [
+            ("Acer campestre", "Acer campestre/1"),
+            ("Acer campestre", None),
+            ("Olea", "Olea/1"),
+        ]
+
+
+def test_a_zips_wrapping_folder_is_no_species(tmp_path):
+    (tmp_path / "t.zip").write_bytes(zip_bytes({"t/Acer/a.jpg": "", "t/Olea/b.jpg": ""}))
+    with open_collection([tmp_path / "t.zip"], labelled=True) as collection:
+        assert [leaf.species for leaf in collection.leaves] == ["Acer", "Olea"]
+
+
+def test_a_plants_columns_list_the_values_that_differ(packed):
+    rows = "path,plant_id,site,side\na.jpg,1,Sète,upper\nb.jpg,1,Sète,lower\n"
+    with open_collection([packed({"m.csv": rows, "a.jpg": "", "b.jpg": ""})]) as collection:
+        assert collection.columns == ("site", "side")
+        assert collection.plants()[0].columns == {"site": "Sète", "side": "upper | lower"}
+
+
+def test_saved_results_are_not_taken_for_a_manifest(packed):
+    files = {"a.jpg": "a", "new.csv": "", "old.csv": "plant_id,paths,set_probability\n,a.jpg,1\n"}
+    with open_collection([packed(files)]) as collection:
+        assert summary(collection) == [(None, ["a"])]
+
+
+def test_links_to_folders_are_followed_once(tmp_path):
+    write(tmp_path, {"data/a.jpg": "a", "elsewhere/b.jpg": "b"})
+    (tmp_path / "data/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "data/loop").symlink_to(tmp_path / "data")
+    with open_collection([tmp_path / "data"]) as collection:
+        assert summary(collection) == [(None, ["a"]), (None, ["b"])]
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "cause"),
+    [
+        ({"a.jpg": "", "a.csv": "path\na", "b.csv": "path\nb"}, ".", "manifests a.csv and b.csv"),
+        ({"a.jpg": "", "manifest.csv": "x,y\n1,2"}, ".", "no path column"),
+        ({"m.csv": "catalogNumber\n1"}, "m.csv", "--images DIR"),
+        ({}, "gone.csv", "no such file"),
+        ({}, "gone", "no such file or folder"),
+        ({}, ".", "holds no images"),
+    ],
+)
+def test_what_cannot_be_read_names_the_cause(tmp_path, files, path, cause):
+    with pytest.raises(DatasetError, match=cause), open_collection([write(tmp_path, files) / path]):
+        pass
+
+
+def test_an_unknown_field_lists_the_fields(tmp_path):
+    with (
+        pytest.raises(OptionError, match="path, species, plant_id"),
+        open_collection([tmp_path], columns={"tree": "Arbre"}),
+    ):
+        pass

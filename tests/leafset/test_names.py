@@ -1,0 +1,92 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leafset.names import NameIndex, Synonyms, parse_name
+
+
+@pytest.mark.parametrize(
+    ("label", "canonical", "authorship"),
+    [
+        ("Quercus ilex", "Quercus ilex", None),
+        ("  quercus\u00a0 ILEX ", "Quercus ilex", None),
+        ("QUERCUS ILEX L.", "Quercus ilex", "L."),
+        ("Quercus_ilex", "Quercus ilex", None),
+        ("Quercus Ilex", "Quercus ilex", None),
+        ("Alnus glutinosa (L.) Gaertn.", "Alnus glutinosa", "(L.) Gaertn."),
+        ("Quercus ilex Linnaeus, 1753", "Quercus ilex", "Linnaeus, 1753"),
+        ("Carex nigra de Vries ex Hook. f.", "Carex nigra", "de Vries ex Hook. f."),
+        ("Rosa alba Hook. f. et Thomson", "Rosa alba", "Hook. f. et Thomson"),
+        (
+            "Quercus ilex L. ssp. ballota (Desf.) Samp.",
+            "Quercus ilex subsp. ballota",
+            "(Desf.) Samp.",
+        ),
+        ("Fagus sylvatica f. purpurea", "Fagus sylvatica f. purpurea", None),
+        ("Platanus x hispanica", "Platanus × hispanica", None),
+        ("Platanus ×hispanica Mill. ex Münchh.", "Platanus × hispanica", "Mill. ex Münchh."),
+        ("Platanus X Hispanica", "Platanus × hispanica", None),
+        ("x Cupressocyparis leylandii", "× Cupressocyparis leylandii", None),
+        ("Salix alba x fragilis", "Salix alba × fragilis", None),
+        ("Xanthium strumarium", "Xanthium strumarium", None),
+        ("Paliurus spina-christi Mill.", "Paliurus spina-christi", "Mill."),
+        ("Salix alba 'Sericea'", "Salix alba 'Sericea'", None),
+        ("Salix alba L. “Sericea”", "Salix alba 'Sericea'", "L."),
+        ("Salix alba cv. Sericea", "Salix alba 'Sericea'", None),
+        ("Rosa abyssinica L'Hér. ex d'Urv.", "Rosa abyssinica", "L'Hér. ex d'Urv."),
+        ("Quercus", "Quercus", None),
+        ("Quercus sp.", "Quercus", None),
+        ("Quercus L.", "Quercus", "L."),
+        ("Quercus cf. ilex", "Quercus cf. ilex", None),
+    ],
+)
+def test_a_label_splits_into_name_and_authorship(label, canonical, authorship):
+    name = parse_name(label)
+    assert (name.canonical, name.authorship) == (canonical, authorship)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("Quercus sp. 1", "Quercus sp. 2", "Quercus sp. A", "Quercus"),
+        ("class_1", "class_2", "class 1000", "class 1001", "1", "2"),
+        ("Northern Red Oak", "Northern Red Maple", "Oak (red)", "Oak (white)"),
+        (
+            "Salix alba",
+            "Salix alba 'Sericea'",
+            "Salix alba var. vitellina",
+            "Salix alba x fragilis",
+        ),
+        ("Malus domestica Gala", "Malus domestica Fuji 2", "银杏", "枫"),
+    ],
+)
+def test_different_classes_stay_apart(labels):
+    assert len({parse_name(label).key for label in labels}) == len(labels)
+
+
+def test_an_index_finds_the_models_spelling():
+    index = NameIndex(["Platanus x hispanica", "Robinia pseudoacacia", "Acer", "Quercus ilex"])
+    assert index.find("platanus hispanica Mill.") == "Platanus x hispanica"
+    assert index.find("Robinia pseudo-acacia L.") == "Robinia pseudoacacia"
+    assert index.find("Acer sp.") == "Acer"
+    assert index.find("Quercus ilex subsp. ballota") == "Quercus ilex"
+    assert index.find("Quercus ilex ballota") == "Quercus ilex"
+    assert index.find("Quercus ilex x suber") is None
+    assert index.find("Quercus") is None
+
+
+def test_synonyms_are_followed_to_the_accepted_name():
+    synonyms = Synonyms(
+        {"Ulmus carpinifolia": "Ulmus campestris", "Ulmus campestris": "Ulmus minor"}
+    )
+    assert synonyms.accepted("ulmus carpinifolia Gled.").canonical == "Ulmus minor"
+    assert NameIndex(["Ulmus carpinifolia"], synonyms).find("Ulmus minor") == "Ulmus carpinifolia"
+
+
+@given(
+    st.lists(st.sampled_from(["Acer", "x", "×", "sp.", "f.", "L.", "cf.", "alba", "'A'", "2", ""]))
+)
+def test_any_label_is_found_under_its_canonical_name(words):
+    name = parse_name(" ".join(words))
+    assert NameIndex([" ".join(words)]).find(" ".join(words)) == " ".join(words)
+    assert name.key == name.key.strip().casefold()
