@@ -1,20 +1,21 @@
 """The plain surface behind a leaf: where it lies, and its colour under uneven light."""
 
+import functools
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from leafset.imaging.raster import Mask, Raster, contours, filled
+from leafset.imaging.raster import Mask, Raster, contours, filled, quantile, rim
 
 _GRID_SIDE = 40
 _PADDING_TOLERANCE = 3
 _SURROUND_TOLERANCE = 20
 _MIN_SHEET_SHARE = 0.15
-_MAX_SHEET_CORNERS = 8
 # A shadow changes brightness and a leaf changes hue too, so hue counts for more.
 _SHADE_WEIGHT = 0.35
 _HUE_WEIGHT = 1.4
+_RIDGE = np.diag([1e-3, 0.1, 0.1, 0.1, 1, 1]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,13 @@ class Backdrop:
     """(H, W): the length of `departure`."""
     rim_share: float
     """The share of the sheet's rim that the surface explains."""
+    grain: float
+    """The typical contrast of the bare surface."""
+
+    @property
+    def is_paper(self) -> bool:
+        """Light and nearly neutral, unlike the sky or the night behind a branch."""
+        return bool(self.colour.min() > 80 and np.ptp(self.colour) < 45)
 
 
 def find_sheet(image: Raster) -> Mask:
@@ -38,7 +46,7 @@ def find_sheet(image: Raster) -> Mask:
     top, bottom, left, right = (_padding(side) for side in (grey, grey[::-1], grey.T, grey.T[::-1]))
     window = np.s_[top : grey.shape[0] - bottom, left : grey.shape[1] - right]
     if sheet[window].size < _MIN_SHEET_SHARE * sheet.size:
-        window = np.s_[:, :]
+        window = np.s_[0 : grey.shape[0], 0 : grey.shape[1]]
     sheet[window] = _inside_surround(image[window])
     return sheet
 
@@ -46,35 +54,48 @@ def find_sheet(image: Raster) -> Mask:
 def fit_backdrop(image: Raster, sheet: Mask) -> Backdrop:
     height, width = sheet.shape
     scale = _GRID_SIDE / max(height, width)
-    grid = (max(12, round(width * scale)), max(12, round(height * scale)))
+    grid = (max(24, round(width * scale)), max(24, round(height * scale)))
     cells = cv2.resize(cv2.blur(image, (3, 3)), grid).astype(np.float32)
-    inside = cv2.resize(cv2.erode(sheet.view(np.uint8), np.ones((3, 3))), grid) > 0
-    core = cv2.erode(inside.view(np.uint8), np.ones((5, 5)), borderValue=(0,)) > 0
-    rim = inside & ~core
-    colour = np.median(cells[rim], axis=0)
+    inside = cv2.resize((sheet & ~rim(sheet, 1)).view(np.uint8) * 255, grid) > 127
+    if not inside.any():
+        inside[:] = True
+    margin = rim(inside, 2)
+    colour = _commonest(cells[margin])
     axes = _shade_and_hue_axes(colour)
-    surface, bare = _fit_surface(cv2.transform(cells - colour, axes), inside, rim)
-
     to_departure = np.column_stack([axes, -axes @ colour])
-    departure = cv2.transform(image.astype(np.float32), to_departure)
+    surface, bare = _fit_surface(cv2.transform(cells, to_departure), inside, margin)
+
+    departure: Raster = cv2.transform(image.astype(np.float32), to_departure)
     departure -= cv2.resize(surface, (width, height))
-    departure[~sheet] = 0
-    return Backdrop(colour, departure, _length(departure), float(bare[rim].mean()))
+    if not sheet.all():
+        departure = cv2.copyTo(departure, sheet.view(np.uint8))
+    contrast = _length(departure)
+    samples = cv2.resize(contrast, grid, interpolation=cv2.INTER_NEAREST)[bare]
+    grain = quantile(samples, 0.5) if samples.size else float(contrast.mean())
+    return Backdrop(colour, departure, contrast, float(bare[margin].mean()), grain)
 
 
 def _padding(grey: Raster) -> int:
     """How many leading rows are of one flat tone that ends along a straight edge."""
-    samples = grey[:, ::4].astype(np.int16)
-    differing = (np.abs(samples - samples[0, 0]) > _PADDING_TOLERANCE).mean(axis=1)
-    rows = int(np.argmax(differing > 0.1))
-    # JPEG blurs the edge over a few rows.
-    edge = np.flatnonzero(differing[rows : rows + 6] > 0.7)
-    return rows + int(edge[0]) + 3 if rows >= 2 and edge.size else 0
+    if int(grey[0].max()) - int(grey[0].min()) > 4 * _PADDING_TOLERANCE:
+        return 0
+    samples = grey[:, ::8]
+    differing = cv2.absdiff(samples, np.full_like(samples, grey[0, 0])) > _PADDING_TOLERANCE
+    share = differing @ np.full(samples.shape[1], 1 / samples.shape[1])
+    rows = int(np.argmax(share > 0.1))
+    # JPEG blurs the edge over a few rows. A leaf's straight side stops short of the corners.
+    edge = np.flatnonzero(((share > 0.7) & (differing[:, 0] | differing[:, -1]))[rows : rows + 6])
+    if rows < 2 or not edge.size:
+        return 0
+    depth = rows + int(edge[0]) + 3
+    beyond = differing[depth:]
+    return depth if beyond.size and beyond.mean() > 0.6 else 0
 
 
 def _inside_surround(image: Raster) -> Mask:
     """A straight-sided sheet that lies on a corner's colour, or else the whole image."""
     area = image.shape[0] * image.shape[1]
+    centre = (image.shape[1] / 2, image.shape[0] / 2)
     tried: list[Raster] = []
     for corner in image[[0, 0, -1, -1], [0, -1, 0, -1]].astype(np.float64):
         if any(np.abs(corner - other).max() < _SURROUND_TOLERANCE / 2 for other in tried):
@@ -86,14 +107,33 @@ def _inside_surround(image: Raster) -> Mask:
         part = max(parts, key=len)
         hull = cv2.convexHull(part)
         hull_area = cv2.contourArea(hull)
-        polygon = cv2.approxPolyDP(hull, 1.5, closed=True)
         if (
-            _MIN_SHEET_SHARE * area < hull_area < 0.97 * area
-            and len(polygon) <= _MAX_SHEET_CORNERS
-            and cv2.contourArea(part) > 0.96 * hull_area
+            _MIN_SHEET_SHARE * area < hull_area < 0.985 * area
+            and cv2.contourArea(part) > 0.9 * hull_area
+            and cv2.pointPolygonTest(hull, centre, False) > 0
+            and _is_rectangle(hull, image.shape)
         ):
             return cv2.erode(filled([hull], image.shape).view(np.uint8), np.ones((5, 5))) > 0
     return np.ones(image.shape[:2], np.bool_)
+
+
+def _is_rectangle(hull: Raster, shape: tuple[int, ...]) -> bool:
+    """Whether the hull's sides, where the image does not cut it off, are at right angles."""
+    corners = cv2.approxPolyDP(hull, 1.5, closed=True)[:, 0]
+    following = np.roll(corners, -1, axis=0)
+    middles = (corners + following) / 2
+    free = ((middles > 1.5) & (middles < np.array(shape[1::-1]) - 2.5)).all(axis=1)
+    sides = (following - corners)[free] @ (1, 1j)
+    # Four times the angle is the same for all sides of a rectangle.
+    alignment = abs(np.sum(np.abs(sides) * np.exp(4j * np.angle(sides))))
+    return bool(len(corners) <= 10 and alignment > 0.95 * np.abs(sides).sum())
+
+
+def _commonest(colours: Raster) -> Raster:
+    """The mode, since rulers and the leaf may cover half of the rim."""
+    candidates = colours[:: len(colours) // 24 + 1]
+    near = np.abs(candidates.T[:, :, None] - colours.T[:, None]).sum(axis=0) < 45
+    return np.asarray(colours[near[near.sum(axis=1).argmax()]].mean(axis=0))
 
 
 def _shade_and_hue_axes(colour: Raster) -> Raster:
@@ -106,18 +146,17 @@ def _shade_and_hue_axes(colour: Raster) -> Raster:
     return np.array(axes, np.float32)
 
 
-def _fit_surface(cells: Raster, inside: Mask, rim: Mask) -> tuple[Raster, Mask]:
-    """A quadratic grown inward from the rim and corrected locally, and the cells that it fits."""
-    y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in inside.shape), indexing="ij")
-    terms = np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=-1).astype(np.float32)
-    ridge = np.diag([1e-3, 0.1, 0.1, 0.1, 1, 1]).astype(np.float32)
+def _fit_surface(cells: Raster, inside: Mask, margin: Mask) -> tuple[Raster, Mask]:
+    """A quadratic grown inward from the margin and corrected locally, and the cells it fits."""
+    terms = _quadratic_terms(*inside.shape)
     misfit = _length(cells)
-    bare = rim & (misfit <= 2 * np.median(misfit[rim]) + 4)
+    bare = margin & (misfit <= 2 * quantile(misfit[margin], 0.35) + 6)
     for _ in range(3):
         known = terms[bare]
-        surface = terms @ np.linalg.solve(known.T @ known + ridge, known.T @ cells[bare])
+        coefficients = np.linalg.solve(known.T @ known + _RIDGE, known.T @ cells[bare])
+        surface = (terms.reshape(-1, 6) @ coefficients).reshape(cells.shape)
         misfit = _length(cells - surface)
-        tolerance = min(2 * float(np.median(misfit[rim])) + 5, 14)
+        tolerance = min(2.5 * quantile(misfit[margin], 0.35) + 6, 14)
         bare = inside & (misfit < tolerance)
     for _ in range(2):
         weight = bare.astype(np.float32)
@@ -125,6 +164,12 @@ def _fit_surface(cells: Raster, inside: Mask, rim: Mask) -> tuple[Raster, Mask]:
         surface += residual / (cv2.blur(weight, (7, 7))[..., None] + 0.05)
         bare = inside & (_length(cells - surface) < tolerance)
     return surface, bare
+
+
+@functools.cache
+def _quadratic_terms(height: int, width: int) -> Raster:
+    x, y = np.meshgrid(np.linspace(-1, 1, width), np.linspace(-1, 1, height))
+    return np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=-1).astype(np.float32)
 
 
 def _length(vectors: Raster) -> Raster:

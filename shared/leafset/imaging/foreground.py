@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafset.imaging.raster import Mask, Raster, contours, filled
+from leafset.imaging.raster import Mask, Raster, filled, nested_contours, quantile
 
-_MAX_THINGS = 40
-_MIN_LENGTH = 0.025
+_MAX_THINGS = 24
+_MIN_LENGTH = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,23 +20,32 @@ class Thing:
     area: int
     colour: Raster
     """Its mean departure from the backdrop: brightness, then two of hue."""
-    leafiness: float
-    """From 0 to 1: low for what is grey, rectangular or along the picture's edge."""
+    looks: float
+    """From 0 to 1: low for what is grey, faint or rectangular."""
+    placing: float
+    """From 0 to 1: low for what lies along the picture's edge."""
+    remoteness: float
+    """How far out most of its outline lies, from 0 at the picture's centre to 1 at its edge."""
+
+    @property
+    def leafiness(self) -> float:
+        return self.looks * self.placing
 
     @property
     def weight(self) -> float:
         # The root lets a needle outweigh a large ruler.
-        return math.sqrt(self.area) * self.leafiness
+        nearness = float(np.interp(self.remoteness, (0.45, 0.75), (1, 0.25)))
+        return math.sqrt(self.area) * self.leafiness * nearness
 
     def resembles(self, other: "Thing") -> bool:
         lengths = np.linalg.norm(self.colour) * np.linalg.norm(other.colour)
-        return bool(self.colour @ other.colour > 0.9 * lengths)
+        return bool(self.colour @ other.colour > 0.85 * lengths)
 
 
 def find_things(foreground: Mask, departure: Raster, sheet: Mask) -> list[Thing]:
     """The foreground's parts that are more than specks, the most leaf-like first."""
     shortest = 2 * _MIN_LENGTH * max(foreground.shape)
-    outlines = sorted(contours(foreground), key=len, reverse=True)[:_MAX_THINGS]
+    outlines = sorted(nested_contours(foreground)[0], key=len, reverse=True)[:_MAX_THINGS]
     frame = cv2.boundingRect(sheet.view(np.uint8))
     things = [
         _measure(outline, foreground, departure, frame)
@@ -56,17 +65,29 @@ def _measure(contour: Raster, foreground: Mask, departure: Raster, frame: cv2.ty
 
     hue = math.hypot(*colour[1:]) / (strength + 1e-6)
     coloured = np.interp(hue, (0.1, 0.35), (0.3, 1))
-    distinct = np.interp(strength, (10, 30), (0.2, 1))
+    distinct = np.interp(strength, (12, 35), (0.15, 1))
 
-    centre = contour.mean(axis=(0, 1))
+    centre = np.array([left + width / 2, top + height / 2])
     offset = np.abs((centre - frame[:2]) / frame[2:] - 0.5).max() * 2
     central = np.interp(offset, (0.55, 0.9), (1, 0.1))
+    x, y = (contour[:, 0] - frame[:2]).T
+    cut_off = (x < 2) | (y < 2) | (x > frame[2] - 3) | (y > frame[3] - 3)
+    whole = np.interp(np.count_nonzero(cut_off) / len(contour), (0.1, 0.35), (1, 0.15))
+    offsets = 2 * np.maximum(np.abs(x / frame[2] - 0.5), np.abs(y / frame[3] - 0.5))
+    remoteness = quantile(offsets, 0.3)
 
     _, sides, angle = cv2.minAreaRect(contour)
     boxed = cv2.contourArea(contour) / max(sides[0] * sides[1], 1)
     square_on = abs((angle + 45) % 90 - 45) < 2
     if min(sides) >= 4:
-        organic = np.interp(boxed, (0.82, 0.9), (1, 0.08))
+        organic = float(np.interp(boxed, (0.82, 0.9), (1, 0.08)))
     else:
         organic = 0.3 if square_on and max(sides) > 0.2 * max(frame[2:]) else 1
-    return Thing(contour, area, colour, float(coloured * distinct * central * organic))
+    return Thing(
+        contour,
+        area,
+        colour,
+        float(coloured * distinct * organic),
+        float(central * whole),
+        remoteness,
+    )

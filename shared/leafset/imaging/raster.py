@@ -24,6 +24,12 @@ def reduced(image: Raster, side: int) -> Raster:
     return cv2.resize(image, (max(1, round(width * scale)), max(1, round(height * scale))))
 
 
+def quantile(values: Raster, share: float) -> float:
+    """A tenth of the cost of `np.quantile` on short arrays."""
+    rank = int(share * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])
+
+
 def disc(radius: int) -> Raster:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
 
@@ -32,10 +38,26 @@ def grown(mask: Mask, radius: int) -> Mask:
     return cv2.dilate(mask.view(np.uint8), disc(radius)) > 0
 
 
+def rim(mask: Mask, depth: int) -> Mask:
+    """The mask's outermost `depth` pixels, along the image's edge too."""
+    square = np.ones((2 * depth + 1, 2 * depth + 1), np.uint8)
+    return np.greater(mask, cv2.erode(mask.view(np.uint8), square, borderValue=(0,)))
+
+
 def contours(mask: Mask) -> list[Raster]:
     """The outer boundary of each connected part, shape (n, 1, 2), one point per pixel."""
     found, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return list(found)
+
+
+def nested_contours(mask: Mask) -> tuple[list[Raster], list[Raster]]:
+    """The boundaries of parts, even those inside another part, and the boundaries of holes."""
+    found, nesting = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    parts: list[Raster] = []
+    holes: list[Raster] = []
+    for index, contour in enumerate(found):
+        (parts if nesting[0, index, 3] < 0 else holes).append(contour)
+    return parts, holes
 
 
 def filled(polygons: list[Raster], shape: tuple[int, ...]) -> Mask:

@@ -10,19 +10,27 @@ from leafset.features.leaf import Scene
 from leafset.imaging.backdrop import Backdrop, find_sheet, fit_backdrop
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.foreground import Thing, find_things
-from leafset.imaging.raster import Mask, Raster, contours, disc, filled, grown, reduced
+from leafset.imaging.raster import (
+    Mask,
+    Raster,
+    contours,
+    filled,
+    grown,
+    nested_contours,
+    quantile,
+    reduced,
+    rim,
+)
 from leafset.options import Background
 from leafset.results import Notice
 
 MASK_SIDE = 256
 
-_MIN_CONTRAST = 9
-_MIN_RIM_SHARE = 0.62
+_MIN_CONTRAST = 6
 _MAX_GRAIN = 5.0
-_MAX_LITTER = 0.12
-_MAX_CUT_OFF = 0.2
 _MIN_LEAF_PIXELS = 20
 _MIN_LEAFINESS = 0.1
+_NO_LEAFINESS = 0.004
 _OTHER_LEAF_SHARE = 0.08
 
 SEVERAL_LEAVES = Notice(
@@ -49,16 +57,20 @@ def segment(image: RgbImage, background: Background = "auto") -> Segmentation:
     backdrop = fit_backdrop(small, sheet)
     if backdrop.contrast.max() < _MIN_CONTRAST:
         raise _no_leaf()
-    plain = backdrop.rim_share >= _MIN_RIM_SHARE
+    plain = (
+        backdrop.rim_share >= (0.4 if backdrop.is_paper else 0.6) and backdrop.grain < _MAX_GRAIN
+    )
     if background == "cluttered" or (background == "auto" and not plain):
         return Segmentation("cluttered")
 
-    rough = find_things(_rough_foreground(backdrop, sheet), backdrop.departure, sheet)
-    if not rough:
+    rough = find_things(_rough_foreground(backdrop), backdrop.departure, sheet)
+    if not rough or (backdrop.is_paper and rough[0].leafiness < _NO_LEAFINESS):
         raise _no_leaf()
-    foreground = _foreground_like(rough[0], backdrop)
+    ridges = cv2.morphologyEx(backdrop.contrast, cv2.MORPH_TOPHAT, np.ones((5, 5)))
+    foreground = _foreground_like(rough[0], backdrop, ridges)
+    faint_stalks = ridges > 3 + 3 * backdrop.grain
     things = find_things(foreground, backdrop.departure, sheet) or rough
-    leaf, others = _gather_leaf(things, sheet.shape)
+    leaf, others = _gather_leaf(things, faint_stalks)
     mask = _without_pinholes(leaf & foreground) if things is not rough else leaf
 
     plain = plain and _is_plain(mask | others, foreground, backdrop, sheet)
@@ -77,23 +89,22 @@ def _otsu(contrast: Raster) -> float:
     return (cv2.mean(levels, above)[0] + cv2.mean(levels, 1 - above)[0]) / 2
 
 
-def _rough_foreground(backdrop: Backdrop, sheet: Mask) -> Mask:
+def _rough_foreground(backdrop: Backdrop) -> Mask:
     """A low threshold, so that a black ruler cannot hide a pale needle."""
     contrast = backdrop.contrast
-    threshold = max(min(0.6 * _otsu(contrast), 20), _MIN_CONTRAST)
+    threshold = max(min(0.6 * _otsu(contrast), 20), _MIN_CONTRAST + 2 * backdrop.grain)
     return contrast > threshold
 
 
-def _foreground_like(leaf: Thing, backdrop: Backdrop) -> Mask:
+def _foreground_like(leaf: Thing, backdrop: Backdrop, ridges: Raster) -> Mask:
     """Otsu's threshold as set around `leaf`, less shadows, plus stalks too thin to pass it."""
     left, top, width, height = cv2.boundingRect(leaf.contour)
     window = np.s_[max(0, top - 6) : top + height + 6, max(0, left - 6) : left + width + 6]
     contrast = backdrop.contrast
-    threshold = max(0.85 * _otsu(contrast[window]), _MIN_CONTRAST)
+    threshold = max(0.85 * _otsu(contrast[window]), _MIN_CONTRAST + 2 * backdrop.grain)
     solid = contrast > threshold
     solid[window] &= ~_shadow(solid[window], backdrop.departure[window], backdrop.colour)
-    ridges = cv2.morphologyEx(contrast, cv2.MORPH_TOPHAT, np.ones((5, 5)))
-    return solid | (ridges > max(0.3 * threshold, 6))
+    return solid | (ridges > max(0.25 * threshold, 4 + 2 * backdrop.grain))
 
 
 def _shadow(solid: Mask, departure: Raster, backdrop_colour: Raster) -> Mask:
@@ -102,7 +113,7 @@ def _shadow(solid: Mask, departure: Raster, backdrop_colour: Raster) -> Mask:
     hue = cv2.magnitude(green, blue)
     if not solid.any():
         return solid
-    leaf_hue = np.percentile(hue[solid][::5], 70)
+    leaf_hue = quantile(hue[solid][::5], 0.7)
     coloured = solid & (hue >= leaf_hue)
     leaf_shade = cv2.mean(shade, coloured.view(np.uint8))[0]
     if leaf_hue < 14:
@@ -112,50 +123,47 @@ def _shadow(solid: Mask, departure: Raster, backdrop_colour: Raster) -> Mask:
     return neutral & ~filled(contours(solid & ~neutral), solid.shape)
 
 
-def _gather_leaf(things: list[Thing], shape: tuple[int, ...]) -> tuple[Mask, Mask]:
+def _gather_leaf(things: list[Thing], faint_stalks: Mask) -> tuple[Mask, Mask]:
     """The best thing with the leaflets close to it, and any other leaves."""
-    best = things[0]
+    best, shape = things[0], faint_stalks.shape
     alike = [
-        thing
-        for thing in things[1:]
-        if thing.leafiness >= 0.25 * best.leafiness and thing.resembles(best)
+        thing for thing in things[1:] if thing.looks >= 0.25 * best.looks and thing.resembles(best)
     ]
     leaf = filled([best.contour], shape)
-    if not alike:
+    if len(things) == 1:
         return leaf, np.zeros_like(leaf)
     foliage = leaf | filled([thing.contour for thing in alike], shape)
-    _, clumps = cv2.connectedComponents(grown(foliage, 3).view(np.uint8))
+    _, clumps = cv2.connectedComponents((grown(foliage, 4) | faint_stalks).view(np.uint8))
     leaf = foliage & (clumps == clumps[best.contour[0, 0, 1], best.contour[0, 0, 0]])
     smallest = _OTHER_LEAF_SHARE * np.count_nonzero(leaf)
     others = [
         thing.contour
         for thing in things[1:]
-        if thing.area >= smallest and thing.leafiness >= 0.4 * best.leafiness
+        if thing.area >= smallest
+        and thing.looks >= 0.45 * best.looks
+        and thing.remoteness
+        < (0.78 if thing.resembles(best) and thing.looks > 0.8 * best.looks else 0.6)
     ]
     return leaf, filled(others, shape) & ~leaf
 
 
 def _without_pinholes(mask: Mask) -> Mask:
     """Fill specks of glare and pale veins, but not the gaps between leaflets."""
-    outlines, nesting = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     largest = 0.004 * np.count_nonzero(mask)
-    holes = [
-        outline
-        for outline, (*_, parent) in zip(outlines, nesting[0], strict=True)
-        if parent >= 0 and cv2.contourArea(outline) < largest
-    ]
+    holes = [hole for hole in nested_contours(mask)[1] if cv2.contourArea(hole) < largest]
     return mask | filled(holes, mask.shape)
 
 
 def _is_plain(foliage: Mask, foreground: Mask, backdrop: Backdrop, sheet: Mask) -> bool:
+    """Whether little else lies around the foliage, and it does not run out of the picture."""
     bare = sheet & ~grown(foliage, 2)
-    if not bare.any():
-        return False
-    grain = np.median(backdrop.contrast[::3, ::3][bare[::3, ::3]])
-    litter = np.count_nonzero(foreground & bare) / np.count_nonzero(bare)
-    rim = sheet & (cv2.erode(sheet.view(np.uint8), disc(1), borderValue=(0,)) == 0)
-    cut_off = np.count_nonzero(foliage & rim) / np.count_nonzero(rim)
-    return bool(grain <= _MAX_GRAIN and litter <= _MAX_LITTER and cut_off <= _MAX_CUT_OFF)
+    litter = np.count_nonzero(foreground & bare) / (np.count_nonzero(bare) + 1)
+    edge = rim(sheet, 1)
+    cut_off = np.count_nonzero(foliage & edge) / np.count_nonzero(edge)
+    if backdrop.is_paper:
+        return bool(cut_off < 0.4 and litter < (0.3 if backdrop.grain < 2 else 0.1))
+    spotless = litter < 0.003 and backdrop.grain < 2.5
+    return bool(cut_off < (0.15 if spotless else 0.03) and litter < 0.06)
 
 
 def _no_leaf() -> ImageError:
