@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from enum import IntEnum
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,14 @@ from leafset.marks import Point
 from leafset.results import Notice
 
 Scene = Literal["plain", "cluttered"]
+
+
+class Framing(IntEnum):
+    """What a vector describes. Each framing shifts the features in its own way."""
+
+    LEAF = 0
+    PLAIN_FRAME = 1
+    CLUTTERED_FRAME = 2
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class LeafFeatures:
     outline: tuple[Point, ...] | None = None
     landmarks: Landmarks | None = None
     warnings: tuple[Notice, ...] = ()
+    framing: Framing = Framing.LEAF
 
     def to_bytes(self) -> bytes:
         """One line of JSON, then the vector as little-endian float32."""
@@ -37,6 +47,7 @@ class LeafFeatures:
             "outline": self.outline,
             "landmarks": self.landmarks and asdict(self.landmarks),
             "warnings": [asdict(notice) for notice in self.warnings],
+            "framing": self.framing,
         }
         return json.dumps(header).encode() + b"\n" + self.vector.astype("<f4").tobytes()
 
@@ -52,4 +63,5 @@ class LeafFeatures:
             landmarks=found
             and Landmarks(tuple(found["base"]), tuple(found["apex"]), found["source"]),
             warnings=tuple(Notice(**notice) for notice in header["warnings"]),
+            framing=Framing(header["framing"]),
         )

@@ -1,0 +1,98 @@
+"""Features for many image files, on every core."""
+
+import hashlib
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice
+
+from threadpoolctl import threadpool_limits
+
+from leafset.errors import ImageError
+from leafset.features.cache import FeatureCache
+from leafset.features.extractor import Extractor, available_cores, create_extractor
+from leafset.features.leaf import LeafFeatures
+from leafset.features.spec import ExtractorSpec
+from leafset.imaging.decode import decode_image
+from leafset.marks import Marks
+from leafset.options import BACKGROUNDS, Background, check_choice
+
+_AHEAD_PER_CORE = 4
+# A full-size image takes far more memory than the rest of the work, whatever the number of cores.
+_DECODING = threading.Semaphore(2)
+_LOADING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class LeafSource:
+    name: str
+    read: Callable[[], bytes]
+    """Called from worker threads. May raise ImageError."""
+    marks: Marks | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Extracted:
+    features: LeafFeatures
+    digest: str
+    """A hash of the file's bytes."""
+    from_cache: bool
+
+
+def extract_many(
+    spec: ExtractorSpec,
+    sources: Iterable[LeafSource],
+    *,
+    background: Background = "auto",
+    cached: bool = False,
+) -> Iterator[Extracted | ImageError]:
+    """One outcome per source, in order. An error names its file and affects no other."""
+    check_choice("background", background, BACKGROUNDS)
+    cores = available_cores()
+    remaining = iter(sources)
+    first = list(islice(remaining, 2))
+    # An image per core is quickest, unless there is only one image.
+    threads = cores if len(first) == 1 else 1
+    store = FeatureCache(spec, background) if cached else None
+
+    def extract(source: LeafSource) -> Extracted | ImageError:
+        try:
+            with _DECODING:
+                data = source.read()
+                digest = hashlib.sha256(data).hexdigest()
+                if store and (features := store.get(digest, source.marks)):
+                    return Extracted(features, digest, from_cache=True)
+                image = decode_image(data)
+                del data
+            with _LOADING:
+                extractor = _shared_extractor(spec, threads)
+            features = extractor.extract(image, background, source.marks)
+        except ImageError as error:
+            return error.naming(source.name)
+        if store:
+            store.put(digest, source.marks, features)
+        return Extracted(features, digest, from_cache=False)
+
+    if len(first) < 2:
+        yield from map(extract, first)
+        return
+    pool = ThreadPoolExecutor(cores, "leafset-features")
+    pending: deque[Future[Extracted | ImageError]] = deque()
+    try:
+        with threadpool_limits(1):
+            for source in chain(first, remaining):
+                pending.append(pool.submit(extract, source))
+                if len(pending) >= cores * _AHEAD_PER_CORE:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _shared_extractor(spec: ExtractorSpec, threads: int) -> Extractor:
+    return create_extractor(spec, threads=threads)

@@ -1,0 +1,36 @@
+"""The one interface over both recipes' features."""
+
+import os
+from typing import Protocol
+
+import cv2
+
+from leafset.features.leaf import LeafFeatures
+from leafset.features.spec import ExtractorSpec
+from leafset.imaging.decode import RgbImage
+from leafset.marks import Marks
+from leafset.options import Background
+
+
+class Extractor(Protocol):
+    def extract(
+        self, image: RgbImage, background: Background = "auto", marks: Marks | None = None
+    ) -> LeafFeatures:
+        """Raises ImageError. Safe to call from several threads."""
+
+
+def available_cores() -> int:
+    """The cores that this process may use, within a container's limit too."""
+    return min(cv2.getNumberOfCPUs(), os.cpu_count() or 1)
+
+
+def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extractor:
+    """`threads` is how many cores one image may use; by default, all. Raises EncoderError."""
+    # On images this small OpenCV's own threads cost more than they save.
+    cv2.setNumThreads(0)
+    # Each recipe is imported alone, so that `paper` never loads ONNX Runtime.
+    from leafset.features.default import PatchExtractor
+    from leafset.features.encoder import PatchEncoder
+
+    encoder = PatchEncoder.load(threads or available_cores())
+    return PatchExtractor(encoder, spec.leaf_patches, spec.frame_patches)

@@ -1,0 +1,110 @@
+"""Choosing the patches that the encoder sees."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafset.arrays import Flags, Floats
+from leafset.features.encoder import PATCH_SIDE
+from leafset.imaging.decode import RgbImage
+
+_MARGIN = 0.02
+_FINEST_GRID = 32
+_MIN_COVER = 0.02
+# The mask is judged in this many steps along the leaf, fine enough for the finest grid.
+_MASK_STEPS = 192
+_CENTRE_SPREAD = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    image: RgbImage
+    """A whole number of patches high and wide."""
+    kept: Flags
+    """(rows, columns)."""
+    weights: Floats
+    """Each kept patch's share of the mean token, in reading order."""
+
+
+def leaf_patches(image: RgbImage, mask: Flags, budget: int, turn: float = 0) -> Patches:
+    """The finest grid over the leaf at which at most `budget` patches touch it.
+
+    The leaf is first turned clockwise by `turn` radians. `mask` may be smaller than `image`.
+    """
+    box = _LeafBox.around(mask, turn)
+    steps = box.grid(_MASK_STEPS)
+    inside = box.cut(mask.astype(np.float32), *steps, border=cv2.BORDER_CONSTANT)
+    for side in range(_FINEST_GRID, 0, -1):
+        rows, columns = box.grid(side)
+        cover = cv2.resize(inside, (columns, rows), interpolation=cv2.INTER_AREA)
+        kept = cover >= min(_MIN_COVER, float(cover.max()))
+        if np.count_nonzero(kept) <= budget:
+            break
+    zoom = rows * PATCH_SIDE / box.height * mask.shape[0] / image.shape[0]
+    if zoom < 1:
+        # Warping samples single points, so the image is averaged down to scale beforehand.
+        image = _resized(image, *(max(1, round(length * zoom)) for length in image.shape[:2]))
+    cut = box.cut(image, rows * PATCH_SIDE, columns * PATCH_SIDE, border=cv2.BORDER_REPLICATE)
+    return Patches(np.asarray(cut, np.uint8), kept, np.asarray(cover[kept] / cover[kept].sum()))
+
+
+def frame_patches(image: RgbImage, budget: int) -> Patches:
+    """The whole frame at its own aspect, with the middle weighing most."""
+    height, width = image.shape[:2]
+    rows = min(max(round(math.sqrt(budget * height / width)), 1), budget)
+    columns = budget // rows
+    down, across = np.meshgrid(np.linspace(-1, 1, rows), np.linspace(-1, 1, columns), indexing="ij")
+    weights = np.exp(-(down**2 + across**2) / (2 * _CENTRE_SPREAD**2)).ravel()
+    resized = _resized(image, rows * PATCH_SIDE, columns * PATCH_SIDE)
+    return Patches(resized, np.ones((rows, columns), np.bool_), weights / weights.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class _LeafBox:
+    """A turned rectangle, in the pixels of a mask of shape `extent`."""
+
+    corner: Floats
+    axes: Floats
+    """Its unit vectors across and down, as columns."""
+    width: float
+    height: float
+    extent: tuple[int, ...]
+
+    @classmethod
+    def around(cls, mask: Flags, turn: float) -> "_LeafBox":
+        cos, sin = math.cos(turn), math.sin(turn)
+        axes = np.array([[cos, sin], [-sin, cos]])
+        hull = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
+        points = (hull.reshape(-1, 2) + 0.5) @ axes
+        margin = 0.5 + _MARGIN * np.ptp(points, axis=0).max()
+        low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
+        width, height = high - low
+        return cls(axes @ low, axes, width, height, mask.shape)
+
+    def grid(self, side: int) -> tuple[int, int]:
+        """Rows and columns of near-square cells, `side` of them along the longer edge."""
+        scale = side / max(self.width, self.height)
+        return max(1, round(self.height * scale)), max(1, round(self.width * scale))
+
+    def cut(
+        self, source: Floats | RgbImage, rows: int, columns: int, border: int
+    ) -> cv2.typing.MatLike:
+        """The rectangle's content, from a picture of any resolution that spans the mask."""
+        scale = np.array([source.shape[1] / self.extent[1], source.shape[0] / self.extent[0]])
+        linear = scale[:, None] * self.axes * [self.width / columns, self.height / rows]
+        offset = scale * self.corner + linear.sum(axis=1) / 2 - 0.5
+        smooth = cv2.INTER_CUBIC if source.ndim == 3 else cv2.INTER_LINEAR
+        return cv2.warpAffine(
+            source,
+            np.column_stack([linear, offset]),
+            (columns, rows),
+            flags=smooth | cv2.WARP_INVERSE_MAP,
+            borderMode=border,
+        )
+
+
+def _resized(image: RgbImage, height: int, width: int) -> RgbImage:
+    method = cv2.INTER_AREA if height < image.shape[0] else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(image, (width, height), interpolation=method), np.uint8)

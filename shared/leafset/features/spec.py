@@ -1,0 +1,44 @@
+"""Everything that decides a feature vector. A model pins it, as its calibration depends on it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+
+from leafset.options import RECIPES, Recipe, check_choice
+
+ENCODER_REPOSITORY = "facebook/dinov2-small"
+ENCODER_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+
+
+@dataclass(frozen=True)
+class ExtractorSpec:
+    recipe: Recipe
+    version: int
+    """Of decoding, segmentation, the landmark detector and pooling: raised when any changes."""
+    dimensions: int
+    encoder: str | None = None
+    leaf_patches: int = 0
+    frame_patches: int = 0
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:16]
+
+
+_SPECS: dict[Recipe, ExtractorSpec] = {
+    "default": ExtractorSpec(
+        recipe="default",
+        version=1,
+        dimensions=768,
+        encoder=f"{ENCODER_REPOSITORY}@{ENCODER_REVISION}",
+        leaf_patches=96,
+        frame_patches=192,
+    ),
+    "paper": ExtractorSpec(recipe="paper", version=1, dimensions=0),
+}
+
+
+def spec_for(recipe: Recipe) -> ExtractorSpec:
+    """The extractor that this release uses for a recipe."""
+    check_choice("recipe", recipe, RECIPES)
+    return _SPECS[recipe]

@@ -1,0 +1,105 @@
+"""The model file: safetensors that hold a JSON manifest, arrays and a checksum. No pickle."""
+
+import hashlib
+import json
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from leafset.errors import ModelError
+from leafset.features.spec import spec_for
+from leafset.model.model import Model
+from leafset.model.packing import FORMAT_VERSION, Tensors, pack, unpack
+
+_ID_LENGTH = 16
+
+
+def starter_path() -> Path:
+    return Path(__file__).with_name("starter.leafset")
+
+
+def load_model(path: Path | None = None) -> Model:
+    """The model in a file, or the starter model."""
+    path = path or starter_path()
+    try:
+        return model_from_bytes(path.read_bytes())
+    except OSError as error:
+        raise ModelError(
+            "model_not_found",
+            f"{path}: cannot read the model ({error.strerror}); check the path, or make one "
+            "with `leafset train`",
+        ) from error
+    except ModelError as error:
+        raise ModelError(error.code, f"{path}: {error.message}") from error
+
+
+def save_model(model: Model, path: Path) -> None:
+    """Replaces `path` in one step, so that a failed write leaves an older model whole."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(model_to_bytes(model))
+        partial.replace(path)
+    except OSError as error:
+        raise ModelError(
+            "model_not_saved", f"{path}: cannot write the model ({error.strerror})"
+        ) from error
+
+
+def model_to_bytes(model: Model) -> bytes:
+    tensors = pack(model)
+    return safetensors.numpy.save(tensors | {"checksum": np.frombuffer(_checksum(tensors), "u1")})
+
+
+def model_from_bytes(data: bytes) -> Model:
+    try:
+        tensors = safetensors.numpy.load(data)
+        version = json.loads(tensors["manifest"].tobytes())["format"]
+        if version > FORMAT_VERSION:
+            raise ModelError(
+                "model_too_new",
+                f"this model has format {version} and this release reads up to "
+                f"{FORMAT_VERSION}; upgrade Leafset",
+            )
+        checksum = tensors.pop("checksum").tobytes()
+        if checksum != _checksum(tensors):
+            raise ValueError("wrong checksum")
+        model = unpack(tensors)
+    except (SafetensorError, LookupError, ValueError, TypeError) as error:
+        raise ModelError(
+            "damaged_model",
+            "this is not a Leafset model, or it is damaged; copy it again, or make it again "
+            "with `leafset train`",
+        ) from error
+    if model.spec != spec_for(model.spec.recipe):
+        raise ModelError(
+            "unknown_extractor",
+            "this model was trained on features that this release does not compute; "
+            "upgrade Leafset, or train it again",
+        )
+    return replace(model, id=_short(checksum), is_starter=checksum == _starter_checksum())
+
+
+def with_id(model: Model) -> Model:
+    """A newly fitted model under the id that its file will have."""
+    return replace(model, id=_short(_checksum(pack(model))))
+
+
+def _short(checksum: bytes) -> str:
+    return checksum.hex()[:_ID_LENGTH]
+
+
+def _checksum(tensors: Tensors) -> bytes:
+    digest = hashlib.sha256()
+    for name, array in sorted(tensors.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.digest()
+
+
+@cache
+def _starter_checksum() -> bytes:
+    return safetensors.numpy.load_file(starter_path())["checksum"].tobytes()

@@ -1,0 +1,152 @@
+"""A model as named arrays, and back, with every shape and range checked."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from leafset.features.leaf import Framing
+from leafset.features.spec import ExtractorSpec
+from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutSurprises
+from leafset.model.classifier import CUES, FAMILIARITY_MEASURES, Classifier
+from leafset.model.hierarchy import Hierarchy
+from leafset.model.model import Model
+from leafset.model.network import GaussianNetwork
+from leafset.model.scorer import Embedding, NodeScorer
+from leafset.model.species import Species
+from leafset.options import METHODS
+
+FORMAT_VERSION = 1
+
+Tensors = dict[str, NDArray[Any]]
+
+
+class _Manifest(BaseModel):
+    format: int
+    extractor: ExtractorSpec
+    species: Annotated[tuple[Species, ...], Field(min_length=2)]
+    description: str
+    credit: str
+    calibrated_by_plant: bool
+    highest_level: float | None
+    leaf_correlation: Annotated[float, Field(ge=0, le=1)]
+
+
+def pack(model: Model) -> Tensors:
+    classifier, calibration = model.classifier, model.calibration
+    manifest = _Manifest(
+        format=FORMAT_VERSION,
+        extractor=model.spec,
+        species=model.species,
+        description=model.description,
+        credit=model.credit,
+        calibrated_by_plant=calibration.by_plant,
+        highest_level=calibration.highest_level,
+        leaf_correlation=calibration.leaf_correlation,
+    )
+    arrays: dict[str, NDArray[Any] | None] = {
+        "manifest": np.frombuffer(manifest.model_dump_json().encode(), "u1"),
+        "embedding.centres": classifier.embedding.centres,
+        "embedding.axes": classifier.embedding.axes,
+        "hierarchy.merges": classifier.hierarchy.merges,
+        "hierarchy.heights": classifier.hierarchy.heights,
+        "scorer.weights": classifier.scorer.weights,
+        "scorer.biases": classifier.scorer.biases,
+        "network.means": classifier.network.means,
+        "network.deviations": classifier.network.deviations,
+        "network.correlations": classifier.network.correlations,
+        "centroids": classifier.centroids,
+        "seen": classifier.seen,
+        "blend": model.blend,
+        "familiar_above": model.familiar_above,
+    }
+    for (method, group), held_out in calibration.surprises.items():
+        arrays[f"surprises.{method}.{group}"] = np.stack([held_out.values, held_out.weights])
+    for index, species in enumerate(model.species):
+        for number, picture in enumerate(model.pictures.get(species.name, ())):
+            arrays[f"picture.{index}.{number}"] = np.frombuffer(picture, "u1")
+    return {
+        name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None
+    }
+
+
+def unpack(tensors: Tensors) -> Model:
+    """Raises ValueError or KeyError unless the arrays make a model that can answer."""
+    manifest = _Manifest.model_validate_json(tensors["manifest"].tobytes())
+    names = [species.name for species in manifest.species]
+    _require(len(set(names)) == len(names) and all(name.strip() for name in names))
+    blended = manifest.extractor.recipe == "default"
+    return Model(
+        spec=manifest.extractor,
+        species=manifest.species,
+        classifier=_classifier(tensors, len(names), manifest.extractor.dimensions),
+        blend=_array(tensors, "blend", len(Framing), len(CUES)) if blended else None,
+        familiar_above=_array(tensors, "familiar_above", len(Framing), len(FAMILIARITY_MEASURES)),
+        calibration=_calibration(tensors, manifest),
+        description=manifest.description,
+        credit=manifest.credit,
+        pictures=_pictures(tensors, names),
+    )
+
+
+def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
+    nodes = 2 * species - 2
+    merges = _array(tensors, "hierarchy.merges", species - 1, 2, kind="i")
+    _require(np.array_equal(np.sort(merges, axis=None), np.arange(nodes)))
+    _require(np.all(merges.max(axis=1) < np.arange(species, nodes + 1)))
+    hierarchy = Hierarchy(merges, _array(tensors, "hierarchy.heights", species - 1))
+
+    axes = None
+    if "embedding.axes" in tensors:
+        axes = _array(tensors, "embedding.axes", dimensions, None)
+    embedded = dimensions if axes is None else axes.shape[1]
+
+    deviations = _array(tensors, "network.deviations", None, nodes)
+    correlations = _array(tensors, "network.correlations", len(deviations), nodes)
+    _require(len(deviations) in (1, species))
+    _require(np.all(deviations > 0) and np.all(np.abs(correlations) < 1))
+    means = _array(tensors, "network.means", species, nodes)
+    return Classifier(
+        embedding=Embedding(_array(tensors, "embedding.centres", len(Framing), dimensions), axes),
+        hierarchy=hierarchy,
+        scorer=NodeScorer(
+            _array(tensors, "scorer.weights", embedded, nodes),
+            _array(tensors, "scorer.biases", nodes),
+        ),
+        network=GaussianNetwork(hierarchy.scored_parents, means, deviations, correlations),
+        centroids=_array(tensors, "centroids", species, dimensions),
+        seen=_array(tensors, "seen", 2, species, kind="b"),
+    )
+
+
+def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
+    surprises = {}
+    for method in METHODS:
+        for group in LEAF_GROUPS:
+            if (name := f"surprises.{method}.{group}") in tensors:
+                values, weights = _array(tensors, name, 2, None)
+                _require(np.all(np.diff(values) >= 0) and np.all(values >= -1))
+                _require(np.all((weights > 0) & (weights <= 1)))
+                surprises[method, group] = HeldOutSurprises(values, weights)
+    return Calibration(surprises, manifest.calibrated_by_plant, manifest.leaf_correlation)
+
+
+def _pictures(tensors: Tensors, names: list[str]) -> dict[str, tuple[bytes, ...]]:
+    pictures: dict[str, tuple[bytes, ...]] = {}
+    for index, name in enumerate(names):
+        while (key := f"picture.{index}.{len(pictures.get(name, ()))}") in tensors:
+            pictures[name] = (*pictures.get(name, ()), tensors[key].tobytes())
+    return pictures
+
+
+def _array(tensors: Tensors, name: str, *shape: int | None, kind: str = "f") -> NDArray[Any]:
+    array = tensors[name]
+    _require(all(size in (None, actual) for size, actual in zip(shape, array.shape, strict=True)))
+    _require(array.dtype.kind == kind and np.all(np.isfinite(array)))
+    return array
+
+
+def _require(condition: bool | np.bool_) -> None:
+    if not condition:
+        raise ValueError("inconsistent model")

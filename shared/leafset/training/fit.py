@@ -1,0 +1,180 @@
+"""From labelled feature vectors to a calibrated model."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leafset.arrays import Floats, Ints, log_normalise
+from leafset.errors import DatasetError
+from leafset.features.leaf import LeafFeatures
+from leafset.features.spec import ExtractorSpec
+from leafset.model.calibration import Calibration
+from leafset.model.classifier import FAMILIARITY_MEASURES, Classifier
+from leafset.model.file import with_id
+from leafset.model.model import Model
+from leafset.model.species import Species
+from leafset.training.blend import UNFITTED_BLEND
+from leafset.training.calibrate import calibrate, familiarity_thresholds, typical_set_size
+from leafset.training.crossfit import CrossFit, cross_fit
+from leafset.training.recipes import CANDIDATES, fit_default, fit_paper
+from leafset.training.sample import Sample, folds_by_plant
+
+FOLDS = 6
+
+_NOT_CALIBRATED = Calibration({}, by_plant=False, leaf_correlation=1.0)
+
+
+@dataclass(frozen=True)
+class TrainingLeaves:
+    """Three sequences with one entry per leaf. A leaf without a plant id is a plant of its own."""
+
+    features: Sequence[LeafFeatures]
+    labels: Sequence[str]
+    plant_ids: Sequence[str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    model: Model
+    held_out: Floats
+    """Each leaf's probabilities, (n, S), from a fit without its plant; NaN if there was none."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    classifier: Classifier
+    blend: Floats | None
+    calibration: Calibration
+    cross_fit: CrossFit | None = None
+    log_probabilities: Floats | None = None
+
+
+_Counted = Callable[[Iterable[Classifier]], Iterator[Classifier]]
+
+
+def fit_model(
+    leaves: TrainingLeaves,
+    spec: ExtractorSpec,
+    species: Mapping[str, Species],
+    *,
+    seed: int = 0,
+    description: str = "",
+    credit: str = "",
+    pictures: Mapping[str, tuple[bytes, ...]] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Fit:
+    """`species` holds what is known about each label. `progress` gets steps done and in all."""
+    names = sorted(set(leaves.labels))
+    if len(names) < 2:
+        raise DatasetError(
+            "too_few_species", f"training needs at least two species, and found {len(names)}"
+        )
+    whole = _sample(leaves, names)
+    has_ids = 2 * sum(map(bool, leaves.plant_ids)) >= len(whole)
+    by_plant = has_ids and bool(whole.plants_per_species.max() > 1)
+    sample = whole if whole.plants_per_species.max() > 1 else whole.one_plant_per_leaf()
+    rng = np.random.default_rng(seed % 2**64)
+    folds = folds_by_plant(sample, FOLDS, rng)
+
+    per_fold = len(CANDIDATES) if spec.recipe == "default" else 1
+    counted = _counter(int(folds.max() + 1) * per_fold + 1, progress)
+    if spec.recipe == "default":
+        outcome = _default_recipe(sample, folds, rng, counted, by_plant=by_plant)
+    else:
+        outcome = _paper_recipe(sample, folds, rng, counted)
+
+    held_out = np.full((len(sample), len(names)), np.nan, np.float32)
+    if outcome.cross_fit is not None and outcome.log_probabilities is not None:
+        held_out[outcome.cross_fit.rows] = np.exp(outcome.log_probabilities)
+    counts = zip(names, whole.plants_per_species, np.bincount(whole.labels), strict=True)
+    model = Model(
+        spec=spec,
+        species=tuple(
+            replace(species.get(name, Species(name)), name=name, plants=int(n), leaves=int(m))
+            for name, n, m in counts
+        ),
+        classifier=outcome.classifier,
+        blend=outcome.blend,
+        familiar_above=_familiar_above(outcome.cross_fit),
+        calibration=outcome.calibration,
+        description=description,
+        credit=credit,
+        pictures={name: shown for name, shown in (pictures or {}).items() if name in names},
+    )
+    return Fit(with_id(model), held_out)
+
+
+def estimate_fit_seconds(leaves: int, species: int) -> float:
+    """A rough figure for two cores: the SVMs' work grows with leaves times nodes."""
+    return 2 + 1.2e-4 * leaves * species
+
+
+def _default_recipe(
+    sample: Sample, folds: Ints, rng: np.random.Generator, counted: _Counted, *, by_plant: bool
+) -> _Outcome:
+    fits = cross_fit(sample, folds, lambda rest: counted(fit_default(rest, CANDIDATES)))
+    best = min(range(len(fits)), key=lambda index: _merit(fits[index]), default=0)
+    (classifier,) = counted(fit_default(sample, [CANDIDATES[best]]))
+    if not fits:
+        return _Outcome(classifier, UNFITTED_BLEND, _NOT_CALIBRATED)
+    chosen = fits[best]
+    blind = chosen.blindly_blended()
+    calibration = calibrate(chosen.plants(blind), rng, by_plant=by_plant)
+    return _Outcome(classifier, chosen.fit_blend(), calibration, chosen, blind)
+
+
+def _paper_recipe(
+    sample: Sample, folds: Ints, rng: np.random.Generator, counted: _Counted
+) -> _Outcome:
+    """Cross-fitted only to learn what a familiar leaf looks like, and for the label audit."""
+    fits = cross_fit(sample, folds, lambda rest: counted([fit_paper(rest, rng)]))
+    (classifier,) = counted([fit_paper(sample, rng)])
+    if not fits:
+        return _Outcome(classifier, None, _NOT_CALIBRATED)
+    blind = log_normalise(fits[0].reading.log_likelihood)
+    return _Outcome(classifier, None, _NOT_CALIBRATED, fits[0], blind)
+
+
+def _merit(fit: CrossFit) -> float:
+    """Lower is better: the size of held-out sets, with the log loss to part sets of one species."""
+    log_probabilities = fit.blended(fit.fit_blend())
+    labels, weights = fit.sample.labels, fit.sample.plant_shares
+    log_loss = -np.average(log_probabilities[np.arange(len(labels)), labels], weights=weights)
+    return float(np.log(typical_set_size(log_probabilities, labels, weights)) + log_loss)
+
+
+def _familiar_above(fit: CrossFit | None) -> Floats:
+    if fit is None:
+        nothing = np.empty((0, len(FAMILIARITY_MEASURES)))
+        return familiarity_thresholds(nothing, np.empty(0, np.intp), np.empty(0))
+    sample = fit.sample
+    return familiarity_thresholds(fit.reading.familiarity, sample.framings, sample.plant_shares)
+
+
+def _sample(leaves: TrainingLeaves, names: Sequence[str]) -> Sample:
+    indices = {name: index for index, name in enumerate(names)}
+    plants: dict[tuple[str, str | int], int] = {}
+    keys = (
+        (label, plant_id or row)
+        for row, (label, plant_id) in enumerate(zip(leaves.labels, leaves.plant_ids, strict=True))
+    )
+    return Sample(
+        vectors=np.stack([leaf.vector for leaf in leaves.features], dtype=np.float32),
+        framings=np.array([leaf.framing for leaf in leaves.features]),
+        labels=np.array([indices[label] for label in leaves.labels]),
+        plants=np.array([plants.setdefault(key, len(plants)) for key in keys]),
+        species_count=len(names),
+    )
+
+
+def _counter(total: int, progress: Callable[[int, int], None] | None) -> _Counted:
+    steps = iter(range(1, total + 1))
+
+    def counted(classifiers: Iterable[Classifier]) -> Iterator[Classifier]:
+        for classifier in classifiers:
+            if progress:
+                progress(next(steps), total)
+            yield classifier
+
+    return counted

@@ -1,0 +1,81 @@
+"""Training leaves as arrays, and their folds by plant."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from leafset.arrays import Flags, Floats, Ints
+
+NEVER_HELD_OUT = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """n leaves: `vectors` is (n, D) and the rest (n,). A plant belongs to one species."""
+
+    vectors: Floats
+    framings: Ints
+    labels: Ints
+    plants: Ints
+    species_count: int
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def subset(self, chosen: Flags | Ints) -> "Sample":
+        return Sample(
+            self.vectors[chosen],
+            self.framings[chosen],
+            self.labels[chosen],
+            self.plants[chosen],
+            self.species_count,
+        )
+
+    def one_plant_per_leaf(self) -> "Sample":
+        return replace(self, plants=np.arange(len(self)))
+
+    @cached_property
+    def plant_shares(self) -> Floats:
+        """One over the number of leaves of each leaf's plant."""
+        return 1 / np.bincount(self.plants)[self.plants]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """For fitting, with mean 1. A plant's leaves repeat each other, but not wholly."""
+        weights = np.sqrt(self.plant_shares)
+        scaled: Floats = (weights / weights.mean()).astype(np.float32)
+        return scaled
+
+    @cached_property
+    def species_weights(self) -> Floats:
+        return np.bincount(self.labels, self.weights, self.species_count).astype(np.float32)
+
+    @cached_property
+    def plants_per_species(self) -> Ints:
+        _, first_leaves = np.unique(self.plants, return_index=True)
+        return np.bincount(self.labels[first_leaves], minlength=self.species_count)
+
+    def species_means(self, values: Floats) -> Floats:
+        """Weighted means, (S, k), of values (n, k). Zero for a species without leaves."""
+        shares = self.weights / self.species_weights[self.labels]
+        averaging = sparse.csr_array(
+            (shares, (self.labels, np.arange(len(self)))), shape=(self.species_count, len(self))
+        )
+        means: Floats = averaging @ values
+        return means
+
+
+def folds_by_plant(sample: Sample, count: int, rng: np.random.Generator) -> Ints:
+    """Each leaf's fold. A species' plants are dealt to different folds, so no fold takes them all.
+
+    The only plant of a species is never held out: nothing would be left to know it by.
+    """
+    plants, first_leaves = np.unique(sample.plants, return_index=True)
+    species = sample.labels[first_leaves]
+    dealt = np.lexsort((rng.random(len(plants)), species))
+    dealt = dealt[sample.plants_per_species[species[dealt]] > 1]
+    folds = np.full(len(plants), NEVER_HELD_OUT)
+    folds[dealt] = np.arange(len(dealt)) % count
+    return folds[np.searchsorted(plants, sample.plants)]

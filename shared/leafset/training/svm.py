@@ -1,0 +1,76 @@
+"""Linear SVMs for many two-class problems on the same leaves, solved together (paper 4.4)."""
+
+import numpy as np
+
+from leafset.arrays import Flags, Floats
+
+_MAX_ITERATIONS = 200
+_TOLERANCE = 2e-4
+# Roughly the share of leaves inside a node's margin. It affects only the speed of convergence.
+_EXPECTED_SUPPORT = 0.05
+
+
+def fit_svms(
+    vectors: Floats,
+    inside: Flags,
+    costs: Floats,
+    selected: Flags | None = None,
+) -> tuple[Floats, Floats]:
+    """Weights (D, T) and biases (T,) that minimise the squared hinge loss of each of T problems.
+
+    `vectors` is (n, D), `inside` (n, T), and `costs` (n,) holds each leaf's C. `selected`, (D, T),
+    limits each problem to some features. As in liblinear, the bias is penalised like a weight.
+
+    Conjugate gradients run on all problems at once, so an iteration is two matrix products.
+    """
+    design = np.hstack([vectors, np.ones((len(vectors), 1))], dtype=np.float32)
+    signs = np.where(inside, np.float32(1), np.float32(-1))
+    twice_costs = 2 * costs.astype(np.float32)
+    allowed = np.ones((design.shape[1], signs.shape[1]), np.float32)
+    if selected is not None:
+        allowed[:-1] = selected
+    curvature = 1 + _EXPECTED_SUPPORT * np.einsum("n,nd,nd->d", twice_costs, design, design)
+
+    weights: Floats = np.zeros_like(allowed)
+    slack: Floats = np.ones_like(signs)
+    direction: Floats = np.zeros_like(allowed)
+    last_scaled = np.zeros_like(allowed)
+    last_norm: Floats = np.full(signs.shape[1], np.inf, np.float32)
+    for _ in range(_MAX_ITERATIONS):
+        pull = twice_costs[:, None] * np.maximum(slack, 0)
+        gradient = (weights - design.T @ (signs * pull)) * allowed
+        scaled = gradient / curvature[:, None]
+        norm = _column_dots(gradient, scaled)
+        objective = (_column_dots(weights, weights) + _column_dots(pull, slack)) / 2
+        if np.all(norm <= _TOLERANCE * objective):
+            break
+        momentum = np.maximum(norm - _column_dots(gradient, last_scaled), 0) / last_norm
+        direction = momentum * direction - scaled
+        last_scaled, last_norm = scaled, np.maximum(norm, np.float32(1e-30))
+
+        gain = signs * (design @ direction)
+        step = _line_search(weights, direction, slack, gain, twice_costs)
+        weights += step * direction
+        slack -= step * gain
+    return weights[:-1], weights[-1]
+
+
+def _line_search(
+    weights: Floats, direction: Floats, slack: Floats, gain: Floats, twice_costs: Floats
+) -> Floats:
+    """Newton's method along each column's direction, where the loss is piecewise quadratic."""
+    along = _column_dots(weights, direction)
+    length = _column_dots(direction, direction) + np.float32(1e-30)
+    weighted_gain = twice_costs[:, None] * gain
+    step = np.zeros_like(along)
+    for _ in range(3):
+        remaining = slack - step * gain
+        active = weighted_gain * (remaining > 0)
+        slope = along + step * length - _column_dots(active, remaining)
+        step = step - slope / (length + _column_dots(active, gain))
+    return step
+
+
+def _column_dots(left: Floats, right: Floats) -> Floats:
+    dots: Floats = np.einsum("ij,ij->j", left, right)
+    return dots
