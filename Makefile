@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install test lint format demo
+.PHONY: install test lint format demo run services up
 
 install: $(INSTALLED)
 
@@ -15,6 +15,23 @@ $(UV):
 $(INSTALLED): pyproject.toml uv.lock | $(UV)
 	$(UV) sync --locked --python $(PYTHON)
 	touch $@
+
+demo: install
+	@$(BIN)/python -m leafset_cli.demo demo
+	$(BIN)/leafset identify demo
+
+run: install
+	$(BIN)/leafset serve $(ARGS)
+
+services: install
+	deploy/run-services.sh $(ARGS)
+
+.env:
+	umask 077 && deploy/new-secrets.sh > $@
+
+up: .env
+	docker compose up --build --detach --wait
+	@docker compose exec -T gateway leafset keys first
 
 test: install
 	$(BIN)/pytest

@@ -5,7 +5,11 @@ import sys
 import typer
 
 from leafset.errors import LeafsetError
+from leafset_cli import keys, models, serve, services
+from leafset_cli.evaluate import evaluate
+from leafset_cli.identify import identify
 from leafset_cli.terminal import EXIT_NOTHING_DONE, say
+from leafset_cli.train import train
 
 app = typer.Typer(
     help="Identify plants from leaf images with calibrated confidence sets.",
@@ -13,6 +17,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(identify)
+app.command()(train)
+app.command()(evaluate)
+app.command()(serve.serve)
+app.command()(services.gateway)
+app.command()(services.worker)
+app.command()(services.migrate)
+app.add_typer(models.app, name="models")
+app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
@@ -20,4 +33,7 @@ def main() -> None:
         app(prog_name="leafset")
     except LeafsetError as error:
         say(f"error: {error.message}", style="red")
+        sys.exit(EXIT_NOTHING_DONE)
+    except OSError as error:
+        say(f"error: {error}", style="red")
         sys.exit(EXIT_NOTHING_DONE)

@@ -1,1 +1,61 @@
 """Identify plants from leaf images with calibrated confidence sets."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from leafset.api import evaluate, identify, load_model, save_model, train
+    from leafset.errors import (
+        DatasetError,
+        EncoderError,
+        ImageError,
+        LeafsetError,
+        ModelError,
+        OptionError,
+    )
+    from leafset.evaluation.metrics import Evaluation, Metrics
+    from leafset.marks import Marks
+    from leafset.model.model import Model
+    from leafset.results import Candidate, CommonTaxon, Notice, Result
+    from leafset.workflows.training import Training
+
+__all__ = [
+    "Candidate",
+    "CommonTaxon",
+    "DatasetError",
+    "EncoderError",
+    "Evaluation",
+    "ImageError",
+    "LeafsetError",
+    "Marks",
+    "Metrics",
+    "Model",
+    "ModelError",
+    "Notice",
+    "OptionError",
+    "Result",
+    "Training",
+    "evaluate",
+    "identify",
+    "load_model",
+    "save_model",
+    "train",
+]
+
+# Lightest first. Names load on first use, so that a service can import a part of the library
+# without the image libraries and ONNX Runtime.
+_HOMES = (
+    *("errors", "results", "marks", "model.model"),
+    *("api", "evaluation.metrics", "workflows.training"),
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'leafset' has no attribute {name!r}")
+        modules = (import_module(f"leafset.{home}") for home in _HOMES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from leafset.datasets.files import Files
 from leafset.datasets.limits import over_limit
 from leafset.datasets.manifest import NO_ROW, ManifestRow
-from leafset.errors import ImageError
+from leafset.errors import ImageError, OptionError
 from leafset.marks import Marks
 from leafset.results import Notice
+from leafset.wording import listed
 
 LIST_SEPARATOR = " | "
 
@@ -82,3 +83,12 @@ class Collection:
         for position, leaf in enumerate(self.leaves):
             groups.setdefault(leaf.plant_id or position, []).append(leaf)
         return [Plant(leaves[0].plant_id, tuple(leaves)) for leaves in groups.values()]
+
+    def as_one_plant(self) -> Plant:
+        ids = sorted({leaf.plant_id for leaf in self.leaves if leaf.plant_id})
+        if len(ids) > 1:
+            raise OptionError(
+                "several_plants",
+                f"--same-plant was given, but the manifest names several plants: {listed(ids)}",
+            )
+        return Plant(next(iter(ids), None), self.leaves)

@@ -1,0 +1,67 @@
+"""`leafset evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafset.errors import DatasetError
+from leafset.options import DEFAULT_CONFIDENCE, check_confidence
+from leafset_cli import options
+from leafset_cli.destinations import check_destinations
+from leafset_cli.loading import announced_model, load_synonyms
+from leafset_cli.terminal import EXIT_SOME_FAILED, say, stage_bars, tell_failures, tell_notices
+
+
+def evaluate(
+    data: options.DataArgument,
+    model: options.ModelOption = None,
+    confidence: options.ConfidenceOption = DEFAULT_CONFIDENCE,
+    method: options.MethodOption = "ranked",
+    per_plant: Annotated[
+        bool, typer.Option("--per-plant", help="Score whole plants, not single leaves.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a report with charts.")
+    ] = None,
+    background: options.BackgroundOption = "auto",
+    manifest: options.ManifestOption = None,
+    images: options.ImagesOption = None,
+    column: options.ColumnOption = None,
+    synonyms: options.SynonymsOption = None,
+) -> None:
+    """Measure a model's accuracy, coverage and set size on labelled leaves."""
+    from leafset.datasets.reader import open_collection
+    from leafset.evaluation.cases import weigh_cases
+    from leafset.evaluation.metrics import evaluate_cases
+    from leafset.workflows.labels import labelled_leaves
+    from leafset_cli.scores import print_evaluation
+
+    check_confidence(confidence)
+    check_destinations([report], [data, model, manifest, images, synonyms])
+    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
+    with open_collection(
+        [data], manifest=manifest, images=images, columns=columns, labelled=True
+    ) as collection:
+        notices = list(collection.notices)
+        leaves = labelled_leaves(collection, notices)
+        loaded = announced_model(model)
+        tell_notices(notices)
+        with stage_bars() as progress:
+            cases = weigh_cases(loaded, leaves, background, synonyms=accepted, progress=progress)
+        evaluation = evaluate_cases(loaded, cases, confidence, method, per_plant=per_plant)
+        tell_failures(evaluation.failures)
+        if len(evaluation.failures) == len(cases):
+            raise DatasetError("no_images", "no image could be read")
+        if as_json:
+            print(json.dumps(evaluation.to_dict()))
+        else:
+            print_evaluation(evaluation)
+        if report:
+            from leafset.evaluation.report import render_report
+
+            report.write_text(render_report(loaded, cases, evaluation, data.name), "utf-8")
+            say(f"Wrote {report}")
+    raise typer.Exit(EXIT_SOME_FAILED if evaluation.failures else 0)

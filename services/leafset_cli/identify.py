@@ -1,0 +1,52 @@
+"""`leafset identify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafset.options import DEFAULT_CONFIDENCE, check_confidence
+from leafset_cli import options
+from leafset_cli.destinations import check_destinations
+from leafset_cli.loading import announced_model, load_synonyms
+from leafset_cli.terminal import stage_bars, tell_notices
+
+
+def identify(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Images, folders, zips or manifests.")
+    ],
+    model: options.ModelOption = None,
+    confidence: options.ConfidenceOption = DEFAULT_CONFIDENCE,
+    method: options.MethodOption = "ranked",
+    same_plant: options.SamePlantOption = False,
+    format: options.FormatOption = "table",
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+    ] = None,
+    background: options.BackgroundOption = "auto",
+    manifest: options.ManifestOption = None,
+    images: options.ImagesOption = None,
+    column: options.ColumnOption = None,
+    synonyms: options.SynonymsOption = None,
+) -> None:
+    """List the species that each plant may be."""
+    from leafset.datasets.reader import open_collection
+    from leafset.workflows.identification import identify_plants
+    from leafset_cli.output import check_format, on_screen, write_outcomes
+
+    check_confidence(confidence)
+    check_format(format, output)
+    check_destinations([output], [*paths, model, manifest, images, synonyms])
+    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
+    with open_collection(paths, manifest=manifest, images=images, columns=columns) as collection:
+        loaded = announced_model(model)
+        tell_notices(collection.notices)
+        plants = [collection.as_one_plant()] if same_plant else collection.plants()
+        with stage_bars(shown=format == "table" or not on_screen(output)) as progress:
+            outcomes = identify_plants(
+                loaded, plants, confidence, method, background, synonyms=accepted, progress=progress
+            )
+            code = write_outcomes(outcomes, format, collection.columns, output)
+    raise typer.Exit(code)

@@ -1,0 +1,29 @@
+"""What `identify`, `evaluate` and `train` read before they start."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leafset.names import Synonyms
+from leafset_cli.terminal import say
+
+if TYPE_CHECKING:
+    from leafset.model.model import Model
+
+
+def announced_model(path: Path | None) -> "Model":
+    from leafset.model.file import load_model
+
+    model = load_model(path)
+    if model.is_starter:
+        say(
+            f"The starter model knows only {len(model.species)} woody species of France. "
+            "For others, make a model with `leafset train` and give it as --model.",
+            "dim",
+        )
+    return model
+
+
+def load_synonyms(path: Path | None) -> Synonyms:
+    from leafset.datasets.synonyms import read_synonyms
+
+    return read_synonyms(path) if path else Synonyms()

@@ -1,0 +1,75 @@
+"""Writes outcomes as they come, to a file or standard output, and gives the exit code."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from rich.console import Console
+
+from leafset.errors import OptionError
+from leafset.exports.formats import export
+from leafset.outcome import PlantOutcome
+from leafset.wording import counted
+from leafset_cli.options import OutputFormat
+from leafset_cli.table import table_blocks
+from leafset_cli.terminal import EXIT_NOTHING_DONE, EXIT_SOME_FAILED, messages, say, tell_failures
+
+
+def on_screen(output: Path | None) -> bool:
+    return output is None and sys.stdout.isatty()
+
+
+def check_format(format: OutputFormat, output: Path | None) -> None:
+    if format == "dwca" and on_screen(output):
+        raise OptionError("invalid_format", "a Darwin Core Archive is a zip; add -o FILE.zip")
+
+
+def write_outcomes(
+    outcomes: Iterable[PlantOutcome],
+    format: OutputFormat,
+    columns: Sequence[str] = (),
+    output: Path | None = None,
+) -> int:
+    """Failures are also told on standard error, unless the screen already shows them."""
+    tally = _Tally(tells=not on_screen(output))
+    remaining = tally.count(outcomes)
+    # A job that cannot start must fail before a header is written or an older file is replaced.
+    outcomes = chain(list(islice(remaining, 1)), remaining)
+    if format == "table":
+        with output.open("w", encoding="utf-8") if output else nullcontext() as text:
+            # On one screen with the progress bar, lines must pass through its console.
+            shared = on_screen(output) and messages.is_terminal
+            console = messages if shared else Console(file=text)
+            for block in table_blocks(outcomes):
+                console.print(block, soft_wrap=True)
+    else:
+        with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
+            for chunk in export(format, outcomes, columns):
+                file.write(chunk)
+                file.flush()
+    if tally.identified + tally.failed > 1:
+        say(f"{counted(tally.identified, 'plant')} identified, {tally.failed:,} failed.")
+    if not tally.identified:
+        return EXIT_NOTHING_DONE
+    return EXIT_SOME_FAILED if tally.any_failure else 0
+
+
+@dataclass
+class _Tally:
+    tells: bool
+    identified: int = 0
+    failed: int = 0
+    any_failure: bool = False
+
+    def count(self, outcomes: Iterable[PlantOutcome]) -> Iterator[PlantOutcome]:
+        for outcome in outcomes:
+            self.identified += outcome.result is not None
+            self.failed += outcome.result is None
+            self.any_failure |= outcome.has_failures
+            if self.tells:
+                errors = [leaf.error for leaf in outcome.leaves if leaf.error]
+                tell_failures(errors or filter(None, [outcome.error]))
+            yield outcome

@@ -1,0 +1,23 @@
+"""An evaluation for a person to read."""
+
+from rich.console import Console
+from rich.table import Table
+
+from leafset.evaluation.metrics import Evaluation
+from leafset.evaluation.summary import HEADINGS, cells, remarks, title
+from leafset_cli.terminal import plain
+
+
+def print_evaluation(evaluation: Evaluation) -> None:
+    table = Table(box=None, pad_edge=False)
+    table.add_column("view")
+    for heading in ("plants" if evaluation.per_plant else "leaves", *HEADINGS):
+        table.add_column(heading, justify="right", overflow="fold")
+    table.add_row("all", *cells(evaluation.overall), style="bold")
+    for view, metrics in evaluation.by_view.items():
+        table.add_row(plain(view), *cells(metrics))
+    console = Console()
+    console.print(plain(title(evaluation)), soft_wrap=True)
+    console.print(table)
+    for remark in remarks(evaluation):
+        console.print(plain(remark), soft_wrap=True)

@@ -1,0 +1,136 @@
+"""`leafset train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leafset.options import Recipe
+from leafset.wording import counted, percent
+from leafset_cli import options
+from leafset_cli.destinations import check_destinations
+from leafset_cli.loading import load_synonyms
+from leafset_cli.terminal import EXIT_SOME_FAILED, say, stage_bars, tell_failures, tell_notices
+
+if TYPE_CHECKING:
+    from leafset.model.model import Model
+    from leafset.workflows.plan import TrainingPlan
+
+
+def train(
+    data: options.DataArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    recipe: Annotated[
+        Recipe, typer.Option(help="paper: the published method's own features and levels.")
+    ] = "default",
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides folds and samples.")] = 0,
+    holdout: Annotated[
+        float, typer.Option(metavar="SHARE", help="Keep this share of the plants to evaluate on.")
+    ] = 0.0,
+    max_per_species: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Use at most N leaves, of as many plants as possible."),
+    ] = None,
+    audit: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help="List the leaves, likeliest mislabels first."),
+    ] = None,
+    description: Annotated[str, typer.Option(help="What the model is for.")] = "",
+    credit: Annotated[str, typer.Option(help="Whose images it learned from.")] = "",
+    pictures: Annotated[
+        bool, typer.Option(help="Keep a few thumbnails of each species in the model.")
+    ] = True,
+    keep_genera: Annotated[
+        bool,
+        typer.Option("--keep-genera", help="Learn a genus even beside species of that genus."),
+    ] = False,
+    background: options.BackgroundOption = "auto",
+    manifest: options.ManifestOption = None,
+    images: options.ImagesOption = None,
+    column: options.ColumnOption = None,
+    synonyms: options.SynonymsOption = None,
+) -> None:
+    """Make a model from labelled leaves."""
+    from leafset.datasets.reader import open_collection
+    from leafset.model.file import save_model
+    from leafset.workflows.audit import audit_chunks
+    from leafset.workflows.plan import TrainingOptions, plan_training
+    from leafset.workflows.training import run_training
+    from leafset_cli.scores import print_evaluation
+
+    chosen = TrainingOptions(
+        recipe=recipe,
+        seed=seed,
+        holdout=holdout,
+        max_per_species=max_per_species,
+        synonyms=load_synonyms(synonyms),
+        keep_genera=keep_genera,
+        background=background,
+        description=description,
+        credit=credit,
+        pictures=pictures,
+    )
+    check_destinations([output, audit], [data, manifest, images, synonyms])
+    columns = options.column_mapping(column)
+    with open_collection(
+        [data], manifest=manifest, images=images, columns=columns, labelled=True
+    ) as collection:
+        plan = plan_training(collection, chosen)
+        _announce(plan)
+        with stage_bars() as progress:
+            training = run_training(plan, progress)
+
+    save_model(training.model, output)
+    tell_failures(training.failures)
+    tell_notices(training.notices)
+    say(f"Wrote {output} (model {training.model.id}).", "bold")
+    _tell_support(training.model, has_plant_ids=any(leaf.plant for leaf in plan.training))
+    if audit:
+        audit.write_bytes(b"".join(audit_chunks(training.audit)))
+        doubted = sum(row.name_check == "outside_set" for row in training.audit)
+        say(f"Wrote {audit}, with {counted(doubted, 'label')} outside the set.")
+    if training.holdout:
+        say("On the held-out plants, which the model was not trained on:")
+        print_evaluation(training.holdout)
+    raise typer.Exit(EXIT_SOME_FAILED if training.failures else 0)
+
+
+def _announce(plan: "TrainingPlan") -> None:
+    minutes = plan.estimated_seconds / 60
+    if minutes < 1:
+        duration = "under a minute"
+    elif minutes < 90:
+        duration = f"about {counted(round(minutes), 'minute')}"
+    else:
+        duration = f"about {minutes / 60:.1f} hours"
+    held = f", with {len(plan.held_out):,} more held out" if plan.held_out else ""
+    say(
+        f"Training on {len(plan.training):,} leaves of {len(plan.species)} species{held}. "
+        f"Estimated time: {duration}, or less for images that are already in the cache."
+    )
+
+
+def _tell_support(model: "Model", *, has_plant_ids: bool) -> None:
+    leaves = sum(species.leaves for species in model.species)
+    say(f"It knows {len(model.species)} species, from {leaves:,} leaves.")
+    plants = counted(model.calibration.plants, "plant")
+    if level := model.calibration.highest_level:
+        say(f"Highest calibrated level: {percent(level)}, from {plants}.")
+    elif model.spec.recipe == "paper":
+        say("No level is calibrated: the paper recipe takes its posterior at its word.", "yellow")
+    elif has_plant_ids:
+        say(f"No level is calibrated: {plants} of species with two or more is too few.", "yellow")
+    else:
+        say(
+            "No level is calibrated, as the data have no plant ids. "
+            "Add a plant_id column, or a folder per plant inside each species' folder.",
+            "yellow",
+        )
+    if lone := [species.name for species in model.species if species.plants == 1]:
+        say(
+            f"{len(lone)} species with one plant, for which the level is not promised: "
+            + ", ".join(lone),
+            "yellow",
+        )

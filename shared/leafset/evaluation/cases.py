@@ -1,0 +1,78 @@
+"""Labelled leaves with a model's evidence, which is found once and scored at any level."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from leafset.datasets.collection import Leaf
+from leafset.model.evidence import Evidence
+from leafset.model.model import Model
+from leafset.names import NameIndex, Synonyms, parse_name
+from leafset.options import Background
+from leafset.results import Notice
+from leafset.workflows.progress import Progress, quietly
+from leafset.workflows.weighing import extract_leaves, weigh
+
+
+@dataclass(frozen=True)
+class Case:
+    """A leaf, or a plant's leaves. With no `evidence` it has failed, and `failures` say why."""
+
+    species: str
+    known: bool
+    """Whether the model knows the species, which is then spelled as in the model."""
+    plant: str | int
+    """The plant's id, or a number of its own for a leaf that has none."""
+    evidence: tuple[Evidence, ...]
+    view: str | None = None
+    photographer: str | None = None
+    leaves: tuple[Leaf, ...] = ()
+    failures: tuple[Notice, ...] = ()
+
+
+def weigh_cases(
+    model: Model,
+    leaves: Sequence[Leaf],
+    background: Background = "auto",
+    *,
+    synonyms: Synonyms | None = None,
+    progress: Progress = quietly,
+) -> list[Case]:
+    """One case per labelled leaf, through the feature cache."""
+    index = NameIndex((species.name for species in model.species), synonyms)
+    extracted = extract_leaves(model.spec, leaves, background, cached=True, progress=progress)
+    cases = []
+    for number, (leaf, item) in enumerate(zip(leaves, extracted, strict=True)):
+        label = leaf.species or ""
+        weighed, species = weigh(model, leaf.path, item), index.find(label)
+        cases.append(
+            Case(
+                species=species or parse_name(label).canonical,
+                known=species is not None,
+                plant=leaf.plant_id or number,
+                evidence=() if weighed.evidence is None else (weighed.evidence,),
+                view=(leaf.field("view") or "").lower() or None,
+                photographer=leaf.field("photographer"),
+                leaves=(leaf,),
+                failures=(weighed.outcome.error,) if weighed.outcome.error else (),
+            )
+        )
+    return cases
+
+
+def whole_plants(cases: Iterable[Case]) -> list[Case]:
+    """One case per plant. An id under two species is two plants."""
+    plants: dict[tuple[str | int, str], list[Case]] = {}
+    for case in cases:
+        plants.setdefault((case.plant, case.species), []).append(case)
+    return [
+        Case(
+            species=parts[0].species,
+            known=parts[0].known,
+            plant=parts[0].plant,
+            evidence=tuple(evidence for part in parts for evidence in part.evidence),
+            photographer=parts[0].photographer,
+            leaves=tuple(leaf for part in parts for leaf in part.leaves),
+            failures=tuple(failure for part in parts for failure in part.failures),
+        )
+        for parts in plants.values()
+    ]

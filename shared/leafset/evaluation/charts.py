@@ -1,0 +1,116 @@
+"""The report's charts, each as the bytes of an SVG image."""
+
+import io
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy.cluster.hierarchy import dendrogram
+
+from leafset.evaluation.metrics import Metrics
+from leafset.model.model import Model
+from leafset.options import Method
+
+_COLOURS: dict[Method, str] = {"ranked": "#2f6b3a", "tree": "#b4661e"}
+_GREY = "#667066"
+_LARGEST_SIZE_SHOWN = 15
+
+
+def coverage_chart(curves: Mapping[Method, Mapping[float, Metrics]]) -> bytes:
+    with _chart("Level asked for", "Sets that hold the true species") as (axes, svg):
+        axes.plot([0.5, 1], [0.5, 1], "--", color=_GREY, linewidth=1, label="as promised")
+        for method, curve in curves.items():
+            low, high = np.array([point.coverage_interval for point in curve.values()]).T
+            axes.fill_between(list(curve), low, high, color=_COLOURS[method], alpha=0.15, lw=0)
+            _line(axes, method, {level: point.coverage for level, point in curve.items()})
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.legend(loc="lower right", frameon=False)
+    return svg.getvalue()
+
+
+def size_by_level_chart(curves: Mapping[Method, Mapping[float, Metrics]]) -> bytes:
+    with _chart("Level asked for", "Mean species in a set") as (axes, svg):
+        for method, curve in curves.items():
+            _line(axes, method, {level: point.mean_size for level, point in curve.items()})
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.set_ylim(0, axes.dataLim.ymax * 1.1)
+        axes.legend(loc="upper left", frameon=False)
+    return svg.getvalue()
+
+
+def sizes_chart(sizes: Sequence[int], method: Method) -> bytes:
+    counts = Counter(min(size, _LARGEST_SIZE_SHOWN) for size in sizes)
+    shown = range(1, max(5, *counts) + 1)
+    labels = [f"{size}+" if size == _LARGEST_SIZE_SHOWN else str(size) for size in shown]
+    with _chart("Species in the set", "Share of sets") as (axes, svg):
+        shares = [counts[size] / len(sizes) for size in shown]
+        axes.bar(shown, shares, tick_label=labels, color=_COLOURS[method])
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    return svg.getvalue()
+
+
+def size_by_leaves_chart(curve: Mapping[int, Metrics], method: Method) -> bytes:
+    with _chart("Leaves of the plant", "Mean species in a set") as (axes, svg):
+        _line(axes, method, {count: point.mean_size for count, point in curve.items()})
+        for count, point in curve.items():
+            axes.annotate(
+                f"{point.coverage:.0%}",
+                (count, point.mean_size or 0),
+                xytext=(4, 8),
+                textcoords="offset points",
+                color=_GREY,
+            )
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.margins(x=0.1)
+        axes.set_ylim(0, axes.dataLim.ymax * 1.2)
+    return svg.getvalue()
+
+
+def dendrogram_chart(model: Model) -> bytes:
+    tree, count = model.hierarchy, len(model.species)
+    sizes = [len(tree.members(node)) for node in range(count, 2 * count - 1)]
+    with _chart("Ward distance", "", size=(9, 0.8 + 0.19 * count)) as (axes, svg):
+        dendrogram(
+            np.column_stack([tree.merges, tree.heights, sizes]).astype(float),
+            labels=[species.name[:60] for species in model.species],
+            orientation="left",
+            link_color_func=lambda _: _COLOURS["ranked"],
+            leaf_font_size=10,
+            ax=axes,
+        )
+        axes.grid(False)
+        axes.spines["left"].set_visible(False)
+        for label in axes.get_yticklabels():
+            label.set_fontstyle("italic")
+    return svg.getvalue()
+
+
+def _line(axes: Axes, method: Method, points: Mapping[float, float | None]) -> None:
+    heights = np.array(list(points.values()), float)
+    axes.plot(list(points), heights, "o-", color=_COLOURS[method], markersize=4, label=method)
+
+
+@contextmanager
+def _chart(
+    across: str, up: str, size: tuple[float, float] = (4.8, 3.4)
+) -> Iterator[tuple[Axes, io.BytesIO]]:
+    """Axes to draw on, and the file that holds them once the block ends."""
+    # Names are plain text even with a $ in them, and the browser draws them, in any script.
+    style = matplotlib.rc_context(
+        {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "leafset"}
+    )
+    with style, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure, svg = Figure(size, layout="constrained"), io.BytesIO()
+        axes = figure.add_subplot(xlabel=across, ylabel=up, axisbelow=True)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", color="#e4e8e1")
+        yield axes, svg
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type")))

@@ -1,0 +1,51 @@
+"""An evaluation in words, the same in the terminal and in the report."""
+
+from collections.abc import Iterator
+
+from leafset.evaluation.metrics import Evaluation, Metrics
+from leafset.wording import counted, percent
+
+HEADINGS = ("top-1", "coverage", "95% interval", "set size", "unfamiliar")
+
+
+def title(evaluation: Evaluation) -> str:
+    items = "whole plants" if evaluation.per_plant else "single leaves"
+    level = percent(evaluation.confidence)
+    return f"{level} {evaluation.method} sets for {items}, by model {evaluation.model}"
+
+
+def rate(value: float | None) -> str:
+    return "–" if value is None else f"{value:.1%}"
+
+
+def cells(metrics: Metrics) -> list[str]:
+    """The number of items, then a cell for each of HEADINGS."""
+    return [
+        f"{metrics.n:,}",
+        rate(metrics.top1),
+        rate(metrics.coverage),
+        "–".join(map(rate, metrics.coverage_interval or [None])),
+        "–" if metrics.mean_size is None else f"{metrics.mean_size:.2f}",
+        rate(metrics.unfamiliar_rate),
+    ]
+
+
+def remarks(evaluation: Evaluation) -> Iterator[str]:
+    overall = evaluation.overall
+    item = ("plant", "plants") if evaluation.per_plant else ("leaf", "leaves")
+    if evaluation.has_plant_ids:
+        yield f"The interval is a bootstrap over {counted(overall.plants, 'plant')}."
+    else:
+        yield (
+            "Without plant ids each leaf counts as a plant. If leaves share plants, with each "
+            "other or with the training data, these figures are too good."
+        )
+    if overall.imageclef_score is not None:
+        yield f"ImageCLEF score: {overall.imageclef_score:.3f}."
+    if overall.failed:
+        yield f"{counted(overall.failed, *item)} failed; each counts as a miss."
+    if overall.unknown_species:
+        yield (
+            f"Not counted: {counted(overall.unknown_species, *item)} of species that the model "
+            f"does not know, {rate(overall.unknown_unfamiliar_rate)} of them flagged as unfamiliar."
+        )

@@ -1,0 +1,113 @@
+"""From a collection's labels to the classes that a model learns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leafset.datasets.collection import Collection, Leaf
+from leafset.errors import DatasetError
+from leafset.model.species import Species
+from leafset.names import Name, Synonyms, parse_name
+from leafset.results import Notice
+from leafset.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """A leaf with its class. `plant` is unique across species, and None without an id."""
+
+    leaf: Leaf
+    species: str
+    plant: str | None
+
+
+def labelled_leaves(collection: Collection, notices: list[Notice]) -> list[Leaf]:
+    leaves = [leaf for leaf in collection.leaves if leaf.species]
+    if not leaves:
+        raise DatasetError(
+            "no_labels",
+            "no image has a species; give a manifest with a species column "
+            "(or --column species=HEADER), or a folder per species",
+        )
+    if bare := [leaf.path for leaf in collection.leaves if not leaf.species]:
+        message = f"skipped {counted(len(bare), 'image')} with no species: {listed(bare)}"
+        notices.append(Notice("unlabelled", message))
+    return leaves
+
+
+def classify(
+    leaves: Sequence[Leaf], synonyms: Synonyms, notices: list[Notice], *, keep_genera: bool
+) -> list[Specimen]:
+    """Spellings of one name become one class, under the commonest of them."""
+    names = [synonyms.accepted(leaf.species or "") for leaf in leaves]
+    classes: dict[str, Name] = {}
+    for name, _ in Counter(names).most_common():
+        classes.setdefault(name.key, name)
+    specimens = [
+        Specimen(leaf, species, leaf.plant_id and f"{species}/{leaf.plant_id}")
+        for leaf, species in zip(leaves, (classes[n.key].canonical for n in names), strict=True)
+    ]
+    notices += _merged_labels(specimens) + _shared_plant_ids(specimens)
+    return specimens if keep_genera else _without_higher_taxa(specimens, notices)
+
+
+def describe_species(specimens: Sequence[Specimen]) -> dict[str, Species]:
+    """Each class with the commonest value of each of its manifest fields."""
+    leaves: dict[str, list[Leaf]] = {}
+    for specimen in specimens:
+        leaves.setdefault(specimen.species, []).append(specimen.leaf)
+    return {name: _describe(name, leaves[name]) for name in leaves}
+
+
+def _describe(name: str, leaves: list[Leaf]) -> Species:
+    # A synonym's authors and ids are not those of the accepted name.
+    namesakes = [leaf for leaf in leaves if _name(leaf).key == parse_name(name).key]
+    return Species(
+        name=name,
+        family=_commonest([leaf.field("family") for leaf in leaves]),
+        common_name=_commonest([leaf.field("common_name") for leaf in leaves]),
+        authorship=_commonest([x.field("authorship") or _name(x).authorship for x in namesakes]),
+        taxon_id=_commonest([leaf.field("taxon_id") for leaf in namesakes]),
+        gbif_id=_commonest([leaf.field("gbif_id") for leaf in namesakes]),
+    )
+
+
+def _name(leaf: Leaf) -> Name:
+    return parse_name(leaf.species or "")
+
+
+def _commonest(values: list[str | None]) -> str | None:
+    return next((value for value, _ in Counter(values).most_common() if value), None)
+
+
+def _without_higher_taxa(specimens: list[Specimen], notices: list[Notice]) -> list[Specimen]:
+    """A genus or family is a class only if the data have nothing under it."""
+    higher: set[str] = set()
+    for specimen in specimens:
+        name = parse_name(specimen.species)
+        higher.update(
+            {name.genus, (specimen.leaf.field("family") or "").capitalize()} - {name.canonical}
+        )
+    skipped = Counter(specimen.species for specimen in specimens if specimen.species in higher)
+    if skipped:
+        message = (
+            f"skipped {counted(skipped.total(), 'image')} named only as {listed(sorted(skipped))}, "
+            "as the data have species under that name; --keep-genera trains on them"
+        )
+        notices.append(Notice("above_species", message))
+    return [specimen for specimen in specimens if specimen.species not in higher]
+
+
+def _merged_labels(specimens: list[Specimen]) -> list[Notice]:
+    spellings: dict[str, set[str]] = {}
+    for specimen in specimens:
+        spellings.setdefault(specimen.species, set()).add(specimen.leaf.species or "")
+    merged = [" = ".join(sorted(labels)) for labels in spellings.values() if len(labels) > 1]
+    return [Notice("labels_merged", f"read as one name: {listed(merged)}")] if merged else []
+
+
+def _shared_plant_ids(specimens: list[Specimen]) -> list[Notice]:
+    plants = {(s.leaf.plant_id, s.species) for s in specimens if s.leaf.plant_id}
+    shared = sorted(name for name, count in Counter(id for id, _ in plants).items() if count > 1)
+    message = f"plant ids under several species count as a plant of each: {listed(shared)}"
+    return [Notice("conflicting_labels", message)] if shared else []

@@ -1,0 +1,41 @@
+"""Reference pictures: a few thumbnails of each species, each from another plant."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from leafset.features.leaf import LeafFeatures
+from leafset.imaging.decode import decode_image, thumbnail
+from leafset.workflows.labels import Specimen
+from leafset.workflows.progress import Progress, tracked
+
+PICTURES_PER_SPECIES = 3
+_SIDE = 224
+
+
+def reference_pictures(
+    specimens: Sequence[Specimen], features: Sequence[LeafFeatures], progress: Progress
+) -> dict[str, tuple[bytes, ...]]:
+    members: dict[str, list[int]] = {}
+    for at, specimen in enumerate(specimens):
+        members.setdefault(specimen.species, []).append(at)
+
+    pictures = {}
+    for species in tracked(members, "Making pictures", len(members), progress):
+        by_plant: dict[str | int, Specimen] = {}
+        for rank in _best_first([features[at] for at in members[species]]):
+            at = members[species][rank]
+            by_plant.setdefault(specimens[at].plant or at, specimens[at])
+        chosen = list(by_plant.values())[:PICTURES_PER_SPECIES]
+        pictures[species] = tuple(thumbnail(decode_image(s.leaf.read()), _SIDE) for s in chosen)
+    return pictures
+
+
+def _best_first(leaves: list[LeafFeatures]) -> list[int]:
+    """Clean leaves on plain backgrounds, and of those the most typical, so not the mislabelled."""
+    vectors = np.stack([leaf.vector for leaf in leaves])
+    distances = np.linalg.norm(vectors - vectors.mean(axis=0), axis=1)
+    return sorted(
+        range(len(leaves)),
+        key=lambda at: (leaves[at].background != "plain", bool(leaves[at].warnings), distances[at]),
+    )

@@ -1,0 +1,47 @@
+"""From a collection's leaves to a model's evidence about each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from leafset.datasets.collection import Leaf
+from leafset.errors import ImageError
+from leafset.features.batch import Extracted, LeafSource, extract_many
+from leafset.features.spec import ExtractorSpec
+from leafset.model.evidence import Evidence
+from leafset.model.model import Model
+from leafset.options import BACKGROUNDS, Background, check_choice
+from leafset.outcome import LeafOutcome
+from leafset.results import Notice
+from leafset.workflows.progress import Progress, quietly, tracked
+
+
+@dataclass(frozen=True)
+class WeighedLeaf:
+    """`evidence` is None where the outcome has an error."""
+
+    outcome: LeafOutcome
+    evidence: Evidence | None
+
+
+def extract_leaves(
+    spec: ExtractorSpec,
+    leaves: Sequence[Leaf],
+    background: Background = "auto",
+    *,
+    cached: bool = False,
+    progress: Progress = quietly,
+) -> Iterator[Extracted | ImageError]:
+    check_choice("background", background, BACKGROUNDS)
+    sources = (LeafSource(leaf.path, leaf.read, leaf.marks) for leaf in leaves)
+    extracted = extract_many(spec, sources, background=background, cached=cached)
+    return tracked(extracted, "Reading leaves", len(leaves), progress)
+
+
+def weigh(model: Model, path: str, extracted: Extracted | ImageError) -> WeighedLeaf:
+    if isinstance(extracted, ImageError):
+        return WeighedLeaf(LeafOutcome(path, error=Notice(extracted.code, extracted.message)), None)
+    seen = extracted.features
+    outcome = LeafOutcome(
+        path, background=seen.background, outline=seen.outline, landmarks=seen.landmarks
+    )
+    return WeighedLeaf(outcome, model.weigh(seen))

@@ -1,0 +1,47 @@
+import pytest
+from scipy.stats import binom
+
+from leafset.evaluation.cases import Case
+from leafset.evaluation.metrics import Trial, summarise
+from leafset.results import Candidate, Result
+
+
+def trial(plant, species, photographer=None, known=True):
+    """An item of species A that got this set, or failed if the set is empty."""
+    candidates = tuple(Candidate(name, 0.1) for name in species)
+    result = Result(candidates, 0.9, 0.9, "ranked", True, False, None, 1, "m", ())
+    return Trial(
+        Case("A", known, plant, (), photographer=photographer), result if species else None
+    )
+
+
+def test_rates_are_over_known_items_and_a_failure_is_a_miss():
+    trials = [
+        trial(0, "A"),
+        trial(1, "BA"),
+        trial(2, "BCD"),
+        trial(3, ""),
+        trial(4, "B", known=False),
+    ]
+    metrics = summarise(trials)
+    assert (metrics.n, metrics.top1, metrics.coverage, metrics.mean_size) == (4, 0.25, 0.5, 2)
+    assert (metrics.failed, metrics.unknown_species) == (1, 1)
+    assert "imageclef_score" not in metrics.to_dict()
+
+
+@pytest.mark.parametrize("leaves", [1, 30])
+def test_the_interval_counts_plants_and_not_leaves(leaves):
+    trials = [trial(str(n), "A" if n < 40 else "B") for n in range(50) for _ in range(leaves)]
+    expected = binom.ppf([0.025, 0.975], 50, 0.8) / 50
+    assert summarise(trials).coverage_interval == pytest.approx(expected, abs=0.021)
+
+
+def test_the_imageclef_score_averages_images_then_plants_then_photographers():
+    first = [trial("1", "A", "x"), trial("1", "A", "x"), trial("1", "B", "x"), trial("2", "A", "x")]
+    score = summarise([*first, trial("3", "B", "y", known=False)]).imageclef_score
+    assert score == pytest.approx(((2 / 3 + 1) / 2 + 0) / 2)
+
+
+def test_no_known_item_gives_no_rates():
+    metrics = summarise([trial(0, "B", known=False)])
+    assert (metrics.n, metrics.coverage, metrics.coverage_interval) == (0, None, None)

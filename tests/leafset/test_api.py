@@ -1,0 +1,41 @@
+import subprocess
+import sys
+
+import pytest
+
+import leafset
+
+
+def test_train_save_load_identify_and_evaluate(garden, tmp_path):
+    training = leafset.train(garden, holdout=0.25, synonyms={"Salix picta": "Salix nova"})
+    assert (training.holdout.overall.n, training.failures) == (6, ())
+    leafset.save_model(training.model, str(tmp_path / "model"))
+    model = leafset.load_model(str(tmp_path / "model"))
+
+    first, second = sorted(garden.glob("Salix picta/0/*"))
+    result = leafset.identify([str(first), second.read_bytes()], model=model, confidence=0.8)
+    assert (result.species, result.leaves_used, result.model) == (["Salix nova"], 2, model.id)
+    overall = leafset.evaluate(garden, model=model, per_plant=True).overall
+    assert (overall.n, overall.top1, overall.unknown_species) == (8, 1, 4)
+
+
+def test_identify_raises_the_librarys_errors(garden_model, tmp_path):
+    model = leafset.load_model(garden_model)
+    with pytest.raises(leafset.ImageError, match=r"gone\.jpg: there is no such file"):
+        leafset.identify(tmp_path / "gone.jpg", model=model)
+    with pytest.raises(leafset.OptionError, match="each of the images"):
+        leafset.identify([b"", b""], model=model, marks=leafset.Marks((0, 0), (1, 1), (0, 1)))
+
+
+def test_every_promised_name_exists_and_no_other():
+    assert [getattr(leafset, name).__name__ for name in leafset.__all__] == leafset.__all__
+    assert not hasattr(leafset, "open_collection")
+
+
+def test_the_command_the_reader_and_the_exports_load_no_image_library():
+    script = (
+        "import sys, leafset_cli.main, leafset.datasets.reader, leafset.exports.formats\n"
+        "from leafset import Model, Result\n"
+        "print(*{'onnxruntime', 'cv2', 'PIL', 'scipy', 'matplotlib'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

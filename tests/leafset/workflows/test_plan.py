@@ -1,0 +1,85 @@
+import io
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leafset.datasets.reader import read_archive
+from leafset.names import Synonyms
+from leafset.workflows.labels import describe_species
+from leafset.workflows.plan import TrainingOptions, plan_training
+from tests.support.zips import zip_bytes
+
+
+def plan(rows, **options):
+    """Each row is (species, plant id), then the file's content if it matters."""
+    files = {f"{n}.jpg": row[2] if row[2:] else f"leaf {n}" for n, row in enumerate(rows)}
+    lines = [f"{n}.jpg;{row[0]};{row[1]}" for n, row in enumerate(rows)]
+    files["manifest.csv"] = "\n".join(["path;species;plant_id", *lines])
+    return plan_training(read_archive(io.BytesIO(zip_bytes(files))), TrainingOptions(**options))
+
+
+def codes(planned):
+    return [notice.code for notice in planned.notices]
+
+
+def test_spellings_and_synonyms_become_one_class_with_its_own_authors():
+    labels = [
+        "Ulmus minor Mill.",
+        "ULMUS MINOR",
+        *["Ulmus carpinifolia Gled."] * 2,
+        "Olea europaea",
+    ]
+    synonyms = Synonyms({"Ulmus carpinifolia": "Ulmus minor"})
+    planned = plan([(label, "") for label in labels], synonyms=synonyms)
+    assert (planned.species, codes(planned)) == (
+        {"Ulmus minor", "Olea europaea"},
+        ["labels_merged"],
+    )
+    assert describe_species(planned.training)["Ulmus minor"].authorship == "Mill."
+
+
+def test_a_genus_is_a_class_only_where_the_data_have_no_species_of_it():
+    kept = {"Acer", "Populus tremula", "Salix alba 'Sericea'", "Salix alba"}
+    rows = [(label, "") for label in [*kept, "Populus", "Populus sp.", ""]]
+    planned = plan(rows)
+    assert planned.species == kept
+    assert "skipped 2 images named only as Populus" in planned.notices[-1].message
+    assert "unlabelled" in codes(planned)
+    assert plan(rows, keep_genera=True).species == kept | {"Populus"}
+
+
+def test_plants_numbered_within_each_species_stay_apart():
+    planned = plan([("Aa bb", "1"), ("Cc dd", "1")])
+    assert len({specimen.plant for specimen in planned.training}) == 2
+
+
+def test_one_copy_of_a_duplicate_stays_and_none_if_its_labels_conflict():
+    rows = [("Aa bb", "", "x"), ("Aa bb", "1", "x"), ("Aa bb", "2", "x"), ("Aa bb", "2")]
+    planned = plan([*rows, ("Cc dd", "3"), ("Cc dd", "3", "y"), ("Aa bb", "4", "y")])
+    kept = [(specimen.leaf.path, specimen.plant) for specimen in planned.training]
+    assert kept == [("1.jpg", "Aa bb/1"), ("3.jpg", "Aa bb/1"), ("4.jpg", "Cc dd/3")]
+    assert codes(planned) == ["conflicting_duplicates", "duplicates"]
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9), st.integers(0, 40))), st.integers(0, 9)
+)
+def test_no_plant_and_no_file_is_on_both_sides_of_a_holdout(leaves, seed):
+    rows = [(f"sp {s}", f"{s}-{plant}", f"{s} {content}") for s, plant, content in leaves]
+    planned = plan([*rows, ("sp 3", "a"), ("sp 3", "b"), ("sp 4", "c")], holdout=0.5, seed=seed)
+    for trait in (lambda leaf: leaf.plant_id, lambda leaf: leaf.read()):
+        trained = {trait(specimen.leaf) for specimen in planned.training}
+        assert trained.isdisjoint(trait(specimen.leaf) for specimen in planned.held_out)
+    assert {specimen.species for specimen in planned.held_out} <= planned.species
+
+
+def test_a_holdout_takes_its_share_even_of_species_with_two_plants():
+    rows = [(f"sp {species}", f"{species}-{plant}") for species in range(20) for plant in range(2)]
+    assert len(plan(rows, holdout=0.2).held_out) == 8
+
+
+def test_a_cap_keeps_as_many_plants_as_it_can():
+    rows = [("Aa bb", "big")] * 20 + [("Aa bb", "2"), ("Aa bb", "3"), ("Cc dd", "4")]
+    training = plan(rows, max_per_species=4).training
+    assert Counter(s.leaf.plant_id for s in training) == {"big": 2, "2": 1, "3": 1, "4": 1}

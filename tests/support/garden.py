@@ -1,0 +1,32 @@
+"""A small labelled collection of drawn leaves, and a model trained on it."""
+
+import pytest
+
+from leafset.drawing import draw_leaf
+from tests.support.command import leafset
+
+SPECIES = {"lobed": "Quercus picta", "lanceolate": "Salix picta", "palmate": "Acer pictum"}
+
+
+def write_leaf(path, shape, plant=0, leaf=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(draw_leaf(shape, plant=plant, leaf=leaf, size=(240, 320)).encode())
+    return path
+
+
+@pytest.fixture(scope="session")
+def garden(tmp_path_factory):
+    """SPECIES/PLANT/LEAF.jpg: three species of four plants of two leaves."""
+    root = tmp_path_factory.mktemp("garden")
+    for shape, species in SPECIES.items():
+        for plant in range(4):
+            for leaf in range(2):
+                write_leaf(root / species / str(plant) / f"{leaf}.jpg", shape, plant, leaf)
+    return root
+
+
+@pytest.fixture(scope="session")
+def garden_model(garden, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "garden.leafset"
+    assert leafset("train", garden, "-o", path).code == 0
+    return path
