@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# The five services without Docker, on the PostgreSQL, Redis and S3 that LEAFSET_* name.
+# Arguments go to `leafset gateway`. When one service ends, or on Ctrl-C, all stop.
+set -euo pipefail
+
+leafset="$(dirname "$0")/../.venv/bin/leafset"
+
+"$leafset" migrate
+"$leafset" keys first
+
+pids=()
+trap 'kill "${pids[@]}" 2>/dev/null || true; wait' EXIT
+for service in ingestion features inference aggregation; do
+  "$leafset" worker "$service" &
+  pids+=($!)
+done
+"$leafset" gateway "$@" &
+pids+=($!)
+
+wait -n

@@ -1,0 +1,85 @@
+"""The one place where uploads and model files are removed from storage."""
+
+from collections import defaultdict
+from datetime import timedelta
+from itertools import islice
+
+import sqlalchemy as sa
+
+from leafset_platform import images, registry
+from leafset_platform.deployment import Deployment
+from leafset_platform.images import StoredImage, digests_in_use, try_lock_for_removal
+from leafset_platform.plants import delete_plants
+from leafset_platform.tables import DELETED_LEAF, DELETED_PLANT, QUEUED, leaves, models, now, plants
+
+# A client's uploads wait while its lock is held, so it is held for few images at a time.
+_IMAGES_PER_LOCK = 25
+_ROWS_PER_STEP = 500
+
+
+def collect_deleted(deployment: Deployment) -> None:
+    """Removes deleted records, and the images that no other leaf of their client uses."""
+    database = deployment.database
+    for row in database.read(sa.select(leaves.c.client_id).where(DELETED_LEAF).distinct()):
+        while _collect_leaves(deployment, row.client_id):
+            pass
+    database.write(
+        plants.delete().where(DELETED_PLANT, ~sa.exists().where(leaves.c.plant_id == plants.c.id))
+    )
+
+
+def expire_old(deployment: Deployment) -> None:
+    """Deletes finished identifications that nobody has changed within the retention period."""
+    days = deployment.settings.retention_days
+    if days is None:
+        return
+    old = (~plants.c.deleted, ~QUEUED, plants.c.updated_at < now() - timedelta(days=days))
+    some = sa.select(plants.c.id).where(*old).limit(_ROWS_PER_STEP).correlate(None)
+    while True:
+        with deployment.database.transaction() as connection:
+            if not delete_plants(connection, plants.c.id.in_(some), *old):
+                return
+
+
+def collect_unreferenced(deployment: Deployment) -> None:
+    """Removes what no row refers to: the blobs of interrupted uploads and of removed models."""
+    names = deployment.blobs.names(images.FOLDER)
+    while some := list(islice(names, _ROWS_PER_STEP)):
+        digests: dict[str, set[str]] = defaultdict(set)
+        for image in filter(None, map(StoredImage.of_blob, some)):
+            digests[image.client_id].add(image.digest)
+        for client_id, stored in digests.items():
+            with deployment.database.transaction() as connection:
+                if try_lock_for_removal(connection, client_id):
+                    _remove_unused(deployment, connection, client_id, stored)
+    with deployment.database.transaction(exclusive=registry.LOCK) as connection:
+        kept = {f"{registry.FOLDER}/{id_}" for id_ in connection.scalars(sa.select(models.c.id))}
+        for name in set(deployment.blobs.names(registry.FOLDER)) - kept:
+            deployment.blobs.remove(name)
+
+
+def _collect_leaves(deployment: Deployment, client_id: str) -> bool:
+    with deployment.database.transaction() as connection:
+        if not try_lock_for_removal(connection, client_id):
+            return False
+        some = (
+            sa.select(leaves.c.id)
+            .where(DELETED_LEAF, leaves.c.client_id == client_id)
+            .limit(_IMAGES_PER_LOCK)
+            .correlate(None)
+        )
+        digests = set(
+            connection.scalars(
+                leaves.delete().where(leaves.c.id.in_(some)).returning(leaves.c.digest)
+            )
+        )
+        _remove_unused(deployment, connection, client_id, digests)
+    return bool(digests)
+
+
+def _remove_unused(
+    deployment: Deployment, connection: sa.Connection, client_id: str, digests: set[str]
+) -> None:
+    for digest in digests - digests_in_use(connection, client_id, digests):
+        for name in StoredImage(client_id, digest).blobs:
+            deployment.blobs.remove(name)

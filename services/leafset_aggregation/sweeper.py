@@ -1,0 +1,104 @@
+"""Restarts whatever has stalled: after a crash, a lost message or a lost broker."""
+
+import logging
+import time
+from collections import defaultdict
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from leafset_platform.backlog import Chunk, release
+from leafset_platform.database import Clock, Database
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Outage
+from leafset_platform.logs import log
+from leafset_platform.queues import queue_of
+from leafset_platform.tables import QUEUED, RELEASED, leaves, now, plants, workers
+from leafset_platform.tallies import ERRORS
+from leafset_platform.workers.leases import after_crash
+
+_PLANTS_PER_SWEEP = 500
+
+
+class Sweeper:
+    """Every step is safe to repeat, so each aggregation worker runs one."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._settings = deployment.settings
+        self._database = deployment.database
+        self._last_sweep = self._in_contact_since = time.monotonic()
+
+    def sweep(self) -> None:
+        try:
+            self._database.write(workers.delete().where(workers.c.alive_until < Clock()))
+        except Outage:
+            self._last_sweep = -float("inf")
+            raise
+        if self._heartbeats_had_their_chance():
+            self.expire_leases()
+        release(self._deployment)
+        self.resend_chunks()
+        self.resend_plants()
+
+    def expire_leases(self) -> None:
+        with self._database.transaction() as connection:
+            abandoned = connection.execute(
+                sa.select(*leaves.c["id", "filename", "crashes", "stage", "request_id"])
+                .where(RELEASED, leaves.c.lease.is_not(None), leaves.c.due < Clock())
+                .with_for_update(skip_locked=True, key_share=True)
+            ).all()
+            for leaf in abandoned:
+                connection.execute(leaves.update().where(leaves.c.id == leaf.id), after_crash(leaf))
+        for leaf in abandoned:
+            self._deployment.tallies.observe(ERRORS, "lease_expired")
+            log(
+                "lease expired",
+                logging.WARNING,
+                stage=leaf.stage,
+                leaf=leaf.id,
+                request_id=leaf.request_id,
+            )
+
+    def resend_chunks(self) -> None:
+        place = leaves.c["chunk", "stage", "lane"]
+        overdue = sa.func.min(leaves.c.due) < Clock() - self._settings.sweep_seconds
+        unclaimed: dict[str, list[tuple[str, bool]]] = defaultdict(list)
+        for *chunk, is_overdue in self._database.read(
+            sa.select(*place, overdue).where(RELEASED, leaves.c.lease.is_(None)).group_by(*place)
+        ):
+            unclaimed[Chunk(*chunk).queue].append((chunk[0], is_overdue))
+        broker = self._deployment.broker
+        for queue, chunks in unclaimed.items():
+            late = sorted(chunk_id for chunk_id, is_overdue in chunks if is_overdue)
+            # With a message for every chunk, the queue is only slow, and copies would pile up.
+            if late and broker.depth(queue) < len(chunks):
+                for chunk_id in late:
+                    broker.send(queue, chunk_id)
+
+    def resend_plants(self) -> None:
+        unsettled = sa.exists().where(leaves.c.plant_id == plants.c.id, leaves.c.stage.is_not(None))
+        changed_before = now() - timedelta(seconds=self._settings.sweep_seconds)
+        ready = self._database.read(
+            sa.select(plants.c.id)
+            .where(QUEUED, plants.c.updated_at < changed_before, ~unsettled)
+            .order_by(plants.c.id)
+            .limit(_PLANTS_PER_SWEEP)
+        )
+        if ready:
+            self._deployment.broker.send(queue_of("aggregation", "bulk"), *(p.id for p in ready))
+
+    def _heartbeats_had_their_chance(self) -> bool:
+        """False for one lease after a gap in sweeps: nobody could renew during an outage."""
+        moment = time.monotonic()
+        lease = self._settings.lease_seconds
+        if moment - self._last_sweep > self._settings.sweep_seconds + lease / 2:
+            self._in_contact_since = moment
+        self._last_sweep = moment
+        return moment - self._in_contact_since > lease
+
+
+def reclaim_all(database: Database) -> None:
+    """Makes released work due at once, with no try spent. Only while no worker is running."""
+    database.write(leaves.update().where(RELEASED).values(lease=None, due=0))
+    database.write(workers.delete())

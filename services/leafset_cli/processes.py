@@ -1,0 +1,47 @@
+"""What the long-running commands share."""
+
+import gc
+import signal
+import socket
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from leafset.errors import OptionError
+
+if TYPE_CHECKING:
+    from leafset_platform.deployment import Deployment
+    from leafset_platform.queues import Service
+    from leafset_platform.workers.worker import Worker
+
+
+def begin_service(name: str) -> None:
+    """JSON logs, and an orderly exit on SIGINT and SIGTERM."""
+    from threadpoolctl import threadpool_limits
+
+    from leafset_platform.logs import log_as_json
+
+    log_as_json(name)
+    # Idle BLAS threads spin, and take the cores from the encoder.
+    threadpool_limits(1, user_api="blas")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(0))
+    # Spares every later collection a walk over the modules.
+    gc.freeze()
+
+
+def create_worker(deployment: "Deployment", service: "Service") -> "Worker":
+    worker: Worker = import_module(f"leafset_{service}.worker").create_worker(deployment)
+    return worker
+
+
+def listen_on(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise OptionError(
+            "invalid_setting", f"cannot listen on {host}, port {port}: {error.strerror}"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,90 @@
+"""The features service."""
+
+import hashlib
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from leafset.features.spec import ExtractorSpec
+from leafset_features.extraction import extract_features, load_extractor
+from leafset_platform.blobs import read_blob
+from leafset_platform.database import Row
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import NotFound, Outage
+from leafset_platform.images import StoredImage, needs_working_copy
+from leafset_platform.plants import marks_from_json
+from leafset_platform.queues import Lane
+from leafset_platform.tables import leaves
+from leafset_platform.workers.child import Child, Crash
+from leafset_platform.workers.leases import Changes
+from leafset_platform.workers.stages import add_stage_slot
+from leafset_platform.workers.worker import Worker
+
+_KNOWN_FEATURES = (
+    sa.select(leaves.c.features)
+    .where(
+        leaves.c.client_id == sa.bindparam("client_id"),
+        leaves.c.digest == sa.bindparam("digest"),
+        leaves.c.features_key == sa.bindparam("key"),
+    )
+    .limit(1)
+)
+
+
+def create_worker(deployment: Deployment) -> Worker:
+    worker = Worker(deployment, "features")
+    interactive = FeatureSlot(deployment, "interactive")
+    add_stage_slot(worker, "features", "interactive", interactive.extract)
+    worker.add_warm_up(interactive.warm_up)
+    for _ in range(deployment.settings.bulk_slots):
+        add_stage_slot(worker, "features", "bulk", FeatureSlot(deployment, "bulk").extract)
+    return worker
+
+
+class FeatureSlot:
+    """The interactive slot spreads one leaf over every core. Bulk slots take a core each."""
+
+    def __init__(self, deployment: Deployment, lane: Lane) -> None:
+        self._deployment = deployment
+        self._threads = 1 if lane == "bulk" else None
+        self._child = Child(deployment.settings.leaf_timeout_seconds, background=lane == "bulk")
+
+    def warm_up(self) -> None:
+        models = self._deployment.models
+        self._load(models.load(models.active_id()).spec)
+
+    def extract(self, leaf: Row) -> Changes:
+        spec = self._deployment.models.load(leaf.model_id).spec
+        marks = marks_from_json(leaf.marks)
+        key = hashlib.sha256(repr((spec.key, leaf.background, marks)).encode()).hexdigest()[:24]
+        image = StoredImage(leaf.client_id, leaf.digest)
+        if known := self._deployment.database.read(_KNOWN_FEATURES, {**vars(image), "key": key}):
+            features = known[0].features
+        else:
+            self._load(spec)
+            features = self._child.call(
+                extract_features,
+                spec,
+                self._threads,
+                self._read(image, leaf.size),
+                self._deployment.settings.max_image_pixels,
+                leaf.background,
+                marks,
+            )
+        if needs_working_copy(leaf.size):
+            self._deployment.blobs.remove(image.working_copy)
+        return {"features": features, "features_key": key}
+
+    def _load(self, spec: ExtractorSpec) -> None:
+        try:
+            self._child.prepare(load_extractor, spec, self._threads)
+        except Crash as crash:
+            # No leaf is to blame for this.
+            raise Outage("encoder", "it crashed while loading") from crash
+
+    def _read(self, image: StoredImage, size: int) -> bytes:
+        # The copy lasts for one extraction. The original gives the same pixels, more slowly.
+        if needs_working_copy(size):
+            with suppress(NotFound):
+                return read_blob(self._deployment.blobs, image.working_copy)
+        return read_blob(self._deployment.blobs, image.original)

@@ -1,0 +1,88 @@
+"""The gateway: routes and middleware put together, and the server that runs them."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+
+from leafset_gateway import health, metrics
+from leafset_gateway.context import Gateway
+from leafset_gateway.identifications import determinations, leaves, listing, pictures, routes
+from leafset_gateway.middleware import LocalOnly, RequestFrame
+from leafset_gateway.models import routes as model_routes
+from leafset_gateway.problems import PROBLEM_RESPONSES, install_problem_handlers
+from leafset_platform.deployment import Deployment
+from leafset_platform.roles import Caller
+
+_ROUTERS = (
+    routes.router,
+    listing.router,
+    determinations.router,
+    leaves.router,
+    pictures.router,
+    model_routes.router,
+    health.router,
+    metrics.router,
+)
+_THREADS = 24
+
+
+def create_app(deployment: Deployment, keyless_caller: Caller | None = None) -> FastAPI:
+    """With `keyless_caller`, local requests need no key and all others are refused."""
+    gateway = Gateway(deployment, keyless_caller)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # These threads wait on other servers, so their number need not follow the cores.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+        gateway.listen()
+        yield
+
+    app = FastAPI(
+        title="Leafset",
+        summary="Identify plants from leaf images with calibrated confidence sets.",
+        version=version("leafset"),
+        lifespan=lifespan,
+        responses=PROBLEM_RESPONSES,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.gateway = gateway
+    app.state.metrics, request_seconds = metrics.create_metrics(deployment)
+    install_problem_handlers(app)
+    for router in _ROUTERS:
+        app.include_router(router)
+
+    origins = deployment.settings.cors_origins
+    if keyless_caller:
+        app.add_middleware(LocalOnly, origins=origins)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Location", "Retry-After", "X-Request-ID"],
+        )
+    app.add_middleware(RequestFrame, request_seconds=request_seconds)
+    return app
+
+
+def run_server(app: FastAPI, listener: socket.socket) -> None:
+    """Serves until SIGINT or SIGTERM, which it raises again once it has stopped."""
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=30,
+        timeout_graceful_shutdown=5,
+    )
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,95 @@
+"""What the routes share for the life of the process."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Unavailable
+from leafset_platform.roles import Caller
+
+# In case a signal is lost.
+_POLL_SECONDS = 1
+
+
+class Watch:
+    """Lets one request sleep until a record is announced."""
+
+    def __init__(self) -> None:
+        self._announced = asyncio.Event()
+
+    def wake(self) -> None:
+        self._announced.set()
+
+    async def chances(self, seconds: float) -> AsyncIterator[None]:
+        """Yields whenever the record is worth reading, and once more when time is up."""
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + seconds
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(min(deadline, clock() + _POLL_SECONDS)):
+                    await self._announced.wait()
+            self._announced.clear()
+            yield
+            if clock() >= deadline:
+                return
+
+
+class Gateway:
+    """`keyless_caller` stands for requests with no key. With none, keys are required."""
+
+    def __init__(self, deployment: Deployment, keyless_caller: Caller | None) -> None:
+        self.deployment = deployment
+        self.keyless_caller = keyless_caller
+        self._watches: dict[str, set[Watch]] = defaultdict(set)
+        self._uploads = 0
+
+    def listen(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def relay(record_id: str) -> None:
+            if record_id in self._watches:
+                with suppress(RuntimeError):  # The loop closes at shutdown.
+                    loop.call_soon_threadsafe(self._wake, record_id)
+
+        self.deployment.signals.listen(relay)
+
+    @contextmanager
+    def watch(self, record_id: str) -> Iterator[Watch]:
+        """Enter before starting the work or reading the record, and no signal is missed."""
+        watch = Watch()
+        self._watches[record_id].add(watch)
+        try:
+            yield watch
+        finally:
+            self._watches[record_id].remove(watch)
+            if not self._watches[record_id]:
+                del self._watches[record_id]
+
+    @contextmanager
+    def upload_slot(self) -> Iterator[None]:
+        """Bounds the memory and temporary files that uploads take."""
+        limit = self.deployment.settings.max_concurrent_uploads
+        if self._uploads >= limit:
+            raise Unavailable("too_many_uploads", f"the gateway takes {limit} uploads at a time")
+        self._uploads += 1
+        try:
+            yield
+        finally:
+            self._uploads -= 1
+
+    def _wake(self, record_id: str) -> None:
+        for watch in self._watches.get(record_id, ()):
+            watch.wake()
+
+
+async def _gateway(request: Request) -> Gateway:
+    gateway: Gateway = request.app.state.gateway
+    return gateway
+
+
+GatewayContext = Annotated[Gateway, Depends(_gateway)]

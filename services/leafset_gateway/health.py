@@ -1,0 +1,62 @@
+"""Liveness and readiness."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+
+from leafset_gateway.access import DEADLINE_SECONDS
+from leafset_gateway.context import GatewayContext
+from leafset_gateway.problems import problem
+from leafset_platform.errors import Outage
+from leafset_platform.queues import SERVICES, THUMBNAILS
+from leafset_platform.workers.presence import count_workers
+
+router = APIRouter(tags=["operations"])
+
+_Found = TypeVar("_Found")
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/healthz")
+async def liveness() -> Health:
+    """The gateway's process answers."""
+    return Health()
+
+
+@router.get("/readyz", response_model=Health)
+async def readiness(gateway: GatewayContext) -> Health | Response:
+    """A leaf sent now would be identified. If not, `down` names what is missing."""
+    deployment = gateway.deployment
+
+    def absent_workers() -> list[str]:
+        deployment.models.active_id()
+        present = count_workers(deployment.database)
+        return [service for service in SERVICES if service not in present]
+
+    faults: dict[str, str] = {}
+    absent, *_ = await asyncio.gather(
+        _probe("database", absent_workers, faults),
+        _probe("storage", deployment.blobs.check, faults),
+        _probe("broker", lambda: deployment.broker.depth(THUMBNAILS), faults),
+    )
+    faults |= {service: f"no {service} worker is running" for service in absent or ()}
+    if faults:
+        return problem(503, "not_ready", "; ".join(faults.values()), extensions={"down": [*faults]})
+    return Health()
+
+
+async def _probe(part: str, check: Callable[[], _Found], faults: dict[str, str]) -> _Found | None:
+    try:
+        async with asyncio.timeout(DEADLINE_SECONDS):
+            return await asyncio.to_thread(check)
+    except Outage as outage:
+        faults[outage.part] = outage.message
+    except TimeoutError:
+        faults[part] = Outage(part).message
+    return None

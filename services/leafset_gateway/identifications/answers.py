@@ -1,0 +1,77 @@
+"""Finding a caller's plant, waiting for it, and answering with it."""
+
+import asyncio
+from contextlib import suppress
+
+from fastapi import Response
+
+from leafset.options import Method
+from leafset_gateway.context import Watch
+from leafset_gateway.identifications.views import PREFIX, Identification, describe
+from leafset_gateway.problems import problem
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Unavailable
+from leafset_platform.plants import plant_not_found
+from leafset_platform.records import Plant, load_plants
+from leafset_platform.roles import Caller
+
+ACCEPTED: dict[int | str, dict[str, object]] = {
+    202: {"model": Identification, "description": "Accepted and still at work; see `Location`."}
+}
+
+
+def find_plant(deployment: Deployment, caller: Caller, plant_id: str) -> Plant:
+    for plant in load_plants(deployment.database, [plant_id]):
+        # An identify key is public, so it opens only what was made with it.
+        if plant.client_id == caller.client_id and (
+            caller.role != "identify" or plant.key_id == caller.key_id
+        ):
+            return plant
+    raise plant_not_found()
+
+
+def view_plant(
+    deployment: Deployment,
+    caller: Caller,
+    plant_id: str,
+    confidence: float | None = None,
+    method: Method | None = None,
+) -> Identification:
+    """With a level or a method, the sets are cut again from the stored evidence."""
+    plant = find_plant(deployment, caller, plant_id)
+    model = deployment.models.load(plant.model_id)
+    cut = (confidence or plant.confidence, method or plant.method)
+    if plant.result and cut != (plant.confidence, plant.method):
+        plant = plant.concluded(model, *cut)
+    return describe(plant, model, *cut)
+
+
+async def await_plant(
+    deployment: Deployment, caller: Caller, plant_id: str, watch: Watch, seconds: float
+) -> Identification | None:
+    """An accepted plant, once finished or when time is up. None if an outage hides it."""
+    view = None
+    async for _ in watch.chances(seconds):
+        with suppress(Unavailable):
+            view = await asyncio.to_thread(view_plant, deployment, caller, plant_id)
+        if view and view.status not in ("queued", "running"):
+            break
+    return view
+
+
+def answer(plant_id: str, view: Identification | None) -> Response:
+    headers = {"Location": f"{PREFIX}/{plant_id}"}
+    if view is None:
+        # The work is safely stored, so a 503 would be false and invite a duplicate.
+        body, status = f'{{"id":"{plant_id}","status":"queued"}}', 202
+    elif view.error:
+        return problem(
+            500 if view.error.code == "internal_error" else 422,
+            view.error.code,
+            view.error.message,
+            headers,
+            {"identification": view},
+        )
+    else:
+        body, status = view.model_dump_json(), 202 if view.status in ("queued", "running") else 200
+    return Response(body, status, headers, "application/json")

@@ -1,0 +1,140 @@
+"""What callers send."""
+
+import json
+from typing import Annotated, Any
+
+from fastapi import Path, Query
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    Json,
+    StringConstraints,
+    WithJsonSchema,
+)
+
+from leafset.errors import OptionError
+from leafset.marks import Marks, Point
+from leafset.options import DEFAULT_CONFIDENCE, MAX_CONFIDENCE, MIN_CONFIDENCE, Background, Method
+from leafset_gateway.uploads import FileLimit, Upload
+from leafset_platform.plants import MAX_LEAVES, NewLeaf
+from leafset_platform.registry import NAME_PATTERN
+from leafset_platform.settings import Settings
+
+DEFAULT_WAIT = 30
+
+Text = Annotated[str, StringConstraints(max_length=255, pattern=r"^[^\x00]*$")]
+Confidence = Annotated[float, Field(ge=MIN_CONFIDENCE, le=MAX_CONFIDENCE)]
+RecordId = Annotated[str, Path(max_length=64, pattern=r"^[^\x00]*$")]
+Wait = Annotated[float, Query(ge=0, le=300, description="Seconds to wait for the result.")]
+
+IMAGES_SCHEMA = {
+    "images": {
+        "type": "array",
+        "items": {"type": "string", "format": "binary", "contentMediaType": "image/*"},
+        "minItems": 1,
+        "maxItems": MAX_LEAVES,
+        "description": "Leaves of one plant: JPEG, PNG, TIFF, WebP, AVIF or HEIC.",
+    }
+}
+_MARKS_EXAMPLE: dict[str, Any] = {"base": [0.5, 0.9], "apex": [0.5, 0.1], "edge": [0.8, 0.5]}
+
+
+def image_limits(settings: Settings) -> dict[str, FileLimit]:
+    return {"images": FileLimit(MAX_LEAVES, settings.max_image_mb)}
+
+
+class _Strict(BaseModel):
+    # A misspelt option would otherwise give a set at the wrong level without a word.
+    model_config = ConfigDict(extra="forbid")
+
+
+class MarksInput(_Strict):
+    """[x, y] as fractions of the upright image's width and height, from its top left corner."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_MARKS_EXAMPLE]})
+
+    base: Point
+    apex: Point
+    edge: Point = Field(description="A point on the margin where the leaf is widest.")
+
+    def checked(self, subject: str) -> Marks:
+        try:
+            return Marks(self.base, self.apex, self.edge)
+        except OptionError as error:
+            raise OptionError(error.code, f"{subject}: {error.message}") from None
+
+
+def _json_text(description: str, example: object) -> WithJsonSchema:
+    return WithJsonSchema(
+        {"type": "string", "description": description, "examples": [json.dumps(example)]}
+    )
+
+
+def _plain_json(value: dict[str, Any]) -> dict[str, Any]:
+    if _depth(value) > 16:
+        raise ValueError("it is nested more than 16 deep")
+    json.dumps(value, allow_nan=False)
+    return value
+
+
+def _depth(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
+
+
+class LeavesForm(_Strict):
+    marks: Annotated[
+        Json[list[MarksInput | None]] | None,
+        _json_text("A JSON list in the order of the images; null for none.", [_MARKS_EXAMPLE]),
+    ] = None
+
+    def new_leaves(self, images: list[Upload]) -> list[NewLeaf]:
+        marks = [None] * len(images) if self.marks is None else self.marks
+        if len(marks) != len(images):
+            raise OptionError(
+                "invalid_marks",
+                f"marks: give one entry for each image ({len(images)}), not {len(marks)}; "
+                "use null for an image without marks",
+            )
+        return [
+            NewLeaf(image, points.checked(f"marks for {image.filename}") if points else None)
+            for image, points in zip(images, marks, strict=True)
+        ]
+
+
+class Options(_Strict):
+    """How plants are to be identified."""
+
+    confidence: Confidence = Field(DEFAULT_CONFIDENCE, description="The level of the set.")
+    method: Method = "ranked"
+    background: Background = "auto"
+    model: str | None = Field(
+        None, pattern=NAME_PATTERN, description="An id or a name. By default, the active model."
+    )
+    external_id: Text | None = Field(
+        None, description="Your own label. It need not be unique.", examples=["observation-17"]
+    )
+    metadata: Annotated[
+        Json[Annotated[dict[str, Any], AfterValidator(_plain_json)]] | None,
+        _json_text("A JSON object, kept and returned as it is.", {"locality": "Montpellier"}),
+    ] = None
+
+
+class IdentificationForm(Options, LeavesForm):
+    pass
+
+
+class LeafPatch(_Strict):
+    marks: MarksInput | None = Field(description="Null clears them.")
+
+
+class DeterminationInput(_Strict):
+    """The last three fields say which set the person saw. By default, the stored one."""
+
+    species: Text | None = Field(description="Null for none of these.", examples=["Quercus ilex"])
+    confidence: Confidence | None = None
+    method: Method | None = None
+    revision: int | None = Field(None, description="409 if the plant has changed since.")

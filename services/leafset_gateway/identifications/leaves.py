@@ -1,0 +1,112 @@
+"""Adding, marking and removing leaves. Each fuses the plant again."""
+
+import asyncio
+
+from fastapi import APIRouter, Request, Response
+
+from leafset_gateway.access import AnyCaller, ClientCaller
+from leafset_gateway.context import GatewayContext
+from leafset_gateway.identifications.answers import (
+    ACCEPTED,
+    answer,
+    await_plant,
+    find_plant,
+    view_plant,
+)
+from leafset_gateway.identifications.forms import (
+    DEFAULT_WAIT,
+    IMAGES_SCHEMA,
+    LeafPatch,
+    LeavesForm,
+    RecordId,
+    Wait,
+    image_limits,
+)
+from leafset_gateway.identifications.views import PREFIX, Identification, LeafView
+from leafset_gateway.uploads import multipart_body, receive_form
+from leafset_platform import plants
+
+router = APIRouter(prefix=f"{PREFIX}/{{id}}/leaves", tags=["leaves"])
+
+
+@router.post(
+    "",
+    response_model=Identification,
+    responses=ACCEPTED,
+    openapi_extra=multipart_body(IMAGES_SCHEMA, LeavesForm),
+)
+async def add_leaves(
+    id: RecordId,
+    request: Request,
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    wait: Wait = DEFAULT_WAIT,
+) -> Response:
+    """Add leaves of the same plant, up to 50 in all."""
+    deployment = gateway.deployment
+    await asyncio.to_thread(find_plant, deployment, caller, id)
+    with gateway.watch(id) as watch:
+        async with receive_form(request, gateway, image_limits(deployment.settings)) as form:
+            leaves = form.parse(LeavesForm).new_leaves(form.files["images"])
+            await asyncio.to_thread(
+                plants.add_leaves,
+                deployment,
+                caller.client_id,
+                id,
+                leaves,
+                request.state.request_id,
+            )
+        return answer(id, await await_plant(deployment, caller, id, watch, wait))
+
+
+@router.get("/{leaf}")
+def get_leaf(id: RecordId, leaf: RecordId, gateway: GatewayContext, caller: AnyCaller) -> LeafView:
+    """One leaf, with its outline, its landmarks and its own result or error."""
+    for view in view_plant(gateway.deployment, caller, id).leaves:
+        if view.id == leaf:
+            return view
+    raise plants.leaf_not_found()
+
+
+@router.patch("/{leaf}", response_model=Identification, responses=ACCEPTED)
+async def mark_leaf(
+    id: RecordId,
+    leaf: RecordId,
+    patch: LeafPatch,
+    request: Request,
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    wait: Wait = DEFAULT_WAIT,
+) -> Response:
+    """Set or clear the three marks that show where the leaf is."""
+    deployment = gateway.deployment
+    marks = patch.marks.checked("marks") if patch.marks else None
+    with gateway.watch(id) as watch:
+        await asyncio.to_thread(
+            plants.mark_leaf,
+            deployment,
+            caller.client_id,
+            id,
+            leaf,
+            marks,
+            request.state.request_id,
+        )
+        return answer(id, await await_plant(deployment, caller, id, watch, wait))
+
+
+@router.delete("/{leaf}", response_model=Identification, responses=ACCEPTED)
+async def remove_leaf(
+    id: RecordId,
+    leaf: RecordId,
+    request: Request,
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    wait: Wait = DEFAULT_WAIT,
+) -> Response:
+    """Remove a leaf, and its image if nothing else uses it. The last leaf cannot be removed."""
+    deployment = gateway.deployment
+    with gateway.watch(id) as watch:
+        await asyncio.to_thread(
+            plants.remove_leaf, deployment, caller.client_id, id, leaf, request.state.request_id
+        )
+        return answer(id, await await_plant(deployment, caller, id, watch, wait))

@@ -1,0 +1,93 @@
+"""A leaf's original file and its thumbnail, served through the gateway."""
+
+import asyncio
+import re
+from contextlib import suppress
+from itertools import chain
+from urllib.parse import quote
+
+from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
+
+from leafset_gateway.access import ClientCaller
+from leafset_gateway.context import GatewayContext
+from leafset_gateway.identifications.answers import find_plant
+from leafset_gateway.identifications.forms import RecordId
+from leafset_gateway.identifications.views import PREFIX
+from leafset_platform.blobs import read_blob
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import NotFound, Unavailable
+from leafset_platform.images import StoredImage
+from leafset_platform.plants import leaf_not_found
+from leafset_platform.queues import THUMBNAILS
+from leafset_platform.records import Leaf
+from leafset_platform.roles import Caller
+
+router = APIRouter(prefix=f"{PREFIX}/{{id}}/leaves/{{leaf}}", tags=["leaves"])
+
+_THUMBNAIL_WAIT_SECONDS = 20
+_HEADERS = {"Cache-Control": "private, max-age=3600", "Content-Security-Policy": "sandbox"}
+# The bytes decide. Whatever else was uploaded is served as a download, never as a page.
+_SIGNATURES = {
+    rb"\xff\xd8\xff": "image/jpeg",
+    rb"\x89PNG": "image/png",
+    rb"II[*+]\0|MM\0[*+]": "image/tiff",
+    rb"RIFF....WEBP": "image/webp",
+    rb"....ftypavi[fs]": "image/avif",
+    rb"....ftyp(hei[cx]|mif1)": "image/heic",
+    rb"GIF8": "image/gif",
+    rb"BM": "image/bmp",
+}
+
+
+@router.get("/image", response_class=Response, responses={200: {"content": {"*/*": {}}}})
+def get_image(
+    id: RecordId, leaf: RecordId, gateway: GatewayContext, caller: ClientCaller
+) -> StreamingResponse:
+    """The file exactly as it was uploaded, with its metadata."""
+    found = _find_leaf(gateway.deployment, caller, id, leaf)
+    pieces = gateway.deployment.blobs.stream(StoredImage(caller.client_id, found.digest).original)
+    head = next(pieces, b"")
+    kinds = (kind for pattern, kind in _SIGNATURES.items() if re.match(pattern, head, re.DOTALL))
+    return StreamingResponse(
+        chain([head], pieces),
+        media_type=next(kinds, "application/octet-stream"),
+        headers={
+            **_HEADERS,
+            "Content-Length": str(found.size),
+            "Content-Disposition": f"inline; filename*=UTF-8''{quote(found.filename, safe='')}",
+        },
+    )
+
+
+@router.get("/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
+async def get_thumbnail(
+    id: RecordId, leaf: RecordId, gateway: GatewayContext, caller: ClientCaller
+) -> Response:
+    """An upright JPEG of at most 640 pixels, with no metadata."""
+    deployment = gateway.deployment
+    found = await asyncio.to_thread(_find_leaf, deployment, caller, id, leaf)
+    if not found.decoded:
+        cause = found.error["message"] if found.error else "the file has not been read yet"
+        raise NotFound("no_thumbnail", cause)
+    image = StoredImage(caller.client_id, found.digest)
+    with gateway.watch(image.digest) as watch:
+        watch.wake()
+        requested = False
+        async for _ in watch.chances(_THUMBNAIL_WAIT_SECONDS):
+            with suppress(NotFound):
+                jpeg = await asyncio.to_thread(read_blob, deployment.blobs, image.thumbnail)
+                return Response(jpeg, media_type="image/jpeg", headers=_HEADERS)
+            if not requested:
+                await asyncio.to_thread(
+                    deployment.broker.send, THUMBNAILS, image.client_id, image.digest
+                )
+                requested = True
+    raise Unavailable("thumbnail_pending", "no ingestion worker has made the thumbnail yet")
+
+
+def _find_leaf(deployment: Deployment, caller: Caller, plant_id: str, leaf_id: str) -> Leaf:
+    for leaf in find_plant(deployment, caller, plant_id).leaves:
+        if leaf.id == leaf_id:
+            return leaf
+    raise leaf_not_found()

@@ -1,0 +1,137 @@
+"""What callers get back."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from leafset.features.leaf import Landmarks, LeafFeatures, Scene
+from leafset.marks import Point
+from leafset.model.evidence import Evidence
+from leafset.model.model import Model
+from leafset.name_check import NameCheck
+from leafset.options import Method
+from leafset.results import Notice, Result
+from leafset_gateway.identifications.forms import MarksInput
+from leafset_platform.records import Leaf, Plant, Status
+
+PREFIX = "/v1/identifications"
+
+_RESULT_EXAMPLE = {
+    "confidence_set": [
+        {"species": "Olea europaea", "probability": 0.9, "family": "Oleaceae"},
+        {"species": "Phillyrea angustifolia", "probability": 0.07, "family": "Oleaceae"},
+    ],
+    "confidence": 0.95,
+    "set_probability": 0.97,
+    "method": "ranked",
+    "calibrated": True,
+    "unfamiliar": False,
+    "common_taxon": {"rank": "family", "name": "Oleaceae"},
+    "leaves_used": 1,
+    "model": "0123456789ab",
+    "warnings": [],
+}
+ResultView = Annotated[Result, Field(examples=[_RESULT_EXAMPLE])]
+
+
+class LeafSummary(BaseModel):
+    id: str
+    filename: str = Field(examples=["leaf.jpg"])
+    used: bool = Field(description="Whether the plant's result rests on this leaf.")
+    marks: MarksInput | None
+    error: Notice | None
+    image_url: str
+    thumbnail_url: str
+
+
+class LeafView(LeafSummary):
+    background: Scene | None = None
+    outline: tuple[Point, ...] | None = Field(None, description="In the coordinates of marks.")
+    landmarks: Landmarks | None = None
+    result: ResultView | None = Field(None, description="What this leaf says by itself.")
+
+
+class Determination(BaseModel):
+    species: str | None
+    in_set: bool
+    shown: ResultView | None = Field(description="The set that the person chose from.")
+    determined_at: datetime
+
+
+class _Identification(BaseModel):
+    id: str
+    status: Status
+    revision: int = Field(description="Rises each time that the leaves or their marks change.")
+    result: ResultView | None
+    error: Notice | None
+    needs_review: bool
+    determination: Determination | None
+    model: str
+    external_id: str | None
+    metadata: dict[str, Any] | None
+    batch_id: str | None
+    name_check: NameCheck | None = Field(description="How a name that came with the plant fares.")
+    columns: dict[str, str] | None = Field(description="The other columns of its manifest row.")
+    created_at: datetime
+    updated_at: datetime
+
+
+class IdentificationSummary(_Identification):
+    leaves: list[LeafSummary]
+
+
+class Identification(_Identification):
+    leaves: list[LeafView]
+
+
+def summarise(plant: Plant) -> IdentificationSummary:
+    leaves = [_leaf_fields(plant, leaf) for leaf in plant.leaves]
+    return IdentificationSummary.model_validate({**_plant_fields(plant), "leaves": leaves})
+
+
+def describe(plant: Plant, model: Model, confidence: float, method: Method) -> Identification:
+    leaves = [
+        {**_leaf_fields(plant, leaf), **_findings(leaf, model, confidence, method)}
+        for leaf in plant.leaves
+    ]
+    return Identification.model_validate({**_plant_fields(plant), "leaves": leaves})
+
+
+def _plant_fields(plant: Plant) -> Mapping[str, object]:
+    return {
+        **vars(plant),
+        "model": plant.model_id,
+        "columns": plant.passthrough,
+        "needs_review": plant.needs_review,
+        "determination": plant.determined_at
+        and {
+            "species": plant.determined_species,
+            "in_set": plant.determined_in_set,
+            "shown": plant.shown_result,
+            "determined_at": plant.determined_at,
+        },
+    }
+
+
+def _leaf_fields(plant: Plant, leaf: Leaf) -> Mapping[str, object]:
+    url = f"{PREFIX}/{plant.id}/leaves/{leaf.id}"
+    return {
+        **vars(leaf),
+        "used": leaf.id in (plant.used_leaves or ()),
+        "image_url": f"{url}/image",
+        "thumbnail_url": f"{url}/thumbnail",
+    }
+
+
+def _findings(leaf: Leaf, model: Model, confidence: float, method: Method) -> Mapping[str, object]:
+    if not (leaf.features and leaf.evidence):
+        return {}
+    features = LeafFeatures.from_bytes(leaf.features)
+    return {
+        "background": features.background,
+        "outline": features.outline,
+        "landmarks": features.landmarks,
+        "result": model.conclude([Evidence.from_bytes(leaf.evidence)], confidence, method).result,
+    }

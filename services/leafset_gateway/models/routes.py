@@ -1,0 +1,120 @@
+"""Listing, uploading and switching models. A switch needs no restart."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from leafset.errors import ModelError
+from leafset_gateway.access import AdminCaller, AnyCaller
+from leafset_gateway.context import GatewayContext
+from leafset_gateway.models.views import PREFIX, ModelSummary, ModelView, describe, summarise
+from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from leafset_gateway.uploads import FileLimit, Upload, multipart_body, receive_form
+from leafset_platform.errors import NotFound
+from leafset_platform.registry import NAME_PATTERN, ModelRegistry
+
+router = APIRouter(prefix=PREFIX, tags=["models"])
+
+ModelId = Annotated[str, Path(pattern=NAME_PATTERN, description="A model's id or name.")]
+Number = Annotated[int, Path(ge=0)]
+
+_FILE_SCHEMA = {
+    "file": {"type": "string", "format": "binary", "description": "From `leafset train`."}
+}
+
+
+class ModelForm(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str | None = Field(
+        None, pattern=NAME_PATTERN, description="By default, its id.", examples=["trees-2"]
+    )
+
+
+@router.get("")
+def list_models(
+    gateway: GatewayContext, _: AnyCaller, cursor: Cursor = None, limit: Limit = DEFAULT_LIMIT
+) -> Page[ModelSummary]:
+    rows = gateway.deployment.models.page(cursor or "", limit + 1)
+    return Page(
+        items=[summarise(row) for row in rows[:limit]],
+        next_cursor=rows[limit - 1].id if len(rows) > limit else None,
+    )
+
+
+@router.post(
+    "",
+    status_code=201,
+    responses={200: {"model": ModelSummary, "description": "This model was here already."}},
+    openapi_extra=multipart_body(_FILE_SCHEMA, ModelForm),
+)
+async def upload_model(
+    request: Request, response: Response, gateway: GatewayContext, _: AdminCaller
+) -> ModelSummary:
+    """Check and store a model file. It is not activated."""
+    limits = {"file": FileLimit(1, gateway.deployment.settings.max_model_mb)}
+    async with receive_form(request, gateway, limits) as form:
+        name = form.parse(ModelForm).name
+        summary, new = await asyncio.to_thread(
+            _add, gateway.deployment.models, form.files["file"][0], name
+        )
+    response.status_code = 201 if new else 200
+    response.headers["Location"] = f"{PREFIX}/{summary.id}"
+    return summary
+
+
+@router.post("/rollback")
+def roll_back(gateway: GatewayContext, _: AdminCaller) -> ModelSummary:
+    """Activate the model that was active before this one."""
+    models = gateway.deployment.models
+    models.roll_back()
+    return summarise(models.find(models.active_id()))
+
+
+@router.get("/{id}")
+def get_model(id: ModelId, gateway: GatewayContext, _: AnyCaller) -> ModelView:
+    """A model's species, tree and calibration."""
+    row = gateway.deployment.models.find(id)
+    return describe(row, gateway.deployment.models.load(row.id))
+
+
+@router.post("/{id}/activate")
+def activate_model(id: ModelId, gateway: GatewayContext, _: AdminCaller) -> ModelSummary:
+    """Use this model for new identifications. Earlier ones keep theirs."""
+    gateway.deployment.models.activate(id)
+    return summarise(gateway.deployment.models.find(id))
+
+
+@router.delete("/{id}", status_code=204)
+def remove_model(id: ModelId, gateway: GatewayContext, _: AdminCaller) -> None:
+    """Remove a model that is not active and that no identification uses."""
+    gateway.deployment.models.remove(id)
+
+
+@router.get(
+    "/{id}/species/{species}/pictures/{picture}",
+    response_class=Response,
+    responses={200: {"content": {"image/jpeg": {}}}},
+)
+def get_reference_picture(
+    id: ModelId, species: Number, picture: Number, gateway: GatewayContext, _: AnyCaller
+) -> Response:
+    """A training leaf of a species. Both are numbered from 0."""
+    models = gateway.deployment.models
+    model = models.load(models.find(id).id)
+    try:
+        jpeg = model.pictures[model.species[species].name][picture]
+    except LookupError:
+        raise NotFound("picture_not_found", "the model has no such picture") from None
+    headers = {"Cache-Control": "private, max-age=86400"}
+    return Response(jpeg, media_type="image/jpeg", headers=headers)
+
+
+def _add(models: ModelRegistry, file: Upload, name: str | None) -> tuple[ModelSummary, bool]:
+    try:
+        model_id, new = models.add(file.open().read(file.size), name)
+    except ModelError as error:
+        raise ModelError(error.code, f"{file.filename}: {error.message}") from None
+    return summarise(models.find(model_id)), new

@@ -1,0 +1,81 @@
+"""A model as the API shows it."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from leafset.model.model import Model
+from leafset.options import Recipe
+from leafset_platform.database import Row
+
+PREFIX = "/v1/models"
+
+
+class ModelSummary(BaseModel):
+    id: str = Field(description="A hash of the model's content.")
+    name: str = Field(examples=["starter"])
+    active: bool
+    description: str
+    recipe: Recipe
+    species_count: int = Field(examples=[71])
+    created_at: datetime
+
+
+class SpeciesView(BaseModel):
+    name: str = Field(examples=["Quercus ilex"])
+    family: str | None
+    common_name: str | None
+    authorship: str | None
+    taxon_id: str | None
+    gbif_id: str | None
+    plants: int = Field(description="Training plants. With only one, it cannot be calibrated.")
+    leaves: int
+    pictures: list[str] = Field(description="URLs of its reference pictures.")
+
+
+class TreeView(BaseModel):
+    """Ward's tree of look-alikes. Node i is species i, and merge k makes node species_count + k."""
+
+    merges: list[tuple[int, int]]
+    heights: list[float]
+
+
+class CalibrationView(BaseModel):
+    plants: int = Field(description="The held-out plants that the levels rest on.")
+    highest_level: float | None = Field(description="Sets above it are not calibrated.")
+
+
+class ModelView(ModelSummary):
+    credit: str
+    is_starter: bool
+    species: list[SpeciesView]
+    tree: TreeView
+    calibration: CalibrationView
+
+
+def summarise(row: Row) -> ModelSummary:
+    return ModelSummary.model_validate(row._asdict())
+
+
+def describe(row: Row, model: Model) -> ModelView:
+    return ModelView(
+        **row._asdict(),
+        credit=model.credit,
+        is_starter=model.is_starter,
+        species=[
+            SpeciesView(
+                **vars(species),
+                pictures=[
+                    f"{PREFIX}/{model.id}/species/{number}/pictures/{picture}"
+                    for picture in range(len(model.pictures.get(species.name, ())))
+                ],
+            )
+            for number, species in enumerate(model.species)
+        ],
+        tree=TreeView(
+            merges=model.hierarchy.merges.tolist(), heights=model.hierarchy.heights.tolist()
+        ),
+        calibration=CalibrationView(
+            plants=model.calibration.plants, highest_level=model.calibration.highest_level
+        ),
+    )

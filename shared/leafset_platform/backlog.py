@@ -1,0 +1,141 @@
+"""Which work is let in, and when it leaves the backlog in SQL for the queues."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from leafset_platform.database import Clock, Row
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import TooManyRequests, Unavailable
+from leafset_platform.ids import new_id
+from leafset_platform.queues import Lane, Stage, queue_of
+from leafset_platform.tables import RELEASED, SUSPECT, WAITING, clients, leaves
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A few leaves that travel through the stages together."""
+
+    id: str
+    stage: Stage
+    lane: Lane
+
+    @property
+    def queue(self) -> str:
+        return queue_of(self.stage, self.lane)
+
+
+def _count(*conditions: sa.ColumnElement[bool]) -> sa.Executable:
+    own = sa.func.count().filter(leaves.c.client_id == sa.bindparam("client_id"))
+    return sa.select(own, sa.func.count()).where(*conditions)
+
+
+_INTERACTIVE_LEAVES = _count(RELEASED, leaves.c.lane == "interactive")
+_RELEASED_LEAVES = _count(RELEASED)
+_WAITING_LEAVES = _count(WAITING)
+
+
+def choose_lane(deployment: Deployment, client_id: str, count: int) -> Lane:
+    """A client's first leaves are interactive. Beyond that allowance they take turns with bulk."""
+    settings = deployment.settings
+    own, total = deployment.database.read(_INTERACTIVE_LEAVES, {"client_id": client_id})[0]
+    allowance = min(settings.interactive_leaves, settings.max_client_backlog)
+    if own + count <= allowance and total + count <= settings.max_backlog:
+        return "interactive"
+    check_room(deployment, client_id, count)
+    return "bulk"
+
+
+def check_room(deployment: Deployment, client_id: str, count: int) -> None:
+    settings = deployment.settings
+    released, waiting = (
+        deployment.database.read(query, {"client_id": client_id})[0]
+        for query in (_RELEASED_LEAVES, _WAITING_LEAVES)
+    )
+    if released[0] + waiting[0] + count > settings.max_client_backlog:
+        raise TooManyRequests(
+            "client_backlog_full",
+            f"a client may have {settings.max_client_backlog} leaves waiting; "
+            "send more when some have finished",
+        )
+    if released[1] + waiting[1] + count > settings.max_backlog:
+        raise Unavailable(
+            "backlog_full", f"the service has its limit of {settings.max_backlog} leaves waiting"
+        )
+
+
+def dispatch(deployment: Deployment, lane: Lane, chunks: Iterable[Chunk]) -> None:
+    """Starts leaves that were just committed."""
+    if lane == "bulk":
+        # They are accepted, so a failure here must not reach the caller. The sweeper follows up.
+        try:
+            release(deployment)
+        except Unavailable:
+            return
+    for chunk in chunks:
+        deployment.broker.send(chunk.queue, chunk.id)
+
+
+def release(deployment: Deployment) -> None:
+    """Fills the window of bulk chunks, one chunk per client in turn, and retries one suspect."""
+    settings = deployment.settings
+    with deployment.database.transaction(exclusive="release") as connection:
+        chunks = _release_suspect(connection)
+        room = settings.bulk_window - connection.execute(_BULK_CHUNKS).scalar_one()
+        turns = deque(connection.scalars(_CLIENTS_IN_TURN) if room > 0 else ())
+        while turns and room:
+            client_id = turns.popleft()
+            next_up = connection.execute(
+                _NEXT_LEAVES, {"client_id": client_id, "size": settings.chunk_size}
+            ).all()
+            if next_up:
+                same_stage = [leaf for leaf in next_up if leaf.stage == next_up[0].stage]
+                chunks.append(_form_chunk(connection, same_stage))
+                connection.execute(_TAKE_TURN, {"client_id": client_id})
+                turns.append(client_id)
+                room -= 1
+    for chunk in chunks:
+        deployment.broker.send(chunk.queue, chunk.id)
+
+
+def _release_suspect(connection: sa.Connection) -> list[Chunk]:
+    # One at a time in the whole deployment, so a poison leaf never takes another down twice.
+    first = connection.execute(_SUSPECTS).first()
+    return [_form_chunk(connection, [first])] if first and first.chunk is None else []
+
+
+def _form_chunk(connection: sa.Connection, members: list[Row]) -> Chunk:
+    chunk = Chunk(new_id(), members[0].stage, members[0].lane)
+    connection.execute(_JOIN_CHUNK, {"ids": [leaf.id for leaf in members], "chunk_id": chunk.id})
+    return chunk
+
+
+_PLACE: tuple[sa.Column[Any], ...] = (leaves.c.id, leaves.c.stage, leaves.c.lane, leaves.c.chunk)
+_SUSPECTS = sa.select(*_PLACE).where(SUSPECT).order_by(RELEASED.desc(), leaves.c.id).limit(1)
+_BULK_CHUNKS = sa.select(sa.func.count(leaves.c.chunk.distinct())).where(
+    RELEASED, leaves.c.lane == "bulk"
+)
+_CLIENTS_IN_TURN = (
+    sa.select(clients.c.id)
+    .where(sa.exists().where(leaves.c.client_id == clients.c.id, WAITING))
+    .order_by(clients.c.turn, clients.c.id)
+)
+_NEXT_LEAVES = (
+    sa.select(*_PLACE)
+    .where(leaves.c.client_id == sa.bindparam("client_id"), WAITING, ~SUSPECT)
+    .order_by(leaves.c.id)
+    .limit(sa.bindparam("size"))
+)
+_JOIN_CHUNK = (
+    leaves.update()
+    .where(leaves.c.id.in_(sa.bindparam("ids", expanding=True)), WAITING)
+    .values(chunk=sa.bindparam("chunk_id"), due=Clock())
+)
+_TAKE_TURN = (
+    clients.update()
+    .where(clients.c.id == sa.bindparam("client_id"))
+    .values(turn=sa.select(sa.func.max(clients.alias().c.turn) + 1).scalar_subquery())
+)

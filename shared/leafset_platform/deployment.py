@@ -1,0 +1,61 @@
+"""Everything that a service talks to, wired for embedded mode or for five services."""
+
+from pathlib import Path
+
+from leafset.errors import OptionError
+from leafset_platform.blobs import BlobStore, FolderStore, S3Store
+from leafset_platform.broker import IN_PROCESS, Broker
+from leafset_platform.database import Database
+from leafset_platform.registry import ModelRegistry
+from leafset_platform.settings import Backends, Settings
+from leafset_platform.signals import LocalSignals, RedisSignals, Signals
+from leafset_platform.tallies import Tallies
+
+DATABASE_FILE = "leafset.sqlite3"
+
+
+class Deployment:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        blobs: BlobStore,
+        broker: Broker,
+        signals: Signals,
+    ) -> None:
+        self.settings = settings
+        self.database = database
+        self.blobs = blobs
+        self.broker = broker
+        self.signals = signals
+        self.models = ModelRegistry(database, blobs)
+        self.tallies = Tallies(database)
+
+    @classmethod
+    def embedded(cls, settings: Settings, data_dir: Path) -> "Deployment":
+        try:
+            data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise OptionError(
+                "invalid_setting", f"cannot keep data in {data_dir}: {error.strerror}"
+            ) from None
+        return cls(
+            settings,
+            Database.on_sqlite(data_dir / DATABASE_FILE),
+            FolderStore(data_dir / "blobs"),
+            Broker(IN_PROCESS),
+            LocalSignals(),
+        )
+
+    @classmethod
+    def distributed(
+        cls, settings: Settings, backends: Backends, *, durable: bool = True
+    ) -> "Deployment":
+        redis_url = backends.redis_url.get_secret_value()
+        return cls(
+            settings,
+            Database.on_postgresql(backends.database_url.get_secret_value(), durable=durable),
+            S3Store(backends),
+            Broker(redis_url),
+            RedisSignals(redis_url),
+        )

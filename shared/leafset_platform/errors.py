@@ -1,0 +1,31 @@
+"""Why the service cannot do what was asked. The gateway gives each an HTTP status."""
+
+from leafset.errors import LeafsetError
+
+
+class NotFound(LeafsetError):
+    """No such record, or it is another client's."""
+
+
+class Conflict(LeafsetError):
+    """The record's present state forbids the change."""
+
+
+class TooLarge(LeafsetError):
+    """An upload is past a stated limit."""
+
+
+class TooManyRequests(LeafsetError):
+    """This client has as much work waiting as it may."""
+
+
+class Unavailable(LeafsetError):
+    """The same request can succeed later."""
+
+
+class Outage(Unavailable):
+    """The database, the object store or the broker does not answer."""
+
+    def __init__(self, part: str, advice: str = "try again shortly") -> None:
+        super().__init__(f"{part}_unavailable", f"the {part} is unavailable; {advice}")
+        self.part = part

@@ -1,0 +1,1 @@
+"""Alembic migrations, run by `leafset migrate` and `leafset serve`."""

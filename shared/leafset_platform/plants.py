@@ -1,0 +1,287 @@
+"""Accepting, changing and deleting a plant and its leaves.
+
+Each change to the leaves raises the plant's revision, which voids any fusion in progress.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, BinaryIO, Protocol
+
+import sqlalchemy as sa
+
+from leafset.errors import OptionError
+from leafset.marks import Marks
+from leafset.options import Background, Method
+from leafset_platform.backlog import Chunk, choose_lane, dispatch
+from leafset_platform.database import Clock, Row
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Conflict, NotFound
+from leafset_platform.ids import new_id
+from leafset_platform.images import StoredImage, lock_for_writing
+from leafset_platform.queues import Lane, Stage, queue_of
+from leafset_platform.tables import leaves, now, plants
+
+MAX_LEAVES = 50
+
+SETTLED: Mapping[str, object] = {
+    "stage": None,
+    "chunk": None,
+    "lease": None,
+    "crashes": 0,
+}
+"""Takes a leaf out of the pipeline, and from any worker that holds it."""
+
+
+class ImageFile(Protocol):
+    @property
+    def filename(self) -> str: ...
+
+    @property
+    def digest(self) -> str:
+        """SHA-256, in hexadecimal."""
+
+    @property
+    def size(self) -> int: ...
+
+    def open(self) -> BinaryIO:
+        """A stream whose next `size` bytes are the file."""
+
+
+@dataclass(frozen=True)
+class NewLeaf:
+    file: ImageFile
+    marks: Marks | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewPlant:
+    """The columns of `plants` that the caller decides."""
+
+    id: str = field(default_factory=new_id)
+    client_id: str
+    request_id: str
+    model_id: str
+    confidence: float
+    method: Method
+    background: Background
+    key_id: str | None = None
+    idempotency_key: str | None = None
+    fingerprint: str | None = None
+    external_id: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    batch_id: str | None = None
+    label: str | None = None
+    passthrough: Mapping[str, str] | None = None
+    callback_url: str | None = None
+
+
+def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str:
+    """Makes the plant durable and starts it. Gives its id, or that of the request it repeats."""
+    if earlier := _repeated_plant(deployment, plant):
+        return earlier
+    lane = choose_lane(deployment, plant.client_id, len(new_leaves))
+    try:
+        with deployment.database.transaction() as connection:
+            chunks = insert_plant(deployment, connection, plant, new_leaves, lane)
+    except sa.exc.IntegrityError:
+        # Either the same request got there first, or the model was removed just now.
+        if earlier := _repeated_plant(deployment, plant):
+            return earlier
+        deployment.models.find(plant.model_id)
+        raise
+    dispatch(deployment, lane, chunks)
+    return plant.id
+
+
+def insert_plant(
+    deployment: Deployment,
+    connection: sa.Connection,
+    plant: NewPlant,
+    new_leaves: Sequence[NewLeaf],
+    lane: Lane,
+) -> list[Chunk]:
+    """Writes the rows and the images. After the commit, pass the chunks to `dispatch`."""
+    lock_for_writing(connection, plant.client_id)
+    connection.execute(_INSERT_PLANT, vars(plant))
+    return _insert_leaves(deployment, connection, plant, new_leaves, lane, first_position=0)
+
+
+def add_leaves(
+    deployment: Deployment,
+    client_id: str,
+    plant_id: str,
+    new_leaves: Sequence[NewLeaf],
+    request_id: str,
+) -> None:
+    lane = choose_lane(deployment, client_id, len(new_leaves))
+    with deployment.database.transaction() as connection:
+        lock_for_writing(connection, client_id)
+        plant = _revise(connection, client_id, plant_id, request_id)
+        count, last = connection.execute(
+            sa.select(sa.func.count(), sa.func.max(leaves.c.position)).where(_leaves_of(plant_id))
+        ).one()
+        if count + len(new_leaves) > MAX_LEAVES:
+            raise OptionError(
+                "too_many_images",
+                f"images: a plant can have {MAX_LEAVES} leaves, and this one has {count}",
+            )
+        chunks = _insert_leaves(deployment, connection, plant, new_leaves, lane, (last or 0) + 1)
+    dispatch(deployment, lane, chunks)
+
+
+def mark_leaf(
+    deployment: Deployment,
+    client_id: str,
+    plant_id: str,
+    leaf_id: str,
+    marks: Marks | None,
+    request_id: str,
+) -> None:
+    """Sets or clears a leaf's marks, and sends it through the stages again."""
+    lane = choose_lane(deployment, client_id, 1)
+    with deployment.database.transaction() as connection:
+        _revise(connection, client_id, plant_id, request_id)
+        leaf = _require_leaf(connection, plant_id, leaf_id)
+        stage: Stage = "features" if leaf.decoded else "ingestion"
+        chunks = [Chunk(new_id(), stage, lane)] if lane == "interactive" else []
+        restart = {
+            "stage": stage,
+            "lane": lane,
+            "chunk": chunks[0].id if chunks else None,
+            "due": Clock(),
+            "marks": marks and asdict(marks),
+            "request_id": request_id,
+        }
+        connection.execute(
+            leaves.update().where(leaves.c.id == leaf_id).values({**SETTLED, **_BLANK, **restart})
+        )
+    dispatch(deployment, lane, chunks)
+
+
+def remove_leaf(
+    deployment: Deployment, client_id: str, plant_id: str, leaf_id: str, request_id: str
+) -> None:
+    with deployment.database.transaction() as connection:
+        _revise(connection, client_id, plant_id, request_id)
+        _require_leaf(connection, plant_id, leaf_id)
+        connection.execute(_DELETE_LEAVES.where(leaves.c.id == leaf_id))
+        if not connection.scalar(sa.select(sa.exists().where(_leaves_of(plant_id)))):
+            raise Conflict("last_leaf", "this is the only leaf; delete the identification instead")
+    deployment.broker.send(queue_of("aggregation", "interactive"), plant_id)
+
+
+def delete_plants(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
+    """Marks plants and their leaves for the collector. From then on nobody sees them."""
+    deleted = list(
+        connection.scalars(
+            plants.update()
+            .where(~plants.c.deleted, *conditions)
+            .values(deleted=True, status="cancelled", idempotency_key=None)
+            .returning(plants.c.id)
+        )
+    )
+    connection.execute(_DELETE_LEAVES.where(leaves.c.plant_id.in_(deleted)))
+    return deleted
+
+
+def marks_from_json(stored: Mapping[str, Sequence[float]] | None) -> Marks | None:
+    return Marks(**{name: (x, y) for name, (x, y) in stored.items()}) if stored else None
+
+
+def plant_not_found() -> NotFound:
+    return NotFound("identification_not_found", "there is no such identification")
+
+
+def leaf_not_found() -> NotFound:
+    return NotFound("leaf_not_found", "the identification has no such leaf")
+
+
+_BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
+_INSERT_PLANT = plants.insert()
+_INSERT_LEAVES = leaves.insert().values(stage="ingestion", due=Clock())
+_DELETE_LEAVES = leaves.update().values({**SETTLED, **_BLANK, "deleted": True})
+
+
+def _insert_leaves(
+    deployment: Deployment,
+    connection: sa.Connection,
+    plant: NewPlant | Row,
+    new_leaves: Sequence[NewLeaf],
+    lane: Lane,
+    first_position: int,
+) -> list[Chunk]:
+    size = deployment.settings.chunk_size
+    starts = range(0, len(new_leaves), size) if lane == "interactive" else ()
+    chunks = [Chunk(new_id(), "ingestion", lane) for _ in starts]
+    rows = [
+        {
+            "id": new_id(),
+            "plant_id": plant.id,
+            "client_id": plant.client_id,
+            "position": first_position + index,
+            "filename": leaf.file.filename,
+            "digest": leaf.file.digest,
+            "size": leaf.file.size,
+            "marks": leaf.marks and asdict(leaf.marks),
+            "model_id": plant.model_id,
+            "background": plant.background,
+            "request_id": plant.request_id,
+            "lane": lane,
+            "chunk": chunks[index // size].id if chunks else None,
+        }
+        for index, leaf in enumerate(new_leaves)
+    ]
+    connection.execute(_INSERT_LEAVES, rows)
+    for digest, file in {leaf.file.digest: leaf.file for leaf in new_leaves}.items():
+        deployment.blobs.put(StoredImage(plant.client_id, digest).original, file.open(), file.size)
+    return chunks
+
+
+def _repeated_plant(deployment: Deployment, plant: NewPlant) -> str | None:
+    if plant.idempotency_key is None:
+        return None
+    query = sa.select(plants.c.id, plants.c.fingerprint).where(
+        plants.c.client_id == plant.client_id, plants.c.idempotency_key == plant.idempotency_key
+    )
+    for earlier in deployment.database.read(query):
+        if earlier.fingerprint != plant.fingerprint:
+            raise OptionError(
+                "idempotency_key_reused",
+                "Idempotency-Key: it was already used for a request with other content",
+            )
+        return str(earlier.id)
+    return None
+
+
+def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> Row:
+    plant = connection.execute(
+        plants.update()
+        .where(plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)
+        .values(
+            revision=plants.c.revision + 1,
+            status="queued",
+            result=None,
+            error=None,
+            used_leaves=None,
+            name_check=None,
+            doubtful=False,
+            request_id=request_id,
+            updated_at=now(),
+        )
+        .returning(plants)
+    ).first()
+    if plant is None:
+        raise plant_not_found()
+    return plant
+
+
+def _leaves_of(plant_id: str) -> sa.ColumnElement[bool]:
+    return (leaves.c.plant_id == plant_id) & ~leaves.c.deleted
+
+
+def _require_leaf(connection: sa.Connection, plant_id: str, leaf_id: str) -> Row:
+    query = sa.select(leaves.c.decoded).where(leaves.c.id == leaf_id, _leaves_of(plant_id))
+    leaf = connection.execute(query).first()
+    if leaf is None:
+        raise leaf_not_found()
+    return leaf

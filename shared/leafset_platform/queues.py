@@ -1,0 +1,23 @@
+"""The names by which services reach one another. A queue carries one task, of the same name."""
+
+from typing import Literal, get_args
+
+Service = Literal["ingestion", "features", "inference", "aggregation"]
+Stage = Literal["ingestion", "features", "inference"]
+Lane = Literal["interactive", "bulk"]
+
+SERVICES: tuple[Service, ...] = get_args(Service)
+LANES: tuple[Lane, ...] = get_args(Lane)
+
+NEXT_STAGE: dict[Stage, Stage | None] = {
+    "ingestion": "features",
+    "features": "inference",
+    "inference": None,
+}
+
+
+def queue_of(service: Service, lane: Lane) -> str:
+    return f"{service}.{lane}"
+
+
+THUMBNAILS = "ingestion.thumbnails"

@@ -1,0 +1,15 @@
+"""Who a request acts for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["admin", "client", "identify"]
+
+DEFAULT_CLIENT = "default"
+
+
+@dataclass(frozen=True)
+class Caller:
+    client_id: str
+    role: Role
+    key_id: str | None = None

@@ -1,0 +1,81 @@
+"""The `LEAFSET_*` variables. docs/operations.md says what each one does."""
+
+import os
+from typing import Annotated, TypeVar
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from leafset.errors import OptionError
+
+MEGABYTE = 1_000_000
+
+CommaList = Annotated[
+    tuple[str, ...],
+    NoDecode,
+    BeforeValidator(lambda text: text.replace(",", " ").split() if isinstance(text, str) else text),
+]
+
+
+class _Environment(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LEAFSET_", env_ignore_empty=True, frozen=True)
+
+
+class Settings(_Environment):
+    """Limits and tuning, the same in embedded mode and across five services."""
+
+    max_image_mb: PositiveFloat = 200
+    max_image_megapixels: PositiveFloat = 150
+    max_model_mb: PositiveFloat = 500
+    max_concurrent_uploads: PositiveInt = 64
+    max_client_backlog: PositiveInt = 200_000
+    max_backlog: PositiveInt = 1_000_000
+    interactive_leaves: NonNegativeInt = 100
+    retention_days: PositiveFloat | None = None
+    cors_origins: CommaList = ()
+
+    chunk_size: PositiveInt = 8
+    bulk_window: PositiveInt = 16
+    bulk_slots: PositiveInt = min(os.cpu_count() or 1, 8)
+    lease_seconds: Annotated[float, Field(ge=3)] = 20
+    leaf_timeout_seconds: PositiveFloat = 120
+    sweep_seconds: PositiveFloat = 5
+
+    @property
+    def max_image_pixels(self) -> int:
+        return round(self.max_image_megapixels * 1e6)
+
+
+class Backends(_Environment):
+    """Where the five services find one another. Nothing secret has a default."""
+
+    database_url: SecretStr
+    redis_url: SecretStr
+    s3_endpoint: str
+    s3_access_key: str
+    s3_secret_key: SecretStr
+    s3_bucket: str = "leafset"
+    s3_region: str = "us-east-1"
+
+
+_Group = TypeVar("_Group", bound=_Environment)
+
+
+def from_environment(group: type[_Group]) -> _Group:
+    try:
+        return group()
+    except ValidationError as error:
+        faults = (
+            f"LEAFSET_{str(fault['loc'][0]).upper()}"
+            + (" is not set" if fault["type"] == "missing" else f": {fault['msg']}")
+            for fault in error.errors()
+        )
+        raise OptionError("invalid_setting", "; ".join(faults)) from None

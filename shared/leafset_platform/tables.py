@@ -1,0 +1,188 @@
+"""All state. A change here needs a migration; a test compares the two."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Timestamp(sa.TypeDecorator[datetime]):
+    """Always UTC, although SQLite forgets the zone and PostgreSQL answers in the session's."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+_JSON = sa.JSON(none_as_null=True)
+
+
+def _partial_index(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, postgresql_where=sa.text(where), sqlite_where=sa.text(where))
+
+
+clients = sa.Table(
+    "clients",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    # The client with the lowest turn has the next chunk of bulk work.
+    sa.Column("turn", sa.BigInteger, nullable=False, default=0),
+)
+
+api_keys = sa.Table(
+    "api_keys",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False, unique=True),
+    sa.Column("created_at", Timestamp, nullable=False, default=now),
+    sa.Column("revoked_at", Timestamp),
+)
+
+models = sa.Table(
+    "models",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("description", sa.Text, nullable=False),
+    sa.Column("recipe", sa.Text, nullable=False),
+    sa.Column("species_count", sa.Integer, nullable=False),
+    sa.Column("created_at", Timestamp, nullable=False, default=now),
+)
+
+# A stack: the last row is the active model, and a rollback removes it.
+activations = sa.Table(
+    "activations",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("model_id", sa.ForeignKey("models.id", ondelete="CASCADE"), nullable=False),
+)
+
+# One row is one identification.
+plants = sa.Table(
+    "plants",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
+    sa.Column("key_id", sa.Text),
+    sa.Column("request_id", sa.Text, nullable=False),
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("fingerprint", sa.Text),
+    sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False),
+    sa.Column("confidence", sa.Double, nullable=False),
+    sa.Column("method", sa.Text, nullable=False),
+    sa.Column("background", sa.Text, nullable=False),
+    sa.Column("external_id", sa.Text),
+    sa.Column("metadata", _JSON),
+    sa.Column("batch_id", sa.Text),
+    sa.Column("label", sa.Text),
+    sa.Column("passthrough", _JSON),
+    sa.Column("callback_url", sa.Text),
+    # Never "running": that is read off the leaves, which spares a write.
+    sa.Column("status", sa.Text, nullable=False, default="queued"),
+    sa.Column("revision", sa.Integer, nullable=False, default=1),
+    sa.Column("result", _JSON),
+    sa.Column("error", _JSON),
+    sa.Column("used_leaves", _JSON),
+    sa.Column("name_check", _JSON),
+    sa.Column("doubtful", sa.Boolean, nullable=False, default=False),
+    sa.Column("determined_at", Timestamp),
+    sa.Column("determined_species", sa.Text),
+    sa.Column("determined_in_set", sa.Boolean),
+    sa.Column("shown_result", _JSON),
+    sa.Column("created_at", Timestamp, nullable=False, default=now),
+    sa.Column("updated_at", Timestamp, nullable=False, default=now),
+    sa.Column("deleted", sa.Boolean, nullable=False, default=False),
+    sa.UniqueConstraint("client_id", "idempotency_key"),
+    sa.Index("ix_plants_client", "client_id", "id"),
+    sa.Index("ix_plants_model", "model_id"),
+    _partial_index(
+        "ix_plants_external", "client_id", "external_id", "id", where="external_id IS NOT NULL"
+    ),
+    _partial_index("ix_plants_batch", "batch_id", "id", where="batch_id IS NOT NULL"),
+    _partial_index("ix_plants_queued", "id", where="status = 'queued'"),
+    _partial_index("ix_plants_deleted", "id", where="deleted = true"),
+)
+
+leaves = sa.Table(
+    "leaves",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("plant_id", sa.ForeignKey("plants.id"), nullable=False),
+    sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("filename", sa.Text, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("marks", _JSON),
+    # Copied from the plant, so that the statement that claims a leaf returns all that it needs.
+    sa.Column("model_id", sa.Text, nullable=False),
+    sa.Column("background", sa.Text, nullable=False),
+    sa.Column("request_id", sa.Text, nullable=False),
+    # The stage that the leaf needs next; null once it has evidence or an error.
+    sa.Column("stage", sa.Text),
+    sa.Column("lane", sa.Text, nullable=False),
+    # Null while the leaf waits in the backlog.
+    sa.Column("chunk", sa.Text),
+    sa.Column("lease", sa.Text),
+    # When the lease runs out or, without one, when the chunk's message counts as overdue.
+    sa.Column("due", sa.Double),
+    sa.Column("crashes", sa.Integer, nullable=False, default=0),
+    sa.Column("decoded", sa.Boolean, nullable=False, default=False),
+    sa.Column("features_key", sa.Text),
+    sa.Column("features", sa.LargeBinary),
+    sa.Column("evidence", sa.LargeBinary),
+    sa.Column("error", _JSON),
+    sa.Column("deleted", sa.Boolean, nullable=False, default=False),
+    sa.Index("ix_leaves_plant", "plant_id"),
+    sa.Index("ix_leaves_digest", "client_id", "digest"),
+    _partial_index("ix_leaves_chunk", "chunk", where="chunk IS NOT NULL"),
+    _partial_index(
+        "ix_leaves_backlog", "client_id", "id", where="stage IS NOT NULL AND chunk IS NULL"
+    ),
+    _partial_index("ix_leaves_suspect", "id", where="crashes > 0"),
+    _partial_index("ix_leaves_deleted", "client_id", where="deleted = true"),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("service", sa.Text, nullable=False),
+    sa.Column("alive_until", sa.Double, nullable=False),
+)
+
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    sa.Column("metric", sa.Text, primary_key=True),
+    sa.Column("label", sa.Text, primary_key=True),
+    sa.Column("bucket", sa.Integer, primary_key=True),
+    sa.Column("observations", sa.BigInteger, nullable=False),
+    sa.Column("total", sa.Double, nullable=False),
+)
+
+# Spelled as in the partial indexes, with no bound values, so that both databases use them.
+QUEUED = plants.c.status == sa.literal_column("'queued'")
+WAITING = leaves.c.stage.is_not(None) & leaves.c.chunk.is_(None)
+RELEASED = leaves.c.chunk.is_not(None)
+SUSPECT = leaves.c.crashes > sa.literal_column("0")
+DELETED_PLANT = plants.c.deleted == sa.literal_column("true")
+DELETED_LEAF = leaves.c.deleted == sa.literal_column("true")

@@ -1,0 +1,95 @@
+"""A worker owns the leaves of a chunk for as long as it renews their lease."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from leafset.errors import ImageError
+from leafset_platform.database import Clock, Database, Parameters, Row
+from leafset_platform.plants import SETTLED
+from leafset_platform.queues import Stage
+from leafset_platform.tables import leaves
+
+MAX_CRASHES = 3
+
+Changes = Mapping[str, object]
+
+_EXPIRY = Clock() + sa.bindparam("seconds", type_=sa.Double)
+_CLAIM = (
+    leaves.update()
+    .where(
+        leaves.c.chunk == sa.bindparam("chunk_id"),
+        leaves.c.stage == sa.bindparam("at_stage"),
+        leaves.c.lease.is_(None),
+    )
+    .values(lease=sa.bindparam("token"), due=_EXPIRY)
+    .returning(leaves)
+)
+_RENEW = (
+    leaves.update()
+    .where(leaves.c.chunk == sa.bindparam("chunk_id"), leaves.c.lease == sa.bindparam("token"))
+    .values(due=_EXPIRY)
+)
+_COMMIT = (
+    leaves.update()
+    .where(leaves.c.id == sa.bindparam("leaf_id"), leaves.c.lease == sa.bindparam("token"))
+    .values(due=Clock())
+)
+
+
+@dataclass(frozen=True)
+class Lease:
+    token: str
+    leaves: Sequence[Row]
+
+
+class Leases:
+    """The leases that one process holds."""
+
+    def __init__(self, database: Database, seconds: float) -> None:
+        self._database = database
+        self._seconds = seconds
+        self._held: dict[str, Parameters] = {}
+
+    @contextmanager
+    def claim(self, chunk_id: str, stage: Stage) -> Iterator[Lease]:
+        """The lease has no leaves if the message was a duplicate."""
+        token = secrets.token_hex(12)
+        terms = {"chunk_id": chunk_id, "token": token, "seconds": self._seconds}
+        claimed = self._database.write(_CLAIM, {**terms, "at_stage": stage})
+        self._held[token] = terms
+        try:
+            yield Lease(token, sorted(claimed, key=lambda leaf: leaf.id))
+        finally:
+            del self._held[token]
+
+    def renew(self) -> None:
+        for terms in list(self._held.values()):
+            self._database.write(_RENEW, terms)
+
+    def commit(self, lease: Lease, changes: Mapping[str, Changes]) -> None:
+        """Changes those leaves that the lease still holds, and lets them go. Safe to repeat."""
+        alike: dict[frozenset[str], list[Parameters]] = defaultdict(list)
+        for leaf_id, values in changes.items():
+            alike[frozenset(values)].append(
+                {**values, "lease": None, "leaf_id": leaf_id, "token": lease.token}
+            )
+        for rows in alike.values():
+            self._database.write(_COMMIT, rows)
+
+
+def after_failure(leaf: Row, error: ImageError) -> Changes:
+    named = error.naming(leaf.filename)
+    return {**SETTLED, "error": {"code": named.code, "message": named.message}}
+
+
+def after_crash(leaf: Row) -> Changes:
+    """Back to the backlog as a suspect, to be retried alone; or failed, after the last try."""
+    if leaf.crashes + 1 < MAX_CRASHES:
+        return {"chunk": None, "lease": None, "crashes": leaf.crashes + 1}
+    cause = f"processing it crashed or hung {MAX_CRASHES} times; save it again as JPEG or PNG"
+    return after_failure(leaf, ImageError("processing_crashed", cause))

@@ -1,0 +1,108 @@
+"""What ingestion, features and inference have in common: claim, work, commit, pass on."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+
+from leafset.errors import EncoderError, ImageError
+from leafset_platform.backlog import release
+from leafset_platform.database import Row
+from leafset_platform.errors import NotFound, Outage, Unavailable
+from leafset_platform.logs import log, log_exception
+from leafset_platform.plants import SETTLED
+from leafset_platform.queues import NEXT_STAGE, Lane, Stage, queue_of
+from leafset_platform.tallies import ERRORS, STAGE_SECONDS
+from leafset_platform.workers.leases import Changes, Lease, after_crash, after_failure
+from leafset_platform.workers.worker import Worker
+
+Work = Callable[[Row], Changes]
+"""Takes a row of `leaves`, and gives the columns to set. `ImageError` fails that leaf alone."""
+
+
+def add_stage_slot(worker: Worker, stage: Stage, lane: Lane, work: Work) -> None:
+    worker.add_slot(queue_of(stage, lane), _StageTask(worker, stage, lane, work).run)
+
+
+class _StageTask:
+    def __init__(self, worker: Worker, stage: Stage, lane: Lane, work: Work) -> None:
+        self._worker = worker
+        self._deployment = worker.deployment
+        self._stage = stage
+        self._lane = lane
+        self._work = work
+
+    def run(self, chunk_id: str) -> None:
+        with self._worker.leases.claim(chunk_id, self._stage) as lease:
+            # A leaf that is not reached is handed back as it was, and spends no try.
+            changes: dict[str, Changes] = {leaf.id: {} for leaf in lease.leaves}
+            for leaf in lease.leaves:
+                if self._worker.stopping.is_set():
+                    break
+                try:
+                    changes[leaf.id] = self._process(leaf)
+                except (Unavailable, EncoderError) as outage:
+                    self._worker.report_outage(outage)
+                    break
+            self._commit(lease, changes)
+        self._pass_on(chunk_id, lease, changes)
+        self._log(lease, changes)
+
+    def _process(self, leaf: Row) -> Changes:
+        tallies = self._deployment.tallies
+        started = time.perf_counter()
+        try:
+            output = self._work(leaf)
+        except ImageError as error:
+            tallies.observe(ERRORS, error.code)
+            return after_failure(leaf, error)
+        except NotFound:
+            tallies.observe(ERRORS, "image_lost")
+            return after_failure(leaf, ImageError("image_lost", "the stored file is missing"))
+        except (Unavailable, EncoderError):
+            raise
+        except Exception:
+            tallies.observe(ERRORS, "processing_crashed")
+            log_exception("crash", stage=self._stage, leaf=leaf.id, request_id=leaf.request_id)
+            # A signal that stops the worker may reach its child too.
+            return {} if self._worker.stopping.is_set() else after_crash(leaf)
+        tallies.observe(STAGE_SECONDS, self._stage, time.perf_counter() - started)
+        following = NEXT_STAGE[self._stage]
+        return {**output, **({"stage": following, "crashes": 0} if following else SETTLED)}
+
+    def _commit(self, lease: Lease, changes: Mapping[str, Changes]) -> None:
+        # Giving up would let the lease lapse, and an outage would look like a crash.
+        while True:
+            try:
+                return self._worker.leases.commit(lease, changes)
+            except Outage as outage:
+                self._worker.report_outage(outage)
+                if self._worker.stopping.wait(1):
+                    raise
+
+    def _pass_on(self, chunk_id: str, lease: Lease, changes: Mapping[str, Changes]) -> None:
+        broker = self._deployment.broker
+        following = NEXT_STAGE[self._stage]
+        if following and any(values.get("stage") for values in changes.values()):
+            broker.send(queue_of(following, self._lane), chunk_id)
+        settled = {leaf.plant_id for leaf in lease.leaves if _settles(changes[leaf.id])}
+        if settled:
+            broker.send(queue_of("aggregation", self._lane), *sorted(settled))
+        if any(leaf.crashes or changes[leaf.id].get("crashes") for leaf in lease.leaves):
+            release(self._deployment)
+
+    def _log(self, lease: Lease, changes: Mapping[str, Changes]) -> None:
+        for request_id in {leaf.request_id for leaf in lease.leaves}:
+            outcomes = [changes[leaf.id] for leaf in lease.leaves if leaf.request_id == request_id]
+            errors = [outcome["error"] for outcome in outcomes if "error" in outcome]
+            log(
+                "leaves processed",
+                logging.WARNING if errors else logging.INFO,
+                stage=self._stage,
+                request_id=request_id,
+                leaves=sum("stage" in outcome for outcome in outcomes),
+                errors=errors,
+            )
+
+
+def _settles(changes: Changes) -> bool:
+    return "stage" in changes and changes["stage"] is None

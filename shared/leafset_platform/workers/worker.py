@@ -1,0 +1,120 @@
+"""One service's process: a Celery worker per slot, each in a thread, and timed chores."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from celery.worker import WorkController
+
+from leafset.errors import LeafsetError
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Outage, Unavailable
+from leafset_platform.ids import new_id
+from leafset_platform.logs import log, log_exception
+from leafset_platform.queues import Service
+from leafset_platform.tallies import ERRORS
+from leafset_platform.workers.leases import Leases
+from leafset_platform.workers.presence import report_alive, report_gone
+
+_HEARTBEAT_SECONDS = 1
+_STOP_SECONDS = 5
+
+
+class Worker:
+    """A slot takes one message at a time from one queue, so a lane's slot is reserved for it."""
+
+    def __init__(self, deployment: Deployment, service: Service) -> None:
+        self.deployment = deployment
+        self.leases = Leases(deployment.database, deployment.settings.lease_seconds)
+        self.stopping = threading.Event()
+        self._id = new_id()
+        self._service = service
+        self._warm_ups: list[Callable[[], None]] = []
+        self._threads: list[threading.Thread] = []
+        self._busy: list[threading.Lock] = []
+
+    def add_slot(self, queue: str, task: Callable[..., None]) -> None:
+        """`task` takes the ids in a message. If it fails, the sweeper sends the message again."""
+        busy = threading.Lock()
+
+        def run(*ids: str) -> None:
+            with busy:
+                self._guard(task, *ids)
+
+        self._busy.append(busy)
+        self._add_thread(lambda: self._consume(queue, run))
+
+    def add_chore(self, seconds: float, chore: Callable[[], object]) -> None:
+        def repeat() -> None:
+            while not self.stopping.is_set():
+                self._guard(chore)
+                self.stopping.wait(seconds)
+
+        self._add_thread(repeat)
+
+    def add_warm_up(self, warm_up: Callable[[], None]) -> None:
+        self._warm_ups.append(warm_up)
+
+    def warm_up(self) -> None:
+        """Loads what the first leaf would otherwise wait for. Call before `start`."""
+        for warm_up in self._warm_ups:
+            warm_up()
+
+    def start(self, heartbeat_file: Path | None = None) -> None:
+        self.add_chore(_HEARTBEAT_SECONDS, lambda: self._beat(heartbeat_file))
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        """Lets each slot finish its leaf and hand back the rest. The process must then exit."""
+        self.stopping.set()
+        for busy in self._busy:
+            busy.acquire(timeout=_STOP_SECONDS)
+        with suppress(Outage):
+            self.deployment.tallies.save()
+            report_gone(self.deployment.database, self._id)
+
+    def report_outage(self, outage: LeafsetError) -> None:
+        self.deployment.tallies.observe(ERRORS, outage.code)
+        log(outage.message, logging.WARNING, code=outage.code, cause=outage.__cause__)
+
+    def _add_thread(self, target: Callable[[], None]) -> None:
+        self._threads.append(threading.Thread(target=target, daemon=True))
+
+    def _guard(self, function: Callable[..., object], *ids: str) -> None:
+        try:
+            function(*ids)
+        except Unavailable as outage:
+            self.report_outage(outage)
+        except Exception:
+            self.deployment.tallies.observe(ERRORS, "internal_error")
+            log_exception("task failed", ids=ids)
+
+    def _consume(self, queue: str, task: Callable[..., None]) -> None:
+        app = self.deployment.broker.new_app()
+        app.set_current()
+        app.task(task, name=queue, shared=False)
+        while not self.stopping.is_set():
+            WorkController(
+                app=app,
+                queues=[queue],
+                pool_cls="solo",
+                concurrency=1,
+                use_eventloop=False,
+                without_gossip=True,
+                without_heartbeat=True,
+                without_mingle=True,
+            ).start()
+            self.stopping.wait(1)
+
+    def _beat(self, heartbeat_file: Path | None) -> None:
+        deployment = self.deployment
+        self.leases.renew()
+        report_alive(
+            deployment.database, self._id, self._service, deployment.settings.lease_seconds
+        )
+        deployment.tallies.save()
+        if heartbeat_file:
+            heartbeat_file.touch()

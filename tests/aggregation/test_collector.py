@@ -1,0 +1,75 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import timedelta
+
+from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
+from leafset_platform.blobs import read_blob, write_blob
+from leafset_platform.images import StoredImage, store_derived
+from leafset_platform.plants import delete_plants, insert_plant
+from leafset_platform.records import load_plants
+from leafset_platform.tables import now, plants
+from tests.support.models import starter_variant
+from tests.support.plants import MemoryFile, accept, configure, leaf_rows, new_leaves, new_plant
+
+
+def image_of(plant, data):
+    return StoredImage(plant.client_id, MemoryFile(data).digest)
+
+
+def delete(deployment, plant):
+    with deployment.database.transaction() as connection:
+        delete_plants(connection, plants.c.id == plant.id)
+
+
+def test_only_images_that_nothing_else_uses_are_removed(deployment):
+    doomed = accept(deployment, b"shared", b"own")
+    kept = accept(deployment, b"shared")
+    foreign = accept(deployment, b"own", client="other")
+    own = image_of(doomed, b"own")
+    store_derived(deployment, own, own.thumbnail, b"thumbnail")
+    delete(deployment, doomed)
+    collect_deleted(deployment)
+    store_derived(deployment, own, own.thumbnail, b"too late")
+    assert set(deployment.blobs.names("images")) == {
+        image_of(kept, b"shared").original,
+        image_of(foreign, b"own").original,
+    }
+    assert {leaf.plant_id for leaf in leaf_rows(deployment)} == {kept.id, foreign.id}
+    assert len(deployment.database.read(plants.select())) == 2
+
+
+def test_the_collector_leaves_an_image_that_is_being_uploaded_again(deployment):
+    delete(deployment, accept(deployment, b"leaf"))
+    again = new_plant(deployment)
+    with ThreadPoolExecutor() as pool:
+        with deployment.database.transaction() as connection:
+            insert_plant(deployment, connection, again, new_leaves(b"leaf"), "interactive")
+            runs = [pool.submit(run, deployment) for run in (collect_deleted, collect_unreferenced)]
+            # On PostgreSQL they pass the locked client by. On SQLite they wait for the commit.
+            wait(runs, timeout=0.5)
+        assert [run.result() for run in runs] == [None, None]
+    assert read_blob(deployment.blobs, image_of(again, b"leaf").original) == b"leaf"
+
+
+def test_blobs_that_no_row_refers_to_are_removed(deployment):
+    plant = accept(deployment, b"kept")
+    write_blob(deployment.blobs, image_of(plant, b"interrupted").original, b"interrupted")
+    deployment.models.remove(deployment.models.add(starter_variant("removed"))[0])
+    collect_unreferenced(deployment)
+    assert list(deployment.blobs.names("images")) == [image_of(plant, b"kept").original]
+    assert list(deployment.blobs.names("models")) == [f"models/{deployment.models.active_id()}"]
+
+
+def test_retention_expires_only_old_finished_plants(deployment):
+    ids = old, recent, unfinished = [accept(deployment, b"leaf").id for _ in range(3)]
+    for plant_id, status, days in (
+        (old, "done", 8),
+        (recent, "done", 6),
+        (unfinished, "queued", 8),
+    ):
+        changes = {"status": status, "updated_at": now() - timedelta(days=days)}
+        deployment.database.write(plants.update().where(plants.c.id == plant_id).values(changes))
+    expire_old(deployment)
+    assert len(load_plants(deployment.database, ids)) == 3
+    configure(deployment, retention_days=7)
+    expire_old(deployment)
+    assert [plant.id for plant in load_plants(deployment.database, ids)] == [recent, unfinished]

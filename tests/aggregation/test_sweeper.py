@@ -1,0 +1,53 @@
+from datetime import timedelta
+
+from leafset_aggregation.sweeper import Sweeper
+from leafset_platform.backlog import release
+from leafset_platform.plants import SETTLED
+from leafset_platform.tables import now, plants
+from tests.support.plants import accept, leaf_rows, set_leaves
+
+
+def empty_queue(deployment, queue):
+    with deployment.broker.new_app().connection_for_write() as connection:
+        connection.default_channel.queue_purge(queue)
+
+
+def test_a_lost_message_is_sent_again_but_a_slow_one_is_not_copied(deployment):
+    queue = "ingestion.interactive"
+    plant = accept(deployment, b"a")
+    set_leaves(deployment, plant, due=0)
+    empty_queue(deployment, queue)
+    for _ in range(3):
+        Sweeper(deployment).sweep()
+        assert deployment.broker.depth(queue) == 1
+
+
+def test_a_plant_whose_last_message_was_lost_is_sent_to_aggregation(deployment):
+    queue = "aggregation.bulk"
+    empty_queue(deployment, queue)
+    plant = accept(deployment, b"a")
+    deployment.database.write(plants.update().values(updated_at=now() - timedelta(minutes=1)))
+    Sweeper(deployment).resend_plants()
+    assert deployment.broker.depth(queue) == 0
+    set_leaves(deployment, plant, **SETTLED)
+    Sweeper(deployment).resend_plants()
+    assert deployment.broker.depth(queue) == 1
+
+
+def test_a_leaf_fails_when_its_third_lease_expires(deployment):
+    plant = accept(deployment, b"a")
+    for _ in range(3):
+        assert leaf_rows(deployment)[0].error is None
+        release(deployment)
+        set_leaves(deployment, plant, lease="abandoned", due=0)
+        Sweeper(deployment).expire_leases()
+    [leaf] = leaf_rows(deployment)
+    assert (leaf.stage, leaf.error["code"]) == (None, "processing_crashed")
+
+
+def test_no_lease_expires_before_heartbeats_could_have_resumed(deployment):
+    plant = accept(deployment, b"a")
+    set_leaves(deployment, plant, lease="held through an outage", due=0)
+    Sweeper(deployment).sweep()
+    [leaf] = leaf_rows(deployment)
+    assert (leaf.lease, leaf.crashes) == ("held through an outage", 0)

@@ -1,0 +1,65 @@
+import os
+import subprocess
+from pathlib import Path
+
+import httpx
+
+from leafset.model.file import load_model
+from tests.support.api import assert_problem, identify, leaf
+from tests.support.models import starter_variant
+from tests.support.processes import Process, eventually, free_port
+from tests.support.service import LEAFSET
+
+RUN_SERVICES = Path(__file__).parents[2] / "deploy/run-services.sh"
+
+
+def test_keys_are_created_listed_and_revoked(embedded):
+    key = embedded.command("keys", "create", "[b]garden", "--role", "identify").stdout.strip()
+    key_id = key.split("_")[1]
+    assert embedded.connect(key).get("/v1/models").status_code == 200
+    assert embedded.command("keys", "revoke", key_id).returncode == 0
+    assert_problem(embedded.connect(key).get("/v1/models"), 401, "invalid_key")
+    [line] = [x for x in embedded.command("keys", "list").stdout.splitlines() if key_id in x]
+    assert line.split()[:3] == [key_id, "[b]garden", "identify"]
+
+
+def test_a_running_service_follows_the_models_commands(stack, tmp_path):
+    file = tmp_path / "garden.leafset"
+    file.write_bytes(starter_variant("garden"))
+    api = stack.new_client()
+    model_id = stack.command("models", "upload", file, "--name", "garden", "--activate").stdout
+    used = identify(api, leaf())["result"]["model"]
+    listed = stack.command("models", "list").stdout
+    assert "starter" in stack.command("models", "rollback").stderr
+    assert used == model_id.strip()
+    assert ["*", used, "garden"] in [line.split()[:3] for line in listed.splitlines()]
+    assert identify(api, leaf())["result"]["model"] == load_model().id
+
+
+def test_a_service_with_no_settings_says_which_it_needs():
+    bare = {name: text for name, text in os.environ.items() if not name.startswith("LEAFSET_")}
+    run = subprocess.run([LEAFSET, "gateway"], env=bare, capture_output=True, text=True)
+    assert run.returncode == 2
+    assert "LEAFSET_DATABASE_URL is not set" in run.stderr
+
+
+def test_a_port_in_use_is_a_clear_error(embedded):
+    run = embedded.command("serve", "--port", str(embedded.port))
+    assert run.returncode == 2
+    assert f"cannot listen on 127.0.0.1, port {embedded.port}" in run.stderr
+
+
+def test_one_script_migrates_and_runs_the_five_services_without_docker(servers, tmp_path):
+    port = free_port()
+    script = Process([RUN_SERVICES, "--port", str(port)], tmp_path / "log", servers.new_namespace())
+    script.start()
+    try:
+        eventually(lambda: script.require_running() or "listening" in script.log.read_text())
+        [key] = [word for word in script.log.read_text().split() if word.startswith("leafset_")]
+        headers = {"Authorization": f"Bearer {key}"}
+        with httpx.Client(
+            base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=None
+        ) as api:
+            assert identify(api, leaf())["result"]["model"] == load_model().id
+    finally:
+        script.stop()

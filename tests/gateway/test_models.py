@@ -1,0 +1,101 @@
+import pytest
+
+from leafset.drawing import SHAPES, draw_leaf
+from leafset.features.extractor import create_extractor
+from leafset.features.spec import spec_for
+from leafset.imaging.decode import decode_image
+from leafset.model.file import load_model, model_to_bytes
+from leafset.model.species import Species
+from leafset.training.fit import TrainingLeaves, fit_model
+from tests.support.api import HeldLeaf, assert_problem, finished, identify, leaf, submit, url_of
+from tests.support.models import starter_variant
+from tests.support.processes import eventually
+
+MODELS = "/v1/models"
+
+
+@pytest.fixture
+def admin(service):
+    with service.new_client("admin") as client:
+        yield client
+        client.post(f"{MODELS}/starter/activate")
+
+
+def upload(admin, data, **fields):
+    return admin.post(MODELS, files={"file": ("trees.leafset", data)}, data=fields)
+
+
+def test_a_model_shows_its_species_tree_and_calibration(api):
+    starter = load_model()
+    view = api.get(f"{MODELS}/starter").json()
+    assert (view["id"], view["active"], view["is_starter"]) == (starter.id, True, True)
+    assert [each["name"] for each in view["species"]] == [each.name for each in starter.species]
+    assert view["tree"]["merges"] == starter.hierarchy.merges.tolist()
+    assert view["calibration"]["highest_level"] == starter.calibration.highest_level
+
+
+def test_switching_and_rolling_back_need_no_restart(admin, tmp_path):
+    data = starter_variant("switch")
+    created = upload(admin, data, name="switch")
+    assert (created.status_code, created.json()["active"]) == (201, False)
+    assert upload(admin, data).status_code == 200
+    held = HeldLeaf(tmp_path)
+    earlier = submit(admin, held.data)
+    admin.post(f"{MODELS}/switch/activate")
+    held.let_go()
+    assert identify(admin, leaf())["result"]["model"] == created.json()["id"]
+    assert finished(admin, earlier)["result"]["model"] == load_model().id
+    assert admin.post(f"{MODELS}/rollback").json()["name"] == "starter"
+    assert identify(admin, leaf())["result"]["model"] == load_model().id
+    assert_problem(admin.post(f"{MODELS}/rollback"), 409, "no_earlier_model")
+
+
+def test_a_model_in_use_cannot_be_removed(admin):
+    upload(admin, starter_variant("brief"), name="brief")
+    plant = identify(admin, leaf(), model="brief")
+    assert_problem(admin.delete(f"{MODELS}/starter"), 409, "model_in_use", "active")
+    assert_problem(admin.delete(f"{MODELS}/brief"), 409, "model_in_use", "identifications")
+    admin.delete(url_of(plant))
+    eventually(lambda: admin.delete(f"{MODELS}/brief").status_code == 204, "the collector")
+    assert_problem(admin.get(f"{MODELS}/brief"), 404, "model_not_found")
+
+
+def test_a_bad_upload_is_refused_and_not_listed(admin):
+    before = admin.get(MODELS).json()
+    data = starter_variant("damaged")
+    for damaged in (b"", leaf(), data[:-100], data[:-100] + bytes(100)):
+        response = upload(admin, damaged)
+        assert response.status_code == 422
+        assert response.json()["detail"].startswith("trees.leafset: ")
+    assert_problem(upload(admin, data, name="starter"), 409, "model_name_taken")
+    assert admin.get(MODELS).json() == before
+
+
+def test_reference_pictures_are_served_and_models_are_paged(admin):
+    second = load_model().species[1].name
+    upload(admin, starter_variant("pictured", {second: (leaf(0), leaf(1))}), name="pictured")
+    species = admin.get(f"{MODELS}/pictured").json()["species"]
+    assert species[0]["pictures"] == []
+    assert [admin.get(url).content for url in species[1]["pictures"]] == [leaf(0), leaf(1)]
+    assert_problem(admin.get(f"{MODELS}/pictured/species/0/pictures/0"), 404, "picture_not_found")
+    first = admin.get(MODELS, params={"limit": 1}).json()
+    rest = admin.get(MODELS, params={"cursor": first["next_cursor"]}).json()
+    assert first["items"] + rest["items"] == admin.get(MODELS).json()["items"]
+
+
+def test_a_model_of_the_papers_recipe_goes_through_the_same_services(stack):
+    spec = spec_for("paper")
+    extractor = create_extractor(spec)
+    drawn = [(shape, plant) for shape in SHAPES[:3] for plant in range(6)]
+    leaves = TrainingLeaves(
+        [extractor.extract(draw_leaf(shape, plant=plant).image) for shape, plant in drawn],
+        [shape for shape, _ in drawn],
+        [f"{shape}-{plant}" for shape, plant in drawn],
+    )
+    model = fit_model(leaves, spec, {shape: Species(shape) for shape in SHAPES[:3]}).model
+    admin = stack.new_client("admin")
+    assert upload(admin, model_to_bytes(model)).json()["recipe"] == "paper"
+    result = identify(admin, leaf(9), model=model.id)["result"]
+    expected = model.conclude([model.weigh(extractor.extract(decode_image(leaf(9))))]).result
+    assert [entry["species"] for entry in result["confidence_set"]] == expected.species
+    assert result["model"] == model.id

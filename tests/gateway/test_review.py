@@ -1,0 +1,62 @@
+import csv
+import io
+
+from tests.support.api import IDENTIFICATIONS, assert_problem, identify, leaf, post, url_of
+from tests.support.plants import accept
+
+
+def listed(api, **filters):
+    return [plant["id"] for plant in api.get(IDENTIFICATIONS, params=filters).json()["items"]]
+
+
+def test_lists_are_paged_newest_first_and_filtered(api):
+    done = [identify(api, leaf(), external_id=label)["id"] for label in ("a", "b'%", "a")]
+    failed = post(api, b"text").json()["identification"]["id"]
+    first = api.get(IDENTIFICATIONS, params={"limit": 3}).json()
+    last = api.get(IDENTIFICATIONS, params={"limit": 3, "cursor": first["next_cursor"]}).json()
+    assert [plant["id"] for plant in first["items"] + last["items"]] == [failed, *done[::-1]]
+    assert last["next_cursor"] is None
+    assert listed(api, external_id="a") == [done[2], done[0]]
+    assert listed(api, external_id="b'%") == [done[1]]
+    assert listed(api, status="failed") == [failed]
+    assert listed(api, status="queued") == []
+
+
+def test_a_determination_takes_a_plant_off_the_review_list(api):
+    plant = post(api, b"text").json()["identification"]
+    assert listed(api, needs_review=True) == [plant["id"]]
+    api.put(f"{url_of(plant)}/determination", json={"species": "ficus carica L."})
+    assert (listed(api, needs_review=True), listed(api, needs_review=False)) == ([], [plant["id"]])
+
+
+def test_a_determination_is_normalised_and_kept_with_the_set_that_was_shown(api):
+    plant = identify(api, leaf())
+    url = f"{url_of(plant)}/determination"
+    shown = api.get(url_of(plant), params={"confidence": 0.7}).json()["result"]
+    first = shown["confidence_set"][0]["species"]
+    api.put(url, json={"species": f"{first.lower()} L.", "confidence": 0.7, "revision": 1})
+    kept = api.get(url_of(plant)).json()["determination"]
+    assert (kept["species"], kept["in_set"], kept["shown"]) == (first, True, shown)
+
+    for given, stored in ((None, None), ("bellis perennis L.", "Bellis perennis")):
+        kept = api.put(url, json={"species": given}).json()["determination"]
+        assert (kept["species"], kept["in_set"]) == (stored, False)
+    assert_problem(api.put(url, json={"species": first, "revision": 2}), 409, "revision_changed")
+    assert_problem(api.put(url, json={"species": " "}), 422, "invalid_request", "species")
+
+
+def test_the_csv_has_every_match_and_no_formula(service):
+    api = service.new_client(client="exporter")
+    plant = identify(api, leaf(), external_id="=1+1")
+    rows = {"client": "exporter", "batch_id": "b", "passthrough": {"locality": "Sète"}}
+    in_batch = [accept(service.deployment, b"", **rows).id for _ in range(102)]
+
+    def export(**filters):
+        response = api.get(IDENTIFICATIONS, params={"format": "csv", **filters})
+        assert response.headers["Content-Type"].startswith("text/csv")
+        return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
+
+    [row] = export(external_id="=1+1")
+    assert row["plant_id"] == "'=1+1"
+    assert plant["result"]["confidence_set"][0]["species"] in row.values()
+    assert [row["locality"] for row in export(batch_id="b")] == ["Sète"] * len(in_batch)

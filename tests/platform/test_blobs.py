@@ -1,0 +1,28 @@
+import io
+import random
+
+import pytest
+
+from leafset_platform.blobs import read_blob, write_blob
+from leafset_platform.errors import NotFound
+
+
+def test_a_blob_is_stored_listed_and_removed(deployment):
+    store = deployment.blobs
+    write_blob(store, "images/a/one", b"1")
+    write_blob(store, "images/b/empty", b"")
+    assert sorted(store.names("images")) == ["images/a/one", "images/b/empty"]
+    assert read_blob(store, "images/b/empty") == b""
+    store.remove("images/a/one")
+    store.remove("images/a/one")
+    with pytest.raises(NotFound):
+        read_blob(store, "images/a/one")
+
+
+@pytest.mark.parametrize("size", [1000, 11_000_000])
+def test_put_takes_exactly_its_share_of_a_longer_stream(deployment, size):
+    data = random.Random(0).randbytes(size + 20)
+    stream = io.BytesIO(data)
+    stream.seek(10)
+    deployment.blobs.put("images/a/part", stream, size)
+    assert read_blob(deployment.blobs, "images/a/part") == data[10:-10]
