@@ -1,0 +1,103 @@
+import json
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from leafset.errors import ModelError
+from leafset.features.spec import spec_for
+from leafset.model.file import (
+    load_model,
+    model_from_bytes,
+    model_to_bytes,
+    save_model,
+    starter_path,
+)
+from leafset.model.hierarchy import Hierarchy
+from leafset.options import RECIPES
+from tests.support.simulation import Flora
+
+
+def refusal(data):
+    with pytest.raises(ModelError) as caught:
+        model_from_bytes(data)
+    assert "\n" not in caught.value.message
+    return caught.value
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_saved_model_answers_as_the_fitted_one(recipe, tmp_path):
+    flora = Flora(species=3, dimensions=spec_for(recipe).dimensions, plant_spread=8)
+    pictures = {flora.name(1): (b"first", b"second")}
+    fitted = flora.fit(flora.collect(2, 2), recipe, pictures=pictures, credit="Drawn").model
+    save_model(fitted, tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    leaves = flora.plant(0, 2)
+    assert (loaded.id, loaded.pictures, loaded.credit) == (fitted.id, pictures, "Drawn")
+    assert not loaded.is_starter
+    assert (
+        loaded.conclude([loaded.weigh(leaf) for leaf in leaves]).result
+        == fitted.conclude([fitted.weigh(leaf) for leaf in leaves]).result
+    )
+
+
+def test_the_id_follows_the_content():
+    starter = load_model()
+    assert model_from_bytes(model_to_bytes(starter)).id == starter.id
+    assert model_from_bytes(model_to_bytes(replace(starter, credit="other"))).id != starter.id
+
+
+def test_the_starter_is_small_and_holds_numbers_only():
+    starter = load_model()
+    assert starter.is_starter
+    assert starter_path().stat().st_size < 3_000_000
+    assert (len(starter.species), starter.pictures) == (71, {})
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-500_000] + bytes([data[-500_000] ^ 1]) + data[-499_999:],
+        lambda data: pickle.dumps({"species": []}),
+        lambda data: safetensors.numpy.save({"weights": np.zeros(3)}),
+    ],
+    ids=["empty", "cut short", "one bit", "pickle", "other tensors"],
+)
+def test_a_damaged_file_is_refused(damage):
+    error = refusal(damage(starter_path().read_bytes()))
+    assert error.code == "damaged_model"
+    assert "leafset train" in error.message
+
+
+def test_a_file_with_a_right_checksum_and_wrong_arrays_is_refused():
+    starter = load_model()
+    tree = starter.hierarchy
+    looped = replace(starter.classifier, hierarchy=Hierarchy(tree.merges[::-1], tree.heights))
+    for broken in (
+        replace(starter, classifier=looped),
+        replace(starter, species=starter.species[1:]),
+        replace(starter, blend=starter.blend * np.nan),
+    ):
+        assert refusal(model_to_bytes(broken)).code == "damaged_model"
+
+
+def test_a_newer_format_asks_for_an_upgrade():
+    manifest = np.frombuffer(json.dumps({"format": 99}).encode(), np.uint8)
+    error = refusal(safetensors.numpy.save({"manifest": manifest}))
+    assert error.code == "model_too_new"
+    assert "upgrade" in error.message
+
+
+def test_a_model_of_other_features_is_refused():
+    starter = load_model()
+    other = replace(starter, spec=replace(starter.spec, leaf_patches=7))
+    assert refusal(model_to_bytes(other)).code == "unknown_extractor"
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(ModelError, match=r"oaks\.leafset: cannot read"):
+        load_model(tmp_path / "oaks.leafset")

@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from leafset.errors import DatasetError
+from leafset.options import METHODS, RECIPES
+from tests.support.simulation import Flora, without_plant_ids
+
+
+def flora_of_distinct_plants():
+    """A leaf is far more like its own plant than like its species."""
+    return Flora(species=20, dimensions=64, plant_spread=2.0, leaf_spread=1.0)
+
+
+def on_new_plants(model, flora, level, method="ranked", leaves=1):
+    """Coverage and mean set size. Unfamiliar plants count too."""
+    hits, sizes = [], []
+    for index in np.arange(800) % flora.species:
+        evidence = [model.weigh(leaf) for leaf in flora.plant(index, leaves)]
+        species = model.conclude(evidence, level, method).result.species
+        hits.append(flora.name(index) in species)
+        sizes.append(len(species))
+    return np.mean(hits), np.mean(sizes)
+
+
+@pytest.fixture(scope="module")
+def collection():
+    return flora_of_distinct_plants().collect(plants=8, leaves=6)
+
+
+@pytest.fixture(scope="module")
+def model(collection):
+    return flora_of_distinct_plants().fit(collection).model
+
+
+def new_plants():
+    flora = flora_of_distinct_plants()
+    flora.rng = np.random.default_rng(99)
+    return flora
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("level", "leaves"), [(0.8, 1), (0.95, 1), (0.9, 2), (0.9, 4), (0.9, 6)])
+def test_the_level_holds_on_new_plants(model, method, level, leaves):
+    coverage, size = on_new_plants(model, new_plants(), level, method, leaves)
+    assert level - 0.025 <= coverage <= level + 0.1
+    assert size < (5 if method == "ranked" else 15)
+
+
+def test_a_split_by_image_would_break_the_promise_and_so_is_not_called_calibrated(collection):
+    flora = new_plants()
+    by_image = flora.fit(without_plant_ids(collection)).model
+    assert on_new_plants(by_image, flora, 0.95)[0] < 0.85
+    result = by_image.conclude([by_image.weigh(collection.features[0])]).result
+    assert not result.calibrated
+    assert [notice.code for notice in result.warnings] == ["no_plant_ids"]
+
+
+def test_more_leaves_shorten_the_set_but_are_not_taken_as_independent(model):
+    assert model.calibration.leaf_correlation > 0.5
+    one, six = (on_new_plants(model, new_plants(), 0.9, leaves=leaves)[1] for leaves in (1, 6))
+    assert six < one
+
+
+def test_other_species_are_unfamiliar_and_known_ones_rarely():
+    known = Flora(dimensions=64, plant_spread=0.6)
+    model = known.fit(known.collect(plants=8, leaves=4)).model
+
+    def rate(flora):
+        leaves = [flora.plant(index % flora.species, 1)[0] for index in range(400)]
+        return np.mean([model.weigh(leaf).unfamiliar for leaf in leaves])
+
+    assert rate(known) <= 0.05
+    assert rate(replace(known, seed=1)) > 0.9
+
+
+def test_species_with_one_plant_are_learned_but_left_out_of_calibration():
+    flora = Flora(species=4, plant_spread=0.3)
+    leaves = flora.collect(plants=[1, 3, 3, 4], leaves=3)
+    fit = flora.fit(leaves)
+    assert [species.plants for species in fit.model.species] == [1, 3, 3, 4]
+    assert fit.model.calibration.plants == 10
+    assert np.isnan(fit.held_out[:3]).all()
+    assert [flora.name(index) for index in fit.held_out[3:].argmax(axis=1)] == [*leaves.labels[3:]]
+    result = fit.model.conclude([fit.model.weigh(flora.plant(0, 1)[0])], 0.9).result
+    assert result.species[0] == flora.name(0)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize(("plants", "leaves"), [(1, 1), (1, 2), (2, 1), ([1, 5], 2)])
+def test_two_species_with_very_few_images_make_an_honest_model(recipe, plants, leaves):
+    flora = Flora(species=2, plant_spread=0.2, leaf_spread=0.2)
+    steps = []
+    model = flora.fit(
+        flora.collect(plants, leaves), recipe, progress=lambda *step: steps.append(step)
+    ).model
+    assert steps[-1] == (len(steps), len(steps))
+    for index in range(2):
+        result = model.conclude([model.weigh(flora.plant(index, 1)[0])]).result
+        assert result.species[0] == flora.name(index)
+        assert not result.calibrated
+
+
+def test_the_seed_fixes_the_model():
+    flora = Flora(species=4)
+    leaves = flora.collect(4, 3)
+    first, again, other = (flora.fit(leaves, seed=seed).model.id for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_one_species_is_refused():
+    flora = Flora(species=1)
+    with pytest.raises(DatasetError, match="at least two species"):
+        flora.fit(flora.collect(3, 3))
