@@ -23,6 +23,7 @@ _CULTIVAR = re.compile(r"""\s(?:['"‘’“](?P<quoted>.+)['"’”]|cv\.?\s+(?
 _YEAR = re.compile(r"(?<=[.,)] )\d{4}\b|(?<= )[A-Z]\w+ \d{4}\b")
 # Such as "Northern Red Oak" or "Oak (red)", whose last word is no author.
 _VERNACULAR = re.compile(r"([A-Z][a-z-]+ ){2,}[A-Z][a-z-]+|.*\([a-z ]+\)")
+_OPTIONAL_SIGNS = re.compile(r"[\u0300-\u036f×']|(?<!\d)[-.]|[-.](?!\d)")
 _HYBRID_SIGN = re.compile(r"[×✕✖]|(?<!\S)[xX](?=\s)")
 
 
@@ -37,15 +38,11 @@ class Name:
     def key(self) -> str:
         """Equal for two spellings of one name. Hybrid signs and hyphens are often left out."""
         letters = unicodedata.normalize("NFKD", self.canonical.casefold())
-        return " ".join(re.sub(r"[^\w\s]", "", letters).split())
+        return " ".join(_OPTIONAL_SIGNS.sub("", letters).replace("_", " ").split())
 
     @property
     def genus(self) -> str:
         return self.canonical.removeprefix("× ").partition(" ")[0]
-
-    @property
-    def is_above_species(self) -> bool:
-        return " " not in self.canonical.removeprefix("× ")
 
 
 @lru_cache(maxsize=4096)
@@ -55,15 +52,16 @@ def parse_name(text: str) -> Name:
     >>> parse_name("quercus ILEX L. ssp. ballota (Desf.) Samp.")
     Name(canonical='Quercus ilex subsp. ballota', authorship='(Desf.) Samp.')
     """
-    label = " ".join(unicodedata.normalize("NFC", text).replace("_", " ").split())
+    written = Name(" ".join(unicodedata.normalize("NFC", text).split()))
+    label = " ".join(written.canonical.replace("_", " ").split())
     if _VERNACULAR.fullmatch(label):
-        return Name(label)
+        return written
     cultivar = _CULTIVAR.search(label)
     words = _HYBRID_SIGN.sub(" × ", _CULTIVAR.sub("", label)).split()
     parts = [words.pop(0)] if words[:1] == ["×"] else []
     # A number in a label such as "Quercus sp. 2" is what tells it from its neighbours.
     if not words or not _WORD.fullmatch(words[0]) or re.search(r"\d", _YEAR.sub("", label)):
-        return Name(label)
+        return written
     parts.append(words.pop(0).capitalize())
 
     if len(words) > 1 and (words[0] == "×" or _bare(words[0]) in _DOUBTS):
@@ -74,7 +72,7 @@ def parse_name(text: str) -> Name:
     elif words and _WORD.fullmatch(words[0]) and _bare(words[0]) not in _NO_EPITHET:
         parts.append(words.pop(0).lower())
     elif words and _bare(words[0]) in _NO_EPITHET:
-        return Name(label)
+        return written
 
     lower_ranks, authors = _split_lower_ranks(words, shouted=label.isupper())
     parts += lower_ranks

@@ -38,6 +38,7 @@ from leafset.names import NameIndex, Synonyms, parse_name
         ("Quercus sp.", "Quercus", None),
         ("Quercus L.", "Quercus", "L."),
         ("Quercus cf. ilex", "Quercus cf. ilex", None),
+        ("class_7", "class_7", None),
     ],
 )
 def test_a_label_splits_into_name_and_authorship(label, canonical, authorship):
@@ -49,7 +50,7 @@ def test_a_label_splits_into_name_and_authorship(label, canonical, authorship):
     "labels",
     [
         ("Quercus sp. 1", "Quercus sp. 2", "Quercus sp. A", "Quercus"),
-        ("class_1", "class_2", "class 1000", "class 1001", "1", "2"),
+        ("class_1", "class_2", "class 1000", "class 1001", "1-12", "11-2"),
         ("Northern Red Oak", "Northern Red Maple", "Oak (red)", "Oak (white)"),
         (
             "Salix alba",
@@ -86,7 +87,6 @@ def test_synonyms_are_followed_to_the_accepted_name():
 @given(
     st.lists(st.sampled_from(["Acer", "x", "×", "sp.", "f.", "L.", "cf.", "alba", "'A'", "2", ""]))
 )
-def test_any_label_is_found_under_its_canonical_name(words):
+def test_a_canonical_name_means_the_same_as_its_label(words):
     name = parse_name(" ".join(words))
-    assert NameIndex([" ".join(words)]).find(" ".join(words)) == " ".join(words)
-    assert name.key == name.key.strip().casefold()
+    assert parse_name(name.canonical).key == name.key

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from leafset.datasets.archive import is_absolute
 from leafset.datasets.collection import Leaf
@@ -17,17 +18,16 @@ def pair_by_path(
     manifest: Manifest, files: Files, base: str, images: Sequence[str]
 ) -> Iterator[Leaf]:
     """Paths are relative to the folder `base`. One that is not there is sought among `images`."""
-    by_name: dict[str, list[str]] = {}
-    for entry in images:
-        by_name.setdefault(posixpath.basename(folded(entry)), []).append(entry)
     located = [_locate(row, files, base) for row in manifest.rows]
-    claimed = set(located)
+    unclaimed: dict[str, list[str]] = {}
+    for entry in sorted(set(images).difference(located)):
+        unclaimed.setdefault(posixpath.basename(folded(entry)), []).append(entry)
 
     for row, found in zip(manifest.rows, located, strict=True):
         path, marks, problem = _path(row), None, None
         try:
             row.check_width()
-            found = found or _search(row, base, by_name, claimed, files.name)
+            found = found or _search(row, base, unclaimed, files.name)
             marks = row.marks()
         except ImageError as error:
             problem = ImageError(error.code, error.message)
@@ -53,14 +53,8 @@ def _locate(row: ManifestRow, files: Files, base: str) -> str | None:
     return files.locate(posixpath.join(base, path)) if path and not _URL.match(path) else None
 
 
-def _search(
-    row: ManifestRow,
-    base: str,
-    by_name: dict[str, list[str]],
-    claimed: set[str | None],
-    place: str,
-) -> str:
-    """The one image whose path ends with the row's, or ends the row's absolute path."""
+def _search(row: ManifestRow, base: str, unclaimed: dict[str, list[str]], place: str) -> str:
+    """The one image whose path ends with the row's, or is the end of the row's."""
     path = _path(row)
     if not path:
         raise ImageError("missing_file", "the row has no path")
@@ -69,13 +63,15 @@ def _search(
             "url_not_fetched", "Leafset downloads nothing; fetch the image and give its path"
         )
     wanted = posixpath.normpath(folded(path))
-    namesakes = [e for e in by_name.get(posixpath.basename(wanted), []) if e not in claimed]
+    namesakes = unclaimed.get(posixpath.basename(wanted), [])
     in_place = posixpath.normpath(posixpath.join(folded(base), wanted))
+    # A manifest kept beside its images' folder or zip starts its paths with that one's name.
+    outer = "" if is_absolute(wanted) else f"/{folded(PurePath(place).name).removesuffix('.zip')}"
     matches = [entry for entry in namesakes if folded(entry) == in_place] or [
         entry
         for entry in namesakes
         if f"/{folded(entry)}".endswith(f"/{wanted}")
-        or (is_absolute(wanted) and wanted.endswith(f"/{folded(entry.removeprefix(f'{base}/'))}"))
+        or f"/{wanted}".endswith(f"{outer}/{folded(entry.removeprefix(f'{base}/'))}")
     ]
     if len(matches) > 1:
         raise ImageError(

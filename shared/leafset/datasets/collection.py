@@ -79,9 +79,10 @@ class Collection:
 
     def plants(self) -> list[Plant]:
         """Every leaf is in exactly one plant. Plants are in the order of their first leaves."""
-        groups: dict[str | int, list[Leaf]] = {}
+        # Two manifests may use one id for different plants.
+        groups: dict[tuple[Files, str | int], list[Leaf]] = {}
         for position, leaf in enumerate(self.leaves):
-            groups.setdefault(leaf.plant_id or position, []).append(leaf)
+            groups.setdefault((leaf.files, leaf.plant_id or position), []).append(leaf)
         return [Plant(leaves[0].plant_id, tuple(leaves)) for leaves in groups.values()]
 
     def as_one_plant(self) -> Plant:

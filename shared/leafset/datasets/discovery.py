@@ -7,8 +7,8 @@ from leafset.datasets.files import Files, is_table
 from leafset.datasets.manifest import Manifest, ManifestFile, check_manifest_size, read_manifest
 from leafset.errors import DatasetError, ImageError
 
-# A column of Leafset's own CSV results, which are often saved beside the images.
-_RESULTS_COLUMN = "set_probability"
+# A column of Leafset's own results and audits, which are often saved beside the images.
+_RESULTS_COLUMN = "name_probability"
 
 
 def load_manifest(files: Files, entry: str, columns: Mapping[str, str]) -> Manifest:
@@ -35,7 +35,7 @@ def discover_manifest(files: Files, columns: Mapping[str, str]) -> tuple[str, Ma
             if named or not (unrelated or entry.lower().endswith(".txt") or not files.size(entry)):
                 raise
         else:
-            if named or _RESULTS_COLUMN not in manifest.layout.header:
+            if named or _describes_images(manifest):
                 found.append((entry, manifest))
         if len(found) > 1:
             raise DatasetError(
@@ -44,3 +44,10 @@ def discover_manifest(files: Files, columns: Mapping[str, str]) -> tuple[str, Ma
                 "give the one that you mean, or keep only that one",
             )
     return found[0] if found else None
+
+
+def _describes_images(manifest: Manifest) -> bool:
+    """Any table may have an `id` column, so that alone makes no manifest."""
+    layout = manifest.layout
+    telling = {"path", "plant_id", "species"} & layout.fields.keys()
+    return bool(telling) and _RESULTS_COLUMN not in layout.header

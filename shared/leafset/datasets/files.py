@@ -1,8 +1,8 @@
 """What a folder and an archive have in common, and which of their files matter."""
 
+import posixpath
 import unicodedata
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 from typing import Protocol
 
 from leafset.datasets.limits import Limits
@@ -49,16 +49,18 @@ def is_litter(part: str) -> bool:
 
 
 def is_table(name: str) -> bool:
-    return PurePosixPath(name).suffix.lower() in TABLE_SUFFIXES
+    return posixpath.splitext(name)[1].lower() in TABLE_SUFFIXES
 
 
 def is_document(name: str) -> bool:
-    path = PurePosixPath(name.lower())
-    return path.suffix in _DOCUMENT_SUFFIXES or path.name in _DOCUMENT_NAMES
+    name = posixpath.basename(name).lower()
+    return posixpath.splitext(name)[1] in _DOCUMENT_SUFFIXES or name in _DOCUMENT_NAMES
 
 
 def composed(text: str) -> str:
     """Text with its accents composed (macOS takes them apart), and safe to write as UTF-8."""
+    if text.isascii():
+        return text
     return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
 
 

@@ -1,6 +1,8 @@
 """Files in a folder on disk."""
 
 import os
+import posixpath
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +16,8 @@ class Folder:
         self.root = root
         self.name = str(root)
         self.limits = limits
-        self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._absolute_root = root.resolve().as_posix()
+        self._listings: dict[str, dict[str, list[str]]] = {}
 
     @cached_property
     def entries(self) -> list[str]:
@@ -38,15 +41,14 @@ class Folder:
 
     def locate(self, path: str) -> str | None:
         """Letter case and the form of accents may differ, as they may where the path was typed."""
-        found = Path()
-        for part in Path(path).parts:
-            if not os.path.exists(self.root / found / part):  # noqa: PTH110 (never raises)
-                spellings = self._listing(self.root / found).get(folded(part), [])
-                if len(spellings) != 1:
-                    return None
-                part = spellings[0]
-            found /= part
-        return found.as_posix() if (self.root / found).is_file() else None
+        found = "/" if path.startswith("/") else self._absolute_root
+        for part in path.split("/"):
+            spellings = self._listing(found).get(folded(part), [])
+            found = posixpath.join(found, spellings[0] if len(spellings) == 1 else part)
+        if not os.path.isfile(found):  # noqa: PTH113 (Path.is_file raises on overlong names)
+            return None
+        inside = posixpath.normpath(found).removeprefix(f"{self._absolute_root}/")
+        return found if inside.startswith("/") else inside
 
     def shown(self, entry: str) -> str:
         return composed(str(self.root / entry))
@@ -66,9 +68,10 @@ class Folder:
         except OSError as error:
             raise ImageError("unreadable_file", f"cannot be read: {error.strerror}") from error
 
-    def _listing(self, folder: Path) -> dict[str, list[str]]:
+    def _listing(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._listings:
-            self._listings[folder] = {}
-            for child in folder.glob("*"):
-                self._listings[folder].setdefault(folded(child.name), []).append(child.name)
+            listing = self._listings[folder] = {}
+            with suppress(OSError, ValueError):
+                for child in Path(folder).iterdir():
+                    listing.setdefault(folded(child.name), []).append(child.name)
         return self._listings[folder]

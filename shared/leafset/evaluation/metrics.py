@@ -12,7 +12,8 @@ from leafset.model.model import Model
 from leafset.options import DEFAULT_CONFIDENCE, Method
 from leafset.results import Notice, Result
 
-_RESAMPLES = 2000
+# In rounds, to bound the memory that many plants take.
+_ROUNDS, _RESAMPLES = 40, 50
 
 
 @dataclass(frozen=True)
@@ -145,8 +146,8 @@ def coverage_interval(trials: Sequence[Trial]) -> tuple[float, float]:
     covered = np.array([sum(trial.covered for trial in plant) for plant in plants])
     totals = np.array([len(plant) for plant in plants])
     rng = np.random.default_rng(0)
-    draws = (rng.integers(len(plants), size=len(plants)) for _ in range(_RESAMPLES))
-    rates = [covered[draw].sum() / totals[draw].sum() for draw in draws]
+    draws = (rng.integers(len(plants), size=(_RESAMPLES, len(plants))) for _ in range(_ROUNDS))
+    rates = [covered[draw].sum(axis=1) / totals[draw].sum(axis=1) for draw in draws]
     low, high = np.quantile(rates, [0.025, 0.975])
     return float(low), float(high)
 

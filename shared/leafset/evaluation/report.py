@@ -70,7 +70,8 @@ def _coverage(model: Model, items: Sequence[Case]) -> Iterator[str]:
     yield '<h2>Is the level kept?</h2>\n<div class="charts">'
     yield _chart(
         charts.coverage_chart(curves),
-        "Coverage against the level. The level is kept on or above the dashed line. "
+        "Coverage against the level, which is kept on or above the dashed line. A set is never "
+        "empty, so coverage stays at top-1 for low levels. "
         "Bands are 95% intervals, from resampling plants.",
     )
     yield _chart(
@@ -89,7 +90,8 @@ def _sizes(
     yield '<h2>How long are the sets?</h2>\n<div class="charts">'
     yield _chart(
         charts.sizes_chart(sizes, method),
-        f"Set sizes at {percent(level)}: {sizes.count(1) / len(sizes):.0%} hold a single species.",
+        f"Set sizes at the {percent(level)} level. "
+        f"{sizes.count(1):,} of the {len(sizes):,} sets hold a single species.",
     )
     if curve := by_leaf_count(model, whole_plants(leaves), level, method):
         yield _chart(
@@ -165,7 +167,7 @@ def _species(model: Model, trials: Sequence[Trial], evaluation: Evaluation) -> I
         "and is not promised for a species with one training plant.",
         "note",
     )
-    headings = ["training plants", _items(evaluation), "top-1", "coverage", "set size"]
+    headings = ["training plants", f"{_items(evaluation)} tested", "top-1", "coverage", "set size"]
     yield _table("species", ["species", *headings, "most often taken for"], rows)
 
 

@@ -24,10 +24,16 @@ def cells(metrics: Metrics) -> list[str]:
         f"{metrics.n:,}",
         rate(metrics.top1),
         rate(metrics.coverage),
-        "–".join(map(rate, metrics.coverage_interval or [None])),
+        _interval(metrics),
         "–" if metrics.mean_size is None else f"{metrics.mean_size:.2f}",
         rate(metrics.unfamiliar_rate),
     ]
+
+
+def _interval(metrics: Metrics) -> str:
+    """Where all plants fare alike the bootstrap has no width, which must not read as certainty."""
+    low, high = metrics.coverage_interval or (0, 0)
+    return "–" if low == high else f"{rate(low)}–{rate(high)}"
 
 
 def remarks(evaluation: Evaluation) -> Iterator[str]:

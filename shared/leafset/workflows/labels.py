@@ -40,12 +40,14 @@ def classify(
 ) -> list[Specimen]:
     """Spellings of one name become one class, under the commonest of them."""
     names = [synonyms.accepted(leaf.species or "") for leaf in leaves]
-    classes: dict[str, Name] = {}
+    # Data that write their hybrids with a plain x get their names back that way.
+    sign = "×" if any("×" in (leaf.species or "") for leaf in leaves) else "x"
+    classes: dict[str, str] = {}
     for name, _ in Counter(names).most_common():
-        classes.setdefault(name.key, name)
+        classes.setdefault(name.key, name.canonical.replace("×", sign))
     specimens = [
         Specimen(leaf, species, leaf.plant_id and f"{species}/{leaf.plant_id}")
-        for leaf, species in zip(leaves, (classes[n.key].canonical for n in names), strict=True)
+        for leaf, species in zip(leaves, (classes[name.key] for name in names), strict=True)
     ]
     notices += _merged_labels(specimens) + _shared_plant_ids(specimens)
     return specimens if keep_genera else _without_higher_taxa(specimens, notices)

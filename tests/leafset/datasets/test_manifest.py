@@ -44,7 +44,7 @@ def saved(workbook):
         ";;\r\nb.jpg;7;Lattes\r\n",
         "File name\tplantId\tlocality\né 1.jpg\t007\tForêt, Sète\nb.jpg\t7\tLattes\n",
         'path, plant_id, locality\né 1.jpg , 007, "Forêt, Sète"\nb.jpg, 7, Lattes\n',
-        ',"path","plant_id","locality",\n1,"é 1.jpg","007","Forêt, Sète",\n2,"b.jpg","7","Lattes"\n',
+        ',"path","plant_id","locality",\n1,"é 1.jpg","007","Forêt, Sète",\n2,"b.jpg",7,"Lattes"\n',
     ],
 )
 def test_a_manifest_reads_the_same_however_it_was_saved(data):

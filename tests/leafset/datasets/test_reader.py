@@ -1,7 +1,9 @@
 import io
+from dataclasses import replace
 
 import pytest
 
+from leafset.datasets.collection import Collection
 from leafset.datasets.manifest import ManifestFile
 from leafset.datasets.reader import open_collection, read_archive
 from leafset.errors import DatasetError, OptionError
@@ -123,8 +125,9 @@ def test_a_plants_columns_list_the_values_that_differ(packed):
         assert collection.plants()[0].columns == {"site": "Sète", "side": "upper | lower"}
 
 
-def test_saved_results_are_not_taken_for_a_manifest(packed):
-    files = {"a.jpg": "a", "new.csv": "", "old.csv": "plant_id,paths,set_probability\n,a.jpg,1\n"}
+def test_saved_results_and_unrelated_tables_are_not_taken_for_a_manifest(packed):
+    files = {"a.jpg": "a", "new.csv": "", "old.csv": "plant_id,paths,name_probability\n,a.jpg,1\n"}
+    files["budget.csv"] = "id,cost\n1,20\n"
     with open_collection([packed(files)]) as collection:
         assert summary(collection) == [(None, ["a"])]
 
@@ -159,3 +162,32 @@ def test_an_unknown_field_lists_the_fields(tmp_path):
         open_collection([tmp_path], columns={"tree": "Arbre"}),
     ):
         pass
+
+
+def test_a_file_is_one_input_however_its_path_is_spelled(tmp_path):
+    rows = f"path\n{tmp_path}/a.jpg\nsub/../b.jpg\nsub//c.jpg\n{'x' * 300}/d.jpg\n"
+    write(tmp_path, {"m.csv": rows, "a.jpg": "a", "b.jpg": "b", "sub/c.jpg": "c"})
+    with open_collection([tmp_path]) as collection:
+        assert [leaves for _, leaves in summary(collection)] == [
+            ["a"],
+            ["b"],
+            ["c"],
+            ["missing_file"],
+        ]
+
+
+def test_paths_stay_relative_to_a_manifest_beside_the_images(packed, tmp_path):
+    manifest = write(tmp_path, {"m.csv": "path\ndata/a.jpg\n"}) / "m.csv"
+    with open_collection([packed({"a.jpg": "a"})], manifest=manifest) as collection:
+        assert summary(collection) == [(None, ["a"])]
+
+
+def test_one_id_in_two_manifests_is_two_plants(tmp_path):
+    for trip in "ab":
+        write(tmp_path / trip, {"m.csv": "path,plant_id\n1.jpg,1\n", "1.jpg": trip})
+    with open_collection([tmp_path / "a", tmp_path / "b"]) as collection:
+        assert summary(collection) == [("1", ["a"]), ("1", ["b"])]
+        with pytest.raises(OptionError, match="several plants: 1, 2"):
+            Collection(
+                (collection.leaves[0], replace(collection.leaves[1], plant_id="2"))
+            ).as_one_plant()

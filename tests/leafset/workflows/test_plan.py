@@ -40,7 +40,7 @@ def test_spellings_and_synonyms_become_one_class_with_its_own_authors():
 
 
 def test_a_genus_is_a_class_only_where_the_data_have_no_species_of_it():
-    kept = {"Acer", "Populus tremula", "Salix alba 'Sericea'", "Salix alba"}
+    kept = {"Acer", "Populus tremula", "Salix alba 'Sericea'", "Salix alba", "Salix x rubens"}
     rows = [(label, "") for label in [*kept, "Populus", "Populus sp.", ""]]
     planned = plan(rows)
     assert planned.species == kept
