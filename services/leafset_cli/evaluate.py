@@ -62,6 +62,7 @@ def evaluate(
         if report:
             from leafset.evaluation.report import render_report
 
-            report.write_text(render_report(loaded, cases, evaluation, data.name), "utf-8")
+            page = render_report(loaded, cases, evaluation, data.resolve().name)
+            report.write_text(page, "utf-8", "replace")
             say(f"Wrote {report}")
     raise typer.Exit(EXIT_SOME_FAILED if evaluation.failures else 0)

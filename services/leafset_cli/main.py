@@ -1,5 +1,6 @@
 """The `leafset` command. Commands import what is heavy themselves, so each loads only its own."""
 
+import io
 import sys
 
 import typer
@@ -29,6 +30,8 @@ app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="leafset")
     except LeafsetError as error:

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.table import Table
 
 from leafset.evaluation.metrics import Evaluation
-from leafset.evaluation.summary import HEADINGS, cells, remarks, title
+from leafset.evaluation.summary import HEADINGS, calibration_warning, cells, remarks, title
 from leafset_cli.terminal import plain
 
 
@@ -19,5 +19,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
     console = Console()
     console.print(plain(title(evaluation)), soft_wrap=True)
     console.print(table)
+    if warning := calibration_warning(evaluation):
+        console.print(plain(warning, "yellow"), soft_wrap=True)
     for remark in remarks(evaluation):
         console.print(plain(remark), soft_wrap=True)

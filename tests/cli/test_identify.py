@@ -143,3 +143,11 @@ def test_the_demo_says_that_its_leaves_are_drawn_and_what_the_starter_knows(tmp_
     finished = leafset("identify", tmp_path)
     assert (finished.code, finished.text.count("95% set")) == (0, 6)
     assert "knows only 71 woody species of France" in finished.messages
+
+
+def test_a_plant_whose_rows_disagree_says_so(identify, oak, tmp_path):
+    rows = f"path,plant_id,species\n{oak},1,Quercus picta\n{oak.with_name('1.jpg')},1,Salix picta\n"
+    (tmp_path / "m.csv").write_text(rows)
+    (line,) = identify(tmp_path / "m.csv", "--format", "jsonl").lines
+    assert line["name_check"]["label"] == "Quercus picta"
+    assert "conflicting_labels" in [warning["code"] for warning in line["warnings"]]

@@ -71,6 +71,7 @@ def test_a_holdout_is_whole_plants_that_the_model_never_sees(garden, model):
     finished = leafset("train", garden, "-o", model, "--holdout", "0.25", "--max-per-species", "4")
     assert set(counts(model).values()) == {(3, 4)}
     assert finished.text.splitlines()[2].split()[:3] == ["all", "6", "100.0%"]
+    assert "calibrated only up to 90%" in finished.text
 
 
 def test_the_audit_puts_a_mislabelled_plant_first(data, model, tmp_path):

@@ -68,6 +68,7 @@ class Evaluation:
     method: Method
     per_plant: bool
     model: str
+    highest_level: float | None
     has_plant_ids: bool
     failures: tuple[Notice, ...]
 
@@ -103,6 +104,7 @@ def evaluate_cases(
         method=method,
         per_plant=per_plant,
         model=model.id,
+        highest_level=model.calibration.highest_level,
         has_plant_ids=any(isinstance(case.plant, str) for case in leaves),
         failures=tuple(failure for case in leaves for failure in case.failures),
     )

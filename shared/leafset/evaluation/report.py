@@ -11,7 +11,7 @@ from leafset.evaluation import charts
 from leafset.evaluation.cases import Case, whole_plants
 from leafset.evaluation.curves import by_leaf_count, by_level
 from leafset.evaluation.metrics import Evaluation, Trial, run_trials, summarise
-from leafset.evaluation.summary import HEADINGS, cells, rate, remarks, title
+from leafset.evaluation.summary import HEADINGS, calibration_warning, cells, rate, remarks, title
 from leafset.imaging.decode import decode_image, thumbnail
 from leafset.model.model import Model
 from leafset.options import METHODS
@@ -55,10 +55,8 @@ def _overview(model: Model, evaluation: Evaluation) -> Iterator[str]:
             f"<b>{overall.mean_size:.1f} species</b> in a set on average. The first species was "
             f"right for <b>{rate(overall.top1)}</b> (top-1).</p>"
         )
-    highest = model.calibration.highest_level
-    if highest is None or highest < evaluation.confidence:
-        reach = f"up to {percent(highest)} only" if highest else "at no level"
-        yield _paragraph(f"This model is calibrated {reach}.", "warning")
+    if warning := calibration_warning(evaluation):
+        yield _paragraph(warning, "warning")
     views = {"all": overall, **{f"view: {v}": m for v, m in evaluation.by_view.items()}}
     rows = ([view, *cells(metrics)] for view, metrics in views.items())
     yield _table("views", ["", _items(evaluation), *HEADINGS], rows)

@@ -14,6 +14,14 @@ def title(evaluation: Evaluation) -> str:
     return f"{level} {evaluation.method} sets for {items}, by model {evaluation.model}"
 
 
+def calibration_warning(evaluation: Evaluation) -> str | None:
+    if (highest := evaluation.highest_level) is None:
+        return "This model is not calibrated at any level."
+    if highest < evaluation.confidence:
+        return f"This model is calibrated only up to {percent(highest)}."
+    return None
+
+
 def rate(value: float | None) -> str:
     return "–" if value is None else f"{value:.1%}"
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from leafset.datasets.collection import Plant
 from leafset.model.model import Model
 from leafset.name_check import check_name
-from leafset.names import Synonyms, parse_name
+from leafset.names import Synonyms
 from leafset.options import DEFAULT_CONFIDENCE, Background, Method
 from leafset.outcome import PlantOutcome
 from leafset.results import Notice
@@ -51,7 +51,7 @@ def conclude_plant(
 
     conclusion = model.conclude(evidence, confidence, method)
     warnings = [Notice("leaf_failed", f"left out {error.message}") for error in errors]
-    if len({parse_name(label).key for label in labels}) > 1:
+    if len({(synonyms or Synonyms()).accepted(label).key for label in labels}) > 1:
         message = f"the plant's rows name {listed(labels)}; the first name was checked"
         warnings.append(Notice("conflicting_labels", message))
     used = iter(conclusion.used)

@@ -84,7 +84,7 @@ def plan_training(collection: Collection, options: TrainingOptions) -> TrainingP
     training, held_out = hold_out(specimens, options.holdout, options.seed)
     if options.holdout and not held_out:
         raise DatasetError(
-            "too_few_plants",
+            "empty_holdout",
             f"a holdout of {options.holdout:g} takes no plant, as each species keeps one to "
             "train on; raise it, or add plants",
         )
