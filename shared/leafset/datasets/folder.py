@@ -14,7 +14,7 @@ from leafset.errors import DatasetError, ImageError
 class Folder:
     def __init__(self, root: Path, limits: Limits = DEFAULT_LIMITS) -> None:
         self.root = root
-        self.name = str(root)
+        self.name = composed(str(root if root.name else root.resolve()))
         self.limits = limits
         self._absolute_root = root.resolve().as_posix()
         self._listings: dict[str, dict[str, list[str]]] = {}

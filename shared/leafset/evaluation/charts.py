@@ -18,6 +18,8 @@ from leafset.model.model import Model
 from leafset.options import Method
 
 _COLOURS: dict[Method, str] = {"ranked": "#2f6b3a", "tree": "#b4661e"}
+# The two lines often coincide, and must both show.
+_STROKES: dict[Method, str] = {"ranked": "o-", "tree": "x:"}
 _GREY = "#667066"
 _LARGEST_SIZE_SHOWN = 15
 
@@ -40,7 +42,7 @@ def size_by_level_chart(curves: Mapping[Method, Mapping[float, Metrics]]) -> byt
         for method, curve in curves.items():
             _line(axes, method, {level: point.mean_size for level, point in curve.items()})
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-        axes.set_ylim(0, axes.dataLim.ymax * 1.1)
+        axes.set_ylim(0, axes.dataLim.ymax * 1.3)
         axes.legend(loc="upper left", frameon=False)
     return svg.getvalue()
 
@@ -94,7 +96,7 @@ def dendrogram_chart(model: Model) -> bytes:
 
 def _line(axes: Axes, method: Method, points: Mapping[float, float | None]) -> None:
     heights = np.array(list(points.values()), float)
-    axes.plot(list(points), heights, "o-", color=_COLOURS[method], markersize=4, label=method)
+    axes.plot(list(points), heights, _STROKES[method], color=_COLOURS[method], ms=5, label=method)
 
 
 @contextmanager
