@@ -32,13 +32,10 @@ def extract_features(
 # Two, so that work accepted before a change of model does not evict the new one.
 @lru_cache(maxsize=2)
 def _extractor(spec: ExtractorSpec, threads: int | None) -> "Extractor":
-    import cv2
     from threadpoolctl import threadpool_limits
 
     from leafset.features.extractor import create_extractor
 
     extractor = create_extractor(spec, threads=threads)
     threadpool_limits(1, user_api="blas")
-    if threads:
-        cv2.setNumThreads(threads)
     return extractor

@@ -14,8 +14,10 @@ from leafset_platform.tables import api_keys, clients, now
 
 
 def ensure_client(database: Database, name: str) -> str:
-    database.write(database.upsert(clients).values(id=new_id(), name=name).on_conflict_do_nothing())
-    return str(database.read(sa.select(clients.c.id).where(clients.c.name == name))[0].id)
+    while not (found := database.read(sa.select(clients.c.id).where(clients.c.name == name))):
+        insert = database.upsert(clients).values(id=new_id(), name=name)
+        database.write(insert.on_conflict_do_nothing())
+    return str(found[0].id)
 
 
 def create_key(database: Database, client: str, role: Role) -> str:

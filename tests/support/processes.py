@@ -43,7 +43,8 @@ class Process:
     ) -> None:
         self.log = log
         self._command = command
-        self._environment = {**os.environ, **(environment or {})}
+        # Without cached bytecode, each start would compile every library again.
+        self._environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **(environment or {})}
         self._user = user
         self._stop_signal = stop_signal
         self._popen: subprocess.Popen[bytes] | None = None

@@ -14,7 +14,7 @@ from leafset.errors import LeafsetError
 _Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
 
-_BACKGROUND_NICENESS = 15
+_BACKGROUND_NICENESS = 10
 
 
 class Crash(Exception):
