@@ -53,8 +53,8 @@ def leaf_patches(image: RgbImage, mask: Flags, budget: int, turn: float = 0) -> 
 def frame_patches(image: RgbImage, budget: int) -> Patches:
     """The whole frame at its own aspect, with the middle weighing most."""
     height, width = image.shape[:2]
-    rows = min(max(round(math.sqrt(budget * height / width)), 1), budget)
-    columns = budget // rows
+    short = max(round(math.sqrt(budget * min(height, width) / max(height, width))), 1)
+    rows, columns = (short, budget // short) if height < width else (budget // short, short)
     down, across = np.meshgrid(np.linspace(-1, 1, rows), np.linspace(-1, 1, columns), indexing="ij")
     weights = np.exp(-(down**2 + across**2) / (2 * _CENTRE_SPREAD**2)).ravel()
     resized = _resized(image, rows * PATCH_SIDE, columns * PATCH_SIDE)

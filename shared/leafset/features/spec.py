@@ -31,8 +31,8 @@ _SPECS: dict[Recipe, ExtractorSpec] = {
         version=1,
         dimensions=768,
         encoder=f"{ENCODER_REPOSITORY}@{ENCODER_REVISION}",
-        leaf_patches=96,
-        frame_patches=192,
+        leaf_patches=128,
+        frame_patches=256,
     ),
     "paper": ExtractorSpec(recipe="paper", version=1, dimensions=0),
 }

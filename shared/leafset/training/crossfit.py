@@ -1,11 +1,13 @@
 """Scoring every plant with a classifier that never saw it."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from leafset.arrays import Floats, Ints, log_normalise
+from leafset.features.extractor import available_cores
 from leafset.model.classifier import Classifier, Reading, blend_cues
 from leafset.model.hierarchy import Hierarchy
 from leafset.training.blend import fit_blend
@@ -61,15 +63,19 @@ def cross_fit(
     sample: Sample, folds: Ints, fit: Callable[[Sample], Iterable[Classifier]]
 ) -> list[CrossFit]:
     """One cross-fit for each of the classifiers that `fit` gives, or none without folds."""
-    by_fold = []
-    for fold in range(folds.max() + 1):
+
+    def read_fold(fold: int) -> list[tuple[Reading, Hierarchy]]:
         held = sample.subset(folds == fold)
-        by_fold.append(
-            [
-                (classifier.read(held.vectors, held.framings), classifier.hierarchy)
-                for classifier in fit(sample.subset(folds != fold))
-            ]
-        )
+        return [
+            (classifier.read(held.vectors, held.framings), classifier.hierarchy)
+            for classifier in fit(sample.subset(folds != fold))
+        ]
+
+    pool = ThreadPoolExecutor(available_cores())
+    try:
+        by_fold = list(pool.map(read_fold, range(folds.max() + 1)))
+    finally:
+        pool.shutdown(cancel_futures=True)
     rows = np.argsort(folds, kind="stable")[np.count_nonzero(folds == NEVER_HELD_OUT) :]
     held_out = sample.subset(rows)
     fits = []

@@ -1,9 +1,11 @@
 """From labelled feature vectors to a calibrated model."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from leafset.arrays import Floats, Ints, log_normalise
 from leafset.errors import DatasetError
@@ -74,15 +76,17 @@ def fit_model(
     has_ids = 2 * sum(map(bool, leaves.plant_ids)) >= len(whole)
     by_plant = has_ids and bool(whole.plants_per_species.max() > 1)
     sample = whole if whole.plants_per_species.max() > 1 else whole.one_plant_per_leaf()
-    rng = np.random.default_rng(seed % 2**64)
+    rng = np.random.default_rng(seed)
     folds = folds_by_plant(sample, FOLDS, rng)
 
     per_fold = len(CANDIDATES) if spec.recipe == "default" else 1
     counted = _counter(int(folds.max() + 1) * per_fold + 1, progress)
-    if spec.recipe == "default":
-        outcome = _default_recipe(sample, folds, rng, counted, by_plant=by_plant)
-    else:
-        outcome = _paper_recipe(sample, folds, rng, counted)
+    # A fold per core is quicker than BLAS's own threads, and rounds alike on any number of cores.
+    with threadpool_limits(1):
+        if spec.recipe == "default":
+            outcome = _default_recipe(sample, folds, rng, counted, by_plant=by_plant)
+        else:
+            outcome = _paper_recipe(sample, folds, int(rng.integers(2**32)), counted)
 
     held_out = np.full((len(sample), len(names)), np.nan, np.float32)
     if outcome.cross_fit is not None and outcome.log_probabilities is not None:
@@ -124,12 +128,10 @@ def _default_recipe(
     return _Outcome(classifier, chosen.fit_blend(), calibration, chosen, blind)
 
 
-def _paper_recipe(
-    sample: Sample, folds: Ints, rng: np.random.Generator, counted: _Counted
-) -> _Outcome:
+def _paper_recipe(sample: Sample, folds: Ints, seed: int, counted: _Counted) -> _Outcome:
     """Cross-fitted only to learn what a familiar leaf looks like, and for the label audit."""
-    fits = cross_fit(sample, folds, lambda rest: counted([fit_paper(rest, rng)]))
-    (classifier,) = counted([fit_paper(sample, rng)])
+    fits = cross_fit(sample, folds, lambda rest: counted([fit_paper(rest, seed)]))
+    (classifier,) = counted([fit_paper(sample, seed)])
     if not fits:
         return _Outcome(classifier, None, _NOT_CALIBRATED)
     blind = log_normalise(fits[0].reading.log_likelihood)
@@ -169,12 +171,13 @@ def _sample(leaves: TrainingLeaves, names: Sequence[str]) -> Sample:
 
 
 def _counter(total: int, progress: Callable[[int, int], None] | None) -> _Counted:
-    steps = iter(range(1, total + 1))
+    steps, lock = iter(range(1, total + 1)), threading.Lock()
 
     def counted(classifiers: Iterable[Classifier]) -> Iterator[Classifier]:
         for classifier in classifiers:
             if progress:
-                progress(next(steps), total)
+                with lock:
+                    progress(next(steps), total)
             yield classifier
 
     return counted

@@ -52,7 +52,7 @@ def fit_default(sample: Sample, candidates: Sequence[Settings]) -> Iterator[Clas
             yield assemble(sample, embedding, hierarchy, scorer, network)
 
 
-def fit_paper(sample: Sample, rng: np.random.Generator) -> Classifier:
+def fit_paper(sample: Sample, seed: int) -> Classifier:
     """The network is fitted on a third of the images, scored by SVMs fitted on the rest.
 
     Each third takes that turn and the three sets of SVMs are averaged, so no image is wasted.
@@ -61,7 +61,7 @@ def fit_paper(sample: Sample, rng: np.random.Generator) -> Classifier:
     embedded = embedding.centre(sample.vectors, sample.framings)
     hierarchy = ward_hierarchy(sample.species_means(embedded))
     inside = inside_nodes(hierarchy, sample)
-    thirds = folds_by_plant(sample.one_plant_per_leaf(), 3, rng)
+    thirds = folds_by_plant(sample.one_plant_per_leaf(), 3, np.random.default_rng(seed))
     scorers = [
         _dedicated_svms(embedded[rest], inside[rest], sample.weights[rest])
         for rest in (thirds != third for third in range(3))

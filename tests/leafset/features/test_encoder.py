@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from leafset.arrays import unit_length
+from leafset.errors import EncoderError
+from leafset.features import weights as weights_module
+from leafset.features.encoder import PatchEncoder
+from leafset.features.graph import build_graph
+from leafset.features.weights import load_weights
+
+# Written by scripts/reference_tokens.py.
+REFERENCE = np.load(Path(__file__).with_name("reference.npz"))
+EVERY_PATCH = np.ones((3, 5), bool)
+
+
+def tokens(encoder, kept=EVERY_PATCH):
+    return encoder.encode(REFERENCE["image"], kept)
+
+
+def test_the_graph_computes_what_transformers_does():
+    weights = load_weights()
+    positions = weights["embeddings.position_embeddings"][0, 1:]
+    exact = PatchEncoder(build_graph(weights, quantised=False), positions, threads=1)
+    np.testing.assert_allclose(tokens(exact), REFERENCE["tokens"], atol=2e-3)
+
+
+def test_eight_bit_arithmetic_stays_close_to_transformers():
+    cosines = (unit_length(tokens(PatchEncoder.load(1))) * unit_length(REFERENCE["tokens"])).sum(1)
+    assert cosines.min() > 0.98
+
+
+def test_the_number_of_threads_changes_no_bit():
+    image = np.random.default_rng(0).integers(256, size=(168, 182, 3), dtype=np.uint8)
+    one, three = (PatchEncoder.load(n).encode(image, np.ones((12, 13), bool)) for n in (1, 3))
+    np.testing.assert_array_equal(one, three)
+
+
+def test_pixels_outside_the_kept_patches_are_never_seen():
+    encoder, kept = PatchEncoder.load(1), np.tile(np.arange(5) < 2, (3, 1))
+    painted = REFERENCE["image"].copy()
+    painted[:, 28:] = 0
+    assert tokens(encoder, kept).shape == (7, 384)
+    np.testing.assert_array_equal(encoder.encode(painted, kept), tokens(encoder, kept))
+
+
+def test_a_folder_stands_in_for_the_download_and_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEAFSET_ENCODER_DIR", str(weights_module._download().parent))
+    monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path))
+    expected = tokens(PatchEncoder.load(1))
+    (cached,) = tmp_path.iterdir()
+    cached.write_bytes(cached.read_bytes()[:-1000] + bytes(1000))
+    np.testing.assert_array_equal(tokens(PatchEncoder.load(1)), expected)
+
+    monkeypatch.setenv("LEAFSET_ENCODER_DIR", str(tmp_path / "no longer needed"))
+    np.testing.assert_array_equal(tokens(PatchEncoder.load(1)), expected)
+
+
+def test_other_weights_are_refused(tmp_path, monkeypatch):
+    (tmp_path / "model.safetensors").write_bytes(b"something else")
+    monkeypatch.setenv("LEAFSET_ENCODER_DIR", str(tmp_path))
+    with pytest.raises(EncoderError, match="another encoder"):
+        load_weights()
