@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install test lint format demo run services up
+.PHONY: starter bench datasets install test lint format demo run services up
 
 install: $(INSTALLED)
 
@@ -45,3 +45,21 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+DATASETS ?= $(if $(LEAFSET_TEST_DATA),$(LEAFSET_TEST_DATA)/datasets)
+BENCHMARKS ?= accuracy limits paper landmarks robustness speed service
+
+datasets:
+	@test -d "$(DATASETS)" || { echo "Set DATASETS to the data sets' folder: see docs/benchmarks.md"; exit 2; }
+
+starter: datasets install
+	$(BIN)/leafset train "$(DATASETS)/imageclef2011/train.csv" --no-pictures \
+		-o shared/leafset/model/starter.leafset \
+		--description "Starter model: 71 woody species of France" \
+		--credit "Trained on Pl@ntLeaves (ImageCLEF 2011) by Goëau, Bonnet, Joly et al., with images by the photographers of Tela Botanica (Creative Commons)"
+
+bench: datasets install
+	set -e; for name in $(BENCHMARKS); do \
+		$(UV) run --locked $$([ $$name != speed ] || echo --group bench) \
+			python -m benchmarks.$$name "$(DATASETS)"; \
+	done
