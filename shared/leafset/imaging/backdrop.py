@@ -60,6 +60,10 @@ def fit_backdrop(image: Raster, sheet: Mask) -> Backdrop:
     if not inside.any():
         inside[:] = True
     margin = rim(inside, 2)
+    # A turned scan loses its margins to blur, so a tightly cropped leaf may outnumber the paper.
+    white = margin & (cells.min(axis=2) > 225)
+    if np.count_nonzero(white) > 0.15 * np.count_nonzero(margin) and _is_turned(sheet, inside):
+        margin = white
     colour = _commonest(cells[margin])
     axes = _shade_and_hue_axes(colour)
     to_departure = np.column_stack([axes, -axes @ colour])
@@ -73,6 +77,11 @@ def fit_backdrop(image: Raster, sheet: Mask) -> Backdrop:
     samples = cv2.resize(contrast, grid, interpolation=cv2.INTER_NEAREST)[bare]
     grain = quantile(samples, 0.5) if samples.size else float(contrast.mean())
     return Backdrop(colour, departure, contrast, float(bare[margin].mean()), grain)
+
+
+def _is_turned(sheet: Mask, cells: Mask) -> bool:
+    box = cells.any(axis=0).sum() * cells.any(axis=1).sum()
+    return bool(cells.sum() < 0.85 * box and not sheet[[0, 0, -1, -1], [0, -1, 0, -1]].any())
 
 
 def _padding(grey: Raster) -> int:
@@ -97,7 +106,8 @@ def _inside_surround(image: Raster) -> Mask:
     area = image.shape[0] * image.shape[1]
     centre = (image.shape[1] / 2, image.shape[0] / 2)
     tried: list[Raster] = []
-    for corner in image[[0, 0, -1, -1], [0, -1, 0, -1]].astype(np.float64):
+    corners = image[[0, 0, -1, -1], [0, -1, 0, -1]].astype(np.float64)
+    for corner in corners:
         if any(np.abs(corner - other).max() < _SURROUND_TOLERANCE / 2 for other in tried):
             continue
         tried.append(corner)
@@ -107,8 +117,10 @@ def _inside_surround(image: Raster) -> Mask:
         part = max(parts, key=len)
         hull = cv2.convexHull(part)
         hull_area = cv2.contourArea(hull)
+        # Turning a scan by half a degree leaves only slivers, but they are pure black.
+        largest = 0.998 if corners.max() < 8 else 0.985
         if (
-            _MIN_SHEET_SHARE * area < hull_area < 0.985 * area
+            _MIN_SHEET_SHARE * area < hull_area < largest * area
             and cv2.contourArea(part) > 0.9 * hull_area
             and cv2.pointPolygonTest(hull, centre, False) > 0
             and _is_rectangle(hull, image.shape)

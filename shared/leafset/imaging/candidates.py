@@ -27,7 +27,7 @@ def candidate_points(blade: Blade) -> Points:
     outermost = np.linalg.norm(points - blade.centroid, axis=2).argmax(axis=1)
     if blade.petiole:
         outermost[0] = 0
-    return points[np.arange(CANDIDATES), outermost]
+    return np.asarray(points[np.arange(CANDIDATES), outermost])
 
 
 def describe_candidates(points: Points, blade: Blade, image: RgbImage) -> Raster:
@@ -71,7 +71,7 @@ def _maps(blade: Blade, image: RgbImage) -> tuple[Raster, Raster]:
     grey = cv2.warpAffine(grey, 2 * to_grid, fine)
     lines = cv2.absdiff(grey, cv2.medianBlur(grey, 5))
     interior = cv2.inRange(cv2.erode(inside, np.ones((5, 5))), np.array(255), np.array(255))
-    lines = cv2.dilate(lines & interior, np.ones((5, 5)))
+    lines = cv2.dilate(cv2.bitwise_and(lines, interior), np.ones((5, 5)))
     typical = cv2.mean(lines, interior)[0] + 0.5
     veins = np.sqrt(
         cv2.blur(cv2.resize(lines, (_GRID, _GRID)).astype(np.float32), (3, 3)) / typical

@@ -65,8 +65,12 @@ def find_geometry(mask: Mask, image: RgbImage) -> LeafGeometry:
     """Detect the landmarks of the leaf that `segment` found in `image`."""
     blade = find_blade(mask)
     base, apex = detect_landmarks(blade, image, _shipped_detector())
-    size = (image.shape[1], image.shape[0])
-    zoom = np.divide(size, mask.shape[::-1])
+    return blade_geometry(blade, base, apex, (image.shape[1], image.shape[0]))
+
+
+def blade_geometry(blade: Blade, base: Points, apex: Points, size: tuple[int, int]) -> LeafGeometry:
+    """From the pixels of the blade's mask to those of an image of `size`."""
+    zoom = np.divide(size, blade.mask.shape[::-1])
     base, apex, centroid, outline = (
         (points + 0.5) * zoom for points in (base, apex, blade.centroid, _simplified(blade.margin))
     )

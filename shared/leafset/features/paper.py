@@ -1,0 +1,129 @@
+"""The `paper` recipe's features: histograms in vantage frames at the base and the apex (4.2)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafset.errors import ImageError
+from leafset.features.frames import Frame, LeafPyramid
+from leafset.features.histograms import Histograms
+from leafset.features.leaf import LeafFeatures
+from leafset.features.margin import margin_spectrum, trace_margin, turning_histogram
+from leafset.imaging.cutout import cut_out
+from leafset.imaging.decode import RgbImage
+from leafset.imaging.landmarks import LeafGeometry, find_geometry, marked_geometry
+from leafset.imaging.raster import Raster
+from leafset.imaging.segment import segment
+from leafset.marks import Marks
+from leafset.options import Background
+
+FEATURES_VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Histogram:
+    name: str
+    bins: int
+    weight: float
+    """Texture varies less than shape and colour more, so weights even out their say."""
+    count: Callable[[Histograms], Raster]
+
+
+@dataclass(frozen=True)
+class _Region:
+    """A square `2 * reach` radii wide, centred `ahead` of its frame's origin."""
+
+    name: str
+    frame: Literal["base", "apex", "centroid"]
+    ahead: float
+    reach: float
+    pixels: int
+    histograms: tuple[_Histogram, ...]
+
+
+_HSV = _Histogram("hsv", 36, 0.6, Histograms.hsv)
+_FOURIER = _Histogram("fourier", 24, 3.5, Histograms.fourier)
+_LOCAL = (
+    _Histogram("hough", 48, 1, lambda view: view.hough(4)),
+    _Histogram("margin_eoh", 48, 1, lambda view: view.margin_orientations(3)),
+    _Histogram("vein_eoh", 16, 3, lambda view: view.vein_orientations(2)),
+    _FOURIER,
+)
+_SHAPE = (
+    _Histogram("hough", 120, 1, lambda view: view.hough(10)),
+    _Histogram("margin_eoh", 96, 1, lambda view: view.margin_orientations(6)),
+)
+_TEXTURE = (
+    _Histogram("vein_eoh", 8, 3, lambda view: view.vein_orientations(1)),
+    _Histogram("edge_strength", 48, 3, Histograms.edge_strengths),
+    _FOURIER,
+    _HSV,
+)
+_REGIONS = (
+    _Region("base.near", "base", 0.12, 0.22, 64, _LOCAL),
+    _Region("base.wide", "base", 0.4, 0.6, 64, (*_LOCAL, _HSV)),
+    _Region("apex.near", "apex", 0.12, 0.22, 64, _LOCAL),
+    _Region("apex.wide", "apex", 0.4, 0.6, 64, (*_LOCAL, _HSV)),
+    _Region("blade.whole", "centroid", 0, 1.2, 128, _SHAPE),
+    _Region("blade.middle", "centroid", 0, 0.35, 96, _TEXTURE),
+)
+_MARGIN_WEIGHT = 3
+
+_BINS = {
+    **{f"{region.name}.{one.name}": one.bins for region in _REGIONS for one in region.histograms},
+    "blade.margin.turning": 84,
+    "blade.margin.fourier": 20,
+}
+LAYOUT = {
+    name: slice(end - bins, end)
+    for (name, bins), end in zip(_BINS.items(), accumulate(_BINS.values()), strict=True)
+}
+"""Where each histogram lies in the vector, by `frame.region.kind`."""
+DIMENSIONS = sum(_BINS.values())
+
+
+class PaperExtractor:
+    def extract(
+        self, image: RgbImage, background: Background = "auto", marks: Marks | None = None
+    ) -> LeafFeatures:
+        found = segment(image, background)
+        if marks is not None:
+            leaf = cut_out(image, marked_geometry(marks, image.shape))
+        elif found.mask is not None:
+            leaf = find_geometry(found.mask, image)
+        else:
+            raise ImageError(
+                "marks_needed",
+                "the background is cluttered, so a `paper` model needs marks: "
+                "the leaf's base, its apex, and a point on its margin where it is widest",
+            )
+        return LeafFeatures(
+            describe_leaf(image, leaf),
+            found.background,
+            leaf.outline_fractions,
+            leaf.landmarks,
+            () if marks else found.warnings,
+        )
+
+
+def describe_leaf(image: RgbImage, leaf: LeafGeometry) -> NDArray[np.float32]:
+    """The histograms of `LAYOUT`, shape (DIMENSIONS,)."""
+    frames = {
+        "base": Frame.towards(leaf.base, leaf.centroid - leaf.base, leaf.radius),
+        "apex": Frame.towards(leaf.apex, leaf.centroid - leaf.apex, leaf.radius),
+        "centroid": Frame.towards(leaf.centroid, leaf.apex - leaf.base, leaf.radius),
+    }
+    pyramid = LeafPyramid(image, leaf)
+    blocks = []
+    for region in _REGIONS:
+        view = Histograms(
+            pyramid.view(frames[region.frame], region.ahead, region.reach, region.pixels)
+        )
+        blocks += [one.weight * one.count(view) for one in region.histograms]
+    margin = trace_margin(pyramid.silhouette(frames["centroid"], 1.4, 384))
+    blocks += [_MARGIN_WEIGHT * count(margin) for count in (turning_histogram, margin_spectrum)]
+    return np.concatenate(blocks).astype(np.float32)
