@@ -13,7 +13,7 @@ $(UV):
 	.tools/uv/bin/pip install --quiet uv==$(UV_VERSION)
 
 $(INSTALLED): pyproject.toml uv.lock | $(UV)
-	$(UV) sync --locked --python $(PYTHON)
+	$(UV) sync --locked --compile-bytecode --python $(PYTHON)
 	touch $@
 
 demo: install

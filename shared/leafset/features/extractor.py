@@ -29,6 +29,10 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
     # On images this small OpenCV's own threads cost more than they save.
     cv2.setNumThreads(0)
     # Each recipe is imported alone, so that `paper` never loads ONNX Runtime.
+    if spec.recipe == "paper":
+        from leafset.features.paper import PaperExtractor
+
+        return PaperExtractor()
     from leafset.features.default import PatchExtractor
     from leafset.features.encoder import PatchEncoder
 

@@ -8,14 +8,17 @@ from leafset.options import RECIPES, Recipe, check_choice
 
 ENCODER_REPOSITORY = "facebook/dinov2-small"
 ENCODER_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+LANDMARK_DETECTOR = "01f26aeded5ad831"
+"""The start of the fitted detector's SHA-256."""
 
 
 @dataclass(frozen=True)
 class ExtractorSpec:
     recipe: Recipe
     version: int
-    """Of decoding, segmentation, the landmark detector and pooling: raised when any changes."""
+    """Of decoding, segmentation and the recipe's own steps: raised when any of them changes."""
     dimensions: int
+    landmark_detector: str = LANDMARK_DETECTOR
     encoder: str | None = None
     leaf_patches: int = 0
     frame_patches: int = 0
@@ -34,7 +37,7 @@ _SPECS: dict[Recipe, ExtractorSpec] = {
         leaf_patches=128,
         frame_patches=256,
     ),
-    "paper": ExtractorSpec(recipe="paper", version=1, dimensions=0),
+    "paper": ExtractorSpec(recipe="paper", version=1, dimensions=1052),
 }
 
 

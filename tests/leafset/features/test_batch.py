@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from leafset.drawing import SHAPES, draw_leaf
+from leafset.errors import ImageError
+from leafset.features.batch import LeafSource, extract_many
+from leafset.features.spec import spec_for
+from leafset.options import RECIPES
+
+
+def drawn(shape, marked=False):
+    leaf = draw_leaf(shape)
+    return LeafSource(shape, lambda: leaf.encode("PNG"), leaf.marks if marked else None)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_batch_keeps_its_order_and_gives_the_vectors_of_single_images(recipe):
+    spec, sources = spec_for(recipe), [drawn(shape) for shape in list(SHAPES)[:3]]
+    first, broken, *rest = extract_many(
+        spec, [sources[0], LeafSource("a.jpg", bytes), *sources[1:]]
+    )
+    assert isinstance(broken, ImageError)
+    assert (broken.code, broken.message[:6]) == ("empty_file", "a.jpg:")
+    for source, together in zip(sources, [first, *rest], strict=True):
+        (alone,) = extract_many(spec, [source])
+        assert alone.features.vector.shape == (spec.dimensions,)
+        np.testing.assert_array_equal(alone.features.vector, together.features.vector)
+
+
+def test_the_cache_knows_an_image_by_its_content_marks_and_background(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path))
+    shape = next(iter(SHAPES))
+
+    def extract(source, **options):
+        return next(extract_many(spec_for("paper"), [source], cached=True, **options))
+
+    fresh, again = extract(drawn(shape)), extract(drawn(shape))
+    assert (fresh.from_cache, again.from_cache) == (False, True)
+    assert again.features.to_bytes() == fresh.features.to_bytes()
+    assert not extract(drawn(shape, marked=True)).from_cache
+    assert not extract(drawn(shape), background="plain").from_cache
+
+    for entry in tmp_path.glob("features/*/*/*"):
+        entry.write_bytes(entry.read_bytes()[:-8])
+    assert not extract(drawn(shape)).from_cache
