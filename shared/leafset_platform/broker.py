@@ -20,7 +20,8 @@ IN_PROCESS = "memory://"
 class _BlockingChannel(memory.Channel):
     def _queue_for(self, queue: str) -> Queue[Any]:
         # In one step, as a consumer and a publisher may be the first at the same moment.
-        return self.queues.get(queue) or self.queues.setdefault(queue, Queue())
+        messages: Queue[Any] = self.queues.setdefault(queue, Queue())
+        return messages
 
     def _new_queue(self, queue: str, **_: object) -> None:
         self._queue_for(queue)

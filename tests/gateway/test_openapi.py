@@ -14,7 +14,8 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(ser
             [[operations]]
             include-path-regex = "^/v1/identifications/"
             exclude-method = "DELETE"
-            parameters = {{ "path.id" = "{plant["id"]}", "path.leaf" = "{plant["leaves"][0]["id"]}" }}
+            parameters."path.id" = "{plant["id"]}"
+            parameters."path.leaf" = "{plant["leaves"][0]["id"]}"
             """
         )
         run = subprocess.run(

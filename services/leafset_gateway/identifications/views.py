@@ -93,7 +93,7 @@ def summarise(plant: Plant) -> IdentificationSummary:
 
 def describe(plant: Plant, model: Model, confidence: float, method: Method) -> Identification:
     leaves = [
-        {**_leaf_fields(plant, leaf), **_findings(leaf, model, confidence, method)}
+        {**_leaf_fields(plant, leaf), **_findings(plant, leaf, model, confidence, method)}
         for leaf in plant.leaves
     ]
     return Identification.model_validate({**_plant_fields(plant), "leaves": leaves})
@@ -125,13 +125,19 @@ def _leaf_fields(plant: Plant, leaf: Leaf) -> Mapping[str, object]:
     }
 
 
-def _findings(leaf: Leaf, model: Model, confidence: float, method: Method) -> Mapping[str, object]:
+def _findings(
+    plant: Plant, leaf: Leaf, model: Model, confidence: float, method: Method
+) -> Mapping[str, object]:
     if not (leaf.features and leaf.evidence):
         return {}
     features = LeafFeatures.from_bytes(leaf.features)
+    if len(plant.leaves) == 1 and plant.result:
+        result: object = plant.result
+    else:
+        result = model.conclude([Evidence.from_bytes(leaf.evidence)], confidence, method).result
     return {
         "background": features.background,
         "outline": features.outline,
         "landmarks": features.landmarks,
-        "result": model.conclude([Evidence.from_bytes(leaf.evidence)], confidence, method).result,
+        "result": result,
     }
