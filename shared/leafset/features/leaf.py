@@ -18,8 +18,11 @@ class Framing(IntEnum):
     """What a vector describes. Each framing shifts the features in its own way."""
 
     LEAF = 0
+    """A leaf apart from its surroundings."""
     PLAIN_FRAME = 1
-    CLUTTERED_FRAME = 2
+    """A whole picture with a plain background and a doubtful mask."""
+    CLUTTERED = 2
+    """A whole photo, or a marked leaf with the clutter that shows along its margin."""
 
 
 @dataclass(frozen=True)

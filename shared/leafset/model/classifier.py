@@ -46,7 +46,7 @@ class Classifier:
         network = self.network.heavy_tailed_log_likelihood(scores, _TAIL_DEGREES)
         network -= network.mean(axis=1, keepdims=True)
         # A species known only from scans scores low on photos, and the other way round.
-        unseen = ~self.seen[(framings == Framing.CLUTTERED_FRAME).astype(np.intp)]
+        unseen = ~self.seen[(framings == Framing.CLUTTERED).astype(np.intp)]
         cues = [network, own_score, likeness, unseen, network * unseen]
         return Reading(
             log_likelihood=self.network.log_likelihood(scores),

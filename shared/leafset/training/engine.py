@@ -67,6 +67,6 @@ def assemble(
 ) -> Classifier:
     centred = embedding.centre(sample.vectors, sample.framings)
     seen = np.zeros((2, sample.species_count), np.bool_)
-    seen[(sample.framings == Framing.CLUTTERED_FRAME).astype(np.intp), sample.labels] = True
+    seen[(sample.framings == Framing.CLUTTERED).astype(np.intp), sample.labels] = True
     centroids = unit_length(sample.species_means(centred))
     return Classifier(embedding, hierarchy, scorer, network, centroids, seen)
