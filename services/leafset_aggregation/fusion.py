@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
+from leafset_platform.database import Parameters
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log, log_exception
 from leafset_platform.records import Plant, load_plants
 from leafset_platform.tables import QUEUED, now, plants
 from leafset_platform.tallies import ERRORS, SET_SIZE, STAGE_SECONDS
+from leafset_platform.webhooks.outbox import queue_plant_event, wake_senders
 
 _FINISH = (
     plants.update()
@@ -44,7 +46,7 @@ def fuse_plant(deployment: Deployment, plant: Plant) -> None:
         "doubtful": plant.outcome().needs_review,
         "updated_at": now(),
     }
-    if not deployment.database.write(_FINISH, changes):
+    if not _finish(deployment, plant, changes):
         return
     deployment.signals.announce(plant.id)
     deployment.tallies.observe(STAGE_SECONDS, "aggregation", time.perf_counter() - started)
@@ -57,6 +59,18 @@ def fuse_plant(deployment: Deployment, plant: Plant) -> None:
         identification=plant.id,
         status=plant.status,
     )
+
+
+def _finish(deployment: Deployment, plant: Plant, changes: Parameters) -> bool:
+    if plant.callback_url is None:
+        # One statement needs no transaction, which would cost two more round trips.
+        return bool(deployment.database.write(_FINISH, changes))
+    with deployment.database.transaction() as connection:
+        if connection.execute(_FINISH, changes).first() is None:
+            return False
+        queue_plant_event(connection, plant, plant.callback_url)
+    wake_senders(deployment)
+    return True
 
 
 def _conclude(deployment: Deployment, plant: Plant) -> Plant:

@@ -5,6 +5,7 @@ from functools import partial
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
 from leafset_aggregation.fusion import fuse_plants
 from leafset_aggregation.sweeper import Sweeper
+from leafset_aggregation.webhooks import add_webhook_senders
 from leafset_platform.backlog import release
 from leafset_platform.deployment import Deployment
 from leafset_platform.queues import queue_of
@@ -23,6 +24,7 @@ def create_worker(deployment: Deployment) -> Worker:
     worker.add_chore(sweep / 5, partial(collect_deleted, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_EXPIRY, partial(expire_old, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_LISTING, partial(collect_unreferenced, deployment))
+    add_webhook_senders(worker)
     return worker
 
 

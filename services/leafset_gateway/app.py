@@ -11,12 +11,13 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
-from leafset_gateway import health, metrics
+from leafset_gateway import health, metrics, webhook_secret
 from leafset_gateway.context import Gateway
 from leafset_gateway.identifications import determinations, leaves, listing, pictures, routes
 from leafset_gateway.middleware import LocalOnly, RequestFrame
 from leafset_gateway.models import routes as model_routes
 from leafset_gateway.problems import PROBLEM_RESPONSES, install_problem_handlers
+from leafset_gateway.web import routes as web_routes
 from leafset_platform.deployment import Deployment
 from leafset_platform.roles import Caller
 
@@ -27,8 +28,10 @@ _ROUTERS = (
     leaves.router,
     pictures.router,
     model_routes.router,
+    webhook_secret.router,
     health.router,
     metrics.router,
+    web_routes.router,
 )
 _THREADS = 24
 

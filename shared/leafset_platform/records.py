@@ -66,6 +66,7 @@ class Plant:
     batch_id: str | None
     label: str | None
     passthrough: dict[str, str] | None
+    callback_url: str | None
     status: Status
     revision: int
     result: Json | None

@@ -4,6 +4,7 @@ import os
 from typing import Annotated, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeInt,
@@ -15,6 +16,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from leafset.errors import OptionError
+from leafset_platform.webhooks.hosts import check_listed_hosts
 
 MEGABYTE = 1_000_000
 
@@ -41,6 +43,9 @@ class Settings(_Environment):
     interactive_leaves: NonNegativeInt = 100
     retention_days: PositiveFloat | None = None
     cors_origins: CommaList = ()
+    webhook_hosts: Annotated[CommaList, AfterValidator(check_listed_hosts)] = ()
+    webhook_timeout_seconds: PositiveFloat = 10
+    webhook_retry_seconds: PositiveFloat = 5
 
     chunk_size: PositiveInt = 8
     bulk_window: PositiveInt = 16

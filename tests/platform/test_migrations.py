@@ -5,10 +5,12 @@ from alembic.migration import MigrationContext
 from leafset.model.file import load_model
 from leafset_platform.provisioning import provision
 from leafset_platform.tables import metadata
+from leafset_platform.webhooks.tables import webhooks
 from tests.support.models import starter_variant
 
 
 def test_the_migrations_give_the_tables_that_the_code_declares(deployment):
+    assert webhooks.metadata is metadata
     with deployment.database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 

@@ -17,10 +17,13 @@ from pydantic import (
 from leafset.errors import OptionError
 from leafset.marks import Marks, Point
 from leafset.options import DEFAULT_CONFIDENCE, MAX_CONFIDENCE, MIN_CONFIDENCE, Background, Method
+from leafset_gateway.problems import Forbidden
 from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.plants import MAX_LEAVES, NewLeaf
 from leafset_platform.registry import NAME_PATTERN
+from leafset_platform.roles import Caller
 from leafset_platform.settings import Settings
+from leafset_platform.webhooks.hosts import allowed_url
 
 DEFAULT_WAIT = 30
 
@@ -121,6 +124,19 @@ class Options(_Strict):
         Json[Annotated[dict[str, Any], AfterValidator(_plain_json)]] | None,
         _json_text("A JSON object, kept and returned as it is.", {"locality": "Montpellier"}),
     ] = None
+    callback_url: str | None = Field(
+        None,
+        max_length=2000,
+        description="Gets a signed webhook at the end, if its host is listed.",
+    )
+
+    def checked_callback(self, settings: Settings, caller: Caller) -> str | None:
+        if self.callback_url is None:
+            return None
+        if caller.role == "identify":
+            # The key is public, and anybody could have text signed with its client's secret.
+            raise Forbidden("role_forbidden", "callback_url: an identify key may not set one")
+        return str(allowed_url(self.callback_url, settings.webhook_hosts))
 
 
 class IdentificationForm(Options, LeavesForm):

@@ -77,6 +77,7 @@ async def identify(
                     background=options.background,
                     external_id=options.external_id,
                     metadata=options.metadata,
+                    callback_url=options.checked_callback(deployment.settings, caller),
                 )
                 return accept_plant(deployment, plant, leaves)
 

@@ -1,0 +1,135 @@
+"""Delivers the outbox: at least once, to listed hosts only, with backoff."""
+
+import asyncio
+import logging
+import random
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import httpx
+
+from leafset.errors import OptionError
+from leafset_platform.database import Row
+from leafset_platform.deployment import Deployment
+from leafset_platform.logs import log
+from leafset_platform.tallies import ERRORS
+from leafset_platform.webhooks import outbox
+from leafset_platform.webhooks.hosts import allowed_url
+from leafset_platform.webhooks.signing import signed_headers, signing_secrets
+from leafset_platform.workers.worker import Worker
+
+MAX_ATTEMPTS = 11
+
+_BACKOFF = 3
+_LONGEST_RETRY_AFTER = 3600
+_SLOTS = 4
+# A receiver that hangs must leave slots for the others.
+_SLOTS_PER_RECEIVER = 2
+
+_tls_context = cache(httpx.create_ssl_context)
+
+
+@dataclass(frozen=True)
+class _Failure:
+    cause: str
+    final: bool = False
+    retry_after: float = 0
+
+
+def add_webhook_senders(worker: Worker) -> None:
+    sender = Sender(worker.deployment)
+
+    def drain() -> None:
+        while not worker.stopping.is_set() and sender.send_next():
+            pass
+
+    # With no host listed, one slot is enough to give up what an earlier list let in.
+    for _ in range(_SLOTS if worker.deployment.settings.webhook_hosts else 1):
+        worker.add_slot(outbox.QUEUE, drain)
+    worker.add_chore(worker.deployment.settings.sweep_seconds, sender.wake_if_due)
+
+
+class Sender:
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._database = deployment.database
+        self._lock = threading.Lock()
+        self._sending: Counter[str] = Counter()
+
+    def wake_if_due(self) -> None:
+        """Starts retries, and whatever a restart or a lost message left behind."""
+        if outbox.any_due(self._database) and not self._deployment.broker.depth(outbox.QUEUE):
+            for _ in range(_SLOTS):
+                outbox.wake_senders(self._deployment)
+
+    def send_next(self) -> bool:
+        """Makes one attempt, if any is due."""
+        settings = self._deployment.settings
+        with self._lock:
+            full = [name for name, count in self._sending.items() if count >= _SLOTS_PER_RECEIVER]
+            seconds = settings.webhook_timeout_seconds + settings.lease_seconds
+            event = outbox.claim_next(self._database, seconds, full)
+            if event is None:
+                return False
+            self._sending += Counter([event.receiver])
+        try:
+            self._record(event, self._attempt(event))
+        finally:
+            with self._lock:
+                self._sending -= Counter([event.receiver])
+        return True
+
+    def _attempt(self, event: Row) -> _Failure | None:
+        settings = self._deployment.settings
+        try:
+            url = allowed_url(event.url, settings.webhook_hosts)
+        except OptionError:
+            return _Failure("the host is no longer listed", final=True)
+        secrets = signing_secrets(self._database, event.client_id)
+        headers = signed_headers(event.id, event.body, secrets)
+        return asyncio.run(_post(url, event.body, headers, settings.webhook_timeout_seconds))
+
+    def _record(self, event: Row, failure: _Failure | None) -> None:
+        fields = {"webhook": event.id, "receiver": event.receiver, "attempt": event.attempts}
+        if failure is None:
+            outbox.discard(self._database, event)
+            log("webhook delivered", **fields)
+        elif failure.final or event.attempts >= MAX_ATTEMPTS:
+            outbox.discard(self._database, event)
+            self._deployment.tallies.observe(ERRORS, "webhook_abandoned")
+            log("webhook abandoned", logging.ERROR, **fields, cause=failure.cause)
+        else:
+            first = self._deployment.settings.webhook_retry_seconds
+            # Jitter keeps the events of one outage from coming back all at once.
+            backoff = first * _BACKOFF ** (event.attempts - 1) * random.uniform(1, 1.2)
+            outbox.postpone(self._database, event, max(backoff, failure.retry_after))
+            self._deployment.tallies.observe(ERRORS, "webhook_failed")
+            log("webhook failed", logging.WARNING, **fields, cause=failure.cause)
+
+
+async def _post(
+    url: httpx.URL, body: str, headers: Mapping[str, str], seconds: float
+) -> _Failure | None:
+    """Async for its one deadline: a receiver that drips bytes would outlast a socket's timeout."""
+    headers = {**headers, "Content-Type": "application/json", "User-Agent": "Leafset"}
+    try:
+        # A bare transport follows no redirect, takes no proxy, and leaves the answer's body unread.
+        async with asyncio.timeout(seconds), httpx.AsyncHTTPTransport(_tls_context()) as transport:
+            request = httpx.Request("POST", url, headers=headers, content=body)
+            response = await transport.handle_async_request(request)
+            await response.aclose()
+    except TimeoutError:
+        return _Failure(f"no answer within {seconds:g} s")
+    except (httpx.HTTPError, OSError) as error:
+        return _Failure(f"{type(error).__name__}: {error}"[:200])
+    if response.is_success:
+        return None
+    asked = response.headers.get("Retry-After", "")
+    return _Failure(
+        f"status {response.status_code}",
+        final=response.status_code == httpx.codes.GONE,
+        retry_after=min(float(asked), _LONGEST_RETRY_AFTER) if asked.isdecimal() else 0,
+    )
