@@ -8,6 +8,7 @@ import pytest
 from leafset_platform.deployment import Deployment
 from leafset_platform.provisioning import provision
 from leafset_platform.settings import Settings
+from tests.support.browser import MISSING, find_chromium, run_chromium
 from tests.support.servers import ServersMissing, run_servers
 from tests.support.service import connect_to, run_embedded, run_stack
 
@@ -59,3 +60,13 @@ def deployment(request, tmp_path):
     provision(fresh)
     yield fresh
     fresh.database.engine.dispose()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """By module, because Playwright holds the thread's event loop for as long as it runs."""
+    path = find_chromium()
+    if path is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(MISSING)
+    with run_chromium(path) as chromium:
+        yield chromium

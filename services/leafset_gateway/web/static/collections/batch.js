@@ -1,0 +1,96 @@
+// One collection: its progress, what can be done with it, and its review table.
+
+import { call, get } from "../shared/api.js";
+import { button, el, redraw } from "../shared/dom.js";
+import { follow, isAtWork } from "../shared/follow.js";
+import { attempt, notice } from "../shared/notices.js";
+import { address, go } from "../shared/router.js";
+import { percent, when } from "../shared/wording.js";
+import { downloads } from "./downloads.js";
+import { placeIn } from "./filters.js";
+import { BATCHES, progressBar, progressWords } from "./progress.js";
+import { reviewTable } from "./table.js";
+
+export async function showBatch({ id, query, signal }) {
+  const url = `${BATCHES}/${id}`;
+  let batch = await get(url, {}, signal);
+  const words = el("p.lead");
+  const ending = el("p.unseen", { role: "status" });
+  const state = el("div.stack.slot");
+  const trouble = el("div.slot");
+  const cancel = button("Cancel the rest", () => command("cancel"));
+  const retry = button("", () => command("retry"));
+  const table = reviewTable(id, placeIn(query), signal);
+  const results = el("div.stack.roomy", table.element, downloads(batch, signal));
+  let watching = null;
+
+  function draw() {
+    words.textContent = progressWords(batch);
+    // Only the end is spoken, not every step.
+    ending.textContent = isAtWork(batch) ? "" : batch.status;
+    redraw(
+      state,
+      progressBar(batch),
+      batch.error && notice("failure", "The collection failed", el("p", batch.error.message)),
+      batch.warnings.length > 0 &&
+        notice(
+          "caution",
+          null,
+          batch.warnings.map(({ message }) => el("p", message)),
+        ),
+    );
+    const cancelled = batch.status === "cancelled";
+    cancel.hidden = !isAtWork(batch);
+    retry.hidden = isAtWork(batch) || !(cancelled || batch.failed > 0);
+    retry.textContent = cancelled ? "Resume" : "Retry failed plants";
+    results.hidden = !batch.total;
+  }
+
+  function watch() {
+    watching?.abort();
+    watching = new AbortController();
+    const stop = AbortSignal.any([signal, watching.signal]);
+    const read = async () => {
+      batch = await get(url, {}, stop);
+      draw();
+      await table.update(batch);
+      return batch;
+    };
+    attempt(trouble, "The collection could not be read", () => follow(read, trouble, stop));
+  }
+
+  function command(verb) {
+    attempt(trouble, `The service did not ${verb} it`, async () => {
+      await call("POST", `${url}/${verb}`);
+      watch();
+    });
+  }
+
+  function discard() {
+    if (!confirm(`Delete ${batch.filename}, with all of its plants and determinations?`)) return;
+    attempt(trouble, "The collection was not deleted", async () => {
+      await call("DELETE", url);
+      go(address("/collections"));
+    });
+  }
+
+  draw();
+  await table.update(batch);
+  if (isAtWork(batch)) watch();
+  return el(
+    "div.stack",
+    el("h1", batch.filename),
+    el("div.titlebar", words, cancel, retry),
+    ending,
+    state,
+    trouble,
+    results,
+    el(
+      "p.quiet.colophon",
+      el("span", when(batch.created_at)),
+      el("span", `Level ${percent(batch.confidence)}`),
+      el("a", { href: address(`/model/${batch.model}`) }, "Its model"),
+      button("Delete this collection", discard, { class: "link" }),
+    ),
+  );
+}

@@ -1,0 +1,121 @@
+// One plant: its leaves beside its set, and what a person can do to either.
+
+import { reviewBar } from "../collections/review-bar.js";
+import { get } from "../shared/api.js";
+import { cutControls } from "../shared/cut.js";
+import { button, el, redraw } from "../shared/dom.js";
+import { follow, isAtWork } from "../shared/follow.js";
+import { modelDetails } from "../shared/models.js";
+import { attempt } from "../shared/notices.js";
+import { address, amendAddress, go } from "../shared/router.js";
+import { plantName, when } from "../shared/wording.js";
+import { answerPanel } from "./answer.js";
+import { leavesPanel } from "./leaves.js";
+import { openMarking } from "./marking.js";
+import * as requests from "./requests.js";
+import { standing } from "./standing.js";
+
+export async function showPlant({ id, query, signal }) {
+  const url = `${requests.PLANTS}/${id}`;
+  const cut = { confidence: query.confidence, method: query.method };
+  let plant = await get(url, cut, signal);
+  const model = await modelDetails(plant.model, signal);
+  const trouble = el("div.slot");
+  const controls = el("div.slot");
+  const settled = el("span.tag.good");
+  let reading = null;
+
+  const actions = {
+    add: (images) =>
+      attempt(leaves.progress, "The leaves were not added", async () => {
+        await requests.addLeaves(leaves.progress, plant, images);
+        refresh();
+      }),
+    mark: (leaf) =>
+      openMarking(leaf, signal, async (marks) => {
+        await requests.markLeaf(plant, leaf, marks);
+        refresh();
+      }),
+    remove: (leaf) =>
+      confirm(`Remove ${leaf.filename} from this plant?`) &&
+      attempt(leaves.progress, "The leaf was not removed", async () => {
+        await requests.removeLeaf(plant, leaf);
+        leaves.focus();
+        refresh();
+      }),
+    determine: (species) =>
+      attempt(answer.trouble, "Your answer was not recorded", () =>
+        requests.determine(plant, species).finally(refresh),
+      ),
+  };
+  const leaves = leavesPanel(actions, signal);
+  const answer = answerPanel(model, controls, actions, signal);
+
+  function draw() {
+    leaves.draw(plant);
+    answer.draw(plant);
+    redraw(settled, standing(plant));
+    settled.hidden = !plant.determination;
+    if (plant.result && !controls.hasChildNodes()) {
+      redraw(controls, cutControls(plant.result, recut));
+    }
+    controls.hidden = !plant.result && !isAtWork(plant);
+  }
+
+  function recut(change) {
+    amendAddress(Object.assign(cut, change));
+    refresh();
+  }
+
+  /** Supersedes any earlier reading, so that a slow answer cannot replace a newer one. */
+  function refresh() {
+    reading?.abort();
+    reading = new AbortController();
+    const stop = AbortSignal.any([signal, reading.signal]);
+    const read = async () => {
+      const latest = await get(url, cut, stop);
+      stop.throwIfAborted();
+      plant = latest;
+      draw();
+      return plant;
+    };
+    attempt(trouble, "The plant could not be read", () => follow(read, trouble, stop));
+  }
+
+  function discard() {
+    if (!confirm("Delete this plant, its images and its determination?")) return;
+    attempt(trouble, "The plant was not deleted", async () => {
+      await requests.deletePlant(plant);
+      go(address(plant.batch_id ? `/collections/${plant.batch_id}` : "/"));
+    });
+  }
+
+  draw();
+  if (isAtWork(plant)) refresh();
+  return el(
+    "div.stack",
+    el(
+      "div.titlebar",
+      el("h1.plant-name", plantName(plant)),
+      settled,
+      !plant.batch_id && el("a.button", { href: address("/") }, "New plant"),
+    ),
+    trouble,
+    el("div.plant", leaves.element, answer.element),
+    columnsOf(plant),
+    plant.batch_id && reviewBar(plant, query, signal),
+    el(
+      "p.quiet.colophon",
+      el("span", when(plant.created_at)),
+      el("a", { href: address(`/model/${model.id}`) }, `Model: ${model.name}`),
+      button("Delete this plant", discard, { class: "link" }),
+    ),
+  );
+}
+
+function columnsOf(plant) {
+  const given = Object.entries(plant.columns ?? {}).filter(([, value]) => value);
+  if (!given.length) return null;
+  const facts = given.map(([name, value]) => el("div", el("dt", name), el("dd", value)));
+  return el("details", el("summary", "From the spreadsheet"), el("dl.facts", facts));
+}

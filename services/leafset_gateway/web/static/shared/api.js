@@ -1,0 +1,73 @@
+// Calls to the service. When it wants a key, the person is asked and the call is made again.
+
+import { askForKey, storedKey } from "./key.js";
+
+export class ApiError extends Error {
+  /** `status` is 0 when no answer came. */
+  constructor(status, problem) {
+    super(problem.detail);
+    this.status = status;
+    this.problem = problem;
+  }
+
+  /** Whether the same call may succeed later. */
+  get passing() {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+}
+
+export function withQuery(path, query) {
+  const given = Object.entries(query).filter(([, value]) => value != null);
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export function get(path, query = {}, signal) {
+  return call("GET", withQuery(path, query), { signal });
+}
+
+/** Options: `json` or `form` as the body, `headers`, `signal`, `onProgress`, and `asBlob`. */
+export async function call(method, url, options = {}) {
+  for (;;) {
+    const key = storedKey();
+    const { status, response } = await send(method, url, key, options);
+    if (status >= 200 && status < 300) {
+      if (options.asBlob) return response;
+      return status === 204 ? null : JSON.parse(await response.text());
+    }
+    const error = new ApiError(status, await problemIn(status, response));
+    if (status !== 401) throw error;
+    const fault = key && "That key is unknown or has been revoked.";
+    if (key === storedKey() && !(await askForKey(fault))) throw error;
+  }
+}
+
+// Not fetch, which cannot tell how far an upload has got.
+function send(method, url, key, { json, form, headers = {}, signal, onProgress }) {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const request = new XMLHttpRequest();
+    const abort = () => request.abort();
+    request.open(method, url);
+    request.responseType = "blob";
+    if (key) request.setRequestHeader("Authorization", `Bearer ${key}`);
+    if (json) request.setRequestHeader("Content-Type", "application/json");
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    signal?.addEventListener("abort", abort);
+    request.onloadend = () => {
+      signal?.removeEventListener("abort", abort);
+      if (signal?.aborted) reject(signal.reason);
+      else resolve(request);
+    };
+    request.send(json ? JSON.stringify(json) : form);
+  });
+}
+
+async function problemIn(status, response) {
+  if (response?.type === "application/problem+json") return JSON.parse(await response.text());
+  return {
+    detail: status
+      ? `Something between you and the service answered with status ${status}.`
+      : "The service did not answer. Check your connection.",
+  };
+}

@@ -1,0 +1,39 @@
+// The ways that a person hands over files: a picker, the camera, dropping and pasting.
+
+import { button, el } from "./dom.js";
+
+// Some systems do not count HEIC or TIFF under image/*.
+const IMAGES = "image/*,.heic,.heif,.tif,.tiff,.avif";
+
+export function fileButton(label, inputAttributes, onFiles, attributes) {
+  const input = el("input", { type: "file", hidden: true, ...inputAttributes });
+  input.addEventListener("change", () => {
+    const files = [...input.files];
+    // Or the same file could not be chosen twice.
+    input.value = "";
+    if (files.length) onFiles(files);
+  });
+  return [button(label, () => input.click(), attributes), input];
+}
+
+export function imageButtons(label, onFiles, attributes) {
+  const camera = { accept: "image/*", capture: "environment" };
+  return [
+    fileButton(label, { accept: IMAGES, multiple: true }, onFiles, attributes),
+    fileButton("Take a photo", camera, onFiles, { class: "touch-only" }),
+  ];
+}
+
+/** Files dropped or pasted anywhere on the page go to `onFiles`, and `zone` lights up for them. */
+export function acceptDrops(zone, onFiles, signal) {
+  const light = (lit) => zone.classList.toggle("receiving", lit);
+  const take = ({ files }) => {
+    light(false);
+    if (files.length && !document.querySelector("dialog[open]")) onFiles([...files]);
+  };
+  const listen = (type, listener) => addEventListener(type, listener, { signal });
+  listen("dragover", (event) => light(event.dataTransfer.types.includes("Files")));
+  listen("dragleave", () => light(false));
+  listen("drop", (event) => take(event.dataTransfer));
+  listen("paste", (event) => take(event.clipboardData));
+}

@@ -1,0 +1,71 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.api import leaf
+from tests.support.pages import assert_accessible, choose, drawn, identify_on, press
+
+
+def enter_key(page, key):
+    page.get_by_label("API key").fill(key)
+    press(page, "Use this key")
+
+
+def test_the_page_needs_no_key_and_carries_a_strict_policy(site):
+    with site.connect() as stranger:
+        page, script = stranger.get("/"), stranger.get("/static/main.js")
+        assert (page.status_code, script.status_code) == (200, 200)
+        policy = page.headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy
+        assert "unsafe" not in policy
+        tag = {"If-None-Match": script.headers["ETag"]}
+        assert stranger.get("/static/main.js", headers=tag).status_code == 304
+
+
+@pytest.mark.parametrize("path", ["absent.js", "shared", "%2e%2e/routes.py", "%00"])
+def test_only_the_pages_own_files_are_served(site, path):
+    with site.connect() as stranger:
+        assert stranger.get(f"/static/{path}").status_code == 404
+
+
+def test_a_key_is_asked_for_until_it_is_right_and_kept_until_it_is_forgotten(open_page, key):
+    page = open_page()
+    page.goto("/")
+    expect(page.get_by_role("dialog")).to_contain_text("needs a key")
+    assert_accessible(page)
+    press(page, "Cancel")
+    press(page, "Enter a key")
+    enter_key(page, "wrong")
+    expect(page.get_by_role("alert")).to_contain_text("unknown or has been revoked")
+    enter_key(page, f" {key} ")
+    expect(page.locator(".dropzone")).to_be_visible()
+    page.reload()
+    expect(page.locator(".dropzone")).to_be_visible()
+    assert_accessible(page)
+    assert page.evaluate("localStorage.length") == 0
+
+    press(page, "Forget my key")
+    expect(page.get_by_role("dialog")).to_be_visible()
+
+
+def test_a_key_that_may_only_identify_gets_a_set_and_is_told_its_limit(open_page, site):
+    page = open_page(site.new_key("identify", "visitors"))
+    page.goto("/")
+    choose(page, "Choose images", {"oak.jpg": drawn("lobed")})
+    press(page, "None of these")
+    press(page, "Use another key")
+    enter_key(page, site.new_key("client", "visitors"))
+    expect(page.locator(".recorded")).to_contain_text("none of these")
+
+
+def test_on_loopback_the_starter_needs_no_key_and_its_cards_link_to_gbif(open_page, embedded):
+    page = open_page(url=embedded.url, color_scheme="dark")
+    with embedded.connect() as api:
+        plant = identify_on(page, api, {"leaf.jpg": leaf()})
+    first = plant["result"]["confidence_set"][0]["species"]
+    card = page.locator(".card").first
+    link = card.get_by_role("link", name=f"{first} on GBIF")
+    expect(link).to_have_attribute("href", re.compile(r"^https://www\.gbif\.org/species/\w+"))
+    expect(card.locator(".thumbnail")).to_have_count(0)
+    assert_accessible(page)

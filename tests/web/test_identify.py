@@ -1,0 +1,199 @@
+import re
+
+import pillow_heif
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished
+from tests.support.pages import (
+    assert_accessible,
+    centre,
+    choose,
+    clutter,
+    drawn,
+    encoded,
+    expect_cards,
+    identify_on,
+    press,
+    shown_url,
+)
+
+OAK = {"oak.jpg": drawn("lobed", leaf=20)}
+WILLOW = {"willow.jpg": drawn("lanceolate", leaf=4)}
+
+
+def test_a_leaf_gets_its_outline_its_landmarks_and_cards_with_pictures(page, api):
+    plant = identify_on(page, api, WILLOW)
+    (leaf,) = plant["leaves"]
+    expect_cards(page, plant["result"])
+    card = page.locator(".card").first
+    expect(card).to_contain_text("Painted willow")
+    expect(card.locator(".chance")).to_contain_text(re.compile(r"\d+%"))
+    expect(card.get_by_alt_text("A training leaf of Salix picta").first).to_be_visible()
+    expect(page.locator(".meaning")).to_contain_text("about 95 in 100 plants")
+
+    picture = page.get_by_alt_text("The leaf in willow.jpg")
+    for name in ("base", "apex"):
+        shown = centre(page.locator(f".pin.{name}"), picture)
+        assert shown == pytest.approx(leaf["landmarks"][name], abs=0.005)
+    middle = [(min(axis) + max(axis)) / 2 for axis in zip(*leaf["outline"], strict=True)]
+    assert centre(page.locator("polygon.outline"), picture) == pytest.approx(middle, abs=0.02)
+    assert_accessible(page)
+
+
+def test_level_and_method_cut_the_set_again_and_survive_a_reload(page, api):
+    identify_on(page, api, OAK)
+    page.get_by_label("99%").check()
+    page.get_by_label("Look-alike group").check()
+    recut = api.get(shown_url(page), params={"confidence": 0.99, "method": "tree"}).json()
+    assert len(recut["result"]["confidence_set"]) > 1
+    for _ in range(2):
+        expect(page.locator(".verdict")).to_contain_text("Not calibrated")
+        expect(page.locator(".verdict")).not_to_contain_text("in 100 plants")
+        expect_cards(page, recut["result"])
+        expect(page.get_by_label("Look-alike group")).to_be_checked()
+        page.reload()
+
+    page.get_by_label("80%").check()
+    expect(page.locator(".meaning")).to_contain_text("about 80 in 100 plants")
+    assert api.get(shown_url(page)).json()["result"]["confidence"] == 0.95
+    page.go_back()
+    page.get_by_role("link", name="oak.jpg").click()
+    expect(page.get_by_label("95%")).to_be_checked()
+
+
+def test_adding_and_removing_a_leaf_update_the_set(page, api):
+    identify_on(page, api, WILLOW)
+    page.get_by_label("80%").check()
+    choose(page, "Add a leaf", {"second.jpg": drawn("lanceolate", leaf=5)})
+    expect(page.locator(".meaning")).to_contain_text("At the 80% level, a set from 2 leaves")
+    expect(page.locator(".leaf img")).to_have_count(2)
+    expect_cards(page, api.get(shown_url(page), params={"confidence": 0.8}).json()["result"])
+
+    page.once("dialog", lambda question: question.accept())
+    press(page, "Remove: willow.jpg")
+    expect(page.locator(".meaning")).to_contain_text("a set from 1 leaf")
+    expect(page.locator(".filename")).to_have_text(["second.jpg"])
+
+
+def test_an_answer_is_recorded_with_the_set_that_was_shown(page, api):
+    def determination():
+        return api.get(shown_url(page)).json()["determination"]
+
+    identify_on(page, api, OAK)
+    page.get_by_label("99%").check()
+    expect(page.locator(".verdict")).to_contain_text("99%")
+    second = page.locator(".card").nth(1)
+    species = second.locator("h3 i").inner_text()
+    second.click(position={"x": 8, "y": 8})
+    expect(page.locator(".recorded")).to_contain_text(f"Determined as {species}")
+    recorded = determination()
+    assert (recorded["species"], recorded["in_set"]) == (species, True)
+    assert recorded["shown"]["confidence"] == 0.99
+    expect(page.get_by_role("button", name=f"Picked {species}")).to_be_focused()
+    assert_accessible(page)
+
+    press(page, "None of these")
+    expect(page.locator(".recorded")).to_contain_text("none of these")
+    assert determination()["species"] is None
+
+    press(page, "Name it yourself…")
+    page.keyboard.type("Quercus robur L.\n")
+    expect(page.locator(".recorded")).to_contain_text("outside the set")
+    assert determination()["species"] == "Quercus robur"
+
+
+def test_an_answer_to_a_set_that_has_since_changed_is_refused(page, api):
+    identify_on(page, api, WILLOW)
+    api.post(f"{shown_url(page)}/leaves", files={"images": drawn("lanceolate", leaf=5)})
+    finished(api, shown_url(page))
+    press(page, "None of these")
+    expect(page.get_by_role("alert")).to_contain_text("the leaves have changed")
+    expect(page.locator(".leaf")).to_have_count(2)
+    assert api.get(shown_url(page)).json()["determination"] is None
+
+
+def test_an_unfamiliar_image_makes_no_promise(phone, api):
+    plant = identify_on(phone, api, {"gravel.jpg": encoded(clutter())})
+    assert plant["result"]["unfamiliar"]
+    expect(phone.get_by_role("heading", name="Unfamiliar")).to_be_visible()
+    expect(phone.locator(".meaning")).to_have_count(0)
+    assert_accessible(phone)
+
+
+def test_formats_that_the_browser_cannot_show_get_a_picture(page, api):
+    pillow_heif.register_heif_opener()
+    files = {"a.heic": drawn("lobed", format="HEIF"), "b.tif": drawn("lobed", 0, 1, "TIFF")}
+    identify_on(page, api, files)
+    for name in files:
+        expect(page.get_by_alt_text(f"The leaf in {name}")).to_have_js_property("naturalWidth", 240)
+
+
+def test_a_plant_with_no_readable_image_says_why_and_can_be_mended(phone, api):
+    identify_on(phone, api, {"notes.jpg": b"Collected by the river."})
+    expect(phone.locator(".verdict")).to_contain_text("notes.jpg: the file is not an image")
+    assert_accessible(phone)
+    choose(phone, "Take a photo", WILLOW)
+    expect(phone.locator(".card").first).to_contain_text("Salix picta")
+    expect(phone.locator(".leaf").first).to_contain_text("Not used: the file is not an image")
+
+
+def test_a_slow_answer_outlasts_a_reload_and_a_lost_connection(page, api, tmp_path):
+    held = HeldLeaf(tmp_path)
+    page.goto("/")
+    try:
+        choose(page, "Choose images", {"slow.jpg": held.data})
+        page.wait_for_url("**/plants/*")
+        page.reload()
+        expect(page.get_by_role("heading", name="Identifying…")).to_be_visible()
+        expect(page.get_by_alt_text("The leaf in slow.jpg")).to_be_visible()
+        assert_accessible(page)
+        page.context.set_offline(True)
+        expect(page.get_by_text("Waiting for the service")).to_be_visible()
+    finally:
+        held.let_go()
+    plant = finished(api, shown_url(page))
+    page.context.set_offline(False)
+    expect_cards(page, plant["result"])
+    expect(page.get_by_text("Waiting for the service")).to_have_count(0)
+
+
+def test_a_failed_upload_is_sent_again_without_choosing_again(page, api):
+    page.goto("/")
+    expect(page.locator(".dropzone")).to_be_visible()
+    page.context.set_offline(True)
+    choose(page, "Choose images", WILLOW)
+    expect(page.locator(".dropzone")).to_contain_text("The service did not answer")
+    page.context.set_offline(False)
+    page.locator(".dropzone").get_by_role("button", name="Try again").click()
+    expect(page.locator(".card").first).to_be_visible()
+    assert len(api.get(IDENTIFICATIONS).json()["items"]) == 1
+
+
+def test_uploads_past_a_limit_are_refused_with_the_reason(page):
+    page.goto("/")
+    choose(page, "Choose images", {"huge.jpg": bytes(2_100_000)})
+    expect(page.get_by_role("alert")).to_contain_text("huge.jpg")
+    choose(page, "Choose images", {f"{number}.jpg": b"x" for number in range(51)})
+    expect(page.get_by_role("alert")).to_contain_text("A plant can have 50 leaves")
+
+
+def test_a_dropped_leaf_is_identified_and_can_be_deleted(page, api):
+    page.goto("/")
+    transfer = page.evaluate_handle(
+        """(bytes) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([new Uint8Array(bytes)], "dropped.jpg"));
+            return transfer;
+        }""",
+        list(WILLOW["willow.jpg"]),
+    )
+    page.locator(".dropzone").dispatch_event("drop", {"dataTransfer": transfer})
+    expect(page.locator(".card").first).to_be_visible()
+    url = shown_url(page)
+    page.once("dialog", lambda question: question.accept())
+    press(page, "Delete this plant")
+    expect(page.locator(".dropzone")).to_be_visible()
+    assert api.get(url).status_code == 404
+    page.go_back()
+    expect(page.get_by_role("alert")).to_contain_text("no such identification")
