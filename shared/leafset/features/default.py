@@ -18,6 +18,8 @@ from leafset.marks import Marks
 from leafset.options import Background
 
 _SAME_LEAF_SHARE = 0.6
+_THUMBNAIL_SIDE = 256
+_SPECK_RADIUS = 24
 
 
 class PatchExtractor:
@@ -32,21 +34,20 @@ class PatchExtractor:
         found = segment(image, background)
         if marks is not None:
             return self._marked(image, found, marks)
-        if found.mask is None or not found.sound:
-            plain = found.background == "plain"
-            return LeafFeatures(
-                self.describe(frame_patches(image, self._frame_budget)),
-                found.background,
-                warnings=found.warnings,
-                framing=Framing.PLAIN_FRAME if plain else Framing.CLUTTERED,
-            )
-        leaf = find_geometry(found.mask, image)
+        mask = found.mask if found.sound else None
+        leaf = None if mask is None else find_geometry(mask, image)
+        if mask is not None and leaf is not None and _worth_cropping(image, leaf):
+            vector, framing = self._upright(image, mask, leaf), Framing.LEAF
+        else:
+            vector = self.describe(frame_patches(image, self._frame_budget))
+            framing = Framing.PLAIN_FRAME if found.background == "plain" else Framing.CLUTTERED
         return LeafFeatures(
-            self._upright(image, found.mask, leaf),
+            vector,
             found.background,
-            leaf.outline_fractions,
-            leaf.landmarks,
+            leaf.outline_fractions if leaf else None,
+            leaf.landmarks if leaf else None,
             found.warnings,
+            framing,
         )
 
     def _marked(self, image: RgbImage, found: Segmentation, marks: Marks) -> LeafFeatures:
@@ -73,3 +74,8 @@ class PatchExtractor:
         tokens = self._encoder.encode(patches.image, patches.kept)
         mean = (tokens[1:] * patches.weights[:, None]).sum(axis=0)
         return unit_length(np.stack([tokens[0], mean])).ravel().astype(np.float32)
+
+
+def _worth_cropping(image: RgbImage, leaf: LeafGeometry) -> bool:
+    """A thumbnail or a speck has no more detail to give, and a crop would hide the leaf's size."""
+    return max(image.shape) > _THUMBNAIL_SIDE and leaf.radius > _SPECK_RADIUS

@@ -20,7 +20,7 @@ class Framing(IntEnum):
     LEAF = 0
     """A leaf apart from its surroundings."""
     PLAIN_FRAME = 1
-    """A whole picture with a plain background and a doubtful mask."""
+    """A whole picture with a plain background that is very small or has a doubtful mask."""
     CLUTTERED = 2
     """A whole photo, or a marked leaf with the clutter that shows along its margin."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats
+from leafset.features.leaf import Framing
 from leafset.model.sets import ALWAYS_COVERED
 from leafset.options import MAX_CONFIDENCE, MIN_CONFIDENCE, Method
 
@@ -47,6 +48,8 @@ class Calibration:
     """False if images stood in for plants, which says nothing about new plants."""
     leaf_correlation: float
     """How much a plant's leaves repeat each other: 0 is not at all and 1 is wholly."""
+    untried: tuple[Framing, ...] = ()
+    """The framings that too few held-out leaves had for the level to speak for them."""
 
     def held_out(self, method: Method, leaves: int) -> HeldOutSurprises:
         nothing = HeldOutSurprises(np.empty(0), np.empty(0))

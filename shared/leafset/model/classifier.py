@@ -11,7 +11,7 @@ from leafset.model.network import GaussianNetwork
 from leafset.model.scorer import Embedding, NodeScorer
 
 CUES = ("network", "own_score", "likeness", "unseen", "network_if_unseen")
-FAMILIARITY_MEASURES = ("likeness", "own_score")
+FAMILIARITY_MEASURES = ("likeness", "network")
 _TAIL_DEGREES = 100
 
 
@@ -43,15 +43,16 @@ class Classifier:
         scores = self.scorer.scores(self.embedding.project(centred))
         own_score = scores[:, : self.hierarchy.species_count]
         likeness = centred @ self.centroids.T
-        network = self.network.heavy_tailed_log_likelihood(scores, _TAIL_DEGREES)
+        distances = self.network.distances(scores)
+        network = self.network.heavy_tailed_log_likelihood(distances, _TAIL_DEGREES)
         network -= network.mean(axis=1, keepdims=True)
         # A species known only from scans scores low on photos, and the other way round.
         unseen = ~self.seen[(framings == Framing.CLUTTERED).astype(np.intp)]
         cues = [network, own_score, likeness, unseen, network * unseen]
         return Reading(
-            log_likelihood=self.network.log_likelihood(scores),
+            log_likelihood=self.network.log_likelihood(distances),
             cues=np.stack(cues, axis=-1, dtype=np.float32),
-            familiarity=np.stack([likeness.max(axis=1), own_score.max(axis=1)], axis=-1),
+            familiarity=np.stack([likeness.max(axis=1), -distances.min(axis=1)], axis=-1),
         )
 
 

@@ -66,11 +66,12 @@ class Model:
             evidence = reading.log_likelihood
         else:
             evidence = blend_cues(reading.cues, self.blend[framings])
+        untried = (notices.UNTRIED_KIND,) if features.framing in self.calibration.untried else ()
         return Evidence(
             log_probabilities=log_normalise(evidence[0]).astype(np.float32),
             fingerprint=hashlib.sha256(features.vector.tobytes()).hexdigest()[:16],
             unfamiliar=bool(np.any(reading.familiarity < self.familiar_above[framings])),
-            warnings=features.warnings,
+            warnings=features.warnings + untried,
         )
 
     def conclude(
@@ -91,7 +92,7 @@ class Model:
         members = self._cut(posterior, len(counted), confidence, method)
         members = members[np.argsort(-posterior[members], kind="stable")]
         doubts = tuple(self._doubts(counted, confidence))
-        remarks = sorted(set(self._remarks(leaves, counted, posterior)), key=repr)
+        remarks = sorted(set(self._remarks(leaves, counted, posterior)) - set(doubts), key=repr)
         result = Result(
             confidence_set=tuple(self._candidate(i, probabilities[i]) for i in members),
             confidence=confidence,
@@ -126,6 +127,8 @@ class Model:
         """The reasons why the level is not calibrated."""
         if counted[0].unfamiliar:
             yield notices.UNFAMILIAR
+        if all(notices.UNTRIED_KIND in leaf.warnings for leaf in counted):
+            yield notices.UNTRIED_KIND
         if self.blend is None:
             yield notices.POSTERIOR_ONLY
         elif not self.calibration.by_plant:

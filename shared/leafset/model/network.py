@@ -21,25 +21,26 @@ class GaussianNetwork:
     deviations: Floats
     correlations: Floats
 
-    def log_likelihood(self, scores: Floats) -> Floats:
-        """Equation 1: log p(x | c), (n, S), for scores (n, T)."""
+    def log_likelihood(self, distances: Floats) -> Floats:
+        """Equation 1: log p(x | c), (n, S), from the scores' `distances`."""
         constant = len(self.parents) * np.log(2 * np.pi)
-        density: Floats = -(self.distances(scores) + self._log_determinants + constant) / 2
+        density: Floats = -(distances + self._log_determinants + constant) / 2
         return density
 
-    def heavy_tailed_log_likelihood(self, scores: Floats, degrees: float) -> Floats:
+    def heavy_tailed_log_likelihood(self, distances: Floats, degrees: float) -> Floats:
         """The same network with Student's tails, up to a constant.
 
         A leaf far from every species then favours none of them strongly.
         """
-        spread = (degrees + len(self.parents)) * np.log1p(self.distances(scores) / degrees)
+        spread = (degrees + len(self.parents)) * np.log1p(distances / degrees)
         density: Floats = -(spread + self._log_determinants) / 2
         return density
 
     def distances(self, scores: Floats) -> Floats:
-        """The sum over nodes of (x - slope * parent - intercept)^2 / variance, (n, S).
+        """From scores (n, T) to each species, (n, S), in the network's own metric.
 
-        Expanded into matrix products, so that no (n, S, T) array is built.
+        The sum over nodes of (x - slope * parent - intercept)^2 / variance, expanded into matrix
+        products so that no (n, S, T) array is built.
         """
         own = scores.astype(np.float64)
         parent = own[:, self.parents]

@@ -16,6 +16,11 @@ POSTERIOR_ONLY = Notice(
     "The paper recipe takes its posterior at its word: the level was not checked on "
     "held-out plants.",
 )
+UNTRIED_KIND = Notice(
+    "untried_kind_of_image",
+    "The model was calibrated on hardly any images of this kind (an isolated leaf, a cluttered "
+    "photo, or a thumbnail or unclear scan), so the level may not hold.",
+)
 NO_PLANT_IDS = Notice(
     "no_plant_ids",
     "The training data had no plant ids, or no species with two plants, so the level may not "

@@ -31,6 +31,7 @@ class _Manifest(BaseModel):
     calibrated_by_plant: bool
     highest_level: float | None
     leaf_correlation: Annotated[float, Field(ge=0, le=1)]
+    untried_framings: tuple[Framing, ...] = ()
 
 
 def pack(model: Model) -> Tensors:
@@ -44,6 +45,7 @@ def pack(model: Model) -> Tensors:
         calibrated_by_plant=calibration.by_plant,
         highest_level=calibration.highest_level,
         leaf_correlation=calibration.leaf_correlation,
+        untried_framings=calibration.untried,
     )
     arrays: dict[str, NDArray[Any] | None] = {
         "manifest": np.frombuffer(manifest.model_dump_json().encode(), "u1"),
@@ -129,7 +131,12 @@ def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
                 _require(np.all(np.diff(values) >= 0) and np.all(values >= -1))
                 _require(np.all((weights > 0) & (weights <= 1)))
                 surprises[method, group] = HeldOutSurprises(values, weights)
-    return Calibration(surprises, manifest.calibrated_by_plant, manifest.leaf_correlation)
+    return Calibration(
+        surprises,
+        manifest.calibrated_by_plant,
+        manifest.leaf_correlation,
+        manifest.untried_framings,
+    )
 
 
 def _pictures(tensors: Tensors, names: list[str]) -> dict[str, tuple[bytes, ...]]:

@@ -8,6 +8,7 @@ import numpy as np
 from leafset.arrays import Floats, Ints, log_normalise
 from leafset.features.leaf import Framing
 from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutSurprises
+from leafset.model.classifier import FAMILIARITY_MEASURES
 from leafset.model.fusion import effective_leaves, fuse
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.sets import surprises
@@ -16,9 +17,13 @@ from leafset.options import METHODS
 _DRAWS_PER_PLANT = 8
 _CORRELATIONS = np.linspace(1, 0, 21)
 _SIZE_LEVELS = (0.85, 0.9, 0.93, 0.95, 0.97)
-# The share of held-out leaves that each familiarity measure may flag.
-_FALSE_ALARMS = 0.02
+# The share of held-out leaves that each familiarity measure may flag. Things that are no leaf
+# lie far below any leaf in likeness, so most of the allowance goes to telling other species.
+_FALSE_ALARMS = {"likeness": 0.01, "network": 0.03}
 _MIN_PLANTS_PER_FRAMING = 20
+# Either is enough for a framing to count as tried.
+_TRIED_PLANTS = 10
+_TRIED_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +58,12 @@ def calibrate(
     return Calibration(held_out, by_plant, correlation)
 
 
+def untried_framings(framings: Ints, weights: Floats) -> tuple[Framing, ...]:
+    plants = np.bincount(framings, weights, len(Framing))
+    enough = min(_TRIED_PLANTS, _TRIED_SHARE * plants.sum())
+    return tuple(framing for framing in Framing if plants[framing] < enough)
+
+
 def typical_set_size(log_probabilities: Floats, labels: Ints, weights: Floats) -> float:
     """The geometric mean of the ranked sets' mean size over several levels; one is too noisy."""
     truth = log_probabilities[np.arange(len(labels)), labels]
@@ -74,8 +85,9 @@ def familiarity_thresholds(measures: Floats, framings: Ints, weights: Floats) ->
         if weights[own].sum() < _MIN_PLANTS_PER_FRAMING:
             own = np.ones_like(own)
         plants = weights[own].sum()
-        for index, values in enumerate(measures[own].T):
-            low, median = _quantiles(values, weights[own], np.array([_FALSE_ALARMS, 0.5]))
+        for index, measure in enumerate(FAMILIARITY_MEASURES):
+            shares = np.array([_FALSE_ALARMS[measure], 0.5])
+            low, median = _quantiles(measures[own, index], weights[own], shares)
             # Few plants understate how odd the next one can be.
             thresholds[framing, index] = low - (median - low) * 4 / plants
     return thresholds

@@ -17,7 +17,12 @@ from leafset.model.file import with_id
 from leafset.model.model import Model
 from leafset.model.species import Species
 from leafset.training.blend import UNFITTED_BLEND
-from leafset.training.calibrate import calibrate, familiarity_thresholds, typical_set_size
+from leafset.training.calibrate import (
+    calibrate,
+    familiarity_thresholds,
+    typical_set_size,
+    untried_framings,
+)
 from leafset.training.crossfit import CrossFit, cross_fit
 from leafset.training.recipes import CANDIDATES, fit_default, fit_paper
 from leafset.training.sample import Sample, folds_by_plant
@@ -124,7 +129,10 @@ def _default_recipe(
         return _Outcome(classifier, UNFITTED_BLEND, _NOT_CALIBRATED)
     chosen = fits[best]
     blind = chosen.blindly_blended()
-    calibration = calibrate(chosen.plants(blind), rng, by_plant=by_plant)
+    calibration = replace(
+        calibrate(chosen.plants(blind), rng, by_plant=by_plant),
+        untried=untried_framings(chosen.sample.framings, chosen.sample.plant_shares),
+    )
     return _Outcome(classifier, chosen.fit_blend(), calibration, chosen, blind)
 
 

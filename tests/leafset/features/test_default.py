@@ -66,3 +66,9 @@ def test_marks_on_a_clean_scan_change_little(extractor):
     found, marked = (extractor.extract(np.asarray(leaf.image), marks=m) for m in (None, leaf.marks))
     assert marked.framing == Framing.LEAF
     assert likeness(found, marked) > 0.95
+
+
+def test_a_thumbnail_is_described_whole_and_keeps_its_outline(extractor):
+    thumbnail = extractor.extract(pixels(SHAPES[0], size=(168, 224)))
+    assert thumbnail.framing == Framing.PLAIN_FRAME
+    assert len(thumbnail.outline) > 5

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from leafset.arrays import log_normalise
 from leafset.errors import OptionError
-from leafset.features.leaf import LeafFeatures
+from leafset.features.leaf import Framing, LeafFeatures
 from leafset.model.evidence import Evidence
 from leafset.options import METHODS, RECIPES
 from leafset.results import Notice, Result
@@ -133,3 +133,13 @@ def test_bad_options_are_refused(count, level, method, code):
     with pytest.raises(OptionError) as caught:
         simulated_model().conclude([sure_of(0)] * count, level, method)
     assert caught.value.code == code
+
+
+def test_a_kind_of_image_that_calibration_never_saw_is_not_called_calibrated():
+    model = simulated_model()
+    scan, other = Flora().plant(0, 2)
+    photo = model.weigh(replace(other, framing=Framing.CLUTTERED))
+    alone = model.conclude([photo]).result
+    assert not alone.calibrated
+    assert [notice.code for notice in alone.warnings] == ["untried_kind_of_image"]
+    assert model.conclude([photo, model.weigh(scan)]).result.calibrated
