@@ -1,4 +1,4 @@
-"""The one place where uploads and model files are removed from storage."""
+"""Removes deleted and expired records, and the uploads and model files that nothing uses."""
 
 from collections import defaultdict
 from datetime import timedelta
@@ -6,11 +6,22 @@ from itertools import islice
 
 import sqlalchemy as sa
 
+from leafset_aggregation.archives import collect_unreferenced_archives
 from leafset_platform import images, registry
+from leafset_platform.batches.lifecycle import delete_batches
 from leafset_platform.deployment import Deployment
 from leafset_platform.images import StoredImage, digests_in_use, try_lock_for_removal
 from leafset_platform.plants import delete_plants
-from leafset_platform.tables import DELETED_LEAF, DELETED_PLANT, QUEUED, leaves, models, now, plants
+from leafset_platform.tables import (
+    DELETED_LEAF,
+    DELETED_PLANT,
+    QUEUED,
+    batches,
+    leaves,
+    models,
+    now,
+    plants,
+)
 
 # A client's uploads wait while its lock is held, so it is held for few images at a time.
 _IMAGES_PER_LOCK = 25
@@ -29,11 +40,20 @@ def collect_deleted(deployment: Deployment) -> None:
 
 
 def expire_old(deployment: Deployment) -> None:
-    """Deletes finished identifications that nobody has changed within the retention period."""
+    """Deletes what has finished and then not changed for the retention period; a batch whole."""
     days = deployment.settings.retention_days
     if days is None:
         return
-    old = (~plants.c.deleted, ~QUEUED, plants.c.updated_at < now() - timedelta(days=days))
+    limit = now() - timedelta(days=days)
+    in_use = QUEUED | (plants.c.updated_at >= limit)
+    with deployment.database.transaction() as connection:
+        delete_batches(
+            connection,
+            batches.c.status.not_in(("queued", "running")),
+            batches.c.updated_at < limit,
+            ~sa.exists().where(plants.c.batch_id == batches.c.id, in_use),
+        )
+    old = (~plants.c.deleted, plants.c.batch_id.is_(None), ~in_use)
     some = sa.select(plants.c.id).where(*old).limit(_ROWS_PER_STEP).correlate(None)
     while True:
         with deployment.database.transaction() as connection:
@@ -52,6 +72,7 @@ def collect_unreferenced(deployment: Deployment) -> None:
             with deployment.database.transaction() as connection:
                 if try_lock_for_removal(connection, client_id):
                     _remove_unused(deployment, connection, client_id, stored)
+    collect_unreferenced_archives(deployment)
     with deployment.database.transaction(exclusive=registry.LOCK) as connection:
         kept = {f"{registry.FOLDER}/{id_}" for id_ in connection.scalars(sa.select(models.c.id))}
         for name in set(deployment.blobs.names(registry.FOLDER)) - kept:
@@ -68,18 +89,22 @@ def _collect_leaves(deployment: Deployment, client_id: str) -> bool:
             .limit(_IMAGES_PER_LOCK)
             .correlate(None)
         )
-        digests = set(
-            connection.scalars(
-                leaves.delete().where(leaves.c.id.in_(some)).returning(leaves.c.digest)
+        removed = connection.execute(
+            leaves.delete().where(leaves.c.id.in_(some)).returning(*leaves.c["digest", "entry"])
+        ).all()
+        if holders := {leaf.entry["batch_id"] for leaf in removed if leaf.entry}:
+            connection.execute(
+                batches.update().where(batches.c.id.in_(holders)).values(archive_stale=True)
             )
-        )
+        digests = {leaf.digest for leaf in removed if leaf.digest}
         _remove_unused(deployment, connection, client_id, digests)
-    return bool(digests)
+    return bool(removed)
 
 
 def _remove_unused(
     deployment: Deployment, connection: sa.Connection, client_id: str, digests: set[str]
 ) -> None:
-    for digest in digests - digests_in_use(connection, client_id, digests):
-        for name in StoredImage(client_id, digest).blobs:
-            deployment.blobs.remove(name)
+    unused = digests - digests_in_use(connection, client_id, digests)
+    deployment.blobs.remove(
+        *(name for digest in unused for name in StoredImage(client_id, digest).blobs)
+    )

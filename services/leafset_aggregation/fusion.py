@@ -10,6 +10,7 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log, log_exception
 from leafset_platform.records import Plant, load_plants
+from leafset_platform.review import review_columns
 from leafset_platform.tables import QUEUED, now, plants
 from leafset_platform.tallies import ERRORS, SET_SIZE, STAGE_SECONDS
 from leafset_platform.webhooks.outbox import queue_plant_event, wake_senders
@@ -43,7 +44,7 @@ def fuse_plant(deployment: Deployment, plant: Plant) -> None:
         "error": plant.error,
         "used_leaves": plant.used_leaves,
         "name_check": plant.name_check,
-        "doubtful": plant.outcome().needs_review,
+        **review_columns(plant.outcome()),
         "updated_at": now(),
     }
     if not _finish(deployment, plant, changes):

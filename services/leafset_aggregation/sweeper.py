@@ -8,16 +8,41 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from leafset_platform.backlog import Chunk, release
+from leafset_platform.batches.lifecycle import finish_batches
 from leafset_platform.database import Clock, Database
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
 from leafset_platform.logs import log
-from leafset_platform.queues import queue_of
-from leafset_platform.tables import QUEUED, RELEASED, leaves, now, plants, workers
+from leafset_platform.queues import UNPACKING, queue_of
+from leafset_platform.records import ALL_SETTLED
+from leafset_platform.tables import (
+    QUEUED,
+    RELEASED,
+    UNSEALED,
+    batches,
+    leaves,
+    now,
+    plants,
+    workers,
+)
 from leafset_platform.tallies import ERRORS
 from leafset_platform.workers.leases import after_crash
 
-_PLANTS_PER_SWEEP = 500
+_PLANTS_PER_SWEEP = 200
+
+
+def _batches_at_work() -> sa.Executable:
+    """Those with a queued plant, found by one step in the index for each."""
+    first = sa.select(plants.c.batch_id).where(QUEUED).order_by(plants.c.batch_id).limit(1)
+    found = sa.select(first.where(plants.c.batch_id > "").scalar_subquery().label("id")).cte(
+        recursive=True
+    )
+    following = first.where(plants.c.batch_id > found.c.id).scalar_subquery()
+    found = found.union_all(sa.select(following).where(found.c.id.is_not(None)))
+    return sa.select(found.c.id).where(found.c.id.is_not(None))
+
+
+_BATCHES_AT_WORK = _batches_at_work()
 
 
 class Sweeper:
@@ -40,6 +65,8 @@ class Sweeper:
         release(self._deployment)
         self.resend_chunks()
         self.resend_plants()
+        self.resend_batches()
+        finish_batches(self._deployment)
 
     def expire_leases(self) -> None:
         with self._database.transaction() as connection:
@@ -77,16 +104,31 @@ class Sweeper:
                     broker.send(queue, chunk_id)
 
     def resend_plants(self) -> None:
-        unsettled = sa.exists().where(leaves.c.plant_id == plants.c.id, leaves.c.stage.is_not(None))
         changed_before = now() - timedelta(seconds=self._settings.sweep_seconds)
-        ready = self._database.read(
-            sa.select(plants.c.id)
-            .where(QUEUED, plants.c.updated_at < changed_before, ~unsettled)
-            .order_by(plants.c.id)
-            .limit(_PLANTS_PER_SWEEP)
+        waiting = sa.select(plants.c.id).where(QUEUED, plants.c.updated_at < changed_before)
+        first = waiting.order_by(plants.c.batch_id, plants.c.id).limit(_PLANTS_PER_SWEEP)
+        # A batch's leaves go in order, so its stalled plants gather at its head.
+        heads = [
+            first.where(plants.c.batch_id == batch.id).correlate(None)
+            for batch in self._database.read(_BATCHES_AT_WORK)
+        ]
+        for query in (
+            first.where(plants.c.batch_id.is_(None), ALL_SETTLED),
+            *(sa.select(plants.c.id).where(plants.c.id.in_(head), ALL_SETTLED) for head in heads),
+        ):
+            if ready := [plant.id for plant in self._database.read(query)]:
+                self._deployment.broker.send(queue_of("aggregation", "bulk"), *ready)
+
+    def resend_batches(self) -> None:
+        grace = sa.case((batches.c.lease.is_(None), self._settings.sweep_seconds), else_=0)
+        stalled = self._database.read(
+            sa.select(batches.c.id)
+            .where(UNSEALED, batches.c.error.is_(None), batches.c.due < Clock() - grace)
+            .order_by(batches.c.id)
         )
-        if ready:
-            self._deployment.broker.send(queue_of("aggregation", "bulk"), *(p.id for p in ready))
+        if stalled and self._deployment.broker.depth(UNPACKING) < len(stalled):
+            for batch in stalled:
+                self._deployment.broker.send(UNPACKING, batch.id)
 
     def _heartbeats_had_their_chance(self) -> bool:
         """False for one lease after a gap in sweeps: nobody could renew during an outage."""
@@ -101,4 +143,5 @@ class Sweeper:
 def reclaim_all(database: Database) -> None:
     """Makes released work due at once, with no try spent. Only while no worker is running."""
     database.write(leaves.update().where(RELEASED).values(lease=None, due=0))
+    database.write(batches.update().where(UNSEALED).values(lease=None, due=0))
     database.write(workers.delete())

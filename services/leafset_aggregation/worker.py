@@ -2,17 +2,26 @@
 
 from functools import partial
 
+import sqlalchemy as sa
+
+from leafset_aggregation.archives import collect_stale_archives
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
 from leafset_aggregation.fusion import fuse_plants
 from leafset_aggregation.sweeper import Sweeper
 from leafset_aggregation.webhooks import add_webhook_senders
 from leafset_platform.backlog import release
+from leafset_platform.batches.lifecycle import finish_batches
 from leafset_platform.deployment import Deployment
 from leafset_platform.queues import queue_of
+from leafset_platform.records import ALL_SETTLED
+from leafset_platform.tables import QUEUED, plants
 from leafset_platform.workers.worker import Worker
 
 _SWEEPS_PER_EXPIRY = 12
 _SWEEPS_PER_LISTING = 4320
+_READY_PLANTS = sa.select(plants.c.id, QUEUED & ALL_SETTLED).where(
+    plants.c.id.in_(sa.bindparam("ids", expanding=True))
+)
 
 
 def create_worker(deployment: Deployment) -> Worker:
@@ -22,6 +31,7 @@ def create_worker(deployment: Deployment) -> Worker:
     sweep = deployment.settings.sweep_seconds
     worker.add_chore(sweep, Sweeper(deployment).sweep)
     worker.add_chore(sweep / 5, partial(collect_deleted, deployment))
+    worker.add_chore(sweep, partial(collect_stale_archives, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_EXPIRY, partial(expire_old, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_LISTING, partial(collect_unreferenced, deployment))
     add_webhook_senders(worker)
@@ -30,4 +40,8 @@ def create_worker(deployment: Deployment) -> Worker:
 
 def _fuse_and_refill(deployment: Deployment, *plant_ids: str) -> None:
     release(deployment)
-    fuse_plants(deployment, *plant_ids)
+    # A plant spans many chunks, and its leaves are worth loading only after the last.
+    states = deployment.database.read(_READY_PLANTS, {"ids": plant_ids})
+    if ready := [plant_id for plant_id, is_ready in states if is_ready]:
+        fuse_plants(deployment, *ready)
+        finish_batches(deployment)

@@ -11,7 +11,7 @@ from leafset_platform.blobs import read_blob
 from leafset_platform.database import Row
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
-from leafset_platform.images import StoredImage, needs_working_copy
+from leafset_platform.images import StoredImage, needs_working_copy, read_original
 from leafset_platform.plants import marks_from_json
 from leafset_platform.queues import Lane
 from leafset_platform.tables import leaves
@@ -66,14 +66,14 @@ class FeatureSlot:
                 extract_features,
                 spec,
                 self._threads,
-                self._read(image, leaf.size),
+                self._read(image, leaf),
                 self._deployment.settings.max_image_pixels,
                 leaf.background,
                 marks,
             )
         if needs_working_copy(leaf.size):
             self._deployment.blobs.remove(image.working_copy)
-        return {"features": features, "features_key": key}
+        return {"features": features, "features_key": key, "decoded": True}
 
     def _load(self, spec: ExtractorSpec) -> None:
         try:
@@ -82,9 +82,9 @@ class FeatureSlot:
             # No leaf is to blame for this.
             raise Outage("encoder", "it crashed while loading") from crash
 
-    def _read(self, image: StoredImage, size: int) -> bytes:
+    def _read(self, image: StoredImage, leaf: Row) -> bytes:
         # The copy lasts for one extraction. The original gives the same pixels, more slowly.
-        if needs_working_copy(size):
+        if needs_working_copy(leaf.size):
             with suppress(NotFound):
                 return read_blob(self._deployment.blobs, image.working_copy)
-        return read_blob(self._deployment.blobs, image.original)
+        return read_original(self._deployment.blobs, leaf)

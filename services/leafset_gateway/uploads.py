@@ -23,6 +23,7 @@ from leafset_gateway.middleware import body_too_large
 from leafset_gateway.problems import Malformed, UnsupportedMedia
 from leafset_platform.errors import Outage, TooLarge
 from leafset_platform.settings import MEGABYTE
+from leafset_platform.streams import seekable_file
 
 _IN_MEMORY_BYTES = 500_000
 _FIELD_BYTES = 16_000
@@ -54,6 +55,17 @@ class Upload:
         """A stream whose next `size` bytes are the file. Read a form's files one at a time."""
         self._spool.seek(self._offset)
         return self._spool
+
+    def read(self) -> bytes:
+        return self.open().read(self.size)
+
+    def open_alone(self) -> BinaryIO:
+        """A seekable file that begins and ends with this one."""
+        return seekable_file(self._read_range, self.size)
+
+    def _read_range(self, start: int, length: int) -> bytes:
+        self._spool.seek(self._offset + start)
+        return self._spool.read(length)
 
 
 @dataclass

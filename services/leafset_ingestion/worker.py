@@ -2,16 +2,19 @@
 
 from functools import partial
 
+import sqlalchemy as sa
+
 from leafset_ingestion.decoding import check_image, load_codecs, make_thumbnail
-from leafset_platform.blobs import read_blob
+from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.database import Row
 from leafset_platform.deployment import Deployment
-from leafset_platform.images import StoredImage, needs_working_copy, store_derived
-from leafset_platform.queues import LANES, THUMBNAILS
+from leafset_platform.images import StoredImage, needs_working_copy, read_original, store_derived
+from leafset_platform.queues import LANES, THUMBNAILS, UNPACKING
+from leafset_platform.tables import leaves
 from leafset_platform.workers.child import Child
 from leafset_platform.workers.leases import Changes
 from leafset_platform.workers.stages import add_stage_slot
-from leafset_platform.workers.worker import Worker
+from leafset_platform.workers.worker import HEARTBEAT_SECONDS, Worker
 
 
 def create_worker(deployment: Deployment) -> Worker:
@@ -23,6 +26,9 @@ def create_worker(deployment: Deployment) -> Worker:
         if lane == "interactive":
             worker.add_warm_up(partial(child.prepare, load_codecs))
     worker.add_slot(THUMBNAILS, partial(store_thumbnail, deployment, Child(timeout)))
+    unpacker = Unpacker(worker)
+    worker.add_slot(UNPACKING, unpacker.unpack)
+    worker.add_chore(HEARTBEAT_SECONDS, unpacker.renew)
     return worker
 
 
@@ -30,7 +36,7 @@ def ingest(deployment: Deployment, child: Child, leaf: Row) -> Changes:
     image = StoredImage(leaf.client_id, leaf.digest)
     pixels = child.call(
         check_image,
-        read_blob(deployment.blobs, image.original),
+        read_original(deployment.blobs, leaf),
         deployment.settings.max_image_pixels,
         needs_working_copy(leaf.size),
     )
@@ -39,10 +45,12 @@ def ingest(deployment: Deployment, child: Child, leaf: Row) -> Changes:
     return {"decoded": True}
 
 
-def store_thumbnail(deployment: Deployment, child: Child, client_id: str, digest: str) -> None:
+def store_thumbnail(deployment: Deployment, child: Child, leaf_id: str) -> None:
     """Made when first asked for, since most leaves are never looked at."""
-    image = StoredImage(client_id, digest)
-    original = read_blob(deployment.blobs, image.original)
-    jpeg = child.call(make_thumbnail, original, deployment.settings.max_image_pixels)
-    store_derived(deployment, image, image.thumbnail, jpeg)
-    deployment.signals.announce(digest)
+    file = sa.select(*leaves.c["client_id", "digest", "entry"]).where(leaves.c.id == leaf_id)
+    for leaf in deployment.database.read(file):
+        image = StoredImage(leaf.client_id, leaf.digest)
+        original = read_original(deployment.blobs, leaf)
+        jpeg = child.call(make_thumbnail, original, deployment.settings.max_image_pixels)
+        store_derived(deployment, image, image.thumbnail, jpeg)
+        deployment.signals.announce(leaf.digest)

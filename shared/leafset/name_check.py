@@ -1,10 +1,13 @@
 """Whether the name that a plant already has agrees with its confidence set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from leafset.names import NameIndex, Synonyms, parse_name
+from leafset.results import Notice
+from leafset.wording import listed
 
 if TYPE_CHECKING:
     from leafset.model.model import Conclusion, Model
@@ -41,6 +44,14 @@ def check_name(
     agrees = not {names[position] for position in meant}.isdisjoint(conclusion.result.species)
     probability = float(f"{conclusion.probabilities[meant].sum():.4g}")
     return NameCheck(label, species, "in_set" if agrees else "outside_set", probability)
+
+
+def label_warnings(labels: Sequence[str], synonyms: Synonyms | None = None) -> list[Notice]:
+    """A warning if one plant's rows name several species."""
+    if len({(synonyms or Synonyms()).accepted(label).key for label in labels}) < 2:
+        return []
+    message = f"the plant's rows name {listed(labels)}; the first name was checked"
+    return [Notice("conflicting_labels", message)]
 
 
 @lru_cache(maxsize=8)

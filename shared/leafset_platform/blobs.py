@@ -12,6 +12,7 @@ from typing import BinaryIO, Protocol
 import certifi
 import urllib3
 from minio import Minio
+from minio.deleteobjects import DeleteObject
 from minio.error import MinioException, S3Error
 
 from leafset.errors import OptionError
@@ -33,10 +34,10 @@ class BlobStore(Protocol):
     def put(self, name: str, stream: BinaryIO, size: int) -> None:
         """Stores the next `size` bytes, whole or not at all, and durably."""
 
-    def stream(self, name: str) -> Generator[bytes, None, None]:
-        """The first step raises `NotFound` if there is no such blob."""
+    def stream(self, name: str, start: int = 0, length: int = 0) -> Generator[bytes, None, None]:
+        """A `length` of 0 reads to the end. The first step raises `NotFound` if there is none."""
 
-    def remove(self, name: str) -> None:
+    def remove(self, *names: str) -> None:
         """A missing blob is no error."""
 
     def names(self, folder: str) -> Iterator[str]: ...
@@ -82,7 +83,7 @@ class FolderStore:
             finally:
                 Path(partial).unlink(missing_ok=True)
 
-    def stream(self, name: str) -> Generator[bytes, None, None]:
+    def stream(self, name: str, start: int = 0, length: int = 0) -> Generator[bytes, None, None]:
         with self._failures():
             try:
                 file = (self._root / name).open("rb")
@@ -90,12 +91,14 @@ class FolderStore:
                 self.check()
                 raise _missing() from None
             with file:
-                while piece := file.read(_PIECE):
-                    yield piece
+                end = start + length if length else file.seek(0, os.SEEK_END)
+                for position in range(file.seek(start), end, _PIECE):
+                    yield file.read(min(_PIECE, end - position))
 
-    def remove(self, name: str) -> None:
+    def remove(self, *names: str) -> None:
         with self._failures():
-            (self._root / name).unlink(missing_ok=True)
+            for name in names:
+                (self._root / name).unlink(missing_ok=True)
 
     def names(self, folder: str) -> Iterator[str]:
         for parent, _, files in os.walk(self._root / folder):
@@ -147,18 +150,19 @@ class S3Store:
             # Parts sent side by side would each be held in memory.
             self._client.put_object(self._bucket, name, stream, size, num_parallel_uploads=1)
 
-    def stream(self, name: str) -> Generator[bytes, None, None]:
+    def stream(self, name: str, start: int = 0, length: int = 0) -> Generator[bytes, None, None]:
         with self._failures():
-            response = self._client.get_object(self._bucket, name)
+            response = self._client.get_object(self._bucket, name, start, length)
             try:
                 yield from response.stream(_PIECE)
             finally:
                 response.close()
                 response.release_conn()
 
-    def remove(self, name: str) -> None:
+    def remove(self, *names: str) -> None:
         with self._failures():
-            self._client.remove_object(self._bucket, name)
+            for refusal in self._client.remove_objects(self._bucket, map(DeleteObject, names)):
+                raise Outage("storage", f"it answered {refusal.code}")
 
     def names(self, folder: str) -> Iterator[str]:
         with self._failures():

@@ -100,6 +100,12 @@ class Database:
             return result.all() if result.returns_rows else ()
 
     @contextmanager
+    def connection(self) -> Iterator[sa.Connection]:
+        """For several statements that need no transaction."""
+        with _outages(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
     def transaction(self, *, exclusive: str | None = None) -> Iterator[sa.Connection]:
         """Transactions that give the same `exclusive` name run one at a time."""
         with _outages(), self.engine.begin() as connection:

@@ -1,14 +1,21 @@
 """Where a client's images are kept, and the lock that keeps the collector off new ones."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from leafset_platform.blobs import write_blob
+from leafset.datasets.packed import PackedEntry
+from leafset_platform.blobs import BlobStore, write_blob
+from leafset_platform.database import Row
 from leafset_platform.deployment import Deployment
+from leafset_platform.errors import NotFound
+from leafset_platform.records import Leaf
 from leafset_platform.tables import clients, leaves
 
 FOLDER = "images"
+BATCH_FOLDER = "batches"
 
 # Decoding a larger file costs more than passing its pixels on through storage.
 _WORKING_COPY_BYTES = 1_000_000
@@ -16,7 +23,10 @@ _WORKING_COPY_BYTES = 1_000_000
 
 @dataclass(frozen=True)
 class StoredImage:
-    """An upload, named by its content within its client, and the blobs made from it."""
+    """An upload, named by its content within its client, and the blobs made from it.
+
+    An archive's entry is named by the archive's content and its place there.
+    """
 
     client_id: str
     digest: str
@@ -43,6 +53,33 @@ class StoredImage:
     @property
     def blobs(self) -> tuple[str, ...]:
         return self.working_copy, self.thumbnail, self.original
+
+
+def archive_blob(batch_id: str) -> str:
+    return f"{BATCH_FOLDER}/{batch_id}.zip"
+
+
+def manifest_blob(batch_id: str) -> str:
+    return f"{BATCH_FOLDER}/{batch_id}.manifest"
+
+
+def stream_original(blobs: BlobStore, client_id: str, leaf: Leaf | Row) -> Iterator[bytes]:
+    """A leaf's file. Raises `NotFound`, or `ImageError` if it is damaged inside its archive."""
+    if leaf.entry:
+        place = PackedEntry(*leaf.entry["place"])
+        # The collector may just have moved the file out of the archive.
+        with suppress(NotFound):
+            pieces = blobs.stream(archive_blob(leaf.entry["batch_id"]), place.start, place.length)
+            yield from place.unpack(pieces)
+            # Read to its end, the connection can be used again.
+            for _ in pieces:
+                pass
+            return
+    yield from blobs.stream(StoredImage(client_id, str(leaf.digest)).original)
+
+
+def read_original(blobs: BlobStore, leaf: Row) -> bytes:
+    return b"".join(stream_original(blobs, leaf.client_id, leaf))
 
 
 def needs_working_copy(size: int) -> bool:

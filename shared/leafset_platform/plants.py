@@ -16,9 +16,11 @@ from leafset_platform.backlog import Chunk, choose_lane, dispatch
 from leafset_platform.database import Clock, Row
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
+from leafset_platform.idempotency import find_repeated
 from leafset_platform.ids import new_id
 from leafset_platform.images import StoredImage, lock_for_writing
 from leafset_platform.queues import Lane, Stage, queue_of
+from leafset_platform.review import UNCONCLUDED
 from leafset_platform.tables import leaves, now, plants
 
 MAX_LEAVES = 50
@@ -77,7 +79,7 @@ class NewPlant:
 
 def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str:
     """Makes the plant durable and starts it. Gives its id, or that of the request it repeats."""
-    if earlier := _repeated_plant(deployment, plant):
+    if earlier := find_repeated(deployment.database, plants, plant):
         return earlier
     lane = choose_lane(deployment, plant.client_id, len(new_leaves))
     try:
@@ -85,7 +87,7 @@ def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[N
             chunks = insert_plant(deployment, connection, plant, new_leaves, lane)
     except sa.exc.IntegrityError:
         # Either the same request got there first, or the model was removed just now.
-        if earlier := _repeated_plant(deployment, plant):
+        if earlier := find_repeated(deployment.database, plants, plant):
             return earlier
         deployment.models.find(plant.model_id)
         raise
@@ -142,6 +144,8 @@ def mark_leaf(
     with deployment.database.transaction() as connection:
         _revise(connection, client_id, plant_id, request_id)
         leaf = _require_leaf(connection, plant_id, leaf_id)
+        if leaf.digest is None:
+            raise Conflict("no_file", "the leaf has no file to mark; add the image as a new leaf")
         stage: Stage = "features" if leaf.decoded else "ingestion"
         chunks = [Chunk(new_id(), stage, lane)] if lane == "interactive" else []
         restart = {
@@ -150,6 +154,7 @@ def mark_leaf(
             "chunk": chunks[0].id if chunks else None,
             "due": Clock(),
             "marks": marks and asdict(marks),
+            "refused": False,
             "request_id": request_id,
         }
         connection.execute(
@@ -180,7 +185,9 @@ def delete_plants(connection: sa.Connection, *conditions: sa.ColumnElement[bool]
             .returning(plants.c.id)
         )
     )
-    connection.execute(_DELETE_LEAVES.where(leaves.c.plant_id.in_(deleted)))
+    for start in range(0, len(deleted), _IDS_PER_STATEMENT):
+        some = deleted[start : start + _IDS_PER_STATEMENT]
+        connection.execute(_DELETE_LEAVES.where(leaves.c.plant_id.in_(some)))
     return deleted
 
 
@@ -196,6 +203,7 @@ def leaf_not_found() -> NotFound:
     return NotFound("leaf_not_found", "the identification has no such leaf")
 
 
+_IDS_PER_STATEMENT = 5000
 _BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
 _INSERT_PLANT = plants.insert()
 _INSERT_LEAVES = leaves.insert().values(stage="ingestion", due=Clock())
@@ -237,36 +245,12 @@ def _insert_leaves(
     return chunks
 
 
-def _repeated_plant(deployment: Deployment, plant: NewPlant) -> str | None:
-    if plant.idempotency_key is None:
-        return None
-    query = sa.select(plants.c.id, plants.c.fingerprint).where(
-        plants.c.client_id == plant.client_id, plants.c.idempotency_key == plant.idempotency_key
-    )
-    for earlier in deployment.database.read(query):
-        if earlier.fingerprint != plant.fingerprint:
-            raise OptionError(
-                "idempotency_key_reused",
-                "Idempotency-Key: it was already used for a request with other content",
-            )
-        return str(earlier.id)
-    return None
-
-
 def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> Row:
     plant = connection.execute(
         plants.update()
         .where(plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)
         .values(
-            revision=plants.c.revision + 1,
-            status="queued",
-            result=None,
-            error=None,
-            used_leaves=None,
-            name_check=None,
-            doubtful=False,
-            request_id=request_id,
-            updated_at=now(),
+            **UNCONCLUDED, revision=plants.c.revision + 1, request_id=request_id, updated_at=now()
         )
         .returning(plants)
     ).first()
@@ -280,7 +264,9 @@ def _leaves_of(plant_id: str) -> sa.ColumnElement[bool]:
 
 
 def _require_leaf(connection: sa.Connection, plant_id: str, leaf_id: str) -> Row:
-    query = sa.select(leaves.c.decoded).where(leaves.c.id == leaf_id, _leaves_of(plant_id))
+    query = sa.select(*leaves.c["decoded", "digest"]).where(
+        leaves.c.id == leaf_id, _leaves_of(plant_id)
+    )
     leaf = connection.execute(query).first()
     if leaf is None:
         raise leaf_not_found()

@@ -21,3 +21,4 @@ def queue_of(service: Service, lane: Lane) -> str:
 
 
 THUMBNAILS = "ingestion.thumbnails"
+UNPACKING = "ingestion.unpacking"

@@ -27,8 +27,9 @@ Json = dict[str, Any]
 class Leaf:
     id: str
     filename: str
-    digest: str
+    digest: str | None
     size: int
+    entry: Json | None
     marks: Json | None
     stage: Stage | None
     lease: str | None
@@ -39,7 +40,11 @@ class Leaf:
 
     @property
     def started(self) -> bool:
-        return self.stage != "ingestion" or self.lease is not None
+        return self.decoded or self.lease is not None or self.stage is None
+
+    @property
+    def has_file(self) -> bool:
+        return self.digest is not None
 
     def outcome(self, used: bool) -> LeafOutcome:
         error = Notice(**self.error) if self.error else None
@@ -65,6 +70,7 @@ class Plant:
     metadata: Json | None
     batch_id: str | None
     label: str | None
+    label_warnings: list[Json] | None
     passthrough: dict[str, str] | None
     callback_url: str | None
     status: Status
@@ -96,10 +102,13 @@ class Plant:
             leaf.id: Evidence.from_bytes(leaf.evidence) for leaf in self.leaves if leaf.evidence
         }
         conclusion = model.conclude(list(weighed.values()), confidence, method)
-        failures = [
-            Notice("leaf_failed", leaf.error["message"]) for leaf in self.leaves if leaf.error
-        ]
-        result = replace(conclusion.result, warnings=(*conclusion.result.warnings, *failures))
+        errors = (leaf.error["message"] for leaf in self.leaves if leaf.error)
+        warnings = (
+            *conclusion.result.warnings,
+            *(Notice("leaf_failed", f"left out {message}") for message in errors),
+            *(Notice(**notice) for notice in self.label_warnings or ()),
+        )
+        result = replace(conclusion.result, warnings=warnings)
         return replace(
             self,
             status="done",
@@ -148,14 +157,21 @@ def load_plants(database: Database, ids: Sequence[str]) -> list[Plant]:
     return [found[plant_id] for plant_id in ids if plant_id in found]
 
 
-NEEDS_REVIEW = plants.c.doubtful & plants.c.determined_at.is_(None)
+# With a limit, so that the planner looks at one plant's leaves and never at the whole backlog.
+ALL_SETTLED = (
+    sa.select(leaves.c.id)
+    .where(leaves.c.plant_id == plants.c.id, leaves.c.stage.is_not(None))
+    .limit(1)
+    .scalar_subquery()
+    .is_(None)
+)
 
 
 def has_status(status: Status) -> sa.ColumnElement[bool]:
     started = sa.exists().where(
         leaves.c.plant_id == plants.c.id,
         ~leaves.c.deleted,
-        leaves.c.stage.is_distinct_from("ingestion") | leaves.c.lease.is_not(None),
+        leaves.c.decoded | leaves.c.lease.is_not(None) | leaves.c.stage.is_(None),
     )
     if status == "queued":
         return QUEUED & ~started

@@ -12,7 +12,7 @@ from leafset.model.model import Model
 from leafset_platform.blobs import BlobStore, read_blob, write_blob
 from leafset_platform.database import Database, Row
 from leafset_platform.errors import Conflict, NotFound, Outage
-from leafset_platform.tables import activations, models, plants
+from leafset_platform.tables import activations, batches, models, plants
 
 FOLDER = "models"
 LOCK = "models"
@@ -92,7 +92,8 @@ class ModelRegistry:
                 raise Conflict("model_in_use", f"{model.name} is active; activate another first")
             # Waits for identifications that are being accepted with this model.
             connection.execute(sa.select(models).where(models.c.id == model.id).with_for_update())
-            if connection.scalar(sa.select(sa.exists().where(plants.c.model_id == model.id))):
+            used = (sa.exists().where(table.c.model_id == model.id) for table in (plants, batches))
+            if connection.scalar(sa.select(sa.or_(*used))):
                 raise Conflict("model_in_use", f"identifications made with {model.name} remain")
             connection.execute(models.delete().where(models.c.id == model.id))
 

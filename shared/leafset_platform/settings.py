@@ -15,6 +15,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from leafset.datasets.limits import GB, Limits
 from leafset.errors import OptionError
 from leafset_platform.webhooks.hosts import check_listed_hosts
 
@@ -36,6 +37,11 @@ class Settings(_Environment):
 
     max_image_mb: PositiveFloat = 200
     max_image_megapixels: PositiveFloat = 150
+    max_archive_gb: PositiveFloat = 20
+    max_unpacked_gb: PositiveFloat = 40
+    max_archive_entries: PositiveInt = 100_000
+    max_manifest_mb: PositiveFloat = 100
+    max_plant_leaves: PositiveInt = 1000
     max_model_mb: PositiveFloat = 500
     max_concurrent_uploads: PositiveInt = 64
     max_client_backlog: PositiveInt = 200_000
@@ -57,6 +63,16 @@ class Settings(_Environment):
     @property
     def max_image_pixels(self) -> int:
         return round(self.max_image_megapixels * 1e6)
+
+    @property
+    def batch_limits(self) -> Limits:
+        return Limits(
+            max_entries=self.max_archive_entries,
+            max_archive_bytes=round(self.max_archive_gb * GB),
+            max_unpacked_bytes=round(self.max_unpacked_gb * GB),
+            max_image_bytes=round(self.max_image_mb * MEGABYTE),
+            max_manifest_bytes=round(self.max_manifest_mb * MEGABYTE),
+        )
 
 
 class Backends(_Environment):

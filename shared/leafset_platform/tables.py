@@ -75,6 +75,49 @@ activations = sa.Table(
     sa.Column("model_id", sa.ForeignKey("models.id", ondelete="CASCADE"), nullable=False),
 )
 
+batches = sa.Table(
+    "batches",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
+    sa.Column("request_id", sa.Text, nullable=False),
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("fingerprint", sa.Text),
+    sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False),
+    sa.Column("confidence", sa.Double, nullable=False),
+    sa.Column("method", sa.Text, nullable=False),
+    sa.Column("background", sa.Text, nullable=False),
+    sa.Column("external_id", sa.Text),
+    sa.Column("metadata", _JSON),
+    sa.Column("callback_url", sa.Text),
+    sa.Column("filename", sa.Text, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("manifest_name", sa.Text),
+    sa.Column("field_headers", _JSON),
+    sa.Column("status", sa.Text, nullable=False, default="queued"),
+    sa.Column("error", _JSON),
+    sa.Column("warnings", _JSON),
+    sa.Column("passthrough", _JSON),
+    # How many plants have their rows. Once all have, the batch is sealed.
+    sa.Column("unpacked", sa.Integer, nullable=False, default=0),
+    sa.Column("sealed", sa.Boolean, nullable=False, default=False),
+    sa.Column("lease", sa.Text),
+    # When the unpacker's lease runs out or, without one, when its message was sent.
+    sa.Column("due", sa.Double),
+    sa.Column("crashes", sa.Integer, nullable=False, default=0),
+    # The archive holds an image that was deleted, so it must go.
+    sa.Column("archive_stale", sa.Boolean, nullable=False, default=False),
+    sa.Column("created_at", Timestamp, nullable=False, default=now),
+    sa.Column("updated_at", Timestamp, nullable=False, default=now),
+    sa.Column("deleted", sa.Boolean, nullable=False, default=False),
+    sa.UniqueConstraint("client_id", "idempotency_key"),
+    sa.Index("ix_batches_client", "client_id", "id"),
+    _partial_index("ix_batches_running", "id", where="status = 'running'"),
+    _partial_index("ix_batches_unsealed", "id", where="sealed = false"),
+    _partial_index("ix_batches_stale", "id", where="archive_stale = true"),
+)
+
 # One row is one identification.
 plants = sa.Table(
     "plants",
@@ -93,6 +136,7 @@ plants = sa.Table(
     sa.Column("metadata", _JSON),
     sa.Column("batch_id", sa.Text),
     sa.Column("label", sa.Text),
+    sa.Column("label_warnings", _JSON),
     sa.Column("passthrough", _JSON),
     sa.Column("callback_url", sa.Text),
     # Never "running": that is read off the leaves, which spares a write.
@@ -102,7 +146,12 @@ plants = sa.Table(
     sa.Column("error", _JSON),
     sa.Column("used_leaves", _JSON),
     sa.Column("name_check", _JSON),
+    # These repeat what the result says, so that a review need not parse every one.
     sa.Column("doubtful", sa.Boolean, nullable=False, default=False),
+    sa.Column("several_species", sa.Boolean, nullable=False, default=False),
+    sa.Column("unfamiliar", sa.Boolean, nullable=False, default=False),
+    sa.Column("label_disagrees", sa.Boolean, nullable=False, default=False),
+    sa.Column("label_probability", sa.Double),
     sa.Column("determined_at", Timestamp),
     sa.Column("determined_species", sa.Text),
     sa.Column("determined_in_set", sa.Boolean),
@@ -117,7 +166,7 @@ plants = sa.Table(
         "ix_plants_external", "client_id", "external_id", "id", where="external_id IS NOT NULL"
     ),
     _partial_index("ix_plants_batch", "batch_id", "id", where="batch_id IS NOT NULL"),
-    _partial_index("ix_plants_queued", "id", where="status = 'queued'"),
+    _partial_index("ix_plants_queued", "batch_id", "id", where="status = 'queued'"),
     _partial_index("ix_plants_deleted", "id", where="deleted = true"),
 )
 
@@ -129,8 +178,13 @@ leaves = sa.Table(
     sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
     sa.Column("position", sa.Integer, nullable=False),
     sa.Column("filename", sa.Text, nullable=False),
-    sa.Column("digest", sa.Text, nullable=False),
+    # Null for a manifest's row that has no file.
+    sa.Column("digest", sa.Text),
     sa.Column("size", sa.BigInteger, nullable=False),
+    # Where the file lies in its batch's archive; null if it is a blob of its own.
+    sa.Column("entry", _JSON),
+    # The manifest is at fault, so a retry would not help.
+    sa.Column("refused", sa.Boolean, nullable=False, default=False),
     sa.Column("marks", _JSON),
     # Copied from the plant, so that the statement that claims a leaf returns all that it needs.
     sa.Column("model_id", sa.Text, nullable=False),
@@ -184,5 +238,8 @@ QUEUED = plants.c.status == sa.literal_column("'queued'")
 WAITING = leaves.c.stage.is_not(None) & leaves.c.chunk.is_(None)
 RELEASED = leaves.c.chunk.is_not(None)
 SUSPECT = leaves.c.crashes > sa.literal_column("0")
+RUNNING_BATCH = batches.c.status == sa.literal_column("'running'")
+UNSEALED = batches.c.sealed == sa.literal_column("false")
+STALE_ARCHIVE = batches.c.archive_stale == sa.literal_column("true")
 DELETED_PLANT = plants.c.deleted == sa.literal_column("true")
 DELETED_LEAF = leaves.c.deleted == sa.literal_column("true")

@@ -17,7 +17,7 @@ from leafset_gateway.identifications.views import PREFIX
 from leafset_platform.blobs import read_blob
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Unavailable
-from leafset_platform.images import StoredImage
+from leafset_platform.images import StoredImage, stream_original
 from leafset_platform.plants import leaf_not_found
 from leafset_platform.queues import THUMBNAILS
 from leafset_platform.records import Leaf
@@ -46,7 +46,9 @@ def get_image(
 ) -> StreamingResponse:
     """The file exactly as it was uploaded, with its metadata."""
     found = _find_leaf(gateway.deployment, caller, id, leaf)
-    pieces = gateway.deployment.blobs.stream(StoredImage(caller.client_id, found.digest).original)
+    if not found.has_file:
+        raise NotFound("no_file", "the leaf has no file")
+    pieces = stream_original(gateway.deployment.blobs, caller.client_id, found)
     head = next(pieces, b"")
     kinds = (kind for pattern, kind in _SIGNATURES.items() if re.match(pattern, head, re.DOTALL))
     return StreamingResponse(
@@ -67,7 +69,7 @@ async def get_thumbnail(
     """An upright JPEG of at most 640 pixels, with no metadata."""
     deployment = gateway.deployment
     found = await asyncio.to_thread(_find_leaf, deployment, caller, id, leaf)
-    if not found.decoded:
+    if not (found.decoded and found.digest):
         cause = found.error["message"] if found.error else "the file has not been read yet"
         raise NotFound("no_thumbnail", cause)
     image = StoredImage(caller.client_id, found.digest)
@@ -79,9 +81,7 @@ async def get_thumbnail(
                 jpeg = await asyncio.to_thread(read_blob, deployment.blobs, image.thumbnail)
                 return Response(jpeg, media_type="image/jpeg", headers=_HEADERS)
             if not requested:
-                await asyncio.to_thread(
-                    deployment.broker.send, THUMBNAILS, image.client_id, image.digest
-                )
+                await asyncio.to_thread(deployment.broker.send, THUMBNAILS, found.id)
                 requested = True
     raise Unavailable("thumbnail_pending", "no ingestion worker has made the thumbnail yet")
 

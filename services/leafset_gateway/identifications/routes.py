@@ -1,8 +1,6 @@
 """Making, reading and deleting an identification."""
 
 import asyncio
-import hashlib
-import json
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -26,6 +24,7 @@ from leafset_gateway.identifications.views import PREFIX, Identification
 from leafset_gateway.uploads import multipart_body, receive_form
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
+from leafset_platform.idempotency import fingerprint_of
 from leafset_platform.ids import new_id
 from leafset_platform.plants import NewLeaf, NewPlant, accept_plant, delete_plants, plant_not_found
 from leafset_platform.roles import Caller
@@ -37,7 +36,7 @@ IdempotencyKey = Annotated[
     str | None,
     Header(
         pattern=r"^[ -~]{1,255}$",
-        description="Repeating a request with the same key gives the first one's identification.",
+        description="Repeating a request with the same key gives the first one's record.",
     ),
 ]
 
@@ -120,9 +119,8 @@ def choose_model(deployment: Deployment, id_or_name: str | None) -> str:
 
 
 def _fingerprint(caller: Caller, options: IdentificationForm, leaves: Sequence[NewLeaf]) -> str:
-    content = [
+    return fingerprint_of(
         options.model_dump(),
         [leaf.file.digest for leaf in leaves],
         caller.key_id if caller.role == "identify" else None,
-    ]
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    )

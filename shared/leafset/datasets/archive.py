@@ -6,12 +6,16 @@ import re
 import struct
 import zipfile
 import zlib
+from array import array
+from bisect import bisect_right
+from functools import cached_property
 from typing import BinaryIO
 
 import charset_normalizer
 
 from leafset.datasets.files import composed, is_litter
 from leafset.datasets.limits import DEFAULT_LIMITS, Limits, over_limit
+from leafset.datasets.packed import MAX_HEADER_BYTES, PackedEntry, damaged
 from leafset.errors import DatasetError, ImageError
 
 _ENCRYPTED = 0x1
@@ -30,7 +34,8 @@ class Archive:
     ) -> None:
         self.name = name
         self.limits = limits
-        self._check_declared_sizes(file)
+        check_declared_sizes(file, name, limits)
+        self._size = file.seek(0, os.SEEK_END)
         try:
             self._zip = zipfile.ZipFile(file)
         except ZIP_ERRORS as error:
@@ -56,15 +61,34 @@ class Archive:
         return self._members[entry].file_size
 
     def read(self, entry: str) -> bytes:
-        if leads_outside(entry):
-            raise ImageError("unsafe_path", "its name leads outside the archive")
-        member = self._members[entry]
+        member = self._safe_member(entry)
         try:
             with self._zip.open(member) as file:
                 # Asking for the declared size keeps a false declaration from filling memory.
                 return file.read(member.file_size)
         except ZIP_ERRORS as error:
-            raise ImageError("unreadable_file", "is damaged inside the archive") from error
+            raise damaged() from error
+
+    def packed(self, entry: str) -> PackedEntry:
+        """Where an entry lies, so that it can be read later without this directory."""
+        member = self._safe_member(entry)
+        start = member.header_offset
+        if not 0 <= start < self._size:
+            raise damaged()
+        room = self._starts[bisect_right(self._starts, start)] - start
+        length = min(room, MAX_HEADER_BYTES + member.compress_size)
+        deflated = member.compress_type == zipfile.ZIP_DEFLATED
+        return PackedEntry(start, length, member.file_size, deflated, member.CRC)
+
+    @cached_property
+    def _starts(self) -> "array[int]":
+        offsets = (member.header_offset for member in self._zip.infolist())
+        return array("q", [*sorted(at for at in offsets if 0 <= at < self._size), self._size])
+
+    def _safe_member(self, entry: str) -> zipfile.ZipInfo:
+        if leads_outside(entry):
+            raise ImageError("unsafe_path", "its name leads outside the archive")
+        return self._members[entry]
 
     def _unused_name(self, entry: str) -> str:
         """A zip may hold one name twice, and both files are inputs."""
@@ -73,21 +97,9 @@ class Archive:
         stem, suffix = posixpath.splitext(entry)
         return self._unused_name(f"{stem} (entry {len(self._members) + 1}){suffix}")
 
-    def _check_declared_sizes(self, file: BinaryIO) -> None:
-        """Refuse from the end record alone, as zipfile would load the whole directory first."""
-        size = file.seek(0, os.SEEK_END)
-        if size > self.limits.max_archive_bytes:
-            excess = over_limit(size, self.limits.max_archive_bytes)
-            raise self._refusal("archive_too_large", f"is {excess}; split it")
-        file.seek(max(0, size - _END_RECORDS_BYTES))
-        entries, directory_bytes = _declared_directory(file.read(_END_RECORDS_BYTES))
-        room = self.limits.max_entries * _DIRECTORY_BYTES_PER_ENTRY + _END_RECORDS_BYTES
-        if entries > self.limits.max_entries or room < directory_bytes < size:
-            raise self._too_many_entries()
-
     def _check_members(self, members: list[zipfile.ZipInfo]) -> None:
         if len(members) > self.limits.max_entries:
-            raise self._too_many_entries()
+            raise _too_many_entries(self.name, self.limits)
         unpacked = sum(member.file_size for member in members)
         if unpacked > self.limits.max_unpacked_bytes:
             excess = over_limit(unpacked, self.limits.max_unpacked_bytes)
@@ -102,12 +114,30 @@ class Archive:
                 "invalid_archive", "uses a compression other than Deflate; zip it again with that"
             )
 
-    def _too_many_entries(self) -> DatasetError:
-        limit = self.limits.max_entries
-        return self._refusal("too_many_entries", f"has over {limit:,} entries, the limit; split it")
-
     def _refusal(self, code: str, reason: str) -> DatasetError:
         return DatasetError(code, f"{self.name} {reason}")
+
+
+def check_declared_sizes(file: BinaryIO, name: str, limits: Limits) -> int:
+    """Refuse from the end record alone, as zipfile would load the whole directory first.
+
+    Gives the directory's size in bytes, or 0 if there is none.
+    """
+    size = file.seek(0, os.SEEK_END)
+    if size > limits.max_archive_bytes:
+        excess = over_limit(size, limits.max_archive_bytes)
+        raise DatasetError("archive_too_large", f"{name} is {excess}; split it")
+    file.seek(max(0, size - _END_RECORDS_BYTES))
+    entries, directory_bytes = _declared_directory(file.read(_END_RECORDS_BYTES))
+    room = limits.max_entries * _DIRECTORY_BYTES_PER_ENTRY + _END_RECORDS_BYTES
+    if entries > limits.max_entries or room < directory_bytes < size:
+        raise _too_many_entries(name, limits)
+    return directory_bytes if directory_bytes < size else 0
+
+
+def _too_many_entries(name: str, limits: Limits) -> DatasetError:
+    message = f"{name} has over {limits.max_entries:,} entries, the limit; split it"
+    return DatasetError("too_many_entries", message)
 
 
 def is_absolute(path: str) -> bool:

@@ -41,9 +41,12 @@ class Leaf:
         """Raises ImageError, with a message that does not name the file."""
         if self.problem or self.entry is None:
             raise self.problem or ImageError("missing_file", "there is no such file")
+        self.check_size()
+        return self.files.read(self.entry)
+
+    def check_size(self) -> None:
         if (size := self.size) > (limit := self.files.limits.max_image_bytes):
             raise ImageError("image_too_large", f"the file is {over_limit(size, limit)}")
-        return self.files.read(self.entry)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from leafset.datasets.collection import Plant
 from leafset.model.model import Model
-from leafset.name_check import check_name
+from leafset.name_check import check_name, label_warnings
 from leafset.names import Synonyms
 from leafset.options import DEFAULT_CONFIDENCE, Background, Method
 from leafset.outcome import PlantOutcome
 from leafset.results import Notice
-from leafset.wording import listed
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import WeighedLeaf, extract_leaves, weigh
 
@@ -51,9 +50,7 @@ def conclude_plant(
 
     conclusion = model.conclude(evidence, confidence, method)
     warnings = [Notice("leaf_failed", f"left out {error.message}") for error in errors]
-    if len({(synonyms or Synonyms()).accepted(label).key for label in labels}) > 1:
-        message = f"the plant's rows name {listed(labels)}; the first name was checked"
-        warnings.append(Notice("conflicting_labels", message))
+    warnings += label_warnings(labels, synonyms)
     used = iter(conclusion.used)
     return PlantOutcome(
         None,

@@ -18,6 +18,10 @@ MAX_CRASHES = 3
 
 Changes = Mapping[str, object]
 
+_UNDECODABLE = {
+    *("empty_file", "not_an_image", "truncated_image", "image_too_small", "image_too_large"),
+    *("unreadable_file", "image_lost", "processing_crashed"),
+}
 _EXPIRY = Clock() + sa.bindparam("seconds", type_=sa.Double)
 _CLAIM = (
     leaves.update()
@@ -84,7 +88,10 @@ class Leases:
 
 def after_failure(leaf: Row, error: ImageError) -> Changes:
     named = error.naming(leaf.filename)
-    return {**SETTLED, "error": {"code": named.code, "message": named.message}}
+    reason = {"code": named.code, "message": named.message}
+    # The features stage may be the first to decode a file in full.
+    decoded = leaf.stage != "ingestion" and error.code not in _UNDECODABLE
+    return {**SETTLED, "error": reason, "decoded": decoded}
 
 
 def after_crash(leaf: Row) -> Changes:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from leafset.errors import EncoderError, ImageError
 from leafset_platform.backlog import release
 from leafset_platform.database import Row
-from leafset_platform.errors import NotFound, Outage, Unavailable
+from leafset_platform.errors import NotFound, Unavailable
 from leafset_platform.logs import log, log_exception
 from leafset_platform.plants import SETTLED
 from leafset_platform.queues import NEXT_STAGE, Lane, Stage, queue_of
@@ -43,7 +43,7 @@ class _StageTask:
                 except (Unavailable, EncoderError) as outage:
                     self._worker.report_outage(outage)
                     break
-            self._commit(lease, changes)
+            self._worker.persist(lambda: self._worker.leases.commit(lease, changes))
         self._pass_on(chunk_id, lease, changes)
         self._log(lease, changes)
 
@@ -68,16 +68,6 @@ class _StageTask:
         tallies.observe(STAGE_SECONDS, self._stage, time.perf_counter() - started)
         following = NEXT_STAGE[self._stage]
         return {**output, **({"stage": following, "crashes": 0} if following else SETTLED)}
-
-    def _commit(self, lease: Lease, changes: Mapping[str, Changes]) -> None:
-        # Giving up would let the lease lapse, and an outage would look like a crash.
-        while True:
-            try:
-                return self._worker.leases.commit(lease, changes)
-            except Outage as outage:
-                self._worker.report_outage(outage)
-                if self._worker.stopping.wait(1):
-                    raise
 
     def _pass_on(self, chunk_id: str, lease: Lease, changes: Mapping[str, Changes]) -> None:
         broker = self._deployment.broker

@@ -18,7 +18,7 @@ from leafset_platform.tallies import ERRORS
 from leafset_platform.workers.leases import Leases
 from leafset_platform.workers.presence import report_alive, report_gone
 
-_HEARTBEAT_SECONDS = 1
+HEARTBEAT_SECONDS = 1
 _STOP_SECONDS = 5
 
 
@@ -63,7 +63,7 @@ class Worker:
             warm_up()
 
     def start(self, heartbeat_file: Path | None = None) -> None:
-        self.add_chore(_HEARTBEAT_SECONDS, lambda: self._beat(heartbeat_file))
+        self.add_chore(HEARTBEAT_SECONDS, lambda: self._beat(heartbeat_file))
         for thread in self._threads:
             thread.start()
 
@@ -75,6 +75,17 @@ class Worker:
         with suppress(Outage):
             self.deployment.tallies.save()
             report_gone(self.deployment.database, self._id)
+
+    def persist(self, write: Callable[[], object]) -> None:
+        """Waits out an outage. Giving up would let a lease lapse, which looks like a crash."""
+        while True:
+            try:
+                write()
+                return
+            except Outage as outage:
+                self.report_outage(outage)
+                if self.stopping.wait(1):
+                    raise
 
     def report_outage(self, outage: LeafsetError) -> None:
         self.deployment.tallies.observe(ERRORS, outage.code)

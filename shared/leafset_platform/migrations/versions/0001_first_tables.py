@@ -65,6 +65,49 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name="uq_api_keys_digest"),
     )
     op.create_table(
+        "batches",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("client_id", sa.Text(), nullable=False),
+        sa.Column("request_id", sa.Text(), nullable=False),
+        sa.Column("idempotency_key", sa.Text(), nullable=True),
+        sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("method", sa.Text(), nullable=False),
+        sa.Column("background", sa.Text(), nullable=False),
+        sa.Column("external_id", sa.Text(), nullable=True),
+        sa.Column("metadata", sa.JSON(), nullable=True),
+        sa.Column("callback_url", sa.Text(), nullable=True),
+        sa.Column("filename", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("manifest_name", sa.Text(), nullable=True),
+        sa.Column("field_headers", sa.JSON(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("error", sa.JSON(), nullable=True),
+        sa.Column("warnings", sa.JSON(), nullable=True),
+        sa.Column("passthrough", sa.JSON(), nullable=True),
+        sa.Column("unpacked", sa.Integer(), nullable=False),
+        sa.Column("sealed", sa.Boolean(), nullable=False),
+        sa.Column("lease", sa.Text(), nullable=True),
+        sa.Column("due", sa.Double(), nullable=True),
+        sa.Column("crashes", sa.Integer(), nullable=False),
+        sa.Column("archive_stale", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["client_id"], ["clients.id"], name="fk_batches_client_id"),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name="fk_batches_model_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_batches"),
+        sa.UniqueConstraint(
+            "client_id", "idempotency_key", name="uq_batches_client_id_idempotency_key"
+        ),
+    )
+    op.create_index("ix_batches_client", "batches", ["client_id", "id"])
+    _partial_index("ix_batches_running", "batches", ["id"], "status = 'running'")
+    _partial_index("ix_batches_stale", "batches", ["id"], "archive_stale = true")
+    _partial_index("ix_batches_unsealed", "batches", ["id"], "sealed = false")
+    op.create_table(
         "plants",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("client_id", sa.Text(), nullable=False),
@@ -80,6 +123,7 @@ def upgrade() -> None:
         sa.Column("metadata", sa.JSON(), nullable=True),
         sa.Column("batch_id", sa.Text(), nullable=True),
         sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("label_warnings", sa.JSON(), nullable=True),
         sa.Column("passthrough", sa.JSON(), nullable=True),
         sa.Column("callback_url", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
@@ -89,6 +133,10 @@ def upgrade() -> None:
         sa.Column("used_leaves", sa.JSON(), nullable=True),
         sa.Column("name_check", sa.JSON(), nullable=True),
         sa.Column("doubtful", sa.Boolean(), nullable=False),
+        sa.Column("several_species", sa.Boolean(), nullable=False),
+        sa.Column("unfamiliar", sa.Boolean(), nullable=False),
+        sa.Column("label_disagrees", sa.Boolean(), nullable=False),
+        sa.Column("label_probability", sa.Double(), nullable=True),
         sa.Column("determined_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("determined_species", sa.Text(), nullable=True),
         sa.Column("determined_in_set", sa.Boolean(), nullable=True),
@@ -113,7 +161,7 @@ def upgrade() -> None:
         "external_id IS NOT NULL",
     )
     op.create_index("ix_plants_model", "plants", ["model_id"])
-    _partial_index("ix_plants_queued", "plants", ["id"], "status = 'queued'")
+    _partial_index("ix_plants_queued", "plants", ["batch_id", "id"], "status = 'queued'")
     op.create_table(
         "leaves",
         sa.Column("id", sa.Text(), nullable=False),
@@ -121,8 +169,10 @@ def upgrade() -> None:
         sa.Column("client_id", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("filename", sa.Text(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=True),
         sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("entry", sa.JSON(), nullable=True),
+        sa.Column("refused", sa.Boolean(), nullable=False),
         sa.Column("marks", sa.JSON(), nullable=True),
         sa.Column("model_id", sa.Text(), nullable=False),
         sa.Column("background", sa.Text(), nullable=False),

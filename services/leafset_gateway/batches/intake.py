@@ -1,0 +1,91 @@
+"""What a batch's request holds, and the checks that are cheap enough to refuse it at once."""
+
+from typing import Annotated
+
+from pydantic import Json, WithJsonSchema
+
+from leafset.datasets.archive import Archive, check_declared_sizes
+from leafset.datasets.columns import check_fields
+from leafset.datasets.files import is_table
+from leafset.datasets.manifest import ManifestFile
+from leafset.errors import DatasetError
+from leafset_gateway.identifications.forms import Options, Text
+from leafset_gateway.uploads import FileLimit, Upload
+from leafset_platform.backlog import check_room
+from leafset_platform.batches.contents import read_contents
+from leafset_platform.batches.lifecycle import NewBatch
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import TooLarge
+from leafset_platform.settings import Settings
+
+FILES_SCHEMA = {
+    "archive": {
+        "type": "string",
+        "format": "binary",
+        "contentMediaType": "application/zip",
+        "description": "A zip of images, which may hold its own manifest.",
+    },
+    "manifest": {
+        "type": "string",
+        "format": "binary",
+        "description": "CSV, TSV or xlsx. It replaces any manifest in the zip.",
+    },
+}
+
+# About 3,000 entries and as many rows. Reading more would cost the gateway time and memory.
+_CHECKED_DIRECTORY_BYTES = 250_000
+_CHECKED_MANIFEST_BYTES = 1_000_000
+_PAST_A_LIMIT = {
+    "archive_too_large",
+    "unpacked_too_large",
+    "too_many_entries",
+    "manifest_too_large",
+}
+
+
+class BatchForm(Options):
+    columns: Annotated[
+        Json[dict[Text, Text]] | None,
+        WithJsonSchema(
+            {
+                "type": "string",
+                "description": "A JSON object that names the manifest's header for a field.",
+                "examples": ['{"plant_id": "Arbre"}'],
+            }
+        ),
+    ] = None
+
+
+def file_limits(settings: Settings) -> dict[str, FileLimit]:
+    return {
+        "archive": FileLimit(1, settings.max_archive_gb * 1000),
+        "manifest": FileLimit(1, settings.max_manifest_mb, required=False),
+    }
+
+
+def check_batch(
+    deployment: Deployment, batch: NewBatch, archive: Upload, manifest: Upload | None
+) -> None:
+    """A small batch is read as the unpacker will read it; of a large one, only the zip's end."""
+    check_fields(batch.field_headers or {})
+    try:
+        leaves = _count_leaves(deployment.settings, batch, archive, manifest)
+    except DatasetError as error:
+        if error.code in _PAST_A_LIMIT:
+            raise TooLarge(error.code, error.message) from None
+        raise
+    check_room(deployment, batch.client_id, leaves or 1)
+
+
+def _count_leaves(
+    settings: Settings, batch: NewBatch, archive: Upload, manifest: Upload | None
+) -> int | None:
+    file, name, limits = archive.open_alone(), archive.filename, settings.batch_limits
+    if check_declared_sizes(file, name, limits) > _CHECKED_DIRECTORY_BYTES:
+        return None
+    listed = Archive(file, name, limits)
+    tables = (listed.size(entry) for entry in listed.entries if is_table(entry))
+    if (manifest.size if manifest else sum(tables)) > _CHECKED_MANIFEST_BYTES:
+        return None
+    given = ManifestFile(manifest.filename, manifest.read()) if manifest else None
+    return len(read_contents(file, name, given, batch.field_headers, settings)[0].leaves)

@@ -1,0 +1,66 @@
+"""Plants that match some conditions, a page at a time, in one of three orders."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Literal
+
+import sqlalchemy as sa
+
+from leafset.errors import OptionError
+from leafset.outcome import PlantOutcome
+from leafset_platform.database import Database
+from leafset_platform.records import Plant, load_plants
+from leafset_platform.tables import plants
+
+Conditions = Sequence[sa.ColumnElement[bool]]
+Order = Literal["newest", "oldest", "label_probability"]
+
+_EXPORT_PAGE = 50
+# Plants with no probability for a label come last.
+_LABEL_RANK = sa.func.coalesce(plants.c.label_probability, 2.0, type_=sa.Double)
+_RANK_DIGITS = 16
+
+
+def read_page(
+    database: Database, conditions: Conditions, order: Order, cursor: str | None, limit: int
+) -> tuple[list[Plant], str | None]:
+    """A cursor is the last plant's id, after its rank where that decides the order."""
+    query = sa.select(plants.c.id, _LABEL_RANK.label("rank")).where(*conditions).limit(limit + 1)
+    if cursor:
+        query = query.where(_after(order, cursor))
+    if order == "label_probability":
+        query = query.order_by(_LABEL_RANK)
+    rows = database.read(query.order_by(plants.c.id.desc() if order == "newest" else plants.c.id))
+    found = load_plants(database, [row.id for row in rows[:limit]])
+    if len(rows) <= limit:
+        return found, None
+    last = rows[limit - 1]
+    rank = struct.pack(">d", last.rank).hex() if order == "label_probability" else ""
+    return found, rank + last.id
+
+
+def read_outcomes(
+    database: Database, conditions: Conditions, order: Order
+) -> Iterator[PlantOutcome]:
+    """Reads the first page at once, so that an outage is an error and not an empty file."""
+    pages = _pages(database, conditions, order)
+    return (plant.outcome() for plant in chain(next(pages), chain.from_iterable(pages)))
+
+
+def _pages(database: Database, conditions: Conditions, order: Order) -> Iterator[list[Plant]]:
+    found, cursor = read_page(database, conditions, order, None, _EXPORT_PAGE)
+    yield found
+    while cursor:
+        found, cursor = read_page(database, conditions, order, cursor, _EXPORT_PAGE)
+        yield found
+
+
+def _after(order: Order, cursor: str) -> sa.ColumnElement[bool]:
+    if order != "label_probability":
+        return plants.c.id < cursor if order == "newest" else plants.c.id > cursor
+    try:
+        [rank] = struct.unpack(">d", bytes.fromhex(cursor[:_RANK_DIGITS]))
+    except (ValueError, struct.error):
+        raise OptionError("invalid_request", "cursor: it is not from this list") from None
+    return sa.tuple_(_LABEL_RANK, plants.c.id) > (rank, cursor[_RANK_DIGITS:])

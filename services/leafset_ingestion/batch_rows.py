@@ -1,0 +1,113 @@
+"""A batch's plants as rows of `plants` and `leaves`. The images stay in the archive."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import cast
+
+from leafset.datasets.archive import Archive
+from leafset.datasets.collection import Leaf, Plant
+from leafset.errors import ImageError
+from leafset.name_check import label_warnings
+from leafset_platform.batches.lifecycle import CANCELLED
+from leafset_platform.database import Row
+from leafset_platform.ids import member_id
+from leafset_platform.images import needs_working_copy
+
+Values = dict[str, object]
+
+_LEAVES_PER_STEP = 250
+
+
+@dataclass
+class Step:
+    """The rows that one transaction adds."""
+
+    plants: list[Values] = field(default_factory=list)
+    leaves: list[Values] = field(default_factory=list)
+
+    def hopeless_plants(self) -> list[str]:
+        """No leaf of these will ever reach aggregation."""
+        hopeful = {leaf["plant_id"] for leaf in self.leaves if leaf["stage"]}
+        return [str(plant["id"]) for plant in self.plants if plant["id"] not in hopeful]
+
+    def cancelled(self) -> "Step":
+        stopped = {"stage": None, "error": CANCELLED}
+        return Step(
+            [plant | {"status": "cancelled", "error": CANCELLED} for plant in self.plants],
+            [leaf | stopped if leaf["stage"] else leaf for leaf in self.leaves],
+        )
+
+
+def steps(batch: Row, plants: Sequence[Plant]) -> Iterator[Step]:
+    """Whole plants, from the first that has no row yet. Ids follow the manifest's order."""
+    leaf_number = sum(len(plant.leaves) for plant in plants[: batch.unpacked])
+    step = Step()
+    for number in range(batch.unpacked, len(plants)):
+        plant_id = member_id(batch.id, number)
+        step.plants.append({"id": plant_id, **_plant_values(batch, plants[number])})
+        for position, leaf in enumerate(plants[number].leaves):
+            place = {"id": member_id(batch.id, leaf_number), "plant_id": plant_id}
+            step.leaves.append({**place, "position": position, **_leaf_values(batch, leaf)})
+            leaf_number += 1
+        if len(step.leaves) >= _LEAVES_PER_STEP:
+            yield step
+            step = Step()
+    if step.plants:
+        yield step
+
+
+def _plant_values(batch: Row, plant: Plant) -> Values:
+    return {
+        **_inherited(batch),
+        "batch_id": batch.id,
+        "confidence": batch.confidence,
+        "method": batch.method,
+        "external_id": _storable(plant.plant_id),
+        "label": _storable(plant.species),
+        "label_warnings": [asdict(notice) for notice in label_warnings(plant.labels)] or None,
+        "passthrough": plant.columns or None,
+    }
+
+
+def _leaf_values(batch: Row, leaf: Leaf) -> Values:
+    problem = leaf.problem
+    file: Values = {"digest": None, "size": 0, "entry": None}
+    if leaf.entry is not None:
+        try:
+            leaf.check_size()
+            place = cast(Archive, leaf.files).packed(leaf.entry)
+            file = {
+                "digest": hashlib.sha256(f"{batch.digest}:{place.start}".encode()).hexdigest(),
+                "size": place.size,
+                "entry": {"batch_id": batch.id, "place": list(vars(place).values())},
+            }
+        except ImageError as error:
+            problem = problem or error
+    # A small file needs no working copy, and the features stage checks it as it decodes it.
+    stage = "ingestion" if needs_working_copy(leaf.size) else "features"
+    named = problem and problem.naming(leaf.path)
+    return {
+        **_inherited(batch),
+        **file,
+        "filename": _storable(leaf.path),
+        "marks": leaf.marks and asdict(leaf.marks),
+        "lane": "bulk",
+        "stage": None if problem else stage,
+        "refused": problem is not None,
+        "error": named and {"code": named.code, "message": named.message},
+    }
+
+
+def _inherited(batch: Row) -> Values:
+    return {
+        "client_id": batch.client_id,
+        "request_id": batch.request_id,
+        "model_id": batch.model_id,
+        "background": batch.background,
+    }
+
+
+def _storable(text: str | None) -> str | None:
+    # PostgreSQL's text cannot hold NUL.
+    return text and text.replace("\0", "\ufffd")

@@ -1,0 +1,140 @@
+"""Gives a batch's plants their rows, step by step, under a lease. Any worker can resume."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import sqlalchemy as sa
+
+from leafset.datasets.collection import Collection, Plant
+from leafset.datasets.manifest import ManifestFile
+from leafset.errors import DatasetError, LeafsetError
+from leafset_ingestion.batch_rows import Step, steps
+from leafset_platform.backlog import check_room, release
+from leafset_platform.batches.contents import read_contents
+from leafset_platform.batches.lifecycle import end_batch, finish_batches
+from leafset_platform.blobs import read_blob
+from leafset_platform.database import Clock, Row
+from leafset_platform.errors import NotFound, Outage
+from leafset_platform.images import archive_blob, manifest_blob
+from leafset_platform.logs import log, log_exception
+from leafset_platform.queues import queue_of
+from leafset_platform.streams import seekable_file
+from leafset_platform.tables import UNSEALED, batches, leaves, plants
+from leafset_platform.webhooks.outbox import wake_senders
+from leafset_platform.workers.leases import MAX_CRASHES
+from leafset_platform.workers.worker import Worker
+
+
+class Unpacker:
+    """Serves one slot."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._deployment = worker.deployment
+        self._database = worker.deployment.database
+        self._expiry = Clock() + worker.deployment.settings.lease_seconds
+        self._held: sa.Update | None = None
+
+    def unpack(self, batch_id: str) -> None:
+        token = secrets.token_hex(12)
+        claimed = self._database.write(self._claim(batch_id, token))
+        if not claimed:
+            return
+        [batch] = claimed
+        self._held = held = batches.update().where(
+            batches.c.id == batch_id, batches.c.lease == token
+        )
+        try:
+            self._add_plants(batch, held)
+        except Outage as outage:
+            self._worker.report_outage(outage)
+        except NotFound:
+            self._fail(batch, held, DatasetError("archive_lost", "the stored zip is missing"))
+        except LeafsetError as error:
+            self._fail(batch, held, error)
+        except Exception:
+            log_exception("unpacking failed", request_id=batch.request_id, batch=batch_id)
+            self._fail(batch, held, _crashed())
+        finally:
+            # Handed back, the batch has spent no try.
+            self._worker.persist(lambda: self._let_go(held))
+
+    def renew(self) -> None:
+        if (held := self._held) is not None:
+            self._database.write(held.values(due=self._expiry))
+
+    def _claim(self, batch_id: str, token: str) -> sa.Executable:
+        abandoned = batches.c.lease.is_not(None)
+        return (
+            batches.update()
+            .where(batches.c.id == batch_id, UNSEALED, batches.c.error.is_(None))
+            .where(~abandoned | (batches.c.due < Clock()))
+            .values(
+                lease=token,
+                due=self._expiry,
+                crashes=batches.c.crashes + sa.case((abandoned, 1), else_=0),
+                status=sa.case((batches.c.status == "queued", "running"), else_=batches.c.status),
+            )
+            .returning(batches)
+        )
+
+    def _let_go(self, held: sa.Update) -> None:
+        self._database.write(held.values(lease=None, due=Clock()))
+        self._held = None
+
+    def _add_plants(self, batch: Row, held: sa.Update) -> None:
+        if batch.crashes >= MAX_CRASHES:
+            raise _crashed()
+        collection, found = self._read(batch)
+        if not batch.unpacked:
+            check_room(self._deployment, batch.client_id, len(collection.leaves))
+        described = {
+            "warnings": [asdict(notice) for notice in collection.notices],
+            "passthrough": list(collection.columns),
+        }
+        for step in steps(batch, found):
+            if self._worker.stopping.is_set() or not self._add(step, held, described):
+                return
+        self._database.write(held.values(sealed=True))
+        log("batch unpacked", request_id=batch.request_id, batch=batch.id, plants=len(found))
+        finish_batches(self._deployment)
+
+    def _read(self, batch: Row) -> tuple[Collection, list[Plant]]:
+        blobs = self._deployment.blobs
+        archive = seekable_file(
+            lambda start, length: b"".join(blobs.stream(archive_blob(batch.id), start, length)),
+            batch.size,
+        )
+        manifest = None
+        if batch.manifest_name:
+            manifest = ManifestFile(batch.manifest_name, read_blob(blobs, manifest_blob(batch.id)))
+        settings = self._deployment.settings
+        return read_contents(archive, batch.filename, manifest, batch.field_headers, settings)
+
+    def _add(self, step: Step, held: sa.Update, described: Mapping[str, object]) -> bool:
+        """False if the batch was deleted, or another worker has taken it over."""
+        progress = held.values(
+            **described, unpacked=batches.c.unpacked + len(step.plants), crashes=0
+        )
+        with self._database.transaction() as connection:
+            status = connection.scalar(progress.returning(batches.c.status))
+            if status is None:
+                return False
+            rows = step.cancelled() if status == "cancelled" else step
+            connection.execute(plants.insert(), rows.plants)
+            connection.execute(leaves.insert(), rows.leaves)
+        if hopeless := step.hopeless_plants():
+            self._deployment.broker.send(queue_of("aggregation", "bulk"), *hopeless)
+        release(self._deployment)
+        return True
+
+    def _fail(self, batch: Row, held: sa.Update, error: LeafsetError) -> None:
+        with self._database.transaction() as connection:
+            if connection.execute(held.values(lease=None)).rowcount:
+                end_batch(connection, batch.id, "failed", error)
+        wake_senders(self._deployment)
+
+
+def _crashed() -> DatasetError:
+    return DatasetError("unpacking_crashed", "the archive could not be unpacked; see the log")

@@ -1,0 +1,1 @@
+"""A zip of leaves, identified plant by plant."""

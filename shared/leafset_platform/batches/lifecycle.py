@@ -1,0 +1,215 @@
+"""Accepting, cancelling, retrying, finishing and deleting a batch.
+
+Each change locks the batch's row first, as the unpacker does before it adds plants.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from leafset.errors import LeafsetError
+from leafset.options import Background, Method
+from leafset_platform.backlog import dispatch
+from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
+from leafset_platform.database import Clock, Row
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Conflict
+from leafset_platform.idempotency import find_repeated
+from leafset_platform.ids import new_id
+from leafset_platform.images import archive_blob, manifest_blob
+from leafset_platform.logs import log
+from leafset_platform.plants import SETTLED, ImageFile, delete_plants
+from leafset_platform.queues import UNPACKING
+from leafset_platform.review import DETERMINED, UNCONCLUDED
+from leafset_platform.tables import QUEUED, RUNNING_BATCH, batches, leaves, now, plants
+from leafset_platform.webhooks.outbox import queue_event, wake_senders
+
+CANCELLED = {"code": "cancelled", "message": "the batch was cancelled"}
+
+_EVENT_FIELDS = (
+    *("id", "status", "total", "done", "failed", "cancelled"),
+    *("external_id", "metadata", "error"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewBatch:
+    """The columns of `batches` that the caller decides."""
+
+    id: str = field(default_factory=new_id)
+    client_id: str
+    request_id: str
+    model_id: str
+    confidence: float
+    method: Method
+    background: Background
+    field_headers: Mapping[str, str] | None = None
+    idempotency_key: str | None = None
+    fingerprint: str | None = None
+    external_id: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    callback_url: str | None = None
+
+
+def accept_batch(
+    deployment: Deployment, batch: NewBatch, archive: ImageFile, manifest: ImageFile | None = None
+) -> str:
+    """Makes the batch durable and starts it. Gives its id, or that of the request it repeats."""
+    # A large upload outlasts any lock. These blobs need none: they are this batch's alone.
+    deployment.blobs.put(archive_blob(batch.id), archive.open(), archive.size)
+    if manifest:
+        deployment.blobs.put(manifest_blob(batch.id), manifest.open(), manifest.size)
+    row = batches.insert().values(
+        **vars(batch),
+        filename=archive.filename,
+        digest=archive.digest,
+        size=archive.size,
+        manifest_name=manifest.filename if manifest else None,
+        due=Clock(),
+    )
+    try:
+        deployment.database.write(row)
+    except sa.exc.IntegrityError:
+        # Either the same request got there first, or the model was removed just now.
+        deployment.blobs.remove(archive_blob(batch.id), manifest_blob(batch.id))
+        if earlier := find_repeated(deployment.database, batches, batch):
+            return earlier
+        deployment.models.find(batch.model_id)
+        raise
+    deployment.broker.send(UNPACKING, batch.id)
+    return batch.id
+
+
+def cancel_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
+    """Finished plants keep their results. Unpacking goes on, so that every input has a row."""
+    with deployment.database.transaction() as connection:
+        batch = _lock(connection, client_id, batch_id)
+        if batch.status == "cancelled":
+            return
+        if batch.status not in ("queued", "running"):
+            raise Conflict("batch_finished", f"the batch is already {batch.status}")
+        connection.execute(
+            plants.update()
+            .where(plants.c.batch_id == batch_id, QUEUED)
+            .values(status="cancelled", error=CANCELLED, updated_at=now())
+        )
+        stopped = sa.select(plants.c.id).where(
+            plants.c.batch_id == batch_id, plants.c.status == "cancelled"
+        )
+        connection.execute(
+            leaves.update()
+            .where(leaves.c.plant_id.in_(stopped), leaves.c.stage.is_not(None))
+            .values({**SETTLED, "error": CANCELLED})
+        )
+        end_batch(connection, batch_id, "cancelled")
+    wake_senders(deployment)
+
+
+def retry_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
+    """Sends failed and cancelled leaves through again, except those of determined plants."""
+    failed_leaf = leaves.c.error.is_not(None) & ~leaves.c.refused & ~leaves.c.deleted
+    has_leaf = sa.exists().where(leaves.c.plant_id == plants.c.id, ~leaves.c.deleted)
+    worth_retrying = (
+        (plants.c.status == "cancelled")
+        | (has_leaf.where(failed_leaf) & ~DETERMINED)
+        | ((plants.c.status == "failed") & has_leaf.where(leaves.c.evidence.is_not(None)))
+    )
+    with deployment.database.transaction() as connection:
+        batch = _lock(connection, client_id, batch_id)
+        retried = connection.execute(
+            plants.update()
+            .where(plants.c.batch_id == batch_id, ~plants.c.deleted, worth_retrying)
+            .values(**UNCONCLUDED, revision=plants.c.revision + 1, updated_at=now())
+        ).rowcount
+        waiting = sa.select(plants.c.id).where(plants.c.batch_id == batch_id, QUEUED)
+        connection.execute(
+            leaves.update()
+            .where(leaves.c.plant_id.in_(waiting), failed_leaf)
+            .values(stage="ingestion", lane="bulk", error=None)
+        )
+        if retried or batch.status != "done":
+            connection.execute(
+                batches.update()
+                .where(batches.c.id == batch_id)
+                .values(status="running", error=None, crashes=0, updated_at=now())
+            )
+    if not batch.sealed:
+        deployment.broker.send(UNPACKING, batch_id)
+    dispatch(deployment, "bulk", ())
+
+
+def finish_batches(deployment: Deployment) -> None:
+    """Ends every batch that is unpacked and has no plant left to conclude."""
+    for ready in deployment.database.read(_READY):
+        with deployment.database.transaction() as connection:
+            connection.execute(_LOCKED.where(batches.c.id == ready.id))
+            # Asked again under the lock, since a retry may have come between.
+            if connection.execute(_READY.where(batches.c.id == ready.id)).first():
+                end_batch(connection, ready.id, "done")
+        wake_senders(deployment)
+
+
+def end_batch(
+    connection: sa.Connection,
+    batch_id: str,
+    status: Literal["done", "failed", "cancelled"],
+    error: LeafsetError | None = None,
+) -> None:
+    """After the commit, call `wake_senders`."""
+    reason = error and {"code": error.code, "message": error.message}
+    batch = connection.execute(
+        batches.update()
+        .where(batches.c.id == batch_id)
+        .values(status=status, error=reason, updated_at=now())
+        .returning(batches)
+    ).one()
+    if batch.callback_url:
+        counted = asdict(count_batch(connection, batch))
+        queue_event(
+            connection,
+            client_id=batch.client_id,
+            url=batch.callback_url,
+            type="batch.finished",
+            data={name: counted[name] for name in _EVENT_FIELDS},
+        )
+    log("batch ended", request_id=batch.request_id, batch=batch_id, status=status, error=reason)
+
+
+def delete_batches(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
+    """Marks batches and their plants for the collector. From then on nobody sees them."""
+    deleted = list(
+        connection.scalars(
+            batches.update()
+            .where(~batches.c.deleted, *conditions)
+            .values(
+                deleted=True,
+                archive_stale=True,
+                status="cancelled",
+                sealed=True,
+                lease=None,
+                idempotency_key=None,
+            )
+            .returning(batches.c.id)
+        )
+    )
+    for batch_id in deleted:
+        delete_plants(connection, plants.c.batch_id == batch_id)
+    return deleted
+
+
+_LOCKED = sa.select(batches).with_for_update(key_share=True)
+_FIRST_QUEUED = (
+    sa.select(plants.c.id).where(plants.c.batch_id == batches.c.id, QUEUED).order_by(plants.c.id)
+)
+_READY = sa.select(batches.c.id).where(
+    RUNNING_BATCH, batches.c.sealed, _FIRST_QUEUED.limit(1).scalar_subquery().is_(None)
+)
+
+
+def _lock(connection: sa.Connection, client_id: str, batch_id: str) -> Row:
+    batch = connection.execute(_LOCKED.where(batches.c.id == batch_id, owned_by(client_id))).first()
+    if batch is None:
+        raise batch_not_found()
+    return batch

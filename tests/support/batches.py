@@ -1,0 +1,52 @@
+"""Batches to send, and the calls that tests of them make."""
+
+import json
+
+from leafset_platform.batches.lifecycle import NewBatch, accept_batch
+from leafset_platform.keys import ensure_client
+from tests.support.plants import MemoryFile
+from tests.support.zips import zip_bytes
+
+BATCHES = "/v1/batches"
+
+
+def post_batch(api, archive, manifest=None, headers=None, **fields):
+    """`archive` is a zip's bytes, or a mapping of its entries."""
+    files = {
+        "archive": ("leaves.zip", archive if isinstance(archive, bytes) else zip_bytes(archive))
+    }
+    if manifest is not None:
+        files["manifest"] = ("manifest.csv", manifest)
+    return api.post(BATCHES, files=files, data=fields, headers=headers)
+
+
+def submit_batch(api, archive, manifest=None, **fields):
+    """The new batch's URL."""
+    response = post_batch(api, archive, manifest, **fields)
+    assert response.status_code == 202, response.text
+    return response.headers["Location"]
+
+
+def results(api, url):
+    return [json.loads(line) for line in api.get(f"{url}/results").content.splitlines()]
+
+
+def counts(batch):
+    return batch["status"], batch["total"], batch["done"], batch["failed"]
+
+
+def store_batch(deployment, entries, manifest=None, client="herbarium", **fields):
+    """Accepts a batch with no gateway, for tests that drive the pipeline one step at a time."""
+    batch = NewBatch(
+        client_id=ensure_client(deployment.database, client),
+        request_id="test",
+        confidence=0.9,
+        method="ranked",
+        background="auto",
+        **{"model_id": deployment.models.active_id(), **fields},
+    )
+    archive = MemoryFile(
+        entries if isinstance(entries, bytes) else zip_bytes(entries), "leaves.zip"
+    )
+    accept_batch(deployment, batch, archive, manifest and MemoryFile(manifest, "manifest.csv"))
+    return batch
