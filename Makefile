@@ -33,7 +33,13 @@ up: .env
 	docker compose up --build --detach --wait
 	@docker compose exec -T gateway leafset keys first
 
-test: install
+PLANTNET_PAGE := tests/gateway/plantnet/page
+
+$(PLANTNET_PAGE)/node_modules/.package-lock.json: $(PLANTNET_PAGE)/package-lock.json
+	npm ci --prefix $(PLANTNET_PAGE) --ignore-scripts --no-audit --no-fund
+
+# Without npm, the tests that need it say so.
+test: install $(if $(shell command -v npm),$(PLANTNET_PAGE)/node_modules/.package-lock.json)
 	$(BIN)/pytest
 
 lint: install

@@ -12,11 +12,15 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from leafset_gateway import health, metrics, webhook_secret
+from leafset_gateway.batches import routes as batch_routes
 from leafset_gateway.context import Gateway
 from leafset_gateway.identifications import determinations, leaves, listing, pictures, routes
 from leafset_gateway.middleware import LocalOnly, RequestFrame
 from leafset_gateway.models import routes as model_routes
+from leafset_gateway.plantnet import routes as plantnet_routes
+from leafset_gateway.plantnet.errors import PlantNetErrors
 from leafset_gateway.problems import PROBLEM_RESPONSES, install_problem_handlers
+from leafset_gateway.training_set import routes as training_set_routes
 from leafset_gateway.web import routes as web_routes
 from leafset_platform.deployment import Deployment
 from leafset_platform.roles import Caller
@@ -27,8 +31,11 @@ _ROUTERS = (
     determinations.router,
     leaves.router,
     pictures.router,
+    batch_routes.router,
     model_routes.router,
+    training_set_routes.router,
     webhook_secret.router,
+    plantnet_routes.router,
     health.router,
     metrics.router,
     web_routes.router,
@@ -65,6 +72,7 @@ def create_app(deployment: Deployment, keyless_caller: Caller | None = None) -> 
     origins = deployment.settings.cors_origins
     if keyless_caller:
         app.add_middleware(LocalOnly, origins=origins)
+    app.add_middleware(PlantNetErrors)
     if origins:
         app.add_middleware(
             CORSMiddleware,

@@ -167,6 +167,7 @@ plants = sa.Table(
     ),
     _partial_index("ix_plants_batch", "batch_id", "id", where="batch_id IS NOT NULL"),
     _partial_index("ix_plants_queued", "batch_id", "id", where="status = 'queued'"),
+    _partial_index("ix_plants_determined", "client_id", "id", where="determined_at IS NOT NULL"),
     _partial_index("ix_plants_deleted", "id", where="deleted = true"),
 )
 

@@ -32,6 +32,8 @@ def test_a_model_shows_its_species_tree_and_calibration(api):
     assert [each["name"] for each in view["species"]] == [each.name for each in starter.species]
     assert view["tree"]["merges"] == starter.hierarchy.merges.tolist()
     assert view["calibration"]["highest_level"] == starter.calibration.highest_level
+    by_leaves = {each["leaves"]: each["plants"] for each in view["calibration"]["by_leaves"]}
+    assert by_leaves == {count: starter.calibration.plants_with(count) for count in (1, 2, 3, 5)}
 
 
 def test_switching_and_rolling_back_need_no_restart(admin, tmp_path):

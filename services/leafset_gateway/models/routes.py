@@ -9,7 +9,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from leafset.errors import ModelError
 from leafset_gateway.access import AdminCaller, AnyCaller
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.models.views import PREFIX, ModelSummary, ModelView, describe, summarise
+from leafset_gateway.models.agreement import agreement_by_model
+from leafset_gateway.models.views import (
+    PREFIX,
+    ListedModel,
+    ModelSummary,
+    ModelView,
+    describe,
+    summarise,
+)
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.uploads import FileLimit, Upload, multipart_body, receive_form
 from leafset_platform.errors import NotFound
@@ -35,11 +43,12 @@ class ModelForm(BaseModel):
 
 @router.get("")
 def list_models(
-    gateway: GatewayContext, _: AnyCaller, cursor: Cursor = None, limit: Limit = DEFAULT_LIMIT
-) -> Page[ModelSummary]:
+    gateway: GatewayContext, caller: AnyCaller, cursor: Cursor = None, limit: Limit = DEFAULT_LIMIT
+) -> Page[ListedModel]:
+    agreement = agreement_by_model(gateway.deployment.database, caller)
     rows = gateway.deployment.models.page(cursor or "", limit + 1)
     return Page(
-        items=[summarise(row) for row in rows[:limit]],
+        items=[ListedModel(**row._asdict(), agreement=agreement[row.id]) for row in rows[:limit]],
         next_cursor=rows[limit - 1].id if len(rows) > limit else None,
     )
 
@@ -74,10 +83,11 @@ def roll_back(gateway: GatewayContext, _: AdminCaller) -> ModelSummary:
 
 
 @router.get("/{id}")
-def get_model(id: ModelId, gateway: GatewayContext, _: AnyCaller) -> ModelView:
-    """A model's species, tree and calibration."""
+def get_model(id: ModelId, gateway: GatewayContext, caller: AnyCaller) -> ModelView:
+    """A model's species, tree, calibration and agreement with your determinations."""
     row = gateway.deployment.models.find(id)
-    return describe(row, gateway.deployment.models.load(row.id))
+    agreement = agreement_by_model(gateway.deployment.database, caller)[row.id]
+    return describe(row, gateway.deployment.models.load(row.id), agreement)
 
 
 @router.post("/{id}/activate")

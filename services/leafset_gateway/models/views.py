@@ -4,8 +4,10 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from leafset.model.calibration import LEAF_GROUPS
 from leafset.model.model import Model
 from leafset.options import Recipe
+from leafset_gateway.models.agreement import Agreement
 from leafset_platform.database import Row
 
 PREFIX = "/v1/models"
@@ -40,12 +42,23 @@ class TreeView(BaseModel):
     heights: list[float]
 
 
+class LeafGroupView(BaseModel):
+    leaves: int = Field(description="The fewest leaves of a plant in this group.")
+    plants: int
+    highest_level: float | None
+
+
 class CalibrationView(BaseModel):
     plants: int = Field(description="The held-out plants that the levels rest on.")
     highest_level: float | None = Field(description="Sets above it are not calibrated.")
+    by_leaves: list[LeafGroupView] = Field(description="The same, by the number of leaves.")
 
 
-class ModelView(ModelSummary):
+class ListedModel(ModelSummary):
+    agreement: Agreement | None = Field(description="Null for an identify key.")
+
+
+class ModelView(ListedModel):
     credit: str
     is_starter: bool
     species: list[SpeciesView]
@@ -57,9 +70,10 @@ def summarise(row: Row) -> ModelSummary:
     return ModelSummary.model_validate(row._asdict())
 
 
-def describe(row: Row, model: Model) -> ModelView:
+def describe(row: Row, model: Model, agreement: Agreement | None) -> ModelView:
     return ModelView(
         **row._asdict(),
+        agreement=agreement,
         credit=model.credit,
         is_starter=model.is_starter,
         species=[
@@ -76,6 +90,15 @@ def describe(row: Row, model: Model) -> ModelView:
             merges=model.hierarchy.merges.tolist(), heights=model.hierarchy.heights.tolist()
         ),
         calibration=CalibrationView(
-            plants=model.calibration.plants, highest_level=model.calibration.highest_level
+            plants=model.calibration.plants,
+            highest_level=model.calibration.highest_level,
+            by_leaves=[
+                LeafGroupView(
+                    leaves=leaves,
+                    plants=model.calibration.plants_with(leaves),
+                    highest_level=model.calibration.highest_level_with(leaves),
+                )
+                for leaves in LEAF_GROUPS
+            ],
         ),
     )

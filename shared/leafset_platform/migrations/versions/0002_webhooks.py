@@ -1,4 +1,4 @@
-"""The webhooks' outbox and secrets."""
+"""The webhooks' outbox and secrets, and an index of determined plants."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -34,4 +34,12 @@ def upgrade() -> None:
         sa.Column("previous_until", sa.Double()),
         sa.PrimaryKeyConstraint("client_id", name="pk_webhook_secrets"),
         sa.ForeignKeyConstraint(["client_id"], ["clients.id"], name="fk_webhook_secrets_client_id"),
+    )
+    determined = sa.text("determined_at IS NOT NULL")
+    op.create_index(
+        "ix_plants_determined",
+        "plants",
+        ["client_id", "id"],
+        postgresql_where=determined,
+        sqlite_where=determined,
     )

@@ -1,0 +1,53 @@
+"""How often a person's final answer was in the set that they were shown."""
+
+from collections import defaultdict
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from leafset_platform.database import Database
+from leafset_platform.roles import Caller
+from leafset_platform.tables import plants
+
+
+class Agreement(BaseModel):
+    """Not coverage: people saw the set before they chose, and review the doubtful plants most."""
+
+    determined: int = Field(0, description="Your client's plants that had a set and an answer.")
+    in_set: int = 0
+    first_choice: int = Field(0, description="The answer was the set's first species.")
+    none_of_these: int = Field(0, description="No species was given. These are outside the set.")
+    rate: float | None = Field(None, description="`in_set` over `determined`.")
+
+
+_SHOWN_FIRST = plants.c.shown_result["confidence_set", 0, "species"].as_string()
+_COUNTS = (
+    sa.select(
+        plants.c.model_id,
+        sa.func.count().label("determined"),
+        sa.func.count().filter(plants.c.determined_in_set).label("in_set"),
+        sa.func.count().filter(plants.c.determined_species == _SHOWN_FIRST).label("first_choice"),
+        sa.func.count().filter(plants.c.determined_species.is_(None)).label("none_of_these"),
+    )
+    .where(
+        plants.c.client_id == sa.bindparam("client_id"),
+        plants.c.determined_at.is_not(None),
+        plants.c.shown_result.is_not(None),
+        ~plants.c.deleted,
+    )
+    .group_by(plants.c.model_id)
+)
+
+
+def agreement_by_model(database: Database, caller: Caller) -> defaultdict[str, Agreement | None]:
+    """An identify key is public, so it learns nothing of its client's records."""
+    if caller.role == "identify":
+        return defaultdict(lambda: None)
+    rows = database.read(_COUNTS, {"client_id": caller.client_id})
+    return defaultdict(
+        Agreement,
+        {
+            row.model_id: Agreement(**row._asdict(), rate=row.in_set / row.determined)
+            for row in rows
+        },
+    )

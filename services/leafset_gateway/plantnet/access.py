@@ -1,0 +1,34 @@
+"""Pl@ntNet's clients put their key in the query. Every role may identify."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials, HTTPBearer
+
+from leafset_gateway.access import authenticate
+from leafset_gateway.context import GatewayContext
+from leafset_gateway.problems import Unauthenticated
+from leafset_platform.roles import Caller
+
+_query = APIKeyQuery(name="api-key", auto_error=False, description="For /v2 only.")
+_bearer = HTTPBearer(auto_error=False, description="An API key from `leafset keys create`.")
+
+
+async def _caller(
+    request: Request,
+    gateway: GatewayContext,
+    key: Annotated[str | None, Depends(_query)],
+    credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
+) -> Caller:
+    if gateway.keyless_caller and key and not key.startswith("leafset_"):
+        # A client that changed only its URL still sends Pl@ntNet's key, where none is needed.
+        key = None
+    try:
+        caller = await authenticate(gateway, credentials.credentials if credentials else key)
+    except Unauthenticated as error:
+        raise Unauthenticated(error.code, "api-key: it is missing, unknown or revoked") from None
+    request.state.key_id = caller.key_id
+    return caller
+
+
+PlantNetCaller = Annotated[Caller, Depends(_caller)]

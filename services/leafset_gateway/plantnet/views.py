@@ -1,0 +1,101 @@
+"""Answers with Pl@ntNet's field names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from leafset.model.model import Model
+from leafset.model.species import Species
+from leafset.results import Candidate, Notice
+from leafset_platform.database import Row
+
+
+class Project(BaseModel):
+    id: str = Field(examples=["all"])
+    title: str
+    description: str
+    speciesCount: int
+
+
+class Echo(BaseModel):
+    project: str
+    images: list[str] = Field(description="The SHA-256 of each.")
+    organs: list[str]
+    includeRelatedImages: bool
+    noReject: bool
+
+
+class Taxon(BaseModel):
+    """What the model does not know is an empty string, as clients join these without looking."""
+
+    scientificNameWithoutAuthor: str
+    scientificNameAuthorship: str
+    scientificName: str
+
+
+class SpeciesTaxon(Taxon):
+    genus: Taxon
+    family: Taxon
+    commonNames: list[str]
+
+
+class Gbif(BaseModel):
+    id: str
+
+
+class Match(BaseModel):
+    score: float = Field(description="The model's probability.")
+    species: SpeciesTaxon
+    gbif: Gbif | None
+    images: list[Any] = Field([], description="Always empty.")
+
+
+class PlantNetAnswer(BaseModel):
+    query: Echo
+    language: str
+    preferedReferential: str = Field(description="The model's name.")
+    bestMatch: str
+    results: list[Match] = Field(description="The confidence set, cut to `nb-results`.")
+    version: str = Field(description="The model's id.")
+    remainingIdentificationRequests: int = Field(
+        description="There is no quota. This is how many leaves a client may have waiting."
+    )
+    identificationId: str = Field(description="For /v1/identifications.")
+    confidenceSet: list[Candidate] = Field(description="The whole set, as /v1 gives it.")
+    confidence: float
+    calibrated: bool
+    unfamiliar: bool
+    warnings: list[Notice]
+
+
+def project_of(name: str, model: Row) -> Project:
+    return Project(
+        id=name, title=model.name, description=model.description, speciesCount=model.species_count
+    )
+
+
+def matches_of(candidates: Sequence[Candidate], model: Model) -> list[Match]:
+    known = {species.name: species for species in model.species}
+    return [_match(known[each.species], each.probability) for each in candidates]
+
+
+def _match(species: Species, probability: float) -> Match:
+    return Match(
+        score=probability,
+        species=SpeciesTaxon(
+            **vars(_taxon(species.name, species.authorship or "")),
+            genus=_taxon(species.genus),
+            family=_taxon(species.family or ""),
+            commonNames=[species.common_name] if species.common_name else [],
+        ),
+        gbif=Gbif(id=species.gbif_id) if species.gbif_id else None,
+    )
+
+
+def _taxon(name: str, authorship: str = "") -> Taxon:
+    return Taxon(
+        scientificNameWithoutAuthor=name,
+        scientificNameAuthorship=authorship,
+        scientificName=f"{name} {authorship}".strip(),
+    )

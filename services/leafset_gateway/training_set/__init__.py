@@ -1,0 +1,1 @@
+"""/v1/training-set: what people determined, as data for the next model."""

@@ -1,0 +1,67 @@
+"""Choosing the determined plants to export."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time
+from itertools import chain
+from typing import Annotated
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from leafset_gateway.access import ClientCaller
+from leafset_gateway.context import GatewayContext
+from leafset_gateway.identifications.forms import Text
+from leafset_gateway.training_set.archive import training_zip
+from leafset_platform.database import Database
+from leafset_platform.errors import NotFound
+from leafset_platform.records import Plant, load_plants
+from leafset_platform.tables import plants
+
+router = APIRouter(prefix="/v1/training-set", tags=["models"])
+
+_PLANTS_PER_PAGE = 100
+
+
+@router.get("", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
+def get_training_set(
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    batch_id: Annotated[Text | None, Query()] = None,
+    since: Annotated[date | None, Query(description="Determined on this day or later.")] = None,
+    before: Annotated[date | None, Query(description="Determined before this day.")] = None,
+) -> StreamingResponse:
+    """This client's determined plants, as a zip that `leafset train` reads. Days are in UTC."""
+    conditions = [
+        plants.c.client_id == caller.client_id,
+        plants.c.determined_at.is_not(None),
+        plants.c.determined_species.is_not(None),
+        ~plants.c.deleted,
+    ]
+    if batch_id is not None:
+        conditions.append(plants.c.batch_id == batch_id)
+    if since:
+        conditions.append(plants.c.determined_at >= datetime.combine(since, time(), UTC))
+    if before:
+        conditions.append(plants.c.determined_at < datetime.combine(before, time(), UTC))
+    determined = _plants_with_usable_leaves(gateway.deployment.database, conditions)
+    first = next(determined, None)
+    if first is None:
+        raise NotFound("nothing_determined", "no plant with a usable leaf has been given a species")
+    return StreamingResponse(
+        training_zip(gateway.deployment, chain([first], determined)),
+        media_type="application/zip",
+        headers={"Content-Disposition": 'attachment; filename="training-set.zip"'},
+    )
+
+
+def _plants_with_usable_leaves(
+    database: Database, conditions: Sequence[sa.ColumnElement[bool]]
+) -> Iterator[Plant]:
+    query = sa.select(plants.c.id).where(*conditions).order_by(plants.c.id).limit(_PLANTS_PER_PAGE)
+    last = ""
+    while ids := [row.id for row in database.read(query.where(plants.c.id > last))]:
+        for plant in load_plants(database, ids):
+            if plant.determined_species and any(leaf.evidence for leaf in plant.leaves):
+                yield plant
+        last = ids[-1]

@@ -1,0 +1,145 @@
+import io
+import json
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+from skimage.data import astronaut
+
+from leafset.model.file import load_model, model_to_bytes
+from tests.support.api import IDENTIFICATIONS, leaf
+
+
+@pytest.fixture(scope="module")
+def garden_project(embedded, garden_model):
+    """The drawn species, with every field that the protocol shows known for the oak."""
+    model = load_model(garden_model)
+    known = {"family": "Fagaceae", "common_name": "Painted oak", "authorship": "L.", "gbif_id": "7"}
+    species = [replace(s, **known) if s.genus == "Quercus" else s for s in model.species]
+    data = model_to_bytes(replace(model, species=tuple(species)))
+    return embedded.deployment.models.add(data, "painted")[0]
+
+
+@pytest.fixture(scope="module")
+def oak(garden):
+    return (garden / "Quercus picta" / "0" / "0.jpg").read_bytes()
+
+
+def ask(service, *files, project="all", organs=(), **query):
+    parts = [("images", ("blob", data, "application/octet-stream")) for data in files]
+    with service.connect() as client:
+        return client.post(
+            f"/v2/identify/{project}",
+            params={name.replace("_", "-"): value for name, value in query.items()},
+            files=parts or [("other", (None, "text"))],
+            data={"organs": list(organs)},
+        )
+
+
+def assert_error(response, status, phrase, words):
+    assert response.headers["Content-Type"] == "application/json"
+    assert response.status_code == status, response.text
+    error = response.json()
+    assert words in error.pop("message")
+    assert error == {"statusCode": status, "error": phrase}
+
+
+def picture(image):
+    image.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def taxon(name, authorship=""):
+    return {
+        "scientificNameWithoutAuthor": name,
+        "scientificNameAuthorship": authorship,
+        "scientificName": f"{name} {authorship}".strip(),
+    }
+
+
+def test_the_answer_has_the_protocols_fields(embedded, garden_project, oak):
+    response = ask(embedded, oak, project="painted", lang="fr", include_related_images="true")
+    answer = response.json()
+    assert len(answer["query"].pop("images")) == 1
+    assert answer["query"] == {
+        "project": "painted",
+        "organs": ["auto"],
+        "includeRelatedImages": True,
+        "noReject": False,
+    }
+    assert answer["results"][0] == {
+        "score": answer["confidenceSet"][0]["probability"],
+        "species": {
+            **taxon("Quercus picta", "L."),
+            "genus": taxon("Quercus"),
+            "family": taxon("Fagaceae"),
+            "commonNames": ["Painted oak"],
+        },
+        "gbif": {"id": "7"},
+        "images": [],
+    }
+    assert (answer["bestMatch"], answer["language"]) == ("Quercus picta L.", "fr")
+    assert (answer["preferedReferential"], answer["version"]) == ("painted", garden_project)
+    assert answer["remainingIdentificationRequests"] > 0
+
+
+def test_a_public_key_gets_the_whole_set_beside_short_results_and_is_never_logged(service):
+    key = service.new_key("identify")
+    query = {"api_key": key, "nb_results": 1, "no_reject": "true", "confidence": 0.999}
+    answer = ask(service, leaf(0), leaf(1), **query).json()
+    record = service.connect(key).get(f"{IDENTIFICATIONS}/{answer['identificationId']}").json()
+    assert answer["confidenceSet"] == record["result"]["confidence_set"]
+    assert len(answer["confidenceSet"]) > len(answer["results"]) == 1
+    refusal = ask(service, leaf(), api_key=key, nb_results=0)
+    assert_error(refusal, 400, "Bad Request", "nb-results")
+    assert key not in refusal.text + json.dumps(service.log_entries())
+
+
+def test_only_leaves_are_identified(embedded, garden_project, oak):
+    answer = ask(embedded, b"a flower", oak, project="painted", organs=["flower", "leaf"]).json()
+    assert answer["query"]["organs"] == ["flower", "leaf"]
+    assert answer["warnings"][-1]["code"] == "organ_ignored"
+    assert "leaf_failed" not in json.dumps(answer["warnings"])
+    refusal = ask(embedded, oak, oak, organs=["bark", "fruit"])
+    assert_error(refusal, 400, "Bad Request", "only leaves are identified")
+
+
+def test_an_unfamiliar_image_is_not_found_unless_no_reject(embedded):
+    portrait = picture(Image.fromarray(astronaut()))
+    assert_error(ask(embedded, portrait), 404, "Not Found", "Species not found")
+    answer = ask(embedded, portrait, no_reject="true").json()
+    assert (answer["unfamiliar"], answer["calibrated"]) == (True, False)
+    blank = picture(Image.new("RGB", (300, 300), "white"))
+    assert_error(ask(embedded, blank), 404, "Not Found", "Species not found")
+
+
+def test_every_refusal_has_the_protocols_shape(embedded):
+    assert_error(ask(embedded), 400, "Bad Request", "images")
+    assert_error(ask(embedded, *[leaf()] * 6), 400, "Bad Request", "at most 5")
+    assert_error(ask(embedded, b"text"), 400, "Bad Request", "blob")
+    assert_error(ask(embedded, leaf(), organs=["leaf", "leaf"]), 400, "Bad Request", "organs")
+    assert_error(ask(embedded, leaf(), organs=["root"]), 400, "Bad Request", "organs")
+    assert_error(ask(embedded, leaf(), project="moon"), 404, "Not Found", "Project not found")
+    client = embedded.connect()
+    assert_error(client.post("/v2/identify/all"), 415, "Unsupported Media Type", "multipart")
+    assert_error(client.get("/v2/identify/all"), 405, "Method Not Allowed", "GET")
+    foreign = client.get("/v2/projects", headers={"Origin": "https://example.org"})
+    assert_error(foreign, 403, "Forbidden", "Origin")
+
+
+def test_keys_are_required_unless_the_service_has_none(stack, embedded):
+    def projects(service, key):
+        return service.connect().get("/v2/projects", params={"api-key": key})
+
+    assert_error(projects(stack, ""), 401, "Unauthorized", "api-key")
+    assert_error(projects(stack, "2b10another"), 401, "Unauthorized", "api-key")
+    assert stack.new_client("identify").get("/v2/projects").is_success
+    assert projects(embedded, "2b10another").is_success
+    assert_error(projects(embedded, "leafset_0_0"), 401, "Unauthorized", "api-key")
+
+
+def test_projects_are_the_active_model_and_each_by_name(embedded, garden_project):
+    projects = {each["id"]: each for each in embedded.connect().get("/v2/projects").json()}
+    models = embedded.deployment.models
+    assert projects["all"]["title"] == models.find(models.active_id()).name
+    assert projects["painted"]["speciesCount"] == 3
