@@ -12,7 +12,13 @@ from tests.support.browser import MISSING, find_chromium, run_chromium
 from tests.support.servers import ServersMissing, run_servers
 from tests.support.service import connect_to, run_embedded, run_stack
 
-SHARED_SETTINGS = {"sweep_seconds": 0.5, "max_image_mb": 5, "bulk_slots": 1}
+SHARED_SETTINGS = {
+    "sweep_seconds": 0.5,
+    "max_image_mb": 5,
+    "bulk_slots": 1,
+    "webhook_hosts": "127.0.0.1",
+    "webhook_retry_seconds": 0.05,
+}
 
 
 @pytest.fixture(scope="session")
