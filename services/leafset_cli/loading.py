@@ -15,12 +15,16 @@ def announced_model(path: Path | None) -> "Model":
 
     model = load_model(path)
     if model.is_starter:
-        say(
-            f"The starter model knows only {len(model.species)} woody species of France. "
-            "For others, make a model with `leafset train` and give it as --model.",
-            "dim",
-        )
+        announce_starter(len(model.species))
     return model
+
+
+def announce_starter(species: int) -> None:
+    say(
+        f"The starter model knows only {species} woody species of France. "
+        "For others, make a model with `leafset train` and give it as --model.",
+        "dim",
+    )
 
 
 def load_synonyms(path: Path | None) -> Synonyms:

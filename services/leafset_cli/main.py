@@ -9,6 +9,7 @@ from leafset.errors import LeafsetError
 from leafset_cli import keys, models, serve, services
 from leafset_cli.evaluate import evaluate
 from leafset_cli.identify import identify
+from leafset_cli.submit import submit
 from leafset_cli.terminal import EXIT_NOTHING_DONE, say
 from leafset_cli.train import train
 
@@ -21,6 +22,7 @@ app = typer.Typer(
 app.command()(identify)
 app.command()(train)
 app.command()(evaluate)
+app.command()(submit)
 app.command()(serve.serve)
 app.command()(services.gateway)
 app.command()(services.worker)

@@ -1,0 +1,169 @@
+"""The service's API as `submit` uses it. Every call is safe to repeat, and waits out trouble."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import IO, Any
+from urllib.parse import quote
+
+import httpx
+
+from leafset.errors import LeafsetError, OptionError
+from leafset.outcome import PlantOutcome
+from leafset_cli.terminal import say
+
+Json = dict[str, Any]
+
+_BUSY_OR_DOWN = (429, 502, 503, 504)
+_FIRST_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 30
+# After an upload's last byte, the service still has to store the part.
+_TIMEOUT = httpx.Timeout(120, connect=10)
+_ADVICE = {
+    401: "; set LEAFSET_API_KEY to a client's or an admin's key",
+    413: "; try a lower --part-mb",
+}
+
+
+class ServiceError(LeafsetError):
+    """The service refused a request, or stayed out of reach."""
+
+
+class ServiceClient:
+    def __init__(self, url: str, key: str, patience_seconds: float) -> None:
+        if not (key.isascii() and key.isprintable()):
+            raise OptionError("invalid_key", "LEAFSET_API_KEY holds characters that no key has")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._http = httpx.Client(base_url=_checked(url), headers=headers, timeout=_TIMEOUT)
+        self._patience_seconds = patience_seconds
+        self._reached = False
+        self.url = str(self._http.base_url.copy_with(userinfo=b"")).rstrip("/")
+
+    def close(self) -> None:
+        self._http.close()
+
+    def model(self, id_or_name: str) -> Json:
+        return self._json("GET", f"/v1/models/{quote(id_or_name, safe='')}")
+
+    def active_model(self) -> Json:
+        query: dict[str, str] | None = {}
+        while query is not None:
+            page = self._json("GET", "/v1/models", params=query)
+            for model in page["items"]:
+                if model["active"]:
+                    return self.model(model["id"])
+            query = page["next_cursor"] and {"cursor": page["next_cursor"]}
+        raise ServiceError("model_unavailable", f"{self.url} has no active model")
+
+    def find_batch(self, label: str) -> Json | None:
+        page = self._json("GET", "/v1/batches", params={"external_id": label})
+        return next(iter(page["items"]), None)
+
+    def send_batch(
+        self, label: str, name: str, archive: IO[bytes], manifest: bytes, options: Mapping[str, str]
+    ) -> Json:
+        """`label` is the batch's `external_id` and its idempotency key."""
+        waiting = _Waiting(self._patience_seconds)
+        while True:
+            try:
+                response = self._attempt(
+                    "POST",
+                    "/v1/batches",
+                    headers={"Idempotency-Key": label},
+                    data={**options, "external_id": label},
+                    files={"archive": (name, archive), "manifest": ("manifest.csv", manifest)},
+                )
+                return self._parsed(response)
+            except _Trouble as trouble:
+                waiting.pause(trouble)
+            # Perhaps only the answer was lost, and asking is cheaper than sending again.
+            if arrived := self.find_batch(label):
+                return arrived
+
+    def batch(self, batch_id: str) -> Json:
+        return self._json("GET", f"/v1/batches/{batch_id}")
+
+    def retry_batch(self, batch_id: str) -> Json:
+        return self._json("POST", f"/v1/batches/{batch_id}/retry")
+
+    def results(self, batch_id: str) -> list[PlantOutcome]:
+        lines = self._request("GET", f"/v1/batches/{batch_id}/results").content.splitlines()
+        return [PlantOutcome.from_dict(json.loads(line)) for line in lines]
+
+    def _json(self, method: str, path: str, **details: Any) -> Json:
+        return self._parsed(self._request(method, path, **details))
+
+    def _request(self, method: str, path: str, **details: Any) -> httpx.Response:
+        waiting = _Waiting(self._patience_seconds)
+        while True:
+            try:
+                return self._attempt(method, path, **details)
+            except _Trouble as trouble:
+                waiting.pause(trouble)
+
+    def _attempt(self, method: str, path: str, **details: Any) -> httpx.Response:
+        try:
+            response = self._http.request(method, path, **details)
+        except httpx.TransportError as error:
+            cause = f"cannot reach {self.url}: {str(error) or type(error).__name__}"
+            if not self._reached:
+                # More likely a wrong URL than an outage.
+                raise ServiceError("service_unreachable", cause) from None
+            raise _Trouble(cause) from None
+        self._reached = True
+        if response.is_success:
+            return response
+        code, detail = _problem_of(response)
+        cause = f"{self.url} answered {response.status_code}: {detail}"
+        if response.status_code in _BUSY_OR_DOWN:
+            asked = response.headers.get("Retry-After", "")
+            raise _Trouble(cause, float(asked) if asked.isdecimal() else 0)
+        raise ServiceError(code, cause + _ADVICE.get(response.status_code, ""))
+
+    def _parsed(self, response: httpx.Response) -> Json:
+        if not response.headers.get("Content-Type", "").startswith("application/json"):
+            raise ServiceError("invalid_url", f"{self.url} does not answer as Leafset does")
+        body: Json = response.json()
+        return body
+
+
+class _Trouble(Exception):
+    """A failure that may pass."""
+
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        self.cause = cause
+        self.retry_after = retry_after
+
+
+class _Waiting:
+    """The growing pauses between the attempts at one request."""
+
+    def __init__(self, patience_seconds: float) -> None:
+        self._remaining = patience_seconds
+        self._backoff = _FIRST_PAUSE_SECONDS
+
+    def pause(self, trouble: _Trouble) -> None:
+        seconds = max(self._backoff, trouble.retry_after)
+        if seconds > self._remaining:
+            raise ServiceError("service_unreachable", trouble.cause) from None
+        say(f"{trouble.cause}. Trying again in {seconds:g} s.", "yellow")
+        time.sleep(seconds)
+        self._remaining -= seconds
+        self._backoff = min(2 * self._backoff, _LONGEST_PAUSE_SECONDS)
+
+
+def _checked(text: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text)
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+            return url
+    except (httpx.InvalidURL, UnicodeError):
+        pass
+    raise OptionError("invalid_url", "--url must look like http://127.0.0.1:8000")
+
+
+def _problem_of(response: httpx.Response) -> tuple[str, str]:
+    if response.headers.get("Content-Type") == "application/problem+json":
+        problem = response.json()
+        return problem.get("code", "refused"), problem.get("detail", response.reason_phrase)
+    return "refused", response.reason_phrase

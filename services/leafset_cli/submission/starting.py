@@ -1,0 +1,47 @@
+"""Whether a run starts a submission or continues one, and with which model."""
+
+from pathlib import Path
+from typing import Literal
+
+from leafset.errors import OptionError
+from leafset.model.file import load_model
+from leafset_cli.submission.client import Json, ServiceClient
+from leafset_cli.submission.journal import Journal
+from leafset_cli.submission.parts import Part
+from leafset_cli.terminal import say
+
+Intent = Literal["start", "resume", "restart"]
+
+
+def begin(
+    client: ServiceClient,
+    saved: Journal | None,
+    fingerprint: str,
+    first_part: Part,
+    model: str | None,
+    intent: Intent,
+) -> tuple[Journal, Json]:
+    """The journal, and the service's description of the model that every part is to use."""
+    if intent == "resume" and saved:
+        if saved.fingerprint != fingerprint:
+            raise OptionError(
+                "submission_changed",
+                "the files, the manifest or the options have changed since this submission began; "
+                "put them back, or leave out --resume to send everything anew",
+            )
+        return saved, client.model(saved.model_id)
+    if intent == "resume":
+        say("There is nothing to resume, so this starts from the beginning.")
+    repeats = saved and not saved.finished and saved.fingerprint == fingerprint
+    if intent == "start" and saved and repeats and client.find_batch(saved.label(first_part)):
+        raise OptionError(
+            "submission_unfinished",
+            "some of this was sent before; add --resume to go on, or --restart to send it again",
+        )
+    described = client.model(_model_id(model)) if model else client.active_model()
+    return Journal(fingerprint, described["id"]), described
+
+
+def _model_id(model: str) -> str:
+    """A file, as `identify` takes, stands for the same model on the service."""
+    return load_model(Path(model)).id if "/" in model or Path(model).is_file() else model

@@ -1,0 +1,141 @@
+"""`leafset submit`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafset.datasets.limits import GB, MB, Limits
+from leafset.errors import LeafsetError, OptionError
+from leafset.names import NameIndex
+from leafset.options import DEFAULT_CONFIDENCE, check_confidence
+from leafset_cli import options
+from leafset_cli.destinations import check_destinations
+from leafset_cli.loading import announce_starter, load_synonyms
+from leafset_cli.terminal import say, stage_bars, tell_notices
+
+_SENDING = "Sending"
+# The service's limits apply to each part, not to the whole.
+_LIMITS = Limits(10_000_000, 100_000 * GB, 100_000 * GB, max_manifest_bytes=GB)
+
+
+def submit(
+    path: Annotated[Path, typer.Argument(help="An image, a folder, a zip or a manifest.")],
+    url: Annotated[str, typer.Option(help="The service. Put the key in LEAFSET_API_KEY.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="A model on the service: its id, name or file.", show_default="active"),
+    ] = None,
+    confidence: options.ConfidenceOption = DEFAULT_CONFIDENCE,
+    method: options.MethodOption = "ranked",
+    same_plant: options.SamePlantOption = False,
+    format: options.FormatOption = "table",
+    background: options.BackgroundOption = "auto",
+    manifest: options.ManifestOption = None,
+    images: options.ImagesOption = None,
+    column: options.ColumnOption = None,
+    synonyms: options.SynonymsOption = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Send only what is missing.", rich_help_panel=_SENDING)
+    ] = False,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Send everything again.", rich_help_panel=_SENDING)
+    ] = False,
+    part_mb: Annotated[
+        float, typer.Option(min=0, help="The size of a part.", rich_help_panel=_SENDING)
+    ] = 250,
+    part_leaves: Annotated[
+        int, typer.Option(min=1, help="The leaves in a part.", rich_help_panel=_SENDING)
+    ] = 1000,
+    patience: Annotated[
+        float,
+        typer.Option(min=0, help="Seconds to wait out an outage.", rich_help_panel=_SENDING),
+    ] = 900,
+) -> None:
+    """Have a running service identify a collection of any size."""
+    from leafset.datasets.reader import open_collection
+    from leafset_cli.output import check_format, write_outcomes
+    from leafset_cli.submission.client import ServiceClient
+    from leafset_cli.submission.journal import Journal, fingerprint, journal_path
+    from leafset_cli.submission.merging import merge
+    from leafset_cli.submission.parts import split
+    from leafset_cli.submission.sending import Sending
+    from leafset_cli.submission.starting import begin
+
+    if resume and restart:
+        raise OptionError("invalid_request", "give --resume or --restart, not both")
+    check_confidence(confidence)
+    check_format(format, output)
+    check_destinations([output], [path, manifest, images, synonyms, Path(model) if model else None])
+    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
+    fields = {"confidence": str(confidence), "method": method, "background": background}
+    key = os.environ.get("LEAFSET_API_KEY", "").strip()
+    with (
+        closing(ServiceClient(url, key, patience)) as client,
+        open_collection(
+            [path], manifest=manifest, images=images, columns=columns, limits=_LIMITS
+        ) as collection,
+    ):
+        plants = [collection.as_one_plant()] if same_plant else collection.plants()
+        parts = list(split(plants, part_mb * MB, part_leaves))
+        names = [accepted.accepted(plant.species) for plant in plants if plant.species]
+        journal_file = journal_path(client.url, [path, manifest, images])
+        journal, described = begin(
+            client,
+            Journal.load(journal_file),
+            fingerprint(parts, (fields, model, names)),
+            parts[0],
+            model,
+            "resume" if resume else "restart" if restart else "start",
+        )
+        journal.save(journal_file)
+        if described["is_starter"]:
+            announce_starter(described["species_count"])
+        tell_notices(collection.notices)
+
+        # The service has no table of synonyms, so it gets such names as the model spells them.
+        known = NameIndex((species["name"] for species in described["species"]), accepted)
+
+        def spelling(label: str) -> str:
+            return (synonyms and known.find(label)) or label
+
+        sending = Sending(
+            client,
+            journal,
+            parts,
+            fields,
+            lambda part: part.manifest(collection.columns, spelling),
+            path.resolve().name.encode(errors="replace").decode(),
+        )
+        with _resumable():
+            with stage_bars() as progress:
+                batch_ids = sending.run(progress)
+            answers = (
+                client.results(batch_ids[part.number]) if part.number in batch_ids else ()
+                for part in parts
+            )
+            outcomes = (
+                outcome
+                for part, answered in zip(parts, answers, strict=True)
+                for outcome in merge(part, answered, accepted)
+            )
+            code = write_outcomes(outcomes, format, collection.columns, output)
+        replace(journal, finished=True).save(journal_file)
+    raise typer.Exit(code)
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, LeafsetError, OSError):
+        say("Stopped. The service keeps what was sent: run this again with --resume.", "yellow")
+        raise

@@ -1,0 +1,226 @@
+import csv
+import io
+import json
+import shutil
+import signal
+import subprocess
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.api import IDENTIFICATIONS, HeldLeaf, leaf
+from tests.support.command import leafset
+from tests.support.models import starter_variant
+from tests.support.processes import PATIENCE_SECONDS, eventually
+from tests.support.relay import run_relay
+from tests.support.service import LEAFSET, run_embedded
+
+MANIFEST = """\
+file,Arbre,species,note,base_x,base_y,apex_x,apex_y,edge_x,edge_y
+a.jpg,007,Quercus sempervirens,=1+1
+"b, é.jpg",,Olea,"two
+lines"
+.hidden/c.jpg,007,Quercus ilex L.,second
+missing.jpg,007,,
+broken.jpg,008,Planta nova,
+a.jpg,009,Planta nova,,0.5,0.9,0.5,0.1,0.712345,0.5
+broken.jpg,009,,
+a.jpg,010,,,5,5,5,5,5,5
+empty.jpg,,,
+"""
+
+
+@pytest.fixture
+def api(embedded, monkeypatch):
+    """The client that `leafset submit` acts as."""
+    key = embedded.new_key()
+    monkeypatch.setenv("LEAFSET_API_KEY", key)
+    with embedded.connect(key) as client:
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def _journals_apart(monkeypatch, tmp_path):
+    monkeypatch.setattr("leafset_cli.submission.journal.cache_directory", lambda: tmp_path)
+
+
+@pytest.fixture
+def scans(tmp_path):
+    (folder := tmp_path / "scans").mkdir()
+    for number in range(5):
+        (folder / f"{number}.jpg").write_bytes(leaf(number))
+    return folder
+
+
+def submit(path, url, *options):
+    return leafset("submit", path, "--url", url, "--format", "jsonl", *options)
+
+
+def batches(api):
+    return api.get("/v1/batches").json()["items"][::-1]
+
+
+def assert_each_scan_once(lines, api, scans):
+    assert [line["paths"] for line in lines] == [[str(path)] for path in sorted(scans.iterdir())]
+    records = api.get(IDENTIFICATIONS).json()["items"]
+    assert sorted(line["id"] for line in lines) == sorted(record["id"] for record in records)
+    assert all(line["confidence_set"] for line in lines)
+
+
+def comparable(value):
+    """The encoder's last digits depend on its number of threads."""
+    if isinstance(value, dict):
+        return {key: comparable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(comparable, value))
+    return pytest.approx(value, abs=1e-3) if isinstance(value, float) else value
+
+
+def test_an_untidy_collection_gives_what_identify_gives(embedded, api, tmp_path):
+    files = {"a.jpg": leaf(0), "b, é.jpg": leaf(1), ".hidden/c.jpg": leaf(2), "extra.jpg": leaf(3)}
+    for name, data in {**files, "broken.jpg": b"text", "empty.jpg": b""}.items():
+        (path := tmp_path / "scans" / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(data)
+    (manifest := tmp_path / "trees.csv").write_text(MANIFEST)
+    (synonyms := tmp_path / "names.csv").write_text(
+        "synonym,accepted\nQuercus sempervirens,Quercus ilex\n"
+    )
+    arguments = [
+        *(tmp_path / "scans", "--manifest", manifest, "--synonyms", synonyms),
+        *("--column", "plant_id=Arbre", "--confidence", 0.8, "--method", "tree"),
+    ]
+
+    def submitted(format):
+        sending = ("--url", embedded.url, "--part-leaves", 2, "--resume")
+        return leafset("submit", *arguments, *sending, "--format", format)
+
+    local, remote = leafset("identify", *arguments, "--format", "jsonl"), submitted("jsonl")
+    assert (local.code, remote.code, len(local.lines)) == (1, 1, 7), remote.messages
+    assert [{**line, "id": None} for line in remote.lines] == [
+        {**comparable(line), "id": None} for line in local.lines
+    ]
+    assert local.lines[0]["name_check"]["species"] == "Quercus ilex"
+
+    ids = [line["plant_id"] or "" for line in local.lines]
+    assert [row["plant_id"] for row in submitted("csv").rows] == ids
+    assert submitted("table").text.startswith("plant 007: a.jpg, .hidden/c.jpg")
+    with zipfile.ZipFile(io.BytesIO(submitted("dwca").data)) as archive:
+        (core,) = [name for name in archive.namelist() if name.startswith("occurrence")]
+        assert len(list(csv.reader(io.TextIOWrapper(archive.open(core), "utf-8")))) == 1 + len(ids)
+    assert [batch["total"] for batch in batches(api)] == [1, 2, 1, 1]
+    (oak,) = api.get(IDENTIFICATIONS, params={"external_id": "007"}).json()["items"]
+    assert (oak["leaves"][0]["filename"], oak["columns"]["note"]) == ("a.jpg", "=1+1 | second")
+
+
+def test_a_zip_is_split_by_size_and_its_unreadable_entry_keeps_its_cause(embedded, api, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "scans.zip", "w") as archive:
+        for name in ("../outside.jpg", "a.jpg", "b.jpg"):
+            archive.writestr(name, leaf())
+    run = submit(path, embedded.url, "--part-mb", 2.5 * len(leaf()) / 1e6)
+    assert (run.code, run.lines[0]["error"]["code"]) == (1, "unsafe_path")
+    assert [batch["total"] for batch in batches(api)] == [2, 1]
+    together = submit(path, embedded.url, "--same-plant", "--part-leaves", 1)
+    assert [(line["plant_id"], len(line["paths"])) for line in together.lines] == [(None, 3)]
+
+
+def test_a_cut_upload_is_sent_again_and_one_whose_answer_was_lost_is_not(embedded, api, scans):
+    with run_relay(embedded, "cut", "pass", "unanswered") as relay:
+        run = submit(scans, relay.url, "--part-leaves", 2)
+    assert (run.code, relay.delivered) == (0, 3), run.messages
+    assert_each_scan_once(run.lines, api, scans)
+
+
+def test_after_an_outage_the_rest_is_sent_with_the_model_that_began(embedded, api, scans):
+    models = embedded.deployment.models
+    first_model = models.active_id()
+    with run_relay(embedded, "pass", "down") as relay:
+        options = (relay.url, "--part-leaves", 2, "--patience", 0)
+        stopped = submit(scans, *options)
+        assert (stopped.code, stopped.data) == (2, b"")
+        assert "--resume" in stopped.messages
+        relay.down = False
+        assert "add --resume" in submit(scans, *options).error
+        assert "have changed" in submit(scans, *options, "--resume", "--confidence", 0.5).error
+        shutil.copy(scans / "0.jpg", extra := scans / "00.jpg")
+        assert "have changed" in submit(scans, *options, "--resume").error
+        extra.unlink()
+
+        models.activate(models.add(starter_variant("activated meanwhile"))[0])
+        try:
+            run = submit(scans, *options, "--resume")
+        finally:
+            models.roll_back()
+    assert (run.code, relay.delivered) == (0, 3)
+    assert_each_scan_once(run.lines, api, scans)
+    assert {line["model"] for line in run.lines} == {first_model}
+
+
+def test_ctrl_c_leaves_no_results_and_resume_finishes_even_a_cancelled_part(
+    embedded, api, scans, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path))
+    held = HeldLeaf(tmp_path)
+    (scans / "0.jpg").write_bytes(held.data)
+    output = tmp_path / "results.jsonl"
+    with run_relay(embedded) as relay:
+        options = ["--url", relay.url, "--part-leaves", "1", "--format", "jsonl", "-o", output]
+        with subprocess.Popen(
+            [LEAFSET, "submit", scans, *options],
+            stderr=subprocess.PIPE,
+            # A test run that was started in the background ignores SIGINT, as would its child.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        ) as process:
+            try:
+                held.wait_until_held()
+                eventually(lambda: relay.delivered >= 3)
+                process.send_signal(signal.SIGINT)
+                messages = process.communicate(timeout=PATIENCE_SECONDS)[1].decode()
+                assert api.post(f"/v1/batches/{batches(api)[0]['id']}/cancel").is_success
+            finally:
+                process.kill()
+                held.let_go()
+        assert (process.returncode, output.exists()) == (130, False)
+        assert "--resume" in messages and "Traceback" not in messages
+        assert leafset("submit", scans, *options, "--resume").code == 0
+    assert relay.delivered == 5
+    assert_each_scan_once(list(map(json.loads, output.read_text().splitlines())), api, scans)
+
+
+def test_a_plant_deleted_on_the_service_keeps_its_place(embedded, api, scans):
+    before = submit(scans, embedded.url).lines
+    api.delete(f"{IDENTIFICATIONS}/{before[1]['id']}")
+    after = submit(scans, embedded.url, "--resume").lines
+    assert after.pop(1)["error"]["code"] == "deleted"
+    assert after == [before[0], *before[2:]]
+
+
+def test_a_full_backlog_is_waited_out(scans, tmp_path):
+    held = HeldLeaf(tmp_path)
+    (scans / "0.jpg").write_bytes(held.data)
+    for name in ("3.jpg", "4.jpg"):
+        (scans / name).unlink()
+    with run_embedded(max_client_backlog=2) as service, ThreadPoolExecutor() as pool:
+
+        def let_go_once_refused():
+            try:
+                eventually(lambda: any(e.get("status") == 429 for e in service.log_entries()))
+            finally:
+                held.let_go()
+
+        pool.submit(let_go_once_refused)
+        run = submit(scans, service.url, "--part-leaves", 2)
+        assert_each_scan_once(run.lines, service.connect(), scans)
+    assert "answered 429" in run.messages and "again in 5 s" in run.messages
+
+
+def test_what_cannot_start_is_refused_in_one_line(embedded, api, scans, monkeypatch):
+    assert "--url must look like" in submit(scans, "localhost:8000").error
+    with run_relay(embedded) as relay:
+        relay.down = True
+        assert "cannot reach" in submit(scans, relay.url).error
+    assert "there is no model oaks" in submit(scans, embedded.url, "--model", "oaks").error
+    assert "no such file" in submit(scans / "absent", embedded.url).error
+    monkeypatch.setenv("LEAFSET_API_KEY", "leafset_0_0")
+    assert "LEAFSET_API_KEY" in submit(scans, embedded.url).error
+    assert batches(api) == []
