@@ -78,6 +78,12 @@ def expect_cards(page, result):
     expect(page.locator(".card h3 i")).to_have_text(names)
 
 
+def expect_text_only(page, *selectors):
+    for selector in selectors:
+        expect(page.locator(selector, has_text=MARKUP).first).to_be_visible()
+    expect(page.locator('img[src="x"], b:has-text("bold")')).to_have_count(0)
+
+
 def centre(locator, within):
     """An element's centre, as fractions of another."""
     box, frame = locator.bounding_box(), within.bounding_box()

@@ -170,6 +170,20 @@ def test_a_failed_upload_is_sent_again_without_choosing_again(page, api):
     assert len(api.get(IDENTIFICATIONS).json()["items"]) == 1
 
 
+def test_a_file_that_has_gone_is_not_blamed_on_the_connection(page, tmp_path):
+    path = tmp_path / "willow.jpg"
+    path.write_bytes(WILLOW["willow.jpg"])
+    page.goto("/")
+    expect(page.locator(".dropzone")).to_be_visible()
+    page.context.set_offline(True)
+    page.locator("input[multiple]").set_input_files(path)
+    retry = page.locator(".dropzone").get_by_role("button", name="Try again")
+    expect(retry).to_be_visible()
+    path.unlink()
+    retry.click()
+    expect(page.locator(".dropzone")).to_contain_text("willow.jpg cannot be read")
+
+
 def test_uploads_past_a_limit_are_refused_with_the_reason(page):
     page.goto("/")
     choose(page, "Choose images", {"huge.jpg": bytes(2_100_000)})

@@ -4,13 +4,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from tests.support.pages import MARKUP, drawn, identify_on
-
-
-def expect_text_only(page, *selectors):
-    for selector in selectors:
-        expect(page.locator(selector).first).to_contain_text(MARKUP)
-    expect(page.locator('img[src="x"], b:has-text("bold")')).to_have_count(0)
+from tests.support.pages import MARKUP, drawn, expect_text_only, identify_on
 
 
 def test_html_in_file_and_species_names_shows_as_text(page, api, markup_model):

@@ -39,7 +39,7 @@ export async function showBatch({ id, query, signal }) {
           batch.warnings.map(({ message }) => el("p", message)),
         ),
     );
-    const cancelled = batch.status === "cancelled";
+    const cancelled = batch.status === "cancelled" || batch.cancelled > 0;
     cancel.hidden = !isAtWork(batch);
     retry.hidden = isAtWork(batch) || !(cancelled || batch.failed > 0);
     retry.textContent = cancelled ? "Resume" : "Retry failed plants";

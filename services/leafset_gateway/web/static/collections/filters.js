@@ -12,7 +12,10 @@ export const FILTERS = {
   needs_review: { label: "To review", query: { needs_review: true } },
   several_species: { label: "Several species", query: because("several_species") },
   unfamiliar: { label: "Unfamiliar", query: because("unfamiliar") },
-  label_disagrees: { label: "Label disagrees", query: because("label_disagrees") },
+  label_disagrees: {
+    label: "Label disagrees",
+    query: { ...because("label_disagrees"), order: "label_probability" },
+  },
   failed: { label: "Failed", query: because("failed") },
   determined: { label: "Determined", query: { determined: true } },
   all: { label: "All", query: {} },

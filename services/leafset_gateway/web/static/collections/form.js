@@ -71,6 +71,7 @@ export function collectionForm(models, signal) {
   const zone = el(
     "div.dropzone",
     el("p.invitation.pointer-only", "Drop a zip of leaf images here"),
+    el("p.invitation.touch-only", "A zip of leaf images"),
     el(
       "div.row",
       fileButton("Choose a zip", { accept: ".zip" }, take),

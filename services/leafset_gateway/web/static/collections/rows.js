@@ -26,7 +26,7 @@ export function plantRow(plant, href, signal) {
     "tr",
     el("th", { scope: "row" }, el("span.pictured", picture, name)),
     el("td", candidates(plant)),
-    el("td.label", name_check && taxon(name_check.label)),
+    el("td.label", name_check && label(name_check)),
     el("td", el("span.tags", tags(plant))),
   );
 }
@@ -44,6 +44,10 @@ function candidates({ result, error }) {
       ),
     rest > 0 && el("small.quiet", `and ${rest} more`),
   );
+}
+
+function label({ label: name, status, probability }) {
+  return [taxon(name), status === "outside_set" && el("small.quiet", ` ${chance(probability)}`)];
 }
 
 function tags(plant) {

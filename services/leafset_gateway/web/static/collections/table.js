@@ -24,6 +24,7 @@ export function reviewTable(batchId, firstPlace, signal) {
   const element = el("section.stack", title, filters, trouble, body, pager);
   let place = firstPlace;
   let batch;
+  let drawnProgress;
   let rows = new Map();
 
   /** Moves within the table with a history entry, but without building the view again. */
@@ -42,7 +43,7 @@ export function reviewTable(batchId, firstPlace, signal) {
   }
 
   function drawFilters() {
-    const counts = { ...batch.review, all: batch.total };
+    const counts = { ...batch.review, all: batch.total ?? 0 };
     for (const each of filterLinks) {
       each.lastChild.textContent = number(counts[each.dataset.key]);
       each.ariaCurrent = each.dataset.key === place.show ? "true" : null;
@@ -91,13 +92,12 @@ export function reviewTable(batchId, firstPlace, signal) {
   }
 
   async function update(latest) {
-    const progress = (each) =>
-      JSON.stringify([each?.status, each?.total, each?.done, each?.review]);
-    const changed = progress(latest) !== progress(batch);
     batch = latest;
-    if (!changed) return;
+    const progress = JSON.stringify([batch.status, batch.total, batch.done, batch.review]);
+    if (progress === drawnProgress) return;
     drawFilters();
     await load();
+    drawnProgress = progress;
   }
 
   return { element, update };

@@ -7,9 +7,14 @@ import { address } from "../shared/router.js";
 import { chance, counted, frequency, percent, taxon } from "../shared/wording.js";
 import { needsMarks } from "./standing.js";
 
-const CALIBRATION_CODES = ["not_calibrated", "no_plant_ids", "too_few_plants"];
+const CALIBRATION_CODES = [
+  "not_calibrated",
+  "no_plant_ids",
+  "too_few_plants",
+  "untried_kind_of_image",
+];
 // The verdict or the leaf's own caption says these.
-const SAID_ELSEWHERE = ["unfamiliar", "repeated_leaf", "unfamiliar_leaf", ...CALIBRATION_CODES];
+const SAID_ELSEWHERE = ["unfamiliar", "repeated_leaf", "unfamiliar_leaf"];
 
 export function verdict(plant, model, slow) {
   const { result } = plant;
@@ -23,7 +28,8 @@ export function verdict(plant, model, slow) {
 }
 
 export function cautions({ result, name_check }) {
-  const warnings = result.warnings.filter(({ code }) => !SAID_ELSEWHERE.includes(code));
+  const said = [...SAID_ELSEWHERE, ...(result.calibrated ? [] : CALIBRATION_CODES)];
+  const warnings = result.warnings.filter(({ code }) => !said.includes(code));
   const lines = warnings.map(({ code, message }) =>
     // The message of a failed leaf starts with its file's name, whose case must stay.
     el("p", code === "leaf_failed" ? `Left out: ${message}` : sentence(message)),

@@ -18,6 +18,7 @@ export function idempotencyHeader() {
 
 /** Shows its progress in `slot`. It goes on if the person moves to another view. */
 export async function upload(slot, { url, form, headers, sending, sent }) {
+  for (const value of form.values()) if (value instanceof File) await checkReadable(value);
   const cancellation = new AbortController();
   const bar = el("progress", { max: 1, value: 0, "aria-label": "Upload" });
   const words = el("span", { role: "status" }, sending);
@@ -38,5 +39,16 @@ export async function upload(slot, { url, form, headers, sending, sent }) {
   } finally {
     removeEventListener("beforeunload", holdPage);
     panel.remove();
+  }
+}
+
+/** Or a dropped folder, or a file that has since moved, would look like a lost connection. */
+async function checkReadable(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Error(
+      `${file.name} cannot be read: it is a folder, or it has been moved or changed.`,
+    );
   }
 }

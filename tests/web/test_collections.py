@@ -1,0 +1,189 @@
+import json
+import time
+import zipfile
+
+from playwright.sync_api import expect
+
+from leafset_platform.tables import batches
+from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished
+from tests.support.command import csv_rows
+from tests.support.pages import (
+    MARKUP,
+    assert_accessible,
+    choose,
+    clutter,
+    drawn,
+    encoded,
+    expect_text_only,
+    press,
+    shown_url,
+)
+from tests.support.zips import zip_bytes
+
+BATCHES = "/v1/batches"
+IMAGES = {
+    "oak-1.jpg": drawn("lobed", leaf=20),
+    "oak-2.jpg": drawn("lobed", plant=1, leaf=20),
+    "willow-1.jpg": drawn("lanceolate", leaf=4),
+    "willow-2.jpg": drawn("lanceolate", leaf=5),
+    "maple.jpg": drawn("palmate", leaf=6),
+    "gravel.jpg": encoded(clutter()),
+    "torn.jpg": b"not an image",
+}
+MANIFEST = """path,plant_id,species,locality
+oak-1.jpg,001,,Quarry
+oak-2.jpg,002,,Quarry
+willow-1.jpg,003,Salix picta,River
+willow-2.jpg,003,Salix picta,River
+maple.jpg,004,Salix picta,Park
+gravel.jpg,005,,Path
+torn.jpg,006,,Path
+"""
+
+
+def upload(page, name, entries, manifest=None):
+    page.goto("/#/collections")
+    choose(page, "Choose a zip", {name: zip_bytes(entries)})
+    if manifest:
+        choose(page, "Add a spreadsheet", {"plants.csv": manifest.encode()})
+    press(page, "Upload and identify")
+    page.wait_for_url("**/collections/*")
+
+
+def show(page, label):
+    page.get_by_role("navigation", name="Filters").get_by_role("link", name=label).click()
+
+
+def rows(page):
+    return page.locator(".review tbody th a")
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        press(page, label)
+    return started.value
+
+
+def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
+    upload(page, "herbarium.zip", IMAGES, MANIFEST)
+    expect(page.locator(".lead")).to_have_text("Finished: 6 plants, 1 failed")
+    doubtful = api.get(IDENTIFICATIONS, params={"needs_review": True}).json()["items"]
+    to_review = sorted(plant["external_id"] for plant in doubtful)
+    assert {"001", "002", "004", "005", "006"} <= set(to_review)
+    expect(rows(page)).to_have_text(to_review)
+    expect(page.locator(".review img").first).to_be_visible()
+    assert_accessible(page)
+
+    show(page, "Failed 1")
+    expect(page.locator(".review tbody tr")).to_contain_text(["the file is not an image"])
+    show(page, "Unfamiliar")
+    expect(rows(page)).to_contain_text(["005"])
+    show(page, "Label disagrees 1")
+    expect(rows(page)).to_have_text(["004"])
+    page.go_back()
+    expect(rows(page)).to_contain_text(["005"])
+    show(page, "Several species")
+    expect(rows(page)).to_contain_text(["001", "002"])
+
+    rows(page).first.click()
+    press(page, "Pick Quercus gemella")
+    expect(page.locator(".recorded")).to_be_visible()
+    assert api.get(shown_url(page)).json()["determination"]["species"] == "Quercus gemella"
+    assert_accessible(page)
+    page.get_by_role("link", name="Next plant").click()
+    expect(page.locator("h1")).to_have_text("002")
+    page.get_by_role("link", name="← Collection").click()
+    expect(rows(page).first).to_have_text("002")
+    show(page, "Determined 1")
+    page.reload()
+    expect(rows(page)).to_have_text(["001"])
+
+    sheet = download(page, "Spreadsheet (CSV)")
+    assert sheet.suggested_filename == "herbarium-results.csv"
+    places = {row["plant_id"]: row["locality"] for row in csv_rows(sheet.path().read_bytes())}
+    assert (len(places), places["003"]) == (6, "River")
+    lines = download(page, "JSON Lines").path().read_text().splitlines()
+    assert [json.loads(line)["plant_id"] for line in lines] == sorted(places)
+    assert "meta.xml" in zipfile.ZipFile(download(page, "Darwin Core Archive").path()).namelist()
+    training = zipfile.ZipFile(download(page, "Training set").path())
+    assert sum(name.endswith(".jpg") for name in training.namelist()) == 1
+
+    page.get_by_role("link", name="Its model").click()
+    expect(page.get_by_text("in the set for 1 of 1 determined plant")).to_be_visible()
+
+
+def test_a_running_collection_shows_progress_and_can_be_cancelled_and_resumed(phone, tmp_path):
+    held = HeldLeaf(tmp_path)
+    try:
+        upload(phone, "slow.zip", {"slow.jpg": held.data})
+        expect(phone.locator(".lead")).to_have_text("Identifying: 0 of 1 plant")
+        expect(phone.get_by_role("progressbar")).to_be_visible()
+        show(phone, "All")
+        expect(phone.locator(".review .tag")).to_have_text("Waiting")
+        assert_accessible(phone)
+        press(phone, "Cancel the rest")
+        expect(phone.locator(".review .tag")).to_have_text("Cancelled")
+    finally:
+        held.let_go()
+    press(phone, "Resume")
+    expect(phone.locator(".lead")).to_have_text("Finished: 1 plant")
+    expect(phone.locator(".review img")).to_be_visible()
+
+    phone.once("dialog", lambda question: question.accept())
+    press(phone, "Delete this collection")
+    expect(phone.locator(".dropzone")).to_be_visible()
+    expect(phone.locator(".batches")).to_have_count(0)
+
+
+def test_a_collection_that_is_being_unpacked_has_no_table_yet(page, api, site):
+    archive = zip_bytes({"torn.jpg": IMAGES["torn.jpg"]})
+    batch = api.post(BATCHES, files={"archive": ("large.zip", archive)}).json()
+    finished(api, f"{BATCHES}/{batch['id']}")
+    # Put back as an unpacker holds it, since a small zip is through in a moment.
+    update = batches.update().where(batches.c.id == batch["id"])
+    held = {"status": "running", "sealed": False, "lease": "held", "due": time.time() + 3600}
+    site.deployment.database.write(update.values(held))
+    page.goto(f"/#/collections/{batch['id']}")
+    expect(page.locator(".lead")).to_have_text("Unpacking…")
+    expect(page.get_by_role("table")).to_have_count(0)
+    site.deployment.database.write(update.values(status="done", sealed=True, lease=None))
+    expect(rows(page)).to_have_text(["torn.jpg"])
+
+
+def test_the_table_and_the_review_both_cross_pages(page, api):
+    names = [f"{number:02}.jpg" for number in range(30)]
+    archive = zip_bytes({name: name.encode() for name in names})
+    batch = api.post(BATCHES, files={"archive": ("many.zip", archive)}).json()
+    finished(api, f"{BATCHES}/{batch['id']}")
+    page.goto("/#/collections")
+    page.get_by_role("link", name="many.zip").click()
+    expect(rows(page)).to_have_text(names[:25])
+    page.get_by_role("link", name="Next 25").click()
+    expect(rows(page)).to_have_text(names[25:])
+    page.get_by_role("link", name="Previous").click()
+    page.get_by_role("link", name="24.jpg").click()
+    page.get_by_role("link", name="Next plant").click()
+    expect(page.locator("h1")).to_have_text("25.jpg")
+    page.get_by_role("link", name="← Collection").click()
+    expect(rows(page)).to_have_text(names[25:])
+
+
+def test_a_file_that_is_no_zip_is_refused(phone):
+    phone.goto("/#/collections")
+    choose(phone, "Choose a zip", {"oak.jpg": IMAGES["oak-1.jpg"]})
+    expect(phone.get_by_role("alert")).to_contain_text("Put the images in a zip first")
+    choose(phone, "Choose a zip", {"torn.zip": b"not a zip"})
+    press(phone, "Upload and identify")
+    expect(phone.get_by_role("alert")).to_contain_text("torn.zip")
+    assert_accessible(phone)
+
+
+def test_html_in_a_collection_shows_as_text(page):
+    manifest = f"path,plant_id,species,{MARKUP}\noak.jpg,{MARKUP},{MARKUP},{MARKUP}\n"
+    upload(page, f"{MARKUP}.zip", {"oak.jpg": IMAGES["oak-1.jpg"]}, manifest)
+    expect_text_only(page, "h1", ".review th a", ".review .label")
+    rows(page).first.click()
+    page.get_by_text("From the spreadsheet").click()
+    expect_text_only(page, "h1", ".caution", "dt", "dd")
+    page.get_by_role("link", name="Collections").click()
+    expect_text_only(page, ".batches strong")
