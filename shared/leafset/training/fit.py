@@ -27,7 +27,8 @@ from leafset.training.crossfit import CrossFit, cross_fit
 from leafset.training.recipes import CANDIDATES, fit_default, fit_paper
 from leafset.training.sample import Sample, folds_by_plant
 
-FOLDS = 6
+# The paper recipe calibrates nothing, so it can do with fewer.
+_FOLDS = {"default": 6, "paper": 3}
 
 _NOT_CALIBRATED = Calibration({}, by_plant=False, leaf_correlation=1.0)
 
@@ -82,7 +83,7 @@ def fit_model(
     by_plant = has_ids and bool(whole.plants_per_species.max() > 1)
     sample = whole if whole.plants_per_species.max() > 1 else whole.one_plant_per_leaf()
     rng = np.random.default_rng(seed)
-    folds = folds_by_plant(sample, FOLDS, rng)
+    folds = folds_by_plant(sample, _FOLDS[spec.recipe], rng)
 
     per_fold = len(CANDIDATES) if spec.recipe == "default" else 1
     counted = _counter(int(folds.max() + 1) * per_fold + 1, progress)

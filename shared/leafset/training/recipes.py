@@ -30,9 +30,10 @@ CANDIDATES = tuple(
 )
 """What cross-validation chooses from in the `default` recipe. The first wins a tie."""
 
-PAPER_COST = 10.0
-PAPER_FEATURE_SHARE = 0.75
-PAPER_VARIANCE_FLOOR = 1.0
+# By cross-validation on the Swedish and Flavia training sets.
+PAPER_COST = 3.0
+PAPER_FEATURE_SHARE = 0.95
+PAPER_VARIANCE_FLOOR = 3.0
 
 
 def fit_default(sample: Sample, candidates: Sequence[Settings]) -> Iterator[Classifier]:

@@ -1,0 +1,101 @@
+"""Where the promise ends: unfamiliar input, and species with one plant.
+
+python -m benchmarks.limits DATASETS
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks.common import coverage_and_size, leaves_of, parser, percent, print_table, trained
+from benchmarks.non_leaves import objects_on_paper, scenes
+from leafset.datasets.collection import Leaf
+from leafset.errors import ImageError
+from leafset.evaluation.cases import Case, weigh_cases, whole_plants
+from leafset.evaluation.metrics import evaluate_cases
+from leafset.features.extractor import create_extractor
+from leafset.imaging.decode import RgbImage
+from leafset.model.file import load_model
+from leafset.model.model import Model
+
+# The test species are dealt into this many groups, and each is left out or thinned in turn.
+GROUPS = 3
+
+
+def flagged(name: str, cases: Sequence[Case]) -> tuple[str, int, str]:
+    """A case counts if all of its leaves are unfamiliar or refused."""
+    rate = fmean(all(leaf.unfamiliar for leaf in case.evidence) for case in cases)
+    return name, len(cases), percent(rate)
+
+
+def flagged_images(name: str, model: Model, images: Iterable[RgbImage]) -> tuple[str, int, str]:
+    extractor = create_extractor(model.spec)
+
+    def is_flagged(image: RgbImage) -> bool:
+        try:
+            return model.weigh(extractor.extract(image)).unfamiliar
+        except ImageError:
+            return True
+
+    flags = list(map(is_flagged, images))
+    return name, len(flags), percent(fmean(flags))
+
+
+def species_groups(test: Sequence[Leaf]) -> list[set[str | None]]:
+    names = sorted({leaf.species for leaf in test if leaf.species})
+    return [set(names[start::GROUPS]) for start in range(GROUPS)]
+
+
+def unfamiliar(datasets: Path, train: list[Leaf], test: list[Leaf]) -> Iterator[Sequence[object]]:
+    starter = load_model()
+    yield flagged("known species", weigh_cases(starter, test))
+    strangers: list[Case] = []
+    for group in species_groups(test):
+        model = trained(leaf for leaf in train if leaf.species not in group)
+        strangers += weigh_cases(model, [leaf for leaf in test if leaf.species in group])
+    yield flagged("species held out of training", strangers)
+    yield flagged("the same, as whole plants", whole_plants(strangers))
+    foreign = weigh_cases(starter, leaves_of(datasets / "leafsnap" / "test.csv"))
+    yield flagged("Leafsnap's other species", [case for case in foreign if not case.known])
+    rng = np.random.default_rng(0)
+    yield flagged_images("no leaf: scenes", starter, scenes(rng))
+    yield flagged_images("no leaf: cut-outs on paper", starter, objects_on_paper(rng))
+
+
+def thinned(train: list[Leaf], test: list[Leaf]) -> Iterator[Sequence[object]]:
+    rng = np.random.default_rng(0)
+    for number, group in enumerate(species_groups(test), 1):
+        plants = {(leaf.species, leaf.plant_id) for leaf in train if leaf.species in group}
+        ordered = sorted(plants, key=str)
+        kept = dict(ordered[index] for index in rng.permutation(len(ordered)))
+        model = trained(
+            leaf for leaf in train if kept.get(leaf.species, leaf.plant_id) == leaf.plant_id
+        )
+        cases = weigh_cases(model, test)
+        inside, outside = (
+            evaluate_cases(model, [c for c in cases if (c.species in group) == wanted]).overall
+            for wanted in (True, False)
+        )
+        yield (
+            f"{number}: {len(group)} species",
+            percent(inside.top1),
+            coverage_and_size(inside, interval=True),
+            coverage_and_size(outside, interval=True),
+        )
+
+
+def main() -> None:
+    datasets = parser(__doc__).parse_args().datasets
+    train, test = (leaves_of(datasets / "imageclef2011" / f"{s}.csv") for s in ("train", "test"))
+    print_table("Unfamiliar input", ["input", "n", "flagged"], unfamiliar(datasets, train, test))
+    print_table(
+        "Species thinned to one training plant, level 0.95",
+        ["group", "thinned: top-1", "thinned: coverage / size", "the others: coverage / size"],
+        thinned(train, test),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""Leaves per second beside PyTorch, and peak memory: python -m benchmarks.speed DATASETS"""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+from benchmarks.common import leaves_of, parser, print_table, trained
+from leafset.datasets.collection import Collection, Leaf
+from leafset.features.extractor import available_cores
+from leafset.features.spec import ENCODER_REPOSITORY, ENCODER_REVISION
+from leafset.model.file import load_model
+from leafset.model.model import Model
+from leafset.workflows.identification import identify_plants
+
+LEAVES = 96
+ROUNDS = 3
+
+
+def our_rate(model: Model, leaves: Sequence[Leaf]) -> float:
+    """From files to sets, with no feature cache."""
+    plants = Collection(tuple(leaves)).plants()
+    start = time.perf_counter()
+    list(identify_plants(model, plants))
+    return len(leaves) / (time.perf_counter() - start)
+
+
+def pytorch_rate(python: str, paths: Sequence[Path]) -> float:
+    script = str(Path(__file__).with_name("baseline.py"))
+    command = [python, "-P", script, ENCODER_REPOSITORY, ENCODER_REVISION, str(available_cores())]
+    listing = "\n".join(map(str, paths))
+    return float(subprocess.check_output(command, input=listing, text=True))
+
+
+def rates(folder: Path, python: str) -> Iterator[Sequence[object]]:
+    test, starter = leaves_of(folder / "test.csv"), load_model()
+    paper = trained(leaves_of(folder.parent / "swedish" / "train.csv"), "paper")
+    for model in (starter, paper):
+        our_rate(model, test[:8])
+    for view in ("scan", "photo"):
+        shown = [leaf for leaf in test if leaf.field("view") == view]
+        sample = shown[:: len(shown) // LEAVES][:LEAVES]
+        # The rivals take turns, so that a change in the machine's pace falls on all of them.
+        rounds = [
+            (
+                pytorch_rate(python, [folder / leaf.entry for leaf in sample]),
+                our_rate(starter, sample),
+                our_rate(paper, sample) if view == "scan" else 0,
+            )
+            for _ in range(ROUNDS)
+        ]
+        theirs, default, frames = map(median, zip(*rounds, strict=True))
+        yield (
+            f"{view}s",
+            f"{theirs:.1f}",
+            f"{default:.1f} ({default / theirs:.2f} × PyTorch)",
+            f"{frames:.1f} ({frames / default:.2f} × `default`)" if frames else "",
+        )
+
+
+def peak_memory(folder: Path) -> Iterator[Sequence[object]]:
+    """Of `leafset identify` on eight copies of a real image, enlarged as devices would take it."""
+    test = leaves_of(folder / "test.csv")
+    for name, view, size, suffix in (
+        ("480 px JPEG scans", "scan", None, "jpg"),
+        ("48-megapixel JPEG photos", "photo", (8000, 6000), "jpg"),
+        ("12-megapixel HEIC photos", "photo", (4032, 3024), "heic"),
+        ("A4 PNG scans at 300 dpi", "scan", (2480, 3508), "png"),
+        ("A4 TIFF scans at 600 dpi", "scan", (4960, 7016), "tif"),
+    ):
+        source = next(leaf for leaf in test if leaf.field("view") == view)
+        with TemporaryDirectory() as scratch, Image.open(folder / source.entry) as image:
+            first = Path(scratch, f"0.{suffix}")
+            (image.resize(size) if size else image).save(first, enc_params={"preset": "ultrafast"})
+            for copy in range(1, 8):
+                first.with_stem(str(copy)).hardlink_to(first)
+            yield name, f"{peak_megabytes('identify', scratch):.0f} MB"
+
+
+def peak_megabytes(*arguments: str) -> float:
+    # Through a small launcher, as a child's peak starts from the size of the process that forks it.
+    launcher = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", launcher, str(Path(sys.executable).with_name("leafset"))]
+    unit = 1 if os.uname().sysname == "Darwin" else 1024
+    return int(subprocess.check_output([*command, *arguments])) * unit / 1e6
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument(
+        "--baseline-python", default=sys.executable, help="a Python with torch and transformers"
+    )
+    options = arguments.parse_args()
+    folder = options.datasets / "imageclef2011"
+    print_table(
+        f"Leaves per second on {available_cores()} cores",
+        ["", "PyTorch", "`default`", "`paper`"],
+        rates(folder, options.baseline_python),
+    )
+    print_table("Peak memory of `leafset identify`", ["input", "resident"], peak_memory(folder))
+
+
+if __name__ == "__main__":
+    main()
