@@ -12,7 +12,7 @@ from leafset.errors import ImageError
 from leafset.imaging.blade import find_blade
 from leafset.imaging.decode import RgbImage, decode_image
 from leafset.imaging.raster import Mask, Points, rim
-from leafset.imaging.segment import segment
+from leafset.imaging.segment import separate_leaf
 
 UPRIGHT_DATASETS = ("swedish", "imageclef2011")
 
@@ -38,7 +38,7 @@ def read_scans(manifest: Path, per_species: int | None = None) -> Iterator[Scan]
         for index in np.linspace(0, len(paths) - 1, count).round().astype(int):
             image = decode_image((manifest.parent / paths[index]).read_bytes())
             try:
-                found = segment(image)
+                found = separate_leaf(image)
             except ImageError:
                 continue
             if found.sound and found.mask is not None:

@@ -20,8 +20,12 @@ from leafset.imaging.raster import Raster
 from leafset.imaging.segment import segment
 from leafset.marks import Marks
 from leafset.options import Background
+from leafset.results import Notice
 
-FEATURES_VERSION = 1
+_DOUBTFUL_OUTLINE = Notice(
+    "doubtful_outline",
+    "the leaf is tiny or hard to tell from its background; photograph it closer, on plain paper",
+)
 
 
 @dataclass(frozen=True)
@@ -93,8 +97,10 @@ class PaperExtractor:
         found = segment(image, background)
         if marks is not None:
             leaf = cut_out(image, marked_geometry(marks, image.shape))
+            warnings: tuple[Notice, ...] = ()
         elif found.mask is not None:
             leaf = find_geometry(found.mask, image)
+            warnings = found.warnings if found.sound else (*found.warnings, _DOUBTFUL_OUTLINE)
         else:
             raise ImageError(
                 "marks_needed",
@@ -106,7 +112,7 @@ class PaperExtractor:
             found.background,
             leaf.outline_fractions,
             leaf.landmarks,
-            () if marks else found.warnings,
+            warnings,
         )
 
 

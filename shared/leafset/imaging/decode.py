@@ -2,6 +2,8 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import BinaryIO
 
 import numpy as np
@@ -36,24 +38,14 @@ def decode_image(source: bytes | BinaryIO, *, max_pixels: int = MAX_PIXELS) -> R
     The bytes decide the format. Every failure is an `ImageError`.
     """
     stream = io.BytesIO(source) if isinstance(source, bytes) else source
-    stream.seek(0)
-    head = stream.read(12)
-    if not head:
-        raise ImageError("empty_file", "the file is empty")
-    try:
-        image = _decode(stream, max_pixels)
-    except ImageError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise _too_large(max_pixels) from error
-    except MemoryError as error:
-        raise ImageError("image_too_large", "the image is too large to fit in memory") from error
-    except UnidentifiedImageError as error:
-        starts_as_image = head.startswith(_SIGNATURES) or head[8:] in _CONTAINER_BRANDS
-        raise (_damaged() if starts_as_image else _not_an_image()) from error
-    except Exception as error:  # Each codec reports damage with exception types of its own.
-        raise _damaged() from error
-    return np.asarray(image)
+    with _opened(stream, max_pixels) as opened:
+        return np.asarray(_decode(opened, stream))
+
+
+def check_header(data: bytes, *, max_pixels: int = MAX_PIXELS) -> None:
+    """Raises those errors of `decode_image` that show before any pixel is read."""
+    with _opened(io.BytesIO(data), max_pixels):
+        pass
 
 
 def encode_lossless(image: RgbImage) -> bytes:
@@ -72,20 +64,41 @@ def thumbnail(image: RgbImage, side: int) -> bytes:
     return buffer.getvalue()
 
 
-def _decode(stream: BinaryIO, max_pixels: int) -> Image.Image:
-    with Image.open(stream, formats=_FORMATS) as source:
-        if source.width * source.height > max_pixels:
-            raise _too_large(max_pixels)
-        full_size = source.size
-        scale = min(1, WORKING_SIDE / max(full_size))
-        size = (max(1, round(source.width * scale)), max(1, round(source.height * scale)))
-        if source.format in ("JPEG", "MPO"):
-            source.draft(None, size)
-        image = shrink(source, stream, WORKING_SIDE)
-        if max(size) < MIN_LONG_SIDE or min(size) < MIN_SHORT_SIDE:
-            raise _too_small(*full_size)
-        image = opaque_srgb(image, source.info.get("icc_profile"))
-        return _upright(image, source)
+@contextmanager
+def _opened(stream: BinaryIO, max_pixels: int) -> Iterator[Image.Image]:
+    stream.seek(0)
+    head = stream.read(12)
+    if not head:
+        raise ImageError("empty_file", "the file is empty")
+    try:
+        with Image.open(stream, formats=_FORMATS) as source:
+            if source.width * source.height > max_pixels:
+                raise _too_large(max_pixels)
+            yield source
+    except ImageError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise _too_large(max_pixels) from error
+    except MemoryError as error:
+        raise ImageError("image_too_large", "the image is too large to fit in memory") from error
+    except UnidentifiedImageError as error:
+        starts_as_image = head.startswith(_SIGNATURES) or head[8:] in _CONTAINER_BRANDS
+        raise (_damaged() if starts_as_image else _not_an_image()) from error
+    except Exception as error:  # Each codec reports damage with exception types of its own.
+        raise _damaged() from error
+
+
+def _decode(source: Image.Image, stream: BinaryIO) -> Image.Image:
+    full_size = source.size
+    scale = min(1, WORKING_SIDE / max(full_size))
+    size = (max(1, round(source.width * scale)), max(1, round(source.height * scale)))
+    if source.format in ("JPEG", "MPO"):
+        source.draft(None, size)
+    image = shrink(source, stream, WORKING_SIDE)
+    if max(size) < MIN_LONG_SIDE or min(size) < MIN_SHORT_SIDE:
+        raise _too_small(*full_size)
+    image = opaque_srgb(image, source.info.get("icc_profile"))
+    return _upright(image, source)
 
 
 def _upright(image: Image.Image, source: Image.Image) -> Image.Image:

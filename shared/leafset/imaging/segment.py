@@ -1,6 +1,6 @@
 """Otsu segmentation of a leaf on a plain background (paper 4.6.1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -21,6 +21,7 @@ from leafset.imaging.raster import (
     reduced,
     rim,
 )
+from leafset.imaging.sprigs import holds_several_leaves
 from leafset.options import Background
 from leafset.results import Notice
 
@@ -52,6 +53,14 @@ class Segmentation:
 
 def segment(image: RgbImage, background: Background = "auto") -> Segmentation:
     """Find the leaf on a plain background, or say that the background is cluttered."""
+    found = separate_leaf(image, background)
+    if found.mask is not None and not found.warnings and holds_several_leaves(found.mask):
+        return replace(found, warnings=(SEVERAL_LEAVES,))
+    return found
+
+
+def separate_leaf(image: RgbImage, background: Background = "auto") -> Segmentation:
+    """As `segment`, but taking whatever touches the leaf for a part of it."""
     small = reduced(image, MASK_SIDE)
     sheet = find_sheet(small)
     backdrop = fit_backdrop(small, sheet)
@@ -103,11 +112,11 @@ def _foreground_like(leaf: Thing, backdrop: Backdrop, ridges: Raster) -> Mask:
     contrast = backdrop.contrast
     threshold = max(0.85 * _otsu(contrast[window]), _MIN_CONTRAST + 2 * backdrop.grain)
     solid = contrast > threshold
-    solid[window] &= ~_shadow(solid[window], backdrop.departure[window], backdrop.colour)
+    solid[window] &= ~_shadow(solid[window], backdrop.departure[window])
     return solid | (ridges > max(0.25 * threshold, 4 + 2 * backdrop.grain))
 
 
-def _shadow(solid: Mask, departure: Raster, backdrop_colour: Raster) -> Mask:
+def _shadow(solid: Mask, departure: Raster) -> Mask:
     """Pixels of the backdrop's hue, and lighter than the leaf, beside a coloured leaf."""
     shade, green, blue = cv2.split(departure)
     hue = cv2.magnitude(green, blue)
@@ -136,15 +145,15 @@ def _gather_leaf(things: list[Thing], faint_stalks: Mask) -> tuple[Mask, Mask]:
     _, clumps = cv2.connectedComponents((grown(foliage, 4) | faint_stalks).view(np.uint8))
     leaf = foliage & (clumps == clumps[best.contour[0, 0, 1], best.contour[0, 0, 0]])
     smallest = _OTHER_LEAF_SHARE * np.count_nonzero(leaf)
-    others = [
-        thing.contour
-        for thing in things[1:]
-        if thing.area >= smallest
-        and thing.looks >= 0.45 * best.looks
-        and thing.remoteness
-        < (0.78 if thing.resembles(best) and thing.looks > 0.8 * best.looks else 0.6)
-    ]
+    others = [one.contour for one in things[1:] if one.area >= smallest and _is_leaf(one, best)]
     return leaf, filled(others, shape) & ~leaf
+
+
+def _is_leaf(thing: Thing, best: Thing) -> bool:
+    """Near the edge, where rulers and labels lie, only a close match for `best` counts."""
+    if thing.resembles(best) and thing.looks > 0.8 * best.looks:
+        return thing.remoteness < 0.78
+    return thing.looks >= 0.45 * best.looks and thing.remoteness < 0.6
 
 
 def _without_pinholes(mask: Mask) -> Mask:
