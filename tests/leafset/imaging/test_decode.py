@@ -1,0 +1,172 @@
+import io
+import struct
+import subprocess
+import sys
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageCms, ImageOps
+
+from leafset.drawing import draw_leaf
+from leafset.errors import ImageError
+from leafset.imaging.decode import WORKING_SIDE, decode_image, encode_lossless, thumbnail
+from tests.support.pictures import encoded, paper
+
+pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")
+
+LEAF = draw_leaf(size=(150, 200))
+FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP"]
+
+
+def difference(first, second):
+    return np.abs(first.astype(int) - second).mean()
+
+
+def refusal(data, **options):
+    with pytest.raises(ImageError) as caught:
+        decode_image(data, **options)
+    return caught.value.code
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_gives_the_same_leaf(format):
+    assert difference(decode_image(encoded(LEAF.image, format)), LEAF.image) < 3
+
+
+@pytest.mark.parametrize("format", ["JPEG", "TIFF"])
+def test_cmyk(format):
+    data = encoded(Image.fromarray(LEAF.image).convert("CMYK"), format)
+    assert difference(decode_image(data), LEAF.image) < 3
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("grey", [False, True])
+def test_sixteen_bit_files_keep_their_tones_however_many_bits_they_use(bits, suffix, grey):
+    image = LEAF.image[..., [1, 1, 1]] if grey else LEAF.image
+    deep = (image / 255 * (2**bits - 1)).round().astype(np.uint16)
+    _, data = cv2.imencode(suffix, deep[..., 0] if grey else deep[..., ::-1])
+    assert difference(decode_image(data.tobytes()), image) < 1
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF"])
+def test_exif_orientation_is_applied_once(format, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    shown = ImageOps.exif_transpose(Image.open(io.BytesIO(encoded(LEAF.image, exif=exif))))
+    data = encoded(LEAF.image, format, exif=exif.tobytes())
+    assert difference(decode_image(data), np.asarray(shown)) < 3
+
+
+def test_a_colour_profile_is_applied_and_a_damaged_one_ignored():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")
+    data = encoded(LEAF.image[..., [1, 0, 2]], icc_profile=swapped)
+    assert difference(decode_image(data)[LEAF.mask], LEAF.image[LEAF.mask]) < 1
+    assert difference(decode_image(encoded(LEAF.image, icc_profile=b"rubbish")), LEAF.image) == 0
+
+
+@pytest.mark.parametrize(("leaf", "behind"), [((60, 110, 45), 255), ((235, 240, 225), 0)])
+def test_a_cut_out_is_laid_on_a_background_that_contrasts_with_it(leaf, behind):
+    cut_out = np.dstack([paper(150, 200, leaf), LEAF.mask * np.uint8(255)])
+    image = decode_image(encoded(cut_out))
+    assert (image[~LEAF.mask] == behind).all()
+    assert (image[LEAF.mask] == leaf).all()
+
+
+@pytest.mark.parametrize("format", ["JPEG", "TIFF"])
+def test_large_images_come_at_working_size(format):
+    large = Image.fromarray(LEAF.image).resize((2400, 3200))
+    image = decode_image(encoded(large, format))
+    assert image.shape == (WORKING_SIDE, 750, 3)
+    assert difference(cv2.resize(image, (150, 200), interpolation=cv2.INTER_AREA), LEAF.image) < 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_an_a4_scan_at_600_dpi_is_held_only_once(tmp_path):
+    Image.new("RGB", (4960, 7016), "white").save(tmp_path / "scan.tif", compression="tiff_lzw")
+    script = (
+        "import sys; from leafset.imaging.decode import decode_image;"
+        "decode_image(open(sys.argv[1], 'rb'));"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", script, tmp_path / "scan.tif"]))
+    assert kilobytes < 260_000
+
+
+@pytest.mark.parametrize("side", [13_000, 60_000])
+def test_a_huge_image_is_refused_from_its_header(side):
+    data = encoded(paper(64, 64))
+    header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
+    huge = data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+    assert refusal(huge) == "image_too_large"
+
+
+def test_the_pixel_limit_can_be_lowered():
+    assert refusal(encoded(LEAF.image), max_pixels=20_000) == "image_too_large"
+
+
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (b"", "empty_file"),
+        (b"<html>404</html>", "not_an_image"),
+        (encoded(LEAF.image, "PPM"), "not_an_image"),
+        (encoded(paper(40, 40)), "image_too_small"),
+        (encoded(paper(4000, 20)), "image_too_small"),
+    ],
+    ids=["empty", "web page", "another format", "tiny", "sliver"],
+)
+def test_refusals_give_their_cause(data, code):
+    assert refusal(data) == code
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_half_a_file_is_cut_short(format):
+    data = encoded(LEAF.image, format)
+    assert refusal(data[: len(data) // 2]) == "truncated_image"
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_damaged_file_gives_an_image_or_an_image_error(format):
+    random = np.random.default_rng(0)
+    whole = np.frombuffer(encoded(LEAF.image, format), np.uint8)
+    for _ in range(25):
+        data = whole.copy()
+        data[random.integers(0, 400, 3)] = random.integers(0, 256, 3)
+        try:
+            image = decode_image(data.tobytes(), max_pixels=1_000_000)
+        except ImageError as error:
+            assert "\n" not in error.message
+        else:
+            assert (image.dtype, image.shape[2]) == (np.uint8, 3)
+
+
+def test_a_lossless_copy_gives_the_same_pixels():
+    assert np.array_equal(decode_image(io.BytesIO(encode_lossless(LEAF.image))), LEAF.image)
+
+
+def test_a_thumbnail_is_a_small_jpeg():
+    picture = Image.open(io.BytesIO(thumbnail(LEAF.image, 100)))
+    assert (picture.format, picture.size, dict(picture.getexif())) == ("JPEG", (75, 100), {})
+
+
+def test_all_of_pngsuite_decodes_and_is_too_small(inputs):
+    files = list((inputs / "public" / "pngsuite").glob("*.png"))
+    assert {refusal(file.read_bytes()) for file in files} == {"image_too_small"}
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("empty.jpg", "empty_file"),
+        ("cut-short.jpg", "truncated_image"),
+        ("error-page.jpg", "not_an_image"),
+        ("one-pixel.png", "image_too_small"),
+    ],
+)
+def test_real_bad_files(inputs, name, code):
+    assert refusal((inputs / "refuse" / name).read_bytes()) == code
