@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from leafset.errors import ImageError
 from leafset.imaging.pixels import opaque_srgb, shrink
@@ -65,7 +65,7 @@ def thumbnail(image: RgbImage, side: int) -> bytes:
 
 
 @contextmanager
-def _opened(stream: BinaryIO, max_pixels: int) -> Iterator[Image.Image]:
+def _opened(stream: BinaryIO, max_pixels: int) -> Iterator[ImageFile.ImageFile]:
     stream.seek(0)
     head = stream.read(12)
     if not head:
@@ -88,7 +88,7 @@ def _opened(stream: BinaryIO, max_pixels: int) -> Iterator[Image.Image]:
         raise _damaged() from error
 
 
-def _decode(source: Image.Image, stream: BinaryIO) -> Image.Image:
+def _decode(source: ImageFile.ImageFile, stream: BinaryIO) -> Image.Image:
     full_size = source.size
     scale = min(1, WORKING_SIDE / max(full_size))
     size = (max(1, round(source.width * scale)), max(1, round(source.height * scale)))
