@@ -9,6 +9,7 @@ from leafset_platform.database import Parameters
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log, log_exception
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.records import Plant, load_plants
 from leafset_platform.review import review_columns
 from leafset_platform.tables import QUEUED, now, plants
@@ -24,6 +25,7 @@ _FINISH = (
     )
     .returning(plants.c.id)
 )
+_FINISH_ALONE = Precompiled(_FINISH)
 
 
 def fuse_plants(deployment: Deployment, *plant_ids: str) -> None:
@@ -65,7 +67,7 @@ def fuse_plant(deployment: Deployment, plant: Plant) -> None:
 def _finish(deployment: Deployment, plant: Plant, changes: Parameters) -> bool:
     if plant.callback_url is None:
         # One statement needs no transaction, which would cost two more round trips.
-        return bool(deployment.database.write(_FINISH, changes))
+        return bool(deployment.database.write(_FINISH_ALONE, changes))
     with deployment.database.transaction() as connection:
         if connection.execute(_FINISH, changes).first() is None:
             return False

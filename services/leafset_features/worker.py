@@ -11,7 +11,7 @@ from leafset_platform.blobs import read_blob
 from leafset_platform.database import Row
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
-from leafset_platform.images import StoredImage, needs_working_copy, read_original
+from leafset_platform.images import FILE_COLUMNS, StoredImage, needs_working_copy, read_original
 from leafset_platform.plants import marks_from_json
 from leafset_platform.queues import Lane
 from leafset_platform.tables import leaves
@@ -29,15 +29,22 @@ _KNOWN_FEATURES = (
     )
     .limit(1)
 )
+# Most images are new, and learning that with the claim saves a query for each.
+_SEEN_BEFORE = sa.literal_column(
+    "EXISTS (SELECT 1 FROM leaves AS earlier WHERE earlier.client_id = leaves.client_id"
+    " AND earlier.digest = leaves.digest AND earlier.features_key IS NOT NULL)",
+    sa.Boolean,
+).label("seen_before")
+_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "background", "marks"], _SEEN_BEFORE)
 
 
 def create_worker(deployment: Deployment) -> Worker:
     worker = Worker(deployment, "features")
     interactive = FeatureSlot(deployment, "interactive")
-    add_stage_slot(worker, "features", "interactive", interactive.extract)
+    add_stage_slot(worker, "features", "interactive", interactive.extract, _NEEDED)
     worker.add_warm_up(interactive.warm_up)
     for _ in range(deployment.settings.bulk_slots):
-        add_stage_slot(worker, "features", "bulk", FeatureSlot(deployment, "bulk").extract)
+        add_stage_slot(worker, "features", "bulk", FeatureSlot(deployment, "bulk").extract, _NEEDED)
     return worker
 
 
@@ -58,7 +65,10 @@ class FeatureSlot:
         marks = marks_from_json(leaf.marks)
         key = hashlib.sha256(repr((spec.key, leaf.background, marks)).encode()).hexdigest()[:24]
         image = StoredImage(leaf.client_id, leaf.digest)
-        if known := self._deployment.database.read(_KNOWN_FEATURES, {**vars(image), "key": key}):
+        database = self._deployment.database
+        if known := leaf.seen_before and database.read(
+            _KNOWN_FEATURES, {**vars(image), "key": key}
+        ):
             features = known[0].features
         else:
             self._load(spec)
@@ -73,7 +83,7 @@ class FeatureSlot:
             )
         if needs_working_copy(leaf.size):
             self._deployment.blobs.remove(image.working_copy)
-        return {"features": features, "features_key": key, "decoded": True}
+        return {"features": features, "features_key": key, "decoded": True, "content": None}
 
     def _load(self, spec: ExtractorSpec) -> None:
         try:

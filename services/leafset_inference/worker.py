@@ -6,15 +6,18 @@ from leafset.features.leaf import LeafFeatures
 from leafset_platform.database import Row
 from leafset_platform.deployment import Deployment
 from leafset_platform.queues import LANES
+from leafset_platform.tables import leaves
 from leafset_platform.workers.leases import Changes
 from leafset_platform.workers.stages import add_stage_slot
 from leafset_platform.workers.worker import Worker
+
+_NEEDED = tuple(leaves.c["model_id", "features"])
 
 
 def create_worker(deployment: Deployment) -> Worker:
     worker = Worker(deployment, "inference")
     for lane in LANES:
-        add_stage_slot(worker, "inference", lane, partial(weigh, deployment))
+        add_stage_slot(worker, "inference", lane, partial(weigh, deployment), _NEEDED)
     return worker
 
 

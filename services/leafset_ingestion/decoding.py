@@ -3,12 +3,16 @@
 THUMBNAIL_SIDE = 640
 
 
-def check_image(data: bytes, max_pixels: int, keep_pixels: bool) -> bytes | None:
-    """Raises `ImageError` unless the file decodes. Gives the normalised pixels if asked."""
+def check_image(data: bytes, max_pixels: int) -> None:
+    from leafset.imaging.decode import check_header
+
+    check_header(data, max_pixels=max_pixels)
+
+
+def make_working_copy(data: bytes, max_pixels: int) -> bytes:
     from leafset.imaging.decode import decode_image, encode_lossless
 
-    image = decode_image(data, max_pixels=max_pixels)
-    return encode_lossless(image) if keep_pixels else None
+    return encode_lossless(decode_image(data, max_pixels=max_pixels))
 
 
 def make_thumbnail(data: bytes, max_pixels: int) -> bytes:

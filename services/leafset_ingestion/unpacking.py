@@ -11,7 +11,7 @@ from leafset.datasets.manifest import ManifestFile
 from leafset.errors import DatasetError, LeafsetError
 from leafset_ingestion.batch_rows import Step, steps
 from leafset_platform.backlog import check_room, release
-from leafset_platform.batches.contents import read_contents
+from leafset_platform.batches.contents import count_readable, read_contents
 from leafset_platform.batches.lifecycle import end_batch, finish_batches
 from leafset_platform.blobs import read_blob
 from leafset_platform.database import Clock, Row
@@ -88,7 +88,7 @@ class Unpacker:
             raise _crashed()
         collection, found = self._read(batch)
         if not batch.unpacked:
-            check_room(self._deployment, batch.client_id, len(collection.leaves))
+            check_room(self._deployment, batch.client_id, count_readable(collection))
         described = {
             "warnings": [asdict(notice) for notice in collection.notices],
             "passthrough": list(collection.columns),

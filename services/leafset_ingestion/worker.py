@@ -4,11 +4,17 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from leafset_ingestion.decoding import check_image, load_codecs, make_thumbnail
+from leafset_ingestion.decoding import check_image, load_codecs, make_thumbnail, make_working_copy
 from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.database import Row
 from leafset_platform.deployment import Deployment
-from leafset_platform.images import StoredImage, needs_working_copy, read_original, store_derived
+from leafset_platform.images import (
+    FILE_COLUMNS,
+    StoredImage,
+    needs_working_copy,
+    read_original,
+    store_derived,
+)
 from leafset_platform.queues import LANES, THUMBNAILS, UNPACKING
 from leafset_platform.tables import leaves
 from leafset_platform.workers.child import Child
@@ -22,7 +28,7 @@ def create_worker(deployment: Deployment) -> Worker:
     timeout = deployment.settings.leaf_timeout_seconds
     for lane in LANES:
         child = Child(timeout, background=lane == "bulk")
-        add_stage_slot(worker, "ingestion", lane, partial(ingest, deployment, child))
+        add_stage_slot(worker, "ingestion", lane, partial(ingest, deployment, child), FILE_COLUMNS)
         if lane == "interactive":
             worker.add_warm_up(partial(child.prepare, load_codecs))
     worker.add_slot(THUMBNAILS, partial(store_thumbnail, deployment, Child(timeout)))
@@ -33,21 +39,21 @@ def create_worker(deployment: Deployment) -> Worker:
 
 
 def ingest(deployment: Deployment, child: Child, leaf: Row) -> Changes:
+    data = read_original(deployment.blobs, leaf)
+    max_pixels = deployment.settings.max_image_pixels
+    if not needs_working_copy(leaf.size):
+        # The features stage decodes it, and reports damage with the same errors.
+        child.call(check_image, data, max_pixels)
+        return {}
     image = StoredImage(leaf.client_id, leaf.digest)
-    pixels = child.call(
-        check_image,
-        read_original(deployment.blobs, leaf),
-        deployment.settings.max_image_pixels,
-        needs_working_copy(leaf.size),
-    )
-    if pixels:
-        store_derived(deployment, image, image.working_copy, pixels)
+    pixels = child.call(make_working_copy, data, max_pixels)
+    store_derived(deployment, image, image.working_copy, pixels)
     return {"decoded": True}
 
 
 def store_thumbnail(deployment: Deployment, child: Child, leaf_id: str) -> None:
     """Made when first asked for, since most leaves are never looked at."""
-    file = sa.select(*leaves.c["client_id", "digest", "entry"]).where(leaves.c.id == leaf_id)
+    file = sa.select(*FILE_COLUMNS).where(leaves.c.id == leaf_id)
     for leaf in deployment.database.read(file):
         image = StoredImage(leaf.client_id, leaf.digest)
         original = read_original(deployment.blobs, leaf)

@@ -11,6 +11,7 @@ from leafset_platform.database import Clock, Row
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import TooManyRequests, Unavailable
 from leafset_platform.ids import new_id
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.queues import Lane, Stage, queue_of
 from leafset_platform.tables import RELEASED, SUSPECT, WAITING, clients, leaves
 
@@ -28,9 +29,9 @@ class Chunk:
         return queue_of(self.stage, self.lane)
 
 
-def _count(*conditions: sa.ColumnElement[bool]) -> sa.Executable:
+def _count(*conditions: sa.ColumnElement[bool]) -> Precompiled:
     own = sa.func.count().filter(leaves.c.client_id == sa.bindparam("client_id"))
-    return sa.select(own, sa.func.count()).where(*conditions)
+    return Precompiled(sa.select(own, sa.func.count()).where(*conditions))
 
 
 _INTERACTIVE_LEAVES = _count(RELEASED, leaves.c.lane == "interactive")

@@ -1,17 +1,25 @@
-"""Celery, used only to say that there is work. Messages carry ids, and may be lost or repeated."""
+"""Celery, used only to say that there is work. Messages carry ids, and may be lost or repeated.
 
+A leaf passes four queues, so both ends leave out the bookkeeping for results, retries and
+events, which nothing here uses.
+"""
+
+import json
 import logging
-from collections.abc import Iterator
+import ssl
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from queue import Queue
 from typing import Any
 
-from celery import Celery
+from celery import Celery, Task
 from kombu.exceptions import KombuError
-from kombu.transport import memory
+from kombu.transport import memory, redis
 from redis import RedisError
 
 from leafset_platform.errors import Outage
+from leafset_platform.ids import new_id
 from leafset_platform.logs import log
 
 IN_PROCESS = "memory://"
@@ -37,15 +45,42 @@ class BlockingTransport(memory.Transport):
     polling_interval = 0
 
 
+class _OneClientChannel(redis.Channel):
+    @contextmanager
+    def conn_or_acquire(self, client: object = None) -> Iterator[object]:
+        yield client or self._shared_client
+
+    @cached_property
+    def _shared_client(self) -> object:
+        return self._create_client()  # type: ignore[no-untyped-call]
+
+
+class RedisTransport(redis.Transport):
+    """`redis://` without a new client for every message."""
+
+    Channel = _OneClientChannel
+
+
+def run_directly(task: Task, *_: object) -> Callable[..., None]:
+    """The task strategy: acknowledge, and call."""
+
+    def handle(message: Any, *_: object) -> None:
+        message.ack()
+        task.run(*message.payload[0])
+
+    return handle
+
+
 class Broker:
     def __init__(self, url: str) -> None:
         self._url = url
         self._publisher = self.new_app()
 
     def new_app(self) -> Celery:
+        transport = BlockingTransport if self._url == IN_PROCESS else RedisTransport
         app = Celery("leafset", broker=self._url, set_as_current=False, fixups=[])
         app.conf.update(
-            broker_transport=f"{__name__}:BlockingTransport" if self._url == IN_PROCESS else None,
+            broker_transport=f"{__name__}:{transport.__name__}",
             broker_transport_options={
                 # The sweeper sends lost messages again, so Redis need not track them.
                 "ack_emulation": False,
@@ -53,11 +88,14 @@ class Broker:
                 "socket_connect_timeout": 1,
                 "socket_timeout": 3,
                 "max_retries": 0,
+                "max_connections": 64,
             },
+            # A named transport hides the URL's scheme from Celery.
+            broker_use_ssl=self._url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
+            task_annotations={"*": {"Strategy": f"{__name__}:run_directly"}},
             task_ignore_result=True,
-            task_publish_retry=False,
             worker_disable_rate_limits=True,
             worker_enable_remote_control=False,
             worker_prefetch_multiplier=1,
@@ -68,13 +106,24 @@ class Broker:
         """Call after the commit. It never fails: the work is in SQL, where the sweeper finds it."""
         try:
             with _outages():
-                self._publisher.send_task(queue, ids, queue=queue, ignore_result=True)
+                message = self._channel.prepare_message(
+                    json.dumps([ids, {}, {}]),
+                    content_type="application/json",
+                    content_encoding="utf-8",
+                    headers={"task": queue, "id": new_id()},
+                )
+                self._channel.basic_publish(message, exchange="", routing_key=queue)
         except Outage:
             log("message not sent", logging.WARNING, queue=queue)
 
     def depth(self, queue: str) -> int:
         with _outages(), self._publisher.connection_for_read() as connection:
             return int(connection.default_channel.queue_declare(queue).message_count)
+
+    @cached_property
+    def _channel(self) -> Any:
+        """Threads share it: each command takes a connection of its own from a pool."""
+        return self._publisher.connection_for_write().default_channel
 
 
 @contextmanager

@@ -7,7 +7,7 @@ statement does the job. `transaction` is for the rest.
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,9 +20,11 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from leafset.errors import OptionError
 from leafset_platform.errors import Outage
+from leafset_platform.precompiled import Precompiled
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Parameters: TypeAlias = Mapping[str, object]
+Executable: TypeAlias = sa.Executable | Precompiled
 
 _POOL_SIZE = 10
 _SQLITE_BUSY_SECONDS = 60
@@ -82,7 +84,7 @@ class Database:
         sa.event.listen(engine, "connect", _configure_sqlite)
         return cls(engine)
 
-    def read(self, query: sa.Executable, parameters: Parameters | None = None) -> Sequence[Row]:
+    def read(self, query: Executable, parameters: Parameters | None = None) -> Sequence[Row]:
         try:
             return self.write(query, parameters)
         except Outage as outage:
@@ -92,12 +94,22 @@ class Database:
             raise
 
     def write(
-        self, statement: sa.Executable, parameters: Parameters | Sequence[Parameters] | None = None
+        self, statement: Executable, parameters: Parameters | Sequence[Parameters] | None = None
     ) -> Sequence[Row]:
         """Runs and commits one statement, and gives the rows that it returns."""
+        if isinstance(statement, Precompiled):
+            rows = parameters if isinstance(parameters, Sequence) else [parameters or {}]
+            with _outages(), _driver_errors(), closing(self.engine.raw_connection()) as raw:
+                return self._run(raw, statement, rows)
         with _outages(), self.engine.connect() as connection:
             result = connection.execute(statement, parameters)
             return result.all() if result.returns_rows else ()
+
+    def write_within(
+        self, transaction: sa.Connection, statement: Precompiled, rows: Sequence[Parameters]
+    ) -> None:
+        with _driver_errors():
+            self._run(transaction.connection, statement, rows)
 
     @contextmanager
     def connection(self) -> Iterator[sa.Connection]:
@@ -120,9 +132,34 @@ class Database:
         """An INSERT that takes ON CONFLICT."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
 
+    def _run(
+        self, raw: sa.PoolProxiedConnection, statement: Precompiled, rows: Sequence[Parameters]
+    ) -> Sequence[Row]:
+        dialect = self.engine.dialect
+        try:
+            with closing(raw.cursor()) as cursor:
+                return statement.run(dialect, cursor, rows)
+        except psycopg.Error as error:
+            if not raw.broken:
+                raise
+            # The server has gone or restarted, so the pool's other connections are dead too.
+            raw.invalidate()
+            self.engine.dispose()
+            raise exc.OperationalError(None, None, error, connection_invalidated=True) from error
+
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON")
+
+
+@contextmanager
+def _driver_errors() -> Iterator[None]:
+    """Raises what SQLAlchemy would have, had it run the statement."""
+    try:
+        yield
+    except (psycopg.Error, sqlite3.Error) as error:
+        base = psycopg.Error if isinstance(error, psycopg.Error) else sqlite3.Error
+        raise exc.DBAPIError.instance(None, None, error, base) from error
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from leafset_platform.database import Database, Row
 from leafset_platform.errors import NotFound
 from leafset_platform.ids import new_id
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.roles import DEFAULT_CLIENT, Caller, Role
 from leafset_platform.tables import api_keys, clients, now
 
@@ -52,8 +53,10 @@ def revoke_key(database: Database, key_id: str) -> None:
         raise NotFound("key_not_found", "no key has that id; see `leafset keys list`")
 
 
-_CALLER = sa.select(api_keys.c.client_id, api_keys.c.role, api_keys.c.id).where(
-    api_keys.c.digest == sa.bindparam("digest"), api_keys.c.revoked_at.is_(None)
+_CALLER = Precompiled(
+    sa.select(api_keys.c.client_id, api_keys.c.role, api_keys.c.id).where(
+        api_keys.c.digest == sa.bindparam("digest"), api_keys.c.revoked_at.is_(None)
+    )
 )
 
 

@@ -15,10 +15,11 @@ from leafset.options import Background, Method
 from leafset_platform.backlog import Chunk, choose_lane, dispatch
 from leafset_platform.database import Clock, Row
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import Conflict, NotFound
+from leafset_platform.errors import Conflict, NotFound, Outage
 from leafset_platform.idempotency import find_repeated
 from leafset_platform.ids import new_id
 from leafset_platform.images import StoredImage, lock_for_writing
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.queues import Lane, Stage, queue_of
 from leafset_platform.review import UNCONCLUDED
 from leafset_platform.tables import leaves, now, plants
@@ -30,6 +31,7 @@ SETTLED: Mapping[str, object] = {
     "chunk": None,
     "lease": None,
     "crashes": 0,
+    "content": None,
 }
 """Takes a leaf out of the pipeline, and from any worker that holds it."""
 
@@ -79,19 +81,30 @@ class NewPlant:
 
 def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str:
     """Makes the plant durable and starts it. Gives its id, or that of the request it repeats."""
-    if earlier := find_repeated(deployment.database, plants, plant):
+    if earlier := _repeat(deployment, plant, new_leaves):
         return earlier
     lane = choose_lane(deployment, plant.client_id, len(new_leaves))
+    carried = all(_is_carried(leaf, lane) for leaf in new_leaves)
     try:
         with deployment.database.transaction() as connection:
             chunks = insert_plant(deployment, connection, plant, new_leaves, lane)
+            if not carried:
+                _store_files(deployment, plant.client_id, new_leaves)
     except sa.exc.IntegrityError:
         # Either the same request got there first, or the model was removed just now.
-        if earlier := find_repeated(deployment.database, plants, plant):
+        if earlier := _repeat(deployment, plant, new_leaves):
             return earlier
         deployment.models.find(plant.model_id)
         raise
     dispatch(deployment, lane, chunks)
+    if carried:
+        # The stages have the files from the rows, so they work while storage does.
+        try:
+            _store_files(deployment, plant.client_id, new_leaves)
+        except Outage:
+            with deployment.database.transaction() as connection:
+                delete_plants(connection, plants.c.id == plant.id)
+            raise
     return plant.id
 
 
@@ -102,9 +115,9 @@ def insert_plant(
     new_leaves: Sequence[NewLeaf],
     lane: Lane,
 ) -> list[Chunk]:
-    """Writes the rows and the images. After the commit, pass the chunks to `dispatch`."""
-    lock_for_writing(connection, plant.client_id)
-    connection.execute(_INSERT_PLANT, vars(plant))
+    """Writes the rows. After the commit, pass the chunks to `dispatch`."""
+    # Checking the foreign key to the client takes the same lock as `lock_for_writing`.
+    deployment.database.write_within(connection, _INSERT_PLANT, [vars(plant)])
     return _insert_leaves(deployment, connection, plant, new_leaves, lane, first_position=0)
 
 
@@ -128,6 +141,7 @@ def add_leaves(
                 f"images: a plant can have {MAX_LEAVES} leaves, and this one has {count}",
             )
         chunks = _insert_leaves(deployment, connection, plant, new_leaves, lane, (last or 0) + 1)
+        _store_files(deployment, client_id, new_leaves)
     dispatch(deployment, lane, chunks)
 
 
@@ -204,9 +218,10 @@ def leaf_not_found() -> NotFound:
 
 
 _IDS_PER_STATEMENT = 5000
+_CARRIED_BYTES = 250_000
 _BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
-_INSERT_PLANT = plants.insert()
-_INSERT_LEAVES = leaves.insert().values(stage="ingestion", due=Clock())
+_INSERT_PLANT = Precompiled(plants.insert())
+_INSERT_LEAVES = Precompiled(leaves.insert().values(stage="ingestion", due=Clock()))
 _DELETE_LEAVES = leaves.update().values({**SETTLED, **_BLANK, "deleted": True})
 
 
@@ -230,6 +245,7 @@ def _insert_leaves(
             "filename": leaf.file.filename,
             "digest": leaf.file.digest,
             "size": leaf.file.size,
+            "content": leaf.file.open().read(leaf.file.size) if _is_carried(leaf, lane) else None,
             "marks": leaf.marks and asdict(leaf.marks),
             "model_id": plant.model_id,
             "background": plant.background,
@@ -239,10 +255,24 @@ def _insert_leaves(
         }
         for index, leaf in enumerate(new_leaves)
     ]
-    connection.execute(_INSERT_LEAVES, rows)
-    for digest, file in {leaf.file.digest: leaf.file for leaf in new_leaves}.items():
-        deployment.blobs.put(StoredImage(plant.client_id, digest).original, file.open(), file.size)
+    deployment.database.write_within(connection, _INSERT_LEAVES, rows)
     return chunks
+
+
+def _is_carried(leaf: NewLeaf, lane: Lane) -> bool:
+    return lane == "interactive" and 0 < leaf.file.size <= _CARRIED_BYTES
+
+
+def _store_files(deployment: Deployment, client_id: str, new_leaves: Sequence[NewLeaf]) -> None:
+    for digest, file in {leaf.file.digest: leaf.file for leaf in new_leaves}.items():
+        deployment.blobs.put(StoredImage(client_id, digest).original, file.open(), file.size)
+
+
+def _repeat(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str | None:
+    if earlier := find_repeated(deployment.database, plants, plant):
+        # The first request may have died between its rows and its files.
+        _store_files(deployment, plant.client_id, new_leaves)
+    return earlier
 
 
 def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> Row:

@@ -16,6 +16,7 @@ from leafset.options import Background, Method
 from leafset.outcome import LeafOutcome, PlantOutcome
 from leafset.results import Notice, Result
 from leafset_platform.database import Database
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.queues import Stage
 from leafset_platform.tables import QUEUED, leaves, plants
 
@@ -138,16 +139,22 @@ _LEAF_COLUMNS = [leaves.c[field.name] for field in fields(Leaf)]
 _PLANTS = (
     sa.select(*_PLANT_COLUMNS, *_LEAF_COLUMNS)
     .join_from(plants, leaves)
-    .where(plants.c.id.in_(sa.bindparam("ids", expanding=True)), ~leaves.c.deleted)
+    .where(~leaves.c.deleted)
     .order_by(plants.c.id, leaves.c.position)
 )
+_SEVERAL_PLANTS = _PLANTS.where(plants.c.id.in_(sa.bindparam("ids", expanding=True)))
+_ONE_PLANT = Precompiled(_PLANTS.where(plants.c.id == sa.bindparam("id")))
 
 
 def load_plants(database: Database, ids: Sequence[str]) -> list[Plant]:
     """The plants that exist, in the order of `ids`."""
     split = len(_PLANT_COLUMNS)
     found = {}
-    for plant_id, group in groupby(database.read(_PLANTS, {"ids": ids}), key=lambda row: row[0]):
+    # A list is spelled into the SQL anew on every call.
+    query, terms = (
+        (_ONE_PLANT, {"id": ids[0]}) if len(ids) == 1 else (_SEVERAL_PLANTS, {"ids": ids})
+    )
+    for plant_id, group in groupby(database.read(query, terms), key=lambda row: row[0]):
         rows = list(group)
         values: list[Any] = [*rows[0][:split], tuple(Leaf(*row[split:]) for row in rows)]
         plant = Plant(*values)

@@ -12,6 +12,7 @@ from leafset.model.model import Model
 from leafset_platform.blobs import BlobStore, read_blob, write_blob
 from leafset_platform.database import Database, Row
 from leafset_platform.errors import Conflict, NotFound, Outage
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.tables import activations, batches, models, plants
 
 FOLDER = "models"
@@ -19,6 +20,7 @@ LOCK = "models"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
 _ACTIVE = sa.select(activations.c.model_id).order_by(activations.c.number.desc()).limit(1)
+_ACTIVE_ID = Precompiled(_ACTIVE)
 _ALL = sa.select(models, (models.c.id == _ACTIVE.scalar_subquery()).label("active"))
 
 
@@ -62,7 +64,7 @@ class ModelRegistry:
         raise _unknown(id_or_name)
 
     def active_id(self) -> str:
-        for row in self._database.read(_ACTIVE):
+        for row in self._database.read(_ACTIVE_ID):
             return str(row.model_id)
         raise Outage("model", "run `leafset migrate`")
 

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from leafset_platform.database import Database
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.tables import tallies
 
 
@@ -34,6 +35,16 @@ METRICS = (STAGE_SECONDS, SET_SIZE, ERRORS)
 class Tallies:
     def __init__(self, database: Database) -> None:
         self._database = database
+        insert = database.upsert(tallies)
+        self._addition = Precompiled(
+            insert.on_conflict_do_update(
+                index_elements=list(tallies.primary_key),
+                set_={
+                    name: tallies.c[name] + insert.excluded[name]
+                    for name in ("observations", "total")
+                },
+            )
+        )
         self._lock = threading.Lock()
         self._unsaved: dict[tuple[str, str, int], tuple[int, float]] = {}
 
@@ -48,15 +59,8 @@ class Tallies:
             unsaved, self._unsaved = self._unsaved, {}
         if not unsaved:
             return
-        insert = self._database.upsert(tallies)
         self._database.write(
-            insert.on_conflict_do_update(
-                index_elements=list(tallies.primary_key),
-                set_={
-                    name: tallies.c[name] + insert.excluded[name]
-                    for name in ("observations", "total")
-                },
-            ),
+            self._addition,
             # Sorted, so that two workers lock the rows in the same order.
             [
                 dict(zip(tallies.c.keys(), (*key, *sums), strict=True))

@@ -43,6 +43,7 @@ def test_the_collector_leaves_an_image_that_is_being_uploaded_again(deployment):
     with ThreadPoolExecutor() as pool:
         with deployment.database.transaction() as connection:
             insert_plant(deployment, connection, again, new_leaves(b"leaf"), "interactive")
+            write_blob(deployment.blobs, image_of(again, b"leaf").original, b"leaf")
             runs = [pool.submit(run, deployment) for run in (collect_deleted, collect_unreferenced)]
             # On PostgreSQL they pass the locked client by. On SQLite they wait for the commit.
             wait(runs, timeout=0.5)

@@ -87,7 +87,10 @@ def test_a_failed_leaf_is_left_out_and_named(api, library):
     codes = [view["error"] and view["error"]["code"] for view in plant["leaves"]]
     assert codes == ["not_an_image", None, "empty_file"]
     failures = [each for each in plant["result"]["warnings"] if each["code"] == "leaf_failed"]
-    assert [each["message"].split(":")[0] for each in failures] == ["notes.jpg", "empty.jpg"]
+    assert [each["message"].split(":")[0] for each in failures] == [
+        "left out notes.jpg",
+        "left out empty.jpg",
+    ]
 
 
 def test_a_plant_with_no_usable_image_is_a_problem_that_names_the_file(api):

@@ -1,9 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from leafset_platform.plants import delete_plants, mark_leaf
-from leafset_platform.tables import plants
-from leafset_platform.workers.leases import Leases
+from leafset_platform.tables import leaves, plants
+from leafset_platform.workers.leases import Leases, claim_for
 from tests.support.plants import accept, leaf_rows, set_leaves
+
+CLAIM = claim_for("ingestion", [leaves.c.due])
 
 
 def test_of_simultaneous_claims_each_leaf_goes_to_one(deployment):
@@ -11,7 +13,7 @@ def test_of_simultaneous_claims_each_leaf_goes_to_one(deployment):
     chunk = leaf_rows(deployment)[0].chunk
 
     def claim(_):
-        with Leases(deployment.database, 60).claim(chunk, "ingestion") as lease:
+        with Leases(deployment.database, 60).claim(chunk, CLAIM) as lease:
             return [leaf.id for leaf in lease.leaves]
 
     with ThreadPoolExecutor(6) as pool:
@@ -23,9 +25,9 @@ def test_a_message_for_a_stage_that_is_over_claims_nothing(deployment):
     accept(deployment, b"a")
     [leaf] = leaf_rows(deployment)
     leases = Leases(deployment.database, 60)
-    with leases.claim(leaf.chunk, "ingestion") as lease:
+    with leases.claim(leaf.chunk, CLAIM) as lease:
         leases.commit(lease, {leaf.id: {"stage": "features"}})
-    with leases.claim(leaf.chunk, "ingestion") as duplicate:
+    with leases.claim(leaf.chunk, CLAIM) as duplicate:
         assert duplicate.leaves == []
     assert leaf_rows(deployment)[0].crashes == 0
 
@@ -33,7 +35,7 @@ def test_a_message_for_a_stage_that_is_over_claims_nothing(deployment):
 def test_a_heartbeat_extends_the_lease(deployment):
     plant = accept(deployment, b"a")
     leases = Leases(deployment.database, 60)
-    with leases.claim(leaf_rows(deployment)[0].chunk, "ingestion") as lease:
+    with leases.claim(leaf_rows(deployment)[0].chunk, CLAIM) as lease:
         set_leaves(deployment, plant, due=0)
         leases.renew()
     assert leaf_rows(deployment)[0].due >= lease.leaves[0].due
@@ -44,8 +46,8 @@ def test_work_on_a_leaf_that_was_marked_or_deleted_meanwhile_is_dropped(deployme
     first, second = leaf_rows(deployment)
     leases = Leases(deployment.database, 60)
     with (
-        leases.claim(first.chunk, "ingestion") as one,
-        leases.claim(second.chunk, "ingestion") as two,
+        leases.claim(first.chunk, CLAIM) as one,
+        leases.claim(second.chunk, CLAIM) as two,
     ):
         mark_leaf(deployment, marked.client_id, marked.id, first.id, None, "test")
         with deployment.database.transaction() as connection:

@@ -12,7 +12,7 @@ from leafset.errors import DatasetError
 from leafset_gateway.identifications.forms import Options, Text
 from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.backlog import check_room
-from leafset_platform.batches.contents import read_contents
+from leafset_platform.batches.contents import count_readable, read_contents
 from leafset_platform.batches.lifecycle import NewBatch
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import TooLarge
@@ -88,4 +88,4 @@ def _count_leaves(
     if (manifest.size if manifest else sum(tables)) > _CHECKED_MANIFEST_BYTES:
         return None
     given = ManifestFile(manifest.filename, manifest.read()) if manifest else None
-    return len(read_contents(file, name, given, batch.field_headers, settings)[0].leaves)
+    return count_readable(read_contents(file, name, given, batch.field_headers, settings)[0])

@@ -12,6 +12,11 @@ from leafset_platform.settings import Settings
 MAX_ID_LENGTH = 255
 
 
+def count_readable(collection: Collection) -> int:
+    """The leaves that will join the backlog."""
+    return sum(leaf.problem is None for leaf in collection.leaves)
+
+
 def read_contents(
     archive: BinaryIO,
     name: str,

@@ -5,44 +5,52 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
 from leafset.errors import ImageError
 from leafset_platform.database import Clock, Database, Parameters, Row
 from leafset_platform.plants import SETTLED
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.queues import Stage
 from leafset_platform.tables import leaves
 
 MAX_CRASHES = 3
 
 Changes = Mapping[str, object]
+Columns = Sequence[sa.ColumnElement[Any]]
 
 _UNDECODABLE = {
     *("empty_file", "not_an_image", "truncated_image", "image_too_small", "image_too_large"),
     *("unreadable_file", "image_lost", "processing_crashed"),
 }
 _EXPIRY = Clock() + sa.bindparam("seconds", type_=sa.Double)
-_CLAIM = (
-    leaves.update()
-    .where(
-        leaves.c.chunk == sa.bindparam("chunk_id"),
-        leaves.c.stage == sa.bindparam("at_stage"),
-        leaves.c.lease.is_(None),
-    )
-    .values(lease=sa.bindparam("token"), due=_EXPIRY)
-    .returning(leaves)
-)
-_RENEW = (
+_RENEW = Precompiled(
     leaves.update()
     .where(leaves.c.chunk == sa.bindparam("chunk_id"), leaves.c.lease == sa.bindparam("token"))
     .values(due=_EXPIRY)
 )
-_COMMIT = (
+_COMMIT = Precompiled(
     leaves.update()
     .where(leaves.c.id == sa.bindparam("leaf_id"), leaves.c.lease == sa.bindparam("token"))
     .values(due=Clock())
 )
+
+
+def claim_for(stage: Stage, needed: Columns = ()) -> Precompiled:
+    """The statement that takes a chunk's leaves for a stage, and returns what it needs of them."""
+    always = leaves.c["id", "plant_id", "request_id", "filename", "stage", "crashes"]
+    return Precompiled(
+        leaves.update()
+        .where(
+            leaves.c.chunk == sa.bindparam("chunk_id"),
+            leaves.c.stage == stage,
+            leaves.c.lease.is_(None),
+        )
+        .values(lease=sa.bindparam("token"), due=_EXPIRY)
+        .returning(*always, *needed)
+    )
 
 
 @dataclass(frozen=True)
@@ -60,11 +68,11 @@ class Leases:
         self._held: dict[str, Parameters] = {}
 
     @contextmanager
-    def claim(self, chunk_id: str, stage: Stage) -> Iterator[Lease]:
+    def claim(self, chunk_id: str, statement: Precompiled) -> Iterator[Lease]:
         """The lease has no leaves if the message was a duplicate."""
         token = secrets.token_hex(12)
         terms = {"chunk_id": chunk_id, "token": token, "seconds": self._seconds}
-        claimed = self._database.write(_CLAIM, {**terms, "at_stage": stage})
+        claimed = self._database.write(statement, terms)
         self._held[token] = terms
         try:
             yield Lease(token, sorted(claimed, key=lambda leaf: leaf.id))

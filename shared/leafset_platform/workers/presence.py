@@ -3,17 +3,24 @@
 import sqlalchemy as sa
 
 from leafset_platform.database import Clock, Database
+from leafset_platform.precompiled import Precompiled
 from leafset_platform.queues import Service
 from leafset_platform.tables import workers
 
+_STILL_ALIVE = Precompiled(
+    workers.update()
+    .where(workers.c.id == sa.bindparam("worker_id"))
+    .values(alive_until=Clock() + sa.bindparam("seconds", type_=sa.Double))
+    .returning(workers.c.id)
+)
+
 
 def report_alive(database: Database, worker_id: str, service: Service, seconds: float) -> None:
-    alive = {"alive_until": Clock() + seconds}
-    database.write(
-        database.upsert(workers)
-        .values(id=worker_id, service=service, **alive)
-        .on_conflict_do_update(index_elements=[workers.c.id], set_=alive)
-    )
+    terms = {"worker_id": worker_id, "seconds": seconds}
+    if not database.write(_STILL_ALIVE, terms):
+        database.write(
+            workers.insert().values(id=worker_id, service=service, alive_until=Clock() + seconds)
+        )
 
 
 def report_gone(database: Database, worker_id: str) -> None:

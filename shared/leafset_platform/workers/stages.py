@@ -12,27 +12,38 @@ from leafset_platform.logs import log, log_exception
 from leafset_platform.plants import SETTLED
 from leafset_platform.queues import NEXT_STAGE, Lane, Stage, queue_of
 from leafset_platform.tallies import ERRORS, STAGE_SECONDS
-from leafset_platform.workers.leases import Changes, Lease, after_crash, after_failure
+from leafset_platform.workers.leases import (
+    Changes,
+    Columns,
+    Lease,
+    after_crash,
+    after_failure,
+    claim_for,
+)
 from leafset_platform.workers.worker import Worker
 
 Work = Callable[[Row], Changes]
 """Takes a row of `leaves`, and gives the columns to set. `ImageError` fails that leaf alone."""
 
 
-def add_stage_slot(worker: Worker, stage: Stage, lane: Lane, work: Work) -> None:
-    worker.add_slot(queue_of(stage, lane), _StageTask(worker, stage, lane, work).run)
+def add_stage_slot(worker: Worker, stage: Stage, lane: Lane, work: Work, needed: Columns) -> None:
+    """`needed` is what `work` reads of a leaf."""
+    worker.add_slot(queue_of(stage, lane), _StageTask(worker, stage, lane, work, needed).run)
 
 
 class _StageTask:
-    def __init__(self, worker: Worker, stage: Stage, lane: Lane, work: Work) -> None:
+    def __init__(
+        self, worker: Worker, stage: Stage, lane: Lane, work: Work, needed: Columns
+    ) -> None:
         self._worker = worker
         self._deployment = worker.deployment
         self._stage = stage
         self._lane = lane
         self._work = work
+        self._claim = claim_for(stage, needed)
 
     def run(self, chunk_id: str) -> None:
-        with self._worker.leases.claim(chunk_id, self._stage) as lease:
+        with self._worker.leases.claim(chunk_id, self._claim) as lease:
             # A leaf that is not reached is handed back as it was, and spends no try.
             changes: dict[str, Changes] = {leaf.id: {} for leaf in lease.leaves}
             for leaf in lease.leaves:

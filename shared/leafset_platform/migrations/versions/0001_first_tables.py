@@ -172,6 +172,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=True),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("entry", sa.JSON(), nullable=True),
+        sa.Column("content", sa.LargeBinary(), nullable=True),
         sa.Column("refused", sa.Boolean(), nullable=False),
         sa.Column("marks", sa.JSON(), nullable=True),
         sa.Column("model_id", sa.Text(), nullable=False),
