@@ -17,6 +17,7 @@ from tests.support.api import (
     submit,
     worker_killing_leaf,
 )
+from tests.support.batches import batch_row, counts, results, submit_batch
 from tests.support.processes import eventually
 from tests.support.service import run_stack
 
@@ -102,6 +103,21 @@ def test_a_leaf_that_kills_its_whole_worker_fails_alone_after_three_tries(fragil
     errors = [view["error"] and view["error"]["code"] for view in finished(api, url)["leaves"]]
     assert errors == [None, "processing_crashed", None]
     assert features.running
+
+
+def test_unpacking_resumes_after_a_kill_with_every_input_once(fragile, api):
+    paths = [f"{number}.jpg" for number in range(600)]
+    manifest = "path,plant_id\n" + "".join(f"{path},{n // 50}\n" for n, path in enumerate(paths))
+    database = fragile.deployment.database
+    # The unpacker releases work after each step, so this lock holds it after its first.
+    with database.transaction(exclusive="release"):
+        url = submit_batch(api, {paths[0]: leaf(0), paths[-1]: leaf(1)}, manifest)
+        batch_id = url.rpartition("/")[2]
+        assert eventually(lambda: batch_row(fragile.deployment, batch_id).unpacked) < 12
+        fragile.processes["ingestion"].kill()
+    fragile.start()
+    assert counts(finished(api, url)) == ("done", 12, 2, 10)
+    assert [path for line in results(api, url) for path in line["paths"]] == paths
 
 
 def test_readiness_names_a_stopped_worker_and_its_work_waits(fragile, api):

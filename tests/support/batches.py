@@ -2,8 +2,11 @@
 
 import json
 
+from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.keys import ensure_client
+from leafset_platform.tables import batches
+from leafset_platform.workers.worker import Worker
 from tests.support.plants import MemoryFile
 from tests.support.zips import zip_bytes
 
@@ -50,3 +53,18 @@ def store_batch(deployment, entries, manifest=None, client="herbarium", **fields
     )
     accept_batch(deployment, batch, archive, manifest and MemoryFile(manifest, "manifest.csv"))
     return batch
+
+
+def unpack(deployment, batch):
+    Unpacker(Worker(deployment, "ingestion")).unpack(batch.id)
+    return batch_row(deployment, batch.id)
+
+
+def batch_row(deployment, batch_id):
+    return next(
+        iter(deployment.database.read(batches.select().where(batches.c.id == batch_id))), None
+    )
+
+
+def set_batch(deployment, batch, **values):
+    deployment.database.write(batches.update().where(batches.c.id == batch.id).values(values))

@@ -25,7 +25,7 @@ SHARED_SETTINGS = {
 def servers():
     with ExitStack() as cleanup:
         try:
-            running = cleanup.enter_context(run_servers())
+            running = cleanup.enter_context(run_servers(fsync=False))
         except ServersMissing as missing:
             (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(missing))
         yield running

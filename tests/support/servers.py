@@ -9,7 +9,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -101,11 +101,13 @@ class Servers:
 
 
 @contextmanager
-def run_servers() -> Iterator[Servers]:
+def run_servers(*, fsync: bool = True) -> Iterator[Servers]:
+    """Without `fsync`, PostgreSQL stops in a moment however many databases it holds."""
+    options = ("-c", "max_connections=300", "-c", f"fsync={fsync}")
     choice = os.environ.get("LEAFSET_TEST_SERVERS") or ("containers" if _docker_runs() else "local")
     ports = Ports(free_port(), free_port(), free_port())
     with ExitStack() as cleanup:
-        servers = (_containers if choice == "containers" else _programs)(ports, cleanup)
+        servers = (_containers if choice == "containers" else _programs)(ports, options, cleanup)
         eventually(servers.answer, "Redis, PostgreSQL and MinIO to start")
         yield servers
 
@@ -119,7 +121,7 @@ def _docker_runs() -> bool:
     return subprocess.run(["docker", "info"], capture_output=True).returncode == 0
 
 
-def _containers(ports: Ports, cleanup: ExitStack) -> Servers:
+def _containers(ports: Ports, postgres_options: Sequence[str], cleanup: ExitStack) -> Servers:
     from testcontainers.core.container import DockerContainer
 
     def run(image: str, port: int, host_port: int, *command: str, **environment: str) -> Server:
@@ -133,13 +135,13 @@ def _containers(ports: Ports, cleanup: ExitStack) -> Servers:
     account = {"POSTGRES_USER": _USER, "POSTGRES_PASSWORD": _SECRET}
     return Servers(
         run("redis:7.4-alpine", 6379, ports.redis, "redis-server", *_REDIS_OPTIONS),
-        run("postgres:17-alpine", 5432, ports.postgres, "postgres", **account),
+        run("postgres:17-alpine", 5432, ports.postgres, "postgres", *postgres_options, **account),
         run(storage, 9000, ports.minio, "server", "/data", **_MINIO_ENVIRONMENT),
         ports,
     )
 
 
-def _programs(ports: Ports, cleanup: ExitStack) -> Servers:
+def _programs(ports: Ports, postgres_options: Sequence[str], cleanup: ExitStack) -> Servers:
     folders = [os.environ["PATH"], _TOOLS, *Path("/usr/lib/postgresql").glob("*/bin")]
     search = os.pathsep.join(map(str, folders))
     programs = {
@@ -165,7 +167,7 @@ def _programs(ports: Ports, cleanup: ExitStack) -> Servers:
     processes = (
         Process([*redis_server, *_REDIS_OPTIONS], folder / "redis.log"),
         Process(
-            [*postgres, "-p", str(ports.postgres), "-c", "max_connections=300"],
+            [*postgres, "-p", str(ports.postgres), *postgres_options],
             folder / "postgres.log",
             user=user,
             stop_signal=signal.SIGINT,

@@ -3,6 +3,7 @@
 from tests.support.api import IDENTIFICATIONS, HeldLeaf, assert_problem, finished, leaf
 from tests.support.batches import BATCHES, counts, post_batch, results, submit_batch
 from tests.support.processes import eventually
+from tests.support.receiver import run_receiver
 from tests.support.zips import zip_bytes
 
 BROKEN = {"broken.jpg": b"not an image"}
@@ -51,6 +52,15 @@ def test_deleting_a_batch_removes_its_plants_and_its_files(service, api):
     assert_problem(api.get(url), 404, "batch_not_found")
     assert api.get(BATCHES).json()["items"] == api.get(IDENTIFICATIONS).json()["items"] == []
     eventually(lambda: not stored(service, url), "the archive to go")
+
+
+def test_the_end_of_a_batch_is_one_webhook_with_its_counts(api):
+    with run_receiver() as receiver:
+        url = submit_batch(api, {**BROKEN, "empty.jpg": b""}, callback_url=receiver.url)
+        event = receiver.wait_for(1).event
+    batch = api.get(url).json()
+    assert (event["type"], counts(event["data"])) == ("batch.finished", ("done", 2, 0, 2))
+    assert event["data"] == {name: batch[name] for name in event["data"]}
 
 
 def test_a_repeated_request_gives_the_same_batch(api):
