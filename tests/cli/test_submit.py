@@ -5,11 +5,11 @@ import shutil
 import signal
 import subprocess
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
-from tests.support.api import IDENTIFICATIONS, HeldLeaf, leaf
+from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished, leaf, post
 from tests.support.command import leafset
 from tests.support.models import starter_variant
 from tests.support.processes import PATIENCE_SECONDS, eventually
@@ -164,7 +164,7 @@ def test_ctrl_c_leaves_no_results_and_resume_finishes_even_a_cancelled_part(
     (scans / "0.jpg").write_bytes(held.data)
     output = tmp_path / "results.jsonl"
     with run_relay(embedded) as relay:
-        options = ["--url", relay.url, "--part-leaves", "1", "--format", "jsonl", "-o", output]
+        options = ["--url", relay.url, "--part-leaves", "1", "-o", output]
         with subprocess.Popen(
             [LEAFSET, "submit", scans, *options],
             stderr=subprocess.PIPE,
@@ -195,23 +195,33 @@ def test_a_plant_deleted_on_the_service_keeps_its_place(embedded, api, scans):
     assert after == [before[0], *before[2:]]
 
 
-def test_a_full_backlog_is_waited_out(scans, tmp_path):
-    held = HeldLeaf(tmp_path)
-    (scans / "0.jpg").write_bytes(held.data)
-    for name in ("3.jpg", "4.jpg"):
-        (scans / name).unlink()
-    with run_embedded(max_client_backlog=2) as service, ThreadPoolExecutor() as pool:
+@pytest.fixture(scope="module")
+def cramped():
+    with run_embedded(max_client_backlog=2, bulk_slots=1) as service:
+        yield service
 
-        def let_go_once_refused():
-            try:
-                eventually(lambda: any(e.get("status") == 429 for e in service.log_entries()))
-            finally:
-                held.let_go()
 
-        pool.submit(let_go_once_refused)
-        run = submit(scans, service.url, "--part-leaves", 2)
-        assert_each_scan_once(run.lines, service.connect(), scans)
-    assert "answered 429" in run.messages and "again in 5 s" in run.messages
+# The gateway leaves a long manifest unread, so only the unpacker finds that there is no room.
+@pytest.mark.parametrize(
+    ("note_length", "refusal"), [(1, "again in 5 s"), (60_000, "found no room")], ids=["429", "202"]
+)
+def test_a_full_backlog_is_waited_out(cramped, scans, tmp_path, monkeypatch, note_length, refusal):
+    notes = {f"note {number}": "n" * note_length for number in range(10)}
+    rows = [["path", *notes], *([f"{number}.jpg", *notes.values()] for number in range(2))]
+    (manifest := scans / "two.csv").write_text("\n".join(map(",".join, rows)))
+    held, key = HeldLeaf(tmp_path), cramped.new_key()
+    monkeypatch.setenv("LEAFSET_API_KEY", key)
+    api = cramped.connect(key)
+    occupant = post(api, held.data, wait=0).headers["Location"]
+
+    def make_room(_seconds):
+        held.let_go()
+        finished(api, occupant)
+
+    monkeypatch.setattr("leafset_cli.submission.trouble.time", SimpleNamespace(sleep=make_room))
+    run = submit(manifest, cramped.url)
+    assert run.code == 0 and refusal in run.messages, run.messages
+    assert [batch["done"] for batch in batches(api)] == [len(run.lines)] == [2]
 
 
 def test_what_cannot_start_is_refused_in_one_line(embedded, api, scans, monkeypatch):

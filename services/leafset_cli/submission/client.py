@@ -1,32 +1,25 @@
 """The service's API as `submit` uses it. Every call is safe to repeat, and waits out trouble."""
 
 import json
-import time
 from collections.abc import Mapping
 from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
 
-from leafset.errors import LeafsetError, OptionError
+from leafset.errors import OptionError
 from leafset.outcome import PlantOutcome
-from leafset_cli.terminal import say
+from leafset_cli.submission.trouble import ServiceError, Trouble, Waiting
 
 Json = dict[str, Any]
 
 _BUSY_OR_DOWN = (429, 502, 503, 504)
-_FIRST_PAUSE_SECONDS = 0.5
-_LONGEST_PAUSE_SECONDS = 30
 # After an upload's last byte, the service still has to store the part.
 _TIMEOUT = httpx.Timeout(120, connect=10)
 _ADVICE = {
     401: "; set LEAFSET_API_KEY to a client's or an admin's key",
     413: "; try a lower --part-mb",
 }
-
-
-class ServiceError(LeafsetError):
-    """The service refused a request, or stayed out of reach."""
 
 
 class ServiceClient:
@@ -41,6 +34,9 @@ class ServiceClient:
 
     def close(self) -> None:
         self._http.close()
+
+    def waiting(self) -> Waiting:
+        return Waiting(self._patience_seconds)
 
     def model(self, id_or_name: str) -> Json:
         return self._json("GET", f"/v1/models/{quote(id_or_name, safe='')}")
@@ -63,7 +59,7 @@ class ServiceClient:
         self, label: str, name: str, archive: IO[bytes], manifest: bytes, options: Mapping[str, str]
     ) -> Json:
         """`label` is the batch's `external_id` and its idempotency key."""
-        waiting = _Waiting(self._patience_seconds)
+        waiting = self.waiting()
         while True:
             try:
                 response = self._attempt(
@@ -74,7 +70,7 @@ class ServiceClient:
                     files={"archive": (name, archive), "manifest": ("manifest.csv", manifest)},
                 )
                 return self._parsed(response)
-            except _Trouble as trouble:
+            except Trouble as trouble:
                 waiting.pause(trouble)
             # Perhaps only the answer was lost, and asking is cheaper than sending again.
             if arrived := self.find_batch(label):
@@ -94,11 +90,11 @@ class ServiceClient:
         return self._parsed(self._request(method, path, **details))
 
     def _request(self, method: str, path: str, **details: Any) -> httpx.Response:
-        waiting = _Waiting(self._patience_seconds)
+        waiting = self.waiting()
         while True:
             try:
                 return self._attempt(method, path, **details)
-            except _Trouble as trouble:
+            except Trouble as trouble:
                 waiting.pause(trouble)
 
     def _attempt(self, method: str, path: str, **details: Any) -> httpx.Response:
@@ -109,7 +105,7 @@ class ServiceClient:
             if not self._reached:
                 # More likely a wrong URL than an outage.
                 raise ServiceError("service_unreachable", cause) from None
-            raise _Trouble(cause) from None
+            raise Trouble(cause) from None
         self._reached = True
         if response.is_success:
             return response
@@ -117,7 +113,7 @@ class ServiceClient:
         cause = f"{self.url} answered {response.status_code}: {detail}"
         if response.status_code in _BUSY_OR_DOWN:
             asked = response.headers.get("Retry-After", "")
-            raise _Trouble(cause, float(asked) if asked.isdecimal() else 0)
+            raise Trouble(cause, float(asked) if asked.isdecimal() else 0)
         raise ServiceError(code, cause + _ADVICE.get(response.status_code, ""))
 
     def _parsed(self, response: httpx.Response) -> Json:
@@ -125,31 +121,6 @@ class ServiceClient:
             raise ServiceError("invalid_url", f"{self.url} does not answer as Leafset does")
         body: Json = response.json()
         return body
-
-
-class _Trouble(Exception):
-    """A failure that may pass."""
-
-    def __init__(self, cause: str, retry_after: float = 0) -> None:
-        self.cause = cause
-        self.retry_after = retry_after
-
-
-class _Waiting:
-    """The growing pauses between the attempts at one request."""
-
-    def __init__(self, patience_seconds: float) -> None:
-        self._remaining = patience_seconds
-        self._backoff = _FIRST_PAUSE_SECONDS
-
-    def pause(self, trouble: _Trouble) -> None:
-        seconds = max(self._backoff, trouble.retry_after)
-        if seconds > self._remaining:
-            raise ServiceError("service_unreachable", trouble.cause) from None
-        say(f"{trouble.cause}. Trying again in {seconds:g} s.", "yellow")
-        time.sleep(seconds)
-        self._remaining -= seconds
-        self._backoff = min(2 * self._backoff, _LONGEST_PAUSE_SECONDS)
 
 
 def _checked(text: str) -> httpx.URL:

@@ -2,19 +2,22 @@
 
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from leafset.workflows.progress import Progress
-from leafset_cli.submission.client import Json, ServiceClient, ServiceError
+from leafset_cli.submission.client import Json, ServiceClient
 from leafset_cli.submission.journal import Journal
 from leafset_cli.submission.parts import Part
+from leafset_cli.submission.trouble import ServiceError, Trouble, Waiting
 from leafset_cli.terminal import say
 
 # Enough to keep the service busy during an upload, without filling its backlog.
 _PARTS_AHEAD = 3
 _FIRST_POLL_SECONDS = 0.1
 _LONGEST_POLL_SECONDS = 2
+_NO_ROOM = ("client_backlog_full", "backlog_full")
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,15 @@ class Sending:
     def run(self, progress: Progress) -> dict[int, str]:
         """Gives each part's finished batch. A part with no readable leaf has none."""
         batches: dict[int, Json] = {}
+        waits: dict[int, Waiting] = defaultdict(self.client.waiting)
 
         def wait_until_at_most(limit: int) -> None:
             pause = _FIRST_POLL_SECONDS
-            while len(unfinished := _unfinished(batches)) > limit:
+            while len(unfinished := [n for n in batches if batches[n]["status"] != "done"]) > limit:
                 time.sleep(pause)
                 pause = min(1.5 * pause, _LONGEST_POLL_SECONDS)
-                batches.update({n: self.client.batch(batches[n]["id"]) for n in unfinished})
+                for number in unfinished:
+                    batches[number] = self._follow(number, batches[number]["id"], waits[number])
                 self._report(batches, progress)
 
         for part in self.parts:
@@ -67,6 +72,19 @@ class Sending:
         say(f"Sent {place} ({megabytes:,.1f} MB).", "dim")
         return batch
 
+    def _follow(self, number: int, batch_id: str, waiting: Waiting) -> Json:
+        batch = self.client.batch(batch_id)
+        if batch["status"] == "cancelled":
+            raise ServiceError("cancelled", f"part {number} was cancelled on the service")
+        if batch["status"] != "failed":
+            return batch
+        code, cause = batch["error"]["code"], batch["error"]["message"]
+        if code not in _NO_ROOM:
+            raise ServiceError(code, f"part {number} failed: {cause}")
+        # A part that was accepted can still find the backlog full when it is unpacked.
+        waiting.pause(Trouble(f"part {number} found no room: {cause}"))
+        return self.client.retry_batch(batch_id)
+
     def _report(self, batches: Mapping[int, Json], progress: Progress) -> None:
         finished = sum(
             len(self.parts[number - 1].plants)
@@ -75,13 +93,3 @@ class Sending:
             for number, batch in batches.items()
         )
         progress("Identifying plants", finished, sum(len(part.plants) for part in self.parts))
-
-
-def _unfinished(batches: Mapping[int, Json]) -> list[int]:
-    for number, batch in batches.items():
-        if batch["status"] == "cancelled":
-            raise ServiceError("cancelled", f"part {number} was cancelled on the service")
-        if batch["status"] == "failed":
-            error = batch["error"]
-            raise ServiceError(error["code"], f"part {number} failed: {error['message']}")
-    return [number for number, batch in batches.items() if batch["status"] != "done"]
