@@ -20,11 +20,8 @@ def identify(
     confidence: options.ConfidenceOption = DEFAULT_CONFIDENCE,
     method: options.MethodOption = "ranked",
     same_plant: options.SamePlantOption = False,
-    format: options.FormatOption = "table",
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
-    ] = None,
+    format: options.FormatOption = None,
+    output: options.OutputOption = None,
     background: options.BackgroundOption = "auto",
     manifest: options.ManifestOption = None,
     images: options.ImagesOption = None,
@@ -34,10 +31,10 @@ def identify(
     """List the species that each plant may be."""
     from leafset.datasets.reader import open_collection
     from leafset.workflows.identification import identify_plants
-    from leafset_cli.output import check_format, on_screen, write_outcomes
+    from leafset_cli.output import choose_format, on_screen, write_outcomes
 
     check_confidence(confidence)
-    check_format(format, output)
+    format = choose_format(format, output)
     check_destinations([output], [*paths, model, manifest, images, synonyms])
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     with open_collection(paths, manifest=manifest, images=images, columns=columns) as collection:

@@ -42,7 +42,16 @@ SamePlantOption = Annotated[
     bool, typer.Option("--same-plant", help="Fuse all the images, as leaves of one plant.")
 ]
 FormatOption = Annotated[
-    OutputFormat, typer.Option("--format", help="dwca is a Darwin Core Archive (a zip).")
+    OutputFormat | None,
+    typer.Option(
+        "--format",
+        help="dwca is a Darwin Core Archive (a zip).",
+        show_default="by the suffix of -o, else table",
+    ),
+]
+OutputOption = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
 ]
 ManifestOption = Annotated[
     Path | None,

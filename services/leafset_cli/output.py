@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.console import Console
 
 from leafset.errors import OptionError
-from leafset.exports.formats import export
+from leafset.exports.formats import SUFFIXES, export
 from leafset.outcome import PlantOutcome
 from leafset.wording import counted
 from leafset_cli.options import OutputFormat
@@ -22,9 +22,13 @@ def on_screen(output: Path | None) -> bool:
     return output is None and sys.stdout.isatty()
 
 
-def check_format(format: OutputFormat, output: Path | None) -> None:
+def choose_format(format: OutputFormat | None, output: Path | None) -> OutputFormat:
+    if format is None:
+        suffix = output and output.suffix.lower()
+        return next((name for name, own in SUFFIXES.items() if own == suffix), "table")
     if format == "dwca" and on_screen(output):
         raise OptionError("invalid_format", "a Darwin Core Archive is a zip; add -o FILE.zip")
+    return format
 
 
 def write_outcomes(

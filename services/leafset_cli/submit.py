@@ -26,10 +26,7 @@ _LIMITS = Limits(10_000_000, 100_000 * GB, 100_000 * GB, max_manifest_bytes=GB)
 def submit(
     path: Annotated[Path, typer.Argument(help="An image, a folder, a zip or a manifest.")],
     url: Annotated[str, typer.Option(help="The service. Put the key in LEAFSET_API_KEY.")],
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
-    ] = None,
+    output: options.OutputOption = None,
     model: Annotated[
         str | None,
         typer.Option(help="A model on the service: its id, name or file.", show_default="active"),
@@ -37,7 +34,7 @@ def submit(
     confidence: options.ConfidenceOption = DEFAULT_CONFIDENCE,
     method: options.MethodOption = "ranked",
     same_plant: options.SamePlantOption = False,
-    format: options.FormatOption = "table",
+    format: options.FormatOption = None,
     background: options.BackgroundOption = "auto",
     manifest: options.ManifestOption = None,
     images: options.ImagesOption = None,
@@ -62,7 +59,7 @@ def submit(
 ) -> None:
     """Have a running service identify a collection of any size."""
     from leafset.datasets.reader import open_collection
-    from leafset_cli.output import check_format, write_outcomes
+    from leafset_cli.output import choose_format, write_outcomes
     from leafset_cli.submission.client import ServiceClient
     from leafset_cli.submission.journal import Journal, fingerprint, journal_path
     from leafset_cli.submission.merging import merge
@@ -73,7 +70,7 @@ def submit(
     if resume and restart:
         raise OptionError("invalid_request", "give --resume or --restart, not both")
     check_confidence(confidence)
-    check_format(format, output)
+    format = choose_format(format, output)
     check_destinations([output], [path, manifest, images, synonyms, Path(model) if model else None])
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     fields = {"confidence": str(confidence), "method": method, "background": background}
