@@ -13,11 +13,15 @@ from leafset_platform.tables import plants
 class Agreement(BaseModel):
     """Not coverage: people saw the set before they chose, and review the doubtful plants most."""
 
-    determined: int = Field(0, description="Your client's plants that had a set and an answer.")
+    determined: int = Field(
+        default=0, description="Your client's plants that had a set and an answer."
+    )
     in_set: int = 0
-    first_choice: int = Field(0, description="The answer was the set's first species.")
-    none_of_these: int = Field(0, description="No species was given. These are outside the set.")
-    rate: float | None = Field(None, description="`in_set` over `determined`.")
+    first_choice: int = Field(default=0, description="The answer was the set's first species.")
+    none_of_these: int = Field(
+        default=0, description="No species was given. These are outside the set."
+    )
+    rate: float | None = Field(default=None, description="`in_set` over `determined`.")
 
 
 _SHOWN_FIRST = plants.c.shown_result["confidence_set", 0, "species"].as_string()

@@ -48,7 +48,7 @@ class Match(BaseModel):
     score: float = Field(description="The model's probability.")
     species: SpeciesTaxon
     gbif: Gbif | None
-    images: list[Any] = Field([], description="Always empty.")
+    images: list[Any] = Field(description="Always empty.")
 
 
 class PlantNetAnswer(BaseModel):
@@ -90,6 +90,7 @@ def _match(species: Species, probability: float) -> Match:
             commonNames=[species.common_name] if species.common_name else [],
         ),
         gbif=Gbif(id=species.gbif_id) if species.gbif_id else None,
+        images=[],
     )
 
 
