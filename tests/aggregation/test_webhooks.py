@@ -70,12 +70,13 @@ def test_no_result_is_written_without_its_event(deployment):
     assert not load_plants(deployment.database, [plant.id])[0].finished
 
 
-def test_a_plant_with_no_callback_is_finished_by_one_statement(deployment):
-    plant, statements = ready_plant(deployment, None), []
-    engine = deployment.database.engine
-    sa.event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+def test_a_plant_with_no_callback_costs_one_connection_and_no_transaction(deployment):
+    plant, seen = ready_plant(deployment, None), []
+    for name in ("checkout", "begin"):
+        sa.event.listen(deployment.database.engine, name, lambda *_, name=name: seen.append(name))
     fuse_plant(deployment, plant)
-    assert [statement.split()[:2] for statement in statements] == [["UPDATE", "plants"]]
+    assert seen == ["checkout"]
+    assert load_plants(deployment.database, [plant.id])[0].finished
 
 
 def test_retries_back_off_and_then_end(deployment, sender):
