@@ -48,6 +48,14 @@ class LeafOutcome:
 
 
 @dataclass(frozen=True)
+class Determination:
+    """A person's final answer, with its time in ISO 8601. No `species` means "none of these"."""
+
+    species: str | None
+    determined_at: str
+
+
+@dataclass(frozen=True)
 class PlantOutcome:
     """Has a `result` or an `error`. `columns` are the user's own, and `id` is the service's."""
 
@@ -58,6 +66,7 @@ class PlantOutcome:
     name_check: NameCheck | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     id: str | None = None
+    determination: Determination | None = None
 
     @property
     def paths(self) -> list[str]:
@@ -84,6 +93,7 @@ class PlantOutcome:
             "name_check": self.name_check and asdict(self.name_check),
             "columns": dict(self.columns),
             "id": self.id,
+            "determination": self.determination and asdict(self.determination),
         }
         return {
             "plant_id": self.plant_id,
@@ -95,6 +105,7 @@ class PlantOutcome:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "PlantOutcome":
+        determination = fields.get("determination")
         return cls(
             plant_id=fields["plant_id"],
             leaves=tuple(map(LeafOutcome.from_dict, fields["leaves"])),
@@ -103,4 +114,5 @@ class PlantOutcome:
             name_check=NameCheck(**fields["name_check"]) if "name_check" in fields else None,
             columns=fields.get("columns", {}),
             id=fields.get("id"),
+            determination=Determination(**determination) if determination else None,
         )

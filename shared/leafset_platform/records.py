@@ -13,7 +13,7 @@ from leafset.model.evidence import Evidence
 from leafset.model.model import Model
 from leafset.name_check import NameCheck, check_name
 from leafset.options import Background, Method
-from leafset.outcome import LeafOutcome, PlantOutcome
+from leafset.outcome import Determination, LeafOutcome, PlantOutcome
 from leafset.results import Notice, Result
 from leafset_platform.database import Database
 from leafset_platform.precompiled import Precompiled
@@ -129,6 +129,11 @@ class Plant:
             error=None if self.result else Notice(**(self.error or unfinished)),
             name_check=NameCheck(**self.name_check) if self.name_check else None,
             columns=self.passthrough or {},
+            determination=Determination(
+                self.determined_species, self.determined_at.isoformat(timespec="seconds")
+            )
+            if self.determined_at
+            else None,
         )
 
 

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.datasets.columns import header_key
 from leafset.exports.zip_stream import ZipStream
-from leafset.outcome import PlantOutcome
+from leafset.outcome import Determination, PlantOutcome
 from leafset.results import Result
 from leafset.wording import percent
 
@@ -19,6 +19,7 @@ _IDENTIFICATION = (
     *("scientificName", "taxonRank", "identifiedBy"),
     *("identificationVerificationStatus", "identificationRemarks"),
 )
+_EXTENSION = (*_IDENTIFICATION, "dateIdentified")
 _OCCURRENCE = ("occurrenceID", "basisOfRecord", "associatedMedia", *_IDENTIFICATION)
 _USERS_TERMS = (
     *_OCCURRENCE,
@@ -44,8 +45,9 @@ _EML = """<?xml version="1.0" encoding="UTF-8"?>
   <dataset>
     <title>Identifications made by machine with Leafset</title>
     <creator><organizationName>Leafset</organizationName></creator>
-    <abstract><para>Each identification names the lowest taxon common to a confidence set of
-    species, found from leaf images. No person has verified them.</para></abstract>
+    <abstract><para>Each identification by machine names the lowest taxon common to a confidence
+    set of species, found from leaf images. A person's answer, where there is one, is a second
+    identification.</para></abstract>
     <contact><organizationName>Leafset</organizationName></contact>
   </dataset>
 </eml:eml>
@@ -66,13 +68,14 @@ def dwca_chunks(outcomes: Iterable[PlantOutcome], columns: Sequence[str] = ()) -
         archive.writestr("eml.xml", _EML)
         with archive.open("occurrence.txt", "w", force_zip64=True) as file:
             file.write(_line(["id", *core]))
-            spool.write(_line(["coreid", *_IDENTIFICATION]))
+            spool.write(_line(["coreid", *_EXTENSION]))
             for number, outcome in enumerate(outcomes, start=1):
-                identification = _identification(outcome.result) if outcome.result else {}
-                occurrence = _occurrence(outcome, headers, identification)
+                machine = _identification(outcome.result) if outcome.result else {}
+                person = _determination(outcome.determination) if outcome.determination else {}
+                occurrence = _occurrence(outcome, headers, person or machine)
                 file.write(_line([str(number), *(occurrence.get(term, "") for term in core)]))
-                if identification:
-                    spool.write(_line([str(number), *(identification[t] for t in _IDENTIFICATION)]))
+                for row in filter(None, (machine, person)):
+                    spool.write(_line([str(number), *(row.get(term, "") for term in _EXTENSION)]))
                 yield from stream.drain()
         spool.seek(0)
         with archive.open("identification.txt", "w", force_zip64=True) as file:
@@ -110,10 +113,20 @@ def _identification(result: Result) -> dict[str, str]:
     }
 
 
+def _determination(answer: Determination) -> dict[str, str]:
+    chosen = "Chosen" if answer.species else "Every candidate was rejected"
+    return {
+        "scientificName": answer.species or "Plantae",
+        "taxonRank": "" if answer.species else "kingdom",
+        "identificationRemarks": f"{chosen} by a person who saw the machine's set.",
+        "dateIdentified": answer.determined_at,
+    }
+
+
 def _occurrence(
     outcome: PlantOutcome, headers: Mapping[str, str], identification: Mapping[str, str]
 ) -> dict[str, str]:
-    """The user's values always win, and a plant that has a name is not given the machine's."""
+    """The user's values always win, and a plant that has a name is not given another."""
     users = {term: value for term, name in headers.items() if (value := outcome.columns.get(name))}
     if outcome.name_check:
         users.setdefault("scientificName", outcome.name_check.label)
@@ -155,6 +168,6 @@ def _descriptor(core: Sequence[str]) -> str:
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<archive xmlns="http://rs.tdwg.org/dwc/text/" metadata="eml.xml">\n'
         + table("core", "Occurrence", "id", core)
-        + table("extension", "Identification", "coreid", _IDENTIFICATION)
+        + table("extension", "Identification", "coreid", _EXTENSION)
         + "</archive>\n"
     )

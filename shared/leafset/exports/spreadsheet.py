@@ -17,6 +17,7 @@ _TRAILING = (
     *("probabilities", "set_size", "set_probability", "common_taxon", "common_taxon_rank"),
     *("name_check", "name_probability", "confidence", "method", "calibrated", "unfamiliar"),
     *("leaves_used", "model", "warnings", "error_code", "error_message", "identification_id"),
+    *("determined_species", "determined_at"),
 )
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+([.,]\d+)?")
@@ -62,7 +63,7 @@ def _text(cell: Cell) -> str:
 def _row(outcome: PlantOutcome, columns: Sequence[str]) -> list[Cell]:
     ours: dict[str, Cell] = {
         "status": "done" if outcome.result else "failed",
-        "needs_review": outcome.needs_review,
+        "needs_review": outcome.needs_review and not outcome.determination,
         "identification_id": outcome.id,
     }
     if result := outcome.result:
@@ -86,6 +87,8 @@ def _row(outcome: PlantOutcome, columns: Sequence[str]) -> list[Cell]:
         }
     if check := outcome.name_check:
         ours |= {"name_check": check.status, "name_probability": check.probability}
+    if answer := outcome.determination:
+        ours |= {"determined_species": answer.species, "determined_at": answer.determined_at}
     if error := outcome.error:
         ours |= {"error_code": error.code, "error_message": error.message}
     return [

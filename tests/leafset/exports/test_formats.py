@@ -10,7 +10,7 @@ from dwca.read import DwCAReader
 from leafset.exports.formats import export
 from leafset.features.leaf import Landmarks
 from leafset.name_check import NameCheck
-from leafset.outcome import LeafOutcome, PlantOutcome
+from leafset.outcome import Determination, LeafOutcome, PlantOutcome
 from leafset.results import Candidate, CommonTaxon, Notice, Result
 
 DWC = "http://rs.tdwg.org/dwc/terms/"
@@ -106,6 +106,19 @@ def test_darwin_core_claims_no_genus_for_an_unfamiliar_leaf(tmp_path):
     stranger = replace(OAK, result=replace(RESULT, unfamiliar=True))
     ((_, [identification]),) = occurrences(tmp_path, [stranger])
     assert identification[DWC + "scientificName"] == "Plantae"
+
+
+def test_a_persons_answer_is_in_every_format(tmp_path):
+    answer = Determination("Quercus coccifera", "2026-05-01T10:00:00+00:00")
+    oak = replace(OAK, name_check=None, determination=answer)
+    assert PlantOutcome.from_dict(json.loads(exported("jsonl", [oak]))) == oak
+    (row,) = csv_rows([oak])
+    assert (row["determined_species"], row["needs_review"]) == (answer.species, "false")
+    ((occurrence, [machine, person]),) = occurrences(tmp_path, [oak])
+    assert machine[DWC + "scientificName"] == "Quercus"
+    assert occurrence[DWC + "scientificName"] == person[DWC + "scientificName"] == answer.species
+    assert person[DWC + "dateIdentified"] == answer.determined_at
+    assert "machine" not in occurrence[DWC + "identifiedBy"]
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv", "dwca"])
