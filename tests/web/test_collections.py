@@ -50,6 +50,12 @@ def upload(page, name, entries, manifest=None):
     page.wait_for_url("**/collections/*")
 
 
+def finished_batch(api, name, filenames):
+    """Its files are no images, which costs no encoding."""
+    archive = zip_bytes({filename: filename for filename in filenames})
+    return finished(api, api.post(BATCHES, files={"archive": (name, archive)}).headers["Location"])
+
+
 def show(page, label):
     page.get_by_role("navigation", name="Filters").get_by_role("link", name=label).click()
 
@@ -136,9 +142,7 @@ def test_a_running_collection_shows_progress_and_can_be_cancelled_and_resumed(ph
 
 
 def test_a_collection_that_is_being_unpacked_has_no_table_yet(page, api, site):
-    archive = zip_bytes({"torn.jpg": IMAGES["torn.jpg"]})
-    batch = api.post(BATCHES, files={"archive": ("large.zip", archive)}).json()
-    finished(api, f"{BATCHES}/{batch['id']}")
+    batch = finished_batch(api, "large.zip", ["torn.jpg"])
     # Put back as an unpacker holds it, since a small zip is through in a moment.
     update = batches.update().where(batches.c.id == batch["id"])
     held = {"status": "running", "sealed": False, "lease": "held", "due": time.time() + 3600}
@@ -152,9 +156,7 @@ def test_a_collection_that_is_being_unpacked_has_no_table_yet(page, api, site):
 
 def test_the_table_and_the_review_both_cross_pages(page, api):
     names = [f"{number:02}.jpg" for number in range(30)]
-    archive = zip_bytes({name: name.encode() for name in names})
-    batch = api.post(BATCHES, files={"archive": ("many.zip", archive)}).json()
-    finished(api, f"{BATCHES}/{batch['id']}")
+    finished_batch(api, "many.zip", names)
     page.goto("/#/collections")
     page.get_by_role("link", name="many.zip").click()
     expect(rows(page)).to_have_text(names[:25])
@@ -176,6 +178,19 @@ def test_a_file_that_is_no_zip_is_refused(phone):
     press(phone, "Upload and identify")
     expect(phone.get_by_role("alert")).to_contain_text("torn.zip")
     assert_accessible(phone)
+
+
+def test_a_collection_that_fails_to_unpack_says_why(page, api, site):
+    batch = finished_batch(api, "large.zip", ["torn.jpg"])
+    # A small zip is checked as it arrives, so only a large one fails this late.
+    error = {"code": "invalid_archive", "message": "large.zip was cut short"}
+    update = batches.update().where(batches.c.id == batch["id"])
+    site.deployment.database.write(update.values(status="failed", error=error))
+    page.goto(f"/#/collections/{batch['id']}")
+    expect(page.locator("main .notice")).to_contain_text("large.zip was cut short")
+    press(page, "Resume")
+    expect(page.locator(".lead")).to_have_text("Finished: 1 plant, 1 failed")
+    expect(page.locator("main .notice")).to_have_count(0)
 
 
 def test_html_in_a_collection_shows_as_text(page):

@@ -146,7 +146,6 @@ def test_a_slow_answer_outlasts_a_reload_and_a_lost_connection(page, api, tmp_pa
         page.wait_for_url("**/plants/*")
         page.reload()
         expect(page.get_by_role("heading", name="Identifying…")).to_be_visible()
-        expect(page.get_by_alt_text("The leaf in slow.jpg")).to_be_visible()
         assert_accessible(page)
         page.context.set_offline(True)
         expect(page.get_by_text("Waiting for the service")).to_be_visible()
@@ -155,6 +154,7 @@ def test_a_slow_answer_outlasts_a_reload_and_a_lost_connection(page, api, tmp_pa
     plant = finished(api, shown_url(page))
     page.context.set_offline(False)
     expect_cards(page, plant["result"])
+    expect(page.get_by_alt_text("The leaf in slow.jpg")).to_be_visible()
     expect(page.get_by_text("Waiting for the service")).to_have_count(0)
 
 

@@ -39,10 +39,10 @@ export async function showBatch({ id, query, signal }) {
           batch.warnings.map(({ message }) => el("p", message)),
         ),
     );
-    const cancelled = batch.status === "cancelled" || batch.cancelled > 0;
+    const stopped = batch.status !== "done" || batch.cancelled > 0;
     cancel.hidden = !isAtWork(batch);
-    retry.hidden = isAtWork(batch) || !(cancelled || batch.failed > 0);
-    retry.textContent = cancelled ? "Resume" : "Retry failed plants";
+    retry.hidden = isAtWork(batch) || !(stopped || batch.failed > 0);
+    retry.textContent = stopped ? "Resume" : "Retry failed plants";
     results.hidden = !batch.total;
   }
 

@@ -6,7 +6,8 @@ import { attempt, working } from "../shared/notices.js";
 import { BATCHES } from "./progress.js";
 
 const ABOUT =
-  "Every plant as it stands now, whatever the filter. The training set has the images and names " +
+  "Every plant that has finished, whatever the filter, with the model’s set but not your answer. " +
+  "The training set has the images and names " +
   "of the determined plants, to train a better model.";
 
 export function downloads(batch, signal) {
