@@ -106,10 +106,11 @@ def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
 
     sheet = download(page, "Spreadsheet (CSV)")
     assert sheet.suggested_filename == "herbarium-results.csv"
-    places = {row["plant_id"]: row["locality"] for row in csv_rows(sheet.path().read_bytes())}
-    assert (len(places), places["003"]) == (6, "River")
+    exported = {row["plant_id"]: row for row in csv_rows(sheet.path().read_bytes())}
+    assert (len(exported), exported["003"]["locality"]) == (6, "River")
+    assert exported["001"]["determined_species"] == "Quercus gemella"
     lines = download(page, "JSON Lines").path().read_text().splitlines()
-    assert [json.loads(line)["plant_id"] for line in lines] == sorted(places)
+    assert [json.loads(line)["plant_id"] for line in lines] == sorted(exported)
     assert "meta.xml" in zipfile.ZipFile(download(page, "Darwin Core Archive").path()).namelist()
     training = zipfile.ZipFile(download(page, "Training set").path())
     assert sum(name.endswith(".jpg") for name in training.namelist()) == 1

@@ -6,7 +6,7 @@ import { attempt, working } from "../shared/notices.js";
 import { BATCHES } from "./progress.js";
 
 const ABOUT =
-  "Every plant that has finished, whatever the filter, with the model’s set but not your answer. " +
+  "Every plant that has finished, whatever the filter, with its set and your determination. " +
   "The training set has the images and names " +
   "of the determined plants, to train a better model.";
 
