@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -89,10 +88,10 @@ def release(deployment: Deployment) -> None:
         turns = deque(connection.scalars(_CLIENTS_IN_TURN) if room > 0 else ())
         while turns and room:
             client_id = turns.popleft()
-            next_up = connection.execute(
+            found = connection.execute(
                 _NEXT_LEAVES, {"client_id": client_id, "size": settings.chunk_size}
-            ).all()
-            if next_up:
+            )
+            if next_up := [leaf for leaf in found if leaf.client_id == client_id]:
                 same_stage = [leaf for leaf in next_up if leaf.stage == next_up[0].stage]
                 chunks.append(_form_chunk(connection, same_stage))
                 connection.execute(_TAKE_TURN, {"client_id": client_id})
@@ -114,25 +113,29 @@ def _form_chunk(connection: sa.Connection, members: list[Row]) -> Chunk:
     return chunk
 
 
-_PLACE: tuple[sa.Column[Any], ...] = (leaves.c.id, leaves.c.stage, leaves.c.lane, leaves.c.chunk)
+_PLACE = leaves.c["id", "client_id", "stage", "lane", "chunk"]
 _SUSPECTS = sa.select(*_PLACE).where(SUSPECT).order_by(RELEASED.desc(), leaves.c.id).limit(1)
 _BULK_CHUNKS = sa.select(sa.func.count(leaves.c.chunk.distinct())).where(
     RELEASED, leaves.c.lane == "bulk"
 )
+# Only the backlog's index has this order. Given one client, the planner might walk leaves by id.
+_BACKLOG = sa.select(*_PLACE).where(WAITING, ~SUSPECT).order_by(leaves.c.client_id, leaves.c.id)
+_NEXT_OWNER = _BACKLOG.with_only_columns(leaves.c.client_id).where(
+    leaves.c.client_id >= clients.c.id
+)
 _CLIENTS_IN_TURN = (
     sa.select(clients.c.id)
-    .where(sa.exists().where(leaves.c.client_id == clients.c.id, WAITING))
+    .where(_NEXT_OWNER.limit(1).scalar_subquery() == clients.c.id)
     .order_by(clients.c.turn, clients.c.id)
 )
-_NEXT_LEAVES = (
-    sa.select(*_PLACE)
-    .where(leaves.c.client_id == sa.bindparam("client_id"), WAITING, ~SUSPECT)
-    .order_by(leaves.c.id)
-    .limit(sa.bindparam("size"))
+_NEXT_LEAVES = _BACKLOG.where(leaves.c.client_id >= sa.bindparam("client_id")).limit(
+    sa.bindparam("size")
 )
+# Spelled unlike `WAITING`, so that the leaves are found by their ids.
+_STILL_WAITING = sa.func.coalesce(leaves.c.chunk, leaves.c.stage) == leaves.c.stage
 _JOIN_CHUNK = (
     leaves.update()
-    .where(leaves.c.id.in_(sa.bindparam("ids", expanding=True)), WAITING)
+    .where(leaves.c.id.in_(sa.bindparam("ids", expanding=True)), _STILL_WAITING)
     .values(chunk=sa.bindparam("chunk_id"), due=Clock())
 )
 _TAKE_TURN = (

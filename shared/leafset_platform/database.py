@@ -5,6 +5,7 @@ statement does the job. `transaction` is for the rest.
 """
 
 import sqlite3
+import threading
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -28,6 +29,13 @@ Executable: TypeAlias = sa.Executable | Precompiled
 
 _POOL_SIZE = 10
 _SQLITE_BUSY_SECONDS = 60
+# A batch fills a table faster than its statistics follow, and leaves dead index entries that only
+# a plain index scan learns to skip. Every frequent query has an index made for it, so
+# one plan serves all of its parameters.
+_PLANNER_OPTIONS = (
+    "-c enable_seqscan=off -c enable_bitmapscan=off -c jit=off"
+    " -c plan_cache_mode=force_generic_plan"
+)
 
 
 class Clock(FunctionElement[float]):
@@ -45,6 +53,10 @@ class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
         self._is_sqlite = engine.dialect.name == "sqlite"
+        # One connection stays out of the pool, whose round of checks costs as much as a statement.
+        self._kept: sa.PoolProxiedConnection | None = None
+        self._kept_in_use = threading.Lock()
+        sa.event.listen(engine, "engine_disposed", self._drop_kept)
 
     @classmethod
     def on_postgresql(cls, url: str, *, durable: bool = True) -> "Database":
@@ -66,7 +78,7 @@ class Database:
                 "connect_timeout": 2,
                 "tcp_user_timeout": 10_000,
                 "keepalives_idle": 5,
-                "options": "" if durable else "-c synchronous_commit=off",
+                "options": _PLANNER_OPTIONS + ("" if durable else " -c synchronous_commit=off"),
             },
         )
         return cls(engine)
@@ -99,8 +111,8 @@ class Database:
         """Runs and commits one statement, and gives the rows that it returns."""
         if isinstance(statement, Precompiled):
             rows = parameters if isinstance(parameters, Sequence) else [parameters or {}]
-            with _outages(), _driver_errors(), closing(self.engine.raw_connection()) as raw:
-                return self._run(raw, statement, rows)
+            with _outages(), _driver_errors():
+                return self._run_alone(statement, rows)
         with _outages(), self.engine.connect() as connection:
             result = connection.execute(statement, parameters)
             return result.all() if result.returns_rows else ()
@@ -132,13 +144,27 @@ class Database:
         """An INSERT that takes ON CONFLICT."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
 
+    def _run_alone(self, statement: Precompiled, rows: Sequence[Parameters]) -> Sequence[Row]:
+        if not self._kept_in_use.acquire(blocking=False):
+            with closing(self.engine.raw_connection()) as raw:
+                return self._run(raw, statement, rows)
+        try:
+            self._kept = raw = self._kept or self.engine.raw_connection()
+            return self._run(raw, statement, rows)
+        finally:
+            self._kept_in_use.release()
+
+    def _drop_kept(self, _: sa.Engine) -> None:
+        self._kept = None
+
     def _run(
         self, raw: sa.PoolProxiedConnection, statement: Precompiled, rows: Sequence[Parameters]
     ) -> Sequence[Row]:
         dialect = self.engine.dialect
         try:
-            with closing(raw.cursor()) as cursor:
-                return statement.run(dialect, cursor, rows)
+            # A cursor remembers how to convert its last statement's values.
+            cursor = raw.info.get(statement) or raw.info.setdefault(statement, raw.cursor())
+            return statement.run(dialect, cursor, rows)
         except psycopg.Error as error:
             if not raw.broken:
                 raise

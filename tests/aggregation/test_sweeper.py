@@ -3,7 +3,8 @@ from datetime import timedelta
 from leafset_aggregation.sweeper import Sweeper
 from leafset_platform.backlog import release
 from leafset_platform.plants import SETTLED
-from leafset_platform.tables import now, plants
+from leafset_platform.tables import leaves, now, plants
+from tests.support.batches import store_batch, unpack
 from tests.support.plants import accept, leaf_rows, set_leaves
 
 
@@ -32,6 +33,19 @@ def test_a_plant_whose_last_message_was_lost_is_sent_to_aggregation(deployment):
     set_leaves(deployment, plant, **SETTLED)
     Sweeper(deployment).resend_plants()
     assert deployment.broker.depth(queue) == 1
+
+
+def test_stalled_plants_are_found_in_every_batch(deployment):
+    queue = "aggregation.bulk"
+    for _ in range(2):
+        unpack(deployment, store_batch(deployment, {"a.jpg": b"a"}))
+    deployment.database.write(plants.update().values(updated_at=now() - timedelta(minutes=1)))
+    empty_queue(deployment, queue)
+    Sweeper(deployment).resend_plants()
+    assert deployment.broker.depth(queue) == 0
+    deployment.database.write(leaves.update().values(SETTLED))
+    Sweeper(deployment).resend_plants()
+    assert deployment.broker.depth(queue) == 2
 
 
 def test_a_leaf_fails_when_its_third_lease_expires(deployment):

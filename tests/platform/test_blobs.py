@@ -26,3 +26,11 @@ def test_put_takes_exactly_its_share_of_a_longer_stream(deployment, size):
     stream.seek(10)
     deployment.blobs.put("images/a/part", stream, size)
     assert read_blob(deployment.blobs, "images/a/part") == data[10:-10]
+
+
+def test_a_range_is_read_exactly(deployment):
+    data = random.Random(0).randbytes(600_000)
+    write_blob(deployment.blobs, "batches/a.zip", data)
+    for start, length in ((0, 10), (100, 300_000), (599_990, 10)):
+        pieces = deployment.blobs.stream("batches/a.zip", start, length)
+        assert b"".join(pieces) == data[start : start + length]
