@@ -73,8 +73,6 @@ class Archive:
         """Where an entry lies, so that it can be read later without this directory."""
         member = self._safe_member(entry)
         start = member.header_offset
-        if not 0 <= start < self._size:
-            raise damaged()
         room = self._starts[bisect_right(self._starts, start)] - start
         length = min(room, MAX_HEADER_BYTES + member.compress_size)
         deflated = member.compress_type == zipfile.ZIP_DEFLATED
@@ -88,7 +86,10 @@ class Archive:
     def _safe_member(self, entry: str) -> zipfile.ZipInfo:
         if leads_outside(entry):
             raise ImageError("unsafe_path", "its name leads outside the archive")
-        return self._members[entry]
+        member = self._members[entry]
+        if not 0 <= member.header_offset < self._size:
+            raise damaged()
+        return member
 
     def _unused_name(self, entry: str) -> str:
         """A zip may hold one name twice, and both files are inputs."""

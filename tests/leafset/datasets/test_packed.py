@@ -48,3 +48,14 @@ def test_content_comes_in_bounded_pieces_and_a_false_size_is_damage():
     assert (sum(sizes), max(sizes)) == (5_000_000, 1 << 20)
     with pytest.raises(ImageError, match="damaged"):
         unpacked(data, replace(place, size=10))
+
+
+def test_an_entry_said_to_lie_before_the_zips_start_is_damaged(tmp_path):
+    path = tmp_path / "headless.zip"
+    path.write_bytes(zip_bytes({"1.jpg": b"first", "2.jpg": b"second"})[10:])
+    with path.open("rb") as file:
+        archive = Archive(file)
+        for reach in (archive.read, archive.packed):
+            with pytest.raises(ImageError, match="damaged"):
+                reach("1.jpg")
+        assert archive.read("2.jpg") == b"second"
