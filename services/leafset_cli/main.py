@@ -9,6 +9,7 @@ from leafset.errors import LeafsetError
 from leafset_cli import keys, models, serve, services
 from leafset_cli.evaluate import evaluate
 from leafset_cli.identify import identify
+from leafset_cli.interrupts import handle_interrupts
 from leafset_cli.submit import submit
 from leafset_cli.terminal import EXIT_NOTHING_DONE, say
 from leafset_cli.train import train
@@ -32,6 +33,7 @@ app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
+    handle_interrupts()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -19,6 +19,7 @@ from leafset.results import Notice
 
 EXIT_SOME_FAILED = 1
 EXIT_NOTHING_DONE = 2
+EXIT_INTERRUPTED = 130
 
 _LOG_SECONDS = 30
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")

@@ -44,7 +44,8 @@ def csv_rows(data):
 def leafset(*arguments):
     output, messages, code = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO(), 0
     argv = patch.object(sys, "argv", ["leafset", *map(str, arguments)])
-    with argv, redirect_stdout(output), redirect_stderr(messages):
+    keep_pytests_ctrl_c = patch("leafset_cli.main.handle_interrupts")
+    with argv, keep_pytests_ctrl_c, redirect_stdout(output), redirect_stderr(messages):
         try:
             main()
         except SystemExit as stop:
