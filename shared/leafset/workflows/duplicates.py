@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from leafset.errors import ImageError
+from leafset.marks import Marks
 from leafset.results import Notice
 from leafset.wording import counted, listed
 from leafset.workflows.labels import Specimen
@@ -52,14 +53,14 @@ def without_duplicates(specimens: Sequence[Specimen], notices: list[Notice]) -> 
 
 
 def _identical(specimens: Sequence[Specimen]) -> list[list[int]]:
-    """Positions of equal files. Only files that share their size are read."""
+    """Positions of equal files with equal marks. Only files that share their size are read."""
     sizes = [specimen.leaf.size for specimen in specimens]
     counts = Counter(sizes)
-    groups: dict[bytes, list[int]] = {}
+    groups: dict[tuple[bytes, Marks | None], list[int]] = {}
     for position, (specimen, size) in enumerate(zip(specimens, sizes, strict=True)):
         if size and counts[size] > 1:
             # A file that cannot be read is reported when its features are extracted.
             with suppress(ImageError):
                 digest = hashlib.sha256(specimen.leaf.read()).digest()
-                groups.setdefault(digest, []).append(position)
+                groups.setdefault((digest, specimen.leaf.marks), []).append(position)
     return [positions for positions in groups.values() if len(positions) > 1]

@@ -15,7 +15,7 @@ from leafset.workflows.duplicates import without_duplicates
 from leafset.workflows.labels import Specimen, classify, labelled_leaves
 from leafset.workflows.sampling import at_most_per_species, hold_out
 
-_CORE_SECONDS_PER_LEAF = 0.15
+_CORE_SECONDS_PER_LEAF: dict[Recipe, float] = {"default": 0.07, "paper": 0.02}
 _DECODED_BYTES_PER_CORE_SECOND = 30e6
 
 
@@ -62,7 +62,8 @@ class TrainingPlan:
         """With nothing in the feature cache."""
         specimens = self.training + self.held_out
         decoding = sum(s.leaf.size for s in specimens) / _DECODED_BYTES_PER_CORE_SECOND
-        reading = (len(specimens) * _CORE_SECONDS_PER_LEAF + decoding) / available_cores()
+        describing = len(specimens) * _CORE_SECONDS_PER_LEAF[self.options.recipe]
+        reading = (decoding + describing) / available_cores()
         return reading + estimate_fit_seconds(len(self.training), len(self.species))
 
 

@@ -83,3 +83,18 @@ def test_a_cap_keeps_as_many_plants_as_it_can():
     rows = [("Aa bb", "big")] * 20 + [("Aa bb", "2"), ("Aa bb", "3"), ("Cc dd", "4")]
     training = plan(rows, max_per_species=4).training
     assert Counter(s.leaf.plant_id for s in training) == {"big": 2, "2": 1, "3": 1, "4": 1}
+
+
+def test_the_paper_recipe_is_estimated_to_take_less_time():
+    rows = [("Aa bb", "1"), ("Cc dd", "2")]
+    assert plan(rows, recipe="paper").estimated_seconds < plan(rows).estimated_seconds
+
+
+def test_leaves_marked_in_one_photo_are_not_duplicates():
+    left, right = "0.2,0.9,0.2,0.1,0.4,0.5", "0.7,0.9,0.7,0.1,0.9,0.5"
+    rows = [f"a.jpg,Aa bb,{left}", f"a.jpg,Cc dd,{right}", f"a.jpg,Cc dd,{right}"]
+    manifest = "\n".join(["path,species,base_x,base_y,apex_x,apex_y,edge_x,edge_y", *rows])
+    collection = read_archive(io.BytesIO(zip_bytes({"a.jpg": "photo", "manifest.csv": manifest})))
+    planned = plan_training(collection, TrainingOptions())
+    assert [specimen.species for specimen in planned.training] == ["Aa bb", "Cc dd"]
+    assert codes(planned) == ["duplicates"]
