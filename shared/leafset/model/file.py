@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 
 from leafset.errors import ModelError
 from leafset.features.spec import spec_for
+from leafset.features.storage import write_whole
 from leafset.model.model import Model
 from leafset.model.packing import FORMAT_VERSION, Tensors, pack, unpack
 
@@ -39,10 +40,12 @@ def load_model(path: Path | None = None) -> Model:
 
 def save_model(model: Model, path: Path) -> None:
     """Replaces `path` in one step, so that a failed write leaves an older model whole."""
-    partial = path.with_name(f".{path.name}.partial")
     try:
-        partial.write_bytes(model_to_bytes(model))
-        partial.replace(path)
+        if path.exists() and not path.is_file():
+            # A pipe, or a device such as /dev/null, is written to and never replaced.
+            path.write_bytes(model_to_bytes(model))
+        else:
+            write_whole(path.resolve(), model_to_bytes(model))
     except OSError as error:
         raise ModelError(
             "model_not_saved", f"{path}: cannot write the model ({error.strerror})"

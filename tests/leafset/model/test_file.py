@@ -1,5 +1,7 @@
 import json
+import os
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -101,3 +103,13 @@ def test_a_model_of_other_features_is_refused():
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ModelError, match=r"oaks\.leafset: cannot read"):
         load_model(tmp_path / "oaks.leafset")
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe, model = tmp_path / "pipe", load_model()
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor(1) as pool:
+        saving = pool.submit(save_model, model, pipe)
+        assert model_from_bytes(pipe.read_bytes()).id == model.id
+        saving.result()
+    assert pipe.is_fifo()
