@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from threadpoolctl import threadpool_limits
 
-from leafset.errors import ImageError
+from leafset.errors import EncoderError, ImageError
 from leafset.features.cache import FeatureCache
 from leafset.features.extractor import Extractor, available_cores, create_extractor
 from leafset.features.leaf import LeafFeatures
@@ -37,8 +37,6 @@ class LeafSource:
 @dataclass(frozen=True, eq=False)
 class Extracted:
     features: LeafFeatures
-    digest: str
-    """A hash of the file's bytes."""
     from_cache: bool
 
 
@@ -57,6 +55,17 @@ def extract_many(
     # An image per core is quickest, unless there is only one image.
     threads = cores if len(first) == 1 else 1
     store = FeatureCache(spec, background) if cached else None
+    failures: list[EncoderError] = []
+
+    def extractor() -> Extractor:
+        with _LOADING:
+            # Or every waiting thread would sit through the download's retries in turn.
+            if not failures:
+                try:
+                    return _shared_extractor(spec, threads)
+                except EncoderError as error:
+                    failures.append(error)
+            raise failures[0]
 
     def extract(source: LeafSource) -> Extracted | ImageError:
         try:
@@ -64,17 +73,15 @@ def extract_many(
                 data = source.read()
                 digest = hashlib.sha256(data).hexdigest()
                 if store and (features := store.get(digest, source.marks)):
-                    return Extracted(features, digest, from_cache=True)
+                    return Extracted(features, from_cache=True)
                 image = decode_image(data)
                 del data
-            with _LOADING:
-                extractor = _shared_extractor(spec, threads)
-            features = extractor.extract(image, background, source.marks)
+            features = extractor().extract(image, background, source.marks)
         except ImageError as error:
             return error.naming(source.name)
         if store:
             store.put(digest, source.marks, features)
-        return Extracted(features, digest, from_cache=False)
+        return Extracted(features, from_cache=False)
 
     if len(first) < 2:
         yield from map(extract, first)

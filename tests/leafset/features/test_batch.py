@@ -1,8 +1,10 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 from leafset.drawing import SHAPES, draw_leaf
-from leafset.errors import ImageError
+from leafset.errors import EncoderError, ImageError
 from leafset.features.batch import LeafSource, extract_many
 from leafset.features.spec import spec_for
 from leafset.options import RECIPES
@@ -43,3 +45,12 @@ def test_the_cache_knows_an_image_by_its_content_marks_and_background(tmp_path, 
     for entry in tmp_path.glob("features/*/*/*"):
         entry.write_bytes(entry.read_bytes()[:-8])
     assert not extract(drawn(shape)).from_cache
+
+
+def test_an_encoder_that_cannot_be_had_is_sought_once_per_batch(monkeypatch):
+    load = Mock(side_effect=EncoderError("encoder_unavailable", "offline"))
+    monkeypatch.setattr("leafset.features.batch._shared_extractor", load)
+    for batches in (1, 2):
+        with pytest.raises(EncoderError):
+            list(extract_many(spec_for("default"), [drawn("lobed")] * 4))
+        assert load.call_count == batches
