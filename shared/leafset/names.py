@@ -104,6 +104,11 @@ def _split_lower_ranks(words: list[str], *, shouted: bool) -> tuple[list[str], l
     return parts, authors
 
 
+def without_lower_ranks(canonical: str) -> str:
+    """The name up to its subspecies, variety, form or cultivar."""
+    return re.split(r" (?:subsp\.|var\.|f\.|')", canonical)[0]
+
+
 def _bare(word: str) -> str:
     return word.lower().rstrip(".")
 
@@ -144,7 +149,7 @@ class NameIndex:
         name = self._synonyms.accepted(label)
         if name.key in self._species:
             return self._species[name.key]
-        species = re.split(r" (?:subsp\.|var\.|f\.|')", name.canonical)[0]
+        species = without_lower_ranks(name.canonical)
         if len(words := species.split()) == 3 and all(map(_WORD.fullmatch, words)):
             species = " ".join(words[:2])
         return self._species.get(self._synonyms.accepted(species).key)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from leafset.names import without_lower_ranks
 from leafset.results import CommonTaxon
 
 
@@ -33,6 +34,9 @@ def common_taxon(members: Sequence[Species]) -> CommonTaxon | None:
             return CommonTaxon("species", first.name)
         if first.name.endswith("aceae"):
             return CommonTaxon("family", first.name)
+    species = without_lower_ranks(first.name)
+    if " " in species and all(without_lower_ranks(member.name) == species for member in members):
+        return CommonTaxon("species", species)
     if all(member.genus == first.genus for member in members):
         return CommonTaxon("genus", first.genus)
     if first.family and all(

@@ -11,6 +11,8 @@ HOLM, KERMES = Species("Quercus ilex", "Fagaceae"), Species("Quercus coccifera",
     [
         ([HOLM], CommonTaxon("species", "Quercus ilex")),
         ([Species("Tilia")], CommonTaxon("genus", "Tilia")),
+        ([Species("Quercus ilex subsp. ballota"), HOLM], CommonTaxon("species", "Quercus ilex")),
+        ([Species("Rosa 'Peace'"), Species("Rosa 'Iceberg'")], CommonTaxon("genus", "Rosa")),
         ([HOLM, KERMES], CommonTaxon("genus", "Quercus")),
         ([HOLM, Species("Fagus sylvatica", "FAGACEAE")], CommonTaxon("family", "Fagaceae")),
         ([HOLM, Species("Olea europaea", "Oleaceae")], None),
