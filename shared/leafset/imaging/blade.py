@@ -74,8 +74,8 @@ def _in_one_piece(mask: Mask) -> tuple[Mask, Raster]:
 def _longest_stalk(margin: Points, mask: Mask) -> tuple[int, int] | None:
     """The index of the petiole's tip in `margin`, and its length."""
     span = 2 * cv2.minEnclosingCircle(margin[::2].astype(np.float32))[1]
-    thickness = 2 * cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3).max()
-    widest = min(0.12 * span, max(0.6 * float(thickness), 0.03 * span))
+    thickness = 2 * float(cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3).max())
+    widest = min(0.12 * span, max(0.6 * thickness, 0.03 * span))
     points = margin @ (1, 1j)
     stalks = [(tip, _stalk_length(points, tip, widest)) for tip in _narrow_tips(points, span)]
     tip, length = max(stalks, key=lambda stalk: stalk[1], default=(0, 0))

@@ -176,4 +176,6 @@ def _is_plain(foliage: Mask, foreground: Mask, backdrop: Backdrop, sheet: Mask) 
 
 
 def _no_leaf() -> ImageError:
-    return ImageError("no_leaf_found", "no leaf found: the image is blank")
+    return ImageError(
+        "no_leaf_found", "no leaf found: the image is blank, or nothing on it is like a leaf"
+    )

@@ -102,3 +102,9 @@ def test_real_held_out_scans_turned_at_random(datasets):
     ]
     assert len(hits) > 80
     assert np.mean(hits) > 0.85
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_blade_may_fill_the_whole_picture():
+    blade = find_blade(np.ones((60, 80), np.bool_))
+    assert (blade.petiole, tuple(blade.centroid)) == (None, (39.5, 29.5))
