@@ -24,7 +24,7 @@ def _obstacle(path: Path, taken: set[Path]) -> str | None:
             return "it is a folder; give a file name"
         if path.exists() and not os.access(path, os.W_OK):
             return "it is read-only"
-        if not path.is_char_device():
+        if path.is_file() or not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:

@@ -45,6 +45,7 @@ def evaluate(
     with open_collection(
         [data], manifest=manifest, images=images, columns=columns, labelled=True
     ) as collection:
+        check_destinations([report], collection.found_manifests)
         notices = list(collection.notices)
         leaves = labelled_leaves(collection, notices)
         loaded = announced_model(model)

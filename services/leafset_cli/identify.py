@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from leafset.marks import parse_marks
 from leafset.options import DEFAULT_CONFIDENCE, check_confidence
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
@@ -23,6 +24,14 @@ def identify(
     format: options.FormatOption = None,
     output: options.OutputOption = None,
     background: options.BackgroundOption = "auto",
+    marks: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="X,Y,X,Y,X,Y",
+            help="The leaf's base, apex and widest edge, as fractions from the top left corner. "
+            "Repeat it for each image.",
+        ),
+    ] = None,
     manifest: options.ManifestOption = None,
     images: options.ImagesOption = None,
     column: options.ColumnOption = None,
@@ -38,6 +47,9 @@ def identify(
     check_destinations([output], [*paths, model, manifest, images, synonyms])
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     with open_collection(paths, manifest=manifest, images=images, columns=columns) as collection:
+        check_destinations([output], collection.found_manifests)
+        if marks:
+            collection = collection.with_marks([parse_marks(text) for text in marks])
         loaded = announced_model(model)
         tell_notices(collection.notices)
         plants = [collection.as_one_plant()] if same_plant else collection.plants()

@@ -81,6 +81,7 @@ def submit(
             [path], manifest=manifest, images=images, columns=columns, limits=_LIMITS
         ) as collection,
     ):
+        check_destinations([output], collection.found_manifests)
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
         parts = list(split(plants, part_mb * MB, part_leaves))
         names = [accepted.accepted(plant.species) for plant in plants if plant.species]

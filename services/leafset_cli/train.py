@@ -77,6 +77,7 @@ def train(
     with open_collection(
         [data], manifest=manifest, images=images, columns=columns, labelled=True
     ) as collection:
+        check_destinations([output, audit], collection.found_manifests)
         plan = plan_training(collection, chosen)
         _announce(plan)
         with stage_bars() as progress:
@@ -86,7 +87,7 @@ def train(
     tell_failures(training.failures)
     tell_notices(training.notices)
     say(f"Wrote {output} (model {training.model.id}).", "bold")
-    _tell_support(training.model, has_plant_ids=any(leaf.plant for leaf in plan.training))
+    _tell_support(training.model, sum(leaf.plant is None for leaf in plan.training))
     if audit:
         audit.write_bytes(b"".join(audit_chunks(training.audit)))
         doubted = sum(row.name_check == "outside_set" for row in training.audit)
@@ -112,19 +113,19 @@ def _announce(plan: "TrainingPlan") -> None:
     )
 
 
-def _tell_support(model: "Model", *, has_plant_ids: bool) -> None:
+def _tell_support(model: "Model", without_id: int) -> None:
     leaves = sum(species.leaves for species in model.species)
     say(f"It knows {len(model.species)} species, from {leaves:,} leaves.")
-    plants = counted(model.calibration.plants, "plant")
     if level := model.calibration.highest_level:
+        plants = counted(model.calibration.plants, "plant")
         say(f"Highest calibrated level: {percent(level)}, from {plants}.")
     elif model.spec.recipe == "paper":
         say("No level is calibrated: the paper recipe takes its posterior at its word.", "yellow")
-    elif has_plant_ids:
-        say(f"No level is calibrated: {plants} of species with two or more is too few.", "yellow")
+    elif not without_id:
+        say("No level is calibrated, as no species has two plants.", "yellow")
     else:
         say(
-            "No level is calibrated, as the data have no plant ids. "
+            f"No level is calibrated: there are no plant ids for {counted(without_id, 'image')}. "
             "Add a plant_id column, or a folder per plant inside each species' folder.",
             "yellow",
         )

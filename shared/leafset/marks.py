@@ -43,3 +43,16 @@ class Marks:
                 "the three marks are in a line; put the edge mark on the margin "
                 "where the leaf is widest",
             )
+
+
+def parse_marks(text: str) -> Marks:
+    """From the base's, the apex's and the edge's x and y, with commas between them."""
+    try:
+        base_x, base_y, apex_x, apex_y, edge_x, edge_y = map(float, text.split(","))
+    except ValueError:
+        raise OptionError(
+            "invalid_marks",
+            "marks are six numbers, the x and y of the base, the apex and the edge, "
+            f"as in 0.5,0.9,0.5,0.1,0.8,0.5, not {text!r}",
+        ) from None
+    return Marks((base_x, base_y), (apex_x, apex_y), (edge_x, edge_y))

@@ -80,6 +80,13 @@ def test_marks_in_a_manifest_reach_the_extractor(identify, tmp_path):
     assert in_pixels["error"]["code"] == "invalid_marks"
 
 
+def test_marks_on_the_command_line_go_to_the_images_in_order(identify, oak):
+    marks = ["--marks", ".5,.85,.5,.1,.8,.4", "--marks", ".5,.1,.5,.85,.8,.4"]
+    lines = identify(oak, oak.with_name("1.jpg"), *marks, "--format", "jsonl").lines
+    found = [line["leaves"][0]["landmarks"] for line in lines]
+    assert [(one["source"], one["base"][1]) for one in found] == [("marked", 0.85), ("marked", 0.1)]
+
+
 def test_a_darwin_core_sheet_becomes_an_archive(identify, tmp_path):
     write_leaf(tmp_path / "scans/MPU012_a.jpg", "lobed")
     (tmp_path / "sheet.tsv").write_text("catalogNumber\tscientificName\nMPU012\tQuercus picta L.\n")
@@ -101,6 +108,9 @@ def test_a_file_name_is_neither_markup_nor_a_terminal_command(identify, tmp_path
         (["--confidence", "95"], "0.95 means 95%"),
         (["--column", "plant_id"], "FIELD=HEADER"),
         (["-o", "."], "it is a folder"),
+        (["--marks", "0.5,0.9"], "six numbers"),
+        (["--marks", "180,400,180,50,9,9"], "not pixels"),
+        (["--marks", ".5,.9,.5,.1,.8,.4"] * 2, "2 times for 1 image"),
         (["--images", "."], "one manifest with --images"),
     ],
 )
@@ -110,6 +120,23 @@ def test_a_bad_option_gets_one_line(identify, oak, arguments, advice):
 
 def test_an_input_is_never_overwritten(identify, oak):
     assert "also reads" in identify(oak, "-o", oak).error
+
+
+def test_the_manifest_in_a_folder_is_never_overwritten(identify, tmp_path):
+    write_leaf(tmp_path / "a.jpg", "lobed")
+    labels = tmp_path / "labels.csv"
+    labels.write_text("path,species\na.jpg,Quercus picta\n")
+    assert "also reads" in identify(tmp_path, "-o", labels).error
+    assert "also reads" in leafset("train", tmp_path, "-o", tmp_path / "m", "--audit", labels).error
+    assert "also reads" in leafset("evaluate", tmp_path, "--report", labels).error
+    assert labels.read_text() == "path,species\na.jpg,Quercus picta\n"
+
+
+def test_the_output_may_be_a_pipe(identify, oak):
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as results, os.fdopen(writing, "w"):
+        assert identify(oak, "--format", "jsonl", "-o", f"/dev/fd/{writing}").code == 0
+        assert json.loads(results.readline())["paths"] == [str(oak)]
 
 
 def test_a_damaged_or_newer_model_gets_one_line(garden_model, oak, tmp_path):

@@ -57,6 +57,17 @@ def test_two_species_of_two_images_make_a_model_that_claims_no_calibration(garde
     assert (line["confidence_set"][0]["species"], line["calibrated"]) == ("Salix picta", False)
 
 
+def test_training_says_why_no_level_is_calibrated(garden, tmp_path, model):
+    few = tmp_path / "few"
+    for species in ("Acer pictum", "Salix picta"):
+        shutil.copytree(garden / species / "0", few / species / "0")
+    assert "no species has two plants" in leafset("train", few, "-o", model).messages
+    for number, leaf in enumerate(sorted(garden.glob("Quercus picta/*/*"))[:5]):
+        (few / "Quercus picta").mkdir(exist_ok=True)
+        shutil.copy(leaf, few / f"Quercus picta/{number}.jpg")
+    assert "no plant ids for 5 images" in leafset("train", few, "-o", model).messages
+
+
 def test_failed_images_are_skipped_and_reported(data, model):
     (data / "Olea picta").mkdir()
     (data / "Olea picta/broken.jpg").write_text("no image")

@@ -1,6 +1,8 @@
 """Leaves and plants as the user gave them, before any image is opened."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from leafset.datasets.files import Files
 from leafset.datasets.limits import over_limit
@@ -8,7 +10,7 @@ from leafset.datasets.manifest import NO_ROW, ManifestRow
 from leafset.errors import ImageError, OptionError
 from leafset.marks import Marks
 from leafset.results import Notice
-from leafset.wording import listed
+from leafset.wording import counted, listed
 
 LIST_SEPARATOR = " | "
 
@@ -79,6 +81,8 @@ class Collection:
     columns: tuple[str, ...] = ()
     """The headers of the columns that pass through to exports."""
     notices: tuple[Notice, ...] = ()
+    found_manifests: tuple[Path, ...] = ()
+    """Those that lay in its folders, which no output may replace."""
 
     def plants(self) -> list[Plant]:
         """Every leaf is in exactly one plant. Plants are in the order of their first leaves."""
@@ -87,6 +91,17 @@ class Collection:
         for position, leaf in enumerate(self.leaves):
             groups.setdefault((leaf.files, leaf.plant_id or position), []).append(leaf)
         return [Plant(leaves[0].plant_id, tuple(leaves)) for leaves in groups.values()]
+
+    def with_marks(self, marks: Sequence[Marks]) -> "Collection":
+        """`marks` are in the order of the leaves."""
+        if len(marks) != len(self.leaves):
+            raise OptionError(
+                "invalid_marks",
+                f"--marks was given {counted(len(marks), 'time')} for "
+                f"{counted(len(self.leaves), 'image')}; give it once for each, or use a manifest",
+            )
+        marked = zip(self.leaves, marks, strict=True)
+        return replace(self, leaves=tuple(replace(leaf, marks=own) for leaf, own in marked))
 
     def as_one_plant(self) -> Plant:
         ids = sorted({leaf.plant_id for leaf in self.leaves if leaf.plant_id})

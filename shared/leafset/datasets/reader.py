@@ -89,6 +89,7 @@ def open_collection(
             tuple(chain.from_iterable(part.leaves for part in parts)),
             tuple(dict.fromkeys(chain.from_iterable(part.columns for part in parts))),
             tuple(chain.from_iterable(part.notices for part in parts)),
+            tuple(chain.from_iterable(part.found_manifests for part in parts)),
         )
 
 
@@ -151,7 +152,8 @@ def _read_files(
         message = f"ignored {counted(len(others), 'file')} neither image nor manifest: "
         notices.append(Notice("files_ignored", message + listed(others)))
     passthrough = tuple(manifest.layout.passthrough) if manifest else ()
-    return Collection(tuple(leaves), passthrough, tuple(notices))
+    on_disk = (files.root / own_entry,) if own_entry and isinstance(files, Folder) else ()
+    return Collection(tuple(leaves), passthrough, tuple(notices), on_disk)
 
 
 def _labelled_by_folder(leaves: list[Leaf], entries: list[str], *, unwrap: bool) -> list[Leaf]:
