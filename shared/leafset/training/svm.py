@@ -1,5 +1,7 @@
 """Linear SVMs for many two-class problems on the same leaves, solved together (paper 4.4)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from leafset.arrays import Flags, Floats
@@ -29,7 +31,7 @@ def fit_svms(
     allowed = np.ones((design.shape[1], signs.shape[1]), np.float32)
     if selected is not None:
         allowed[:-1] = selected
-    curvature = 1 + _EXPECTED_SUPPORT * np.einsum("n,nd,nd->d", twice_costs, design, design)
+    precondition = _preconditioner(design, twice_costs, correlated=selected is not None)
 
     weights: Floats = np.zeros_like(allowed)
     slack: Floats = np.ones_like(signs)
@@ -39,7 +41,7 @@ def fit_svms(
     for _ in range(_MAX_ITERATIONS):
         pull = twice_costs[:, None] * np.maximum(slack, 0)
         gradient = (weights - design.T @ (signs * pull)) * allowed
-        scaled = gradient / curvature[:, None]
+        scaled = precondition(gradient) * allowed
         norm = _column_dots(gradient, scaled)
         objective = (_column_dots(weights, weights) + _column_dots(pull, slack)) / 2
         if np.all(norm <= _TOLERANCE * objective):
@@ -53,6 +55,18 @@ def fit_svms(
         weights += step * direction
         slack -= step * gain
     return weights[:-1], weights[-1]
+
+
+def _preconditioner(
+    design: Floats, twice_costs: Floats, *, correlated: bool
+) -> Callable[[Floats], Floats]:
+    """Divides by the expected curvature. On principal axes its diagonal is enough."""
+    if not correlated:
+        diagonal = 1 + _EXPECTED_SUPPORT * np.einsum("n,nd,nd->d", twice_costs, design, design)
+        return lambda gradient: gradient / diagonal[:, None]
+    scatter = (design.T * twice_costs) @ design
+    inverse = np.linalg.inv(np.eye(len(scatter), dtype=np.float32) + _EXPECTED_SUPPORT * scatter)
+    return lambda gradient: inverse @ gradient
 
 
 def _line_search(
