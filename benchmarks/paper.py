@@ -1,6 +1,6 @@
 """The paper's comparisons, for both recipes, at its level: python -m benchmarks.paper DATASETS"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -111,7 +111,7 @@ def runs(datasets: Path) -> Iterator[Run]:
 
 
 def beside(
-    published: dict[str, tuple[str, ...]], rows: Sequence[Sequence[str]]
+    published: Mapping[str, Sequence[str]], rows: Sequence[Sequence[str]]
 ) -> Iterator[Sequence[str]]:
     for row, following in zip(rows, [*rows[1:], [""]], strict=True):
         yield row

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from leafset.arrays import Flags, unit_length
 from leafset.features.encoder import PatchEncoder
 from leafset.features.leaf import Framing, LeafFeatures
-from leafset.features.patches import Patches, frame_patches, leaf_patches
+from leafset.features.patches import TOUCHING, Patches, frame_patches, leaf_patches
 from leafset.imaging.cutout import cut_out
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.landmarks import LeafGeometry, find_geometry, marked_geometry
@@ -17,6 +17,8 @@ from leafset.imaging.segment import Segmentation, segment
 from leafset.marks import Marks
 from leafset.options import Background
 
+# Two views are averaged: one with the whole margin, and one with less of the clutter beside it.
+_COVERS_IN_CLUTTER = (TOUCHING, 0.4)
 _SAME_LEAF_SHARE = 0.6
 _THUMBNAIL_SIDE = 256
 _SPECK_RADIUS = 24
@@ -53,21 +55,24 @@ class PatchExtractor:
     def _marked(self, image: RgbImage, found: Segmentation, marks: Marks) -> LeafFeatures:
         leaf = cut_out(image, marked_geometry(marks, image.shape))
         mask = leaf.mask
+        covers = (TOUCHING,) if found.background == "plain" else _COVERS_IN_CLUTTER
         if found.sound and found.mask is not None and not found.warnings:
             # On a clean scan the marks only turn the leaf, which keeps its petiole and leaflets.
             marked = cv2.resize(mask.astype(np.uint8), found.mask.shape[::-1]) > 0
             if marked[found.mask].mean() > _SAME_LEAF_SHARE:
                 mask = found.mask
         return LeafFeatures(
-            self._upright(image, mask, leaf),
+            np.mean([self._upright(image, mask, leaf, cover) for cover in covers], axis=0),
             found.background,
             leaf.outline_fractions,
             leaf.landmarks,
-            framing=Framing.LEAF if found.background == "plain" else Framing.CLUTTERED,
         )
 
-    def _upright(self, image: RgbImage, mask: Flags, leaf: LeafGeometry) -> NDArray[np.float32]:
-        return self.describe(leaf_patches(image, mask, self._leaf_budget, -math.radians(leaf.tilt)))
+    def _upright(
+        self, image: RgbImage, mask: Flags, leaf: LeafGeometry, min_cover: float = TOUCHING
+    ) -> NDArray[np.float32]:
+        turn = -math.radians(leaf.tilt)
+        return self.describe(leaf_patches(image, mask, self._leaf_budget, turn, min_cover))
 
     def describe(self, patches: Patches) -> NDArray[np.float32]:
         """The class token and the weighted mean of the patch tokens, each at unit length."""

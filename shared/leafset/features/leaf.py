@@ -22,7 +22,7 @@ class Framing(IntEnum):
     PLAIN_FRAME = 1
     """A whole picture with a plain background that is very small or has a doubtful mask."""
     CLUTTERED = 2
-    """A whole photo, or a marked leaf with the clutter that shows along its margin."""
+    """A whole photo."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class LeafFeatures:
     landmarks: Landmarks | None = None
     warnings: tuple[Notice, ...] = ()
     framing: Framing = Framing.LEAF
+
+    @property
+    def marked_in_clutter(self) -> bool:
+        return self.background == "cluttered" and self.framing == Framing.LEAF
 
     def to_bytes(self) -> bytes:
         """One line of JSON, then the vector as little-endian float32."""

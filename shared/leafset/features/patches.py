@@ -10,9 +10,11 @@ from leafset.arrays import Flags, Floats
 from leafset.features.encoder import PATCH_SIDE
 from leafset.imaging.decode import RgbImage
 
+TOUCHING = 0.02
+"""The share of a patch that the leaf must cover for it to be kept."""
+
 _MARGIN = 0.02
 _FINEST_GRID = 32
-_MIN_COVER = 0.02
 # The mask is judged in this many steps along the leaf, fine enough for the finest grid.
 _MASK_STEPS = 192
 _CENTRE_SPREAD = 0.5
@@ -28,7 +30,9 @@ class Patches:
     """Each kept patch's share of the mean token, in reading order."""
 
 
-def leaf_patches(image: RgbImage, mask: Flags, budget: int, turn: float = 0) -> Patches:
+def leaf_patches(
+    image: RgbImage, mask: Flags, budget: int, turn: float = 0, min_cover: float = TOUCHING
+) -> Patches:
     """The finest grid over the leaf at which at most `budget` patches touch it.
 
     The leaf is first turned clockwise by `turn` radians. `mask` may be smaller than `image`.
@@ -39,7 +43,7 @@ def leaf_patches(image: RgbImage, mask: Flags, budget: int, turn: float = 0) -> 
     for side in range(_FINEST_GRID, 0, -1):
         rows, columns = box.grid(side)
         cover = cv2.resize(inside, (columns, rows), interpolation=cv2.INTER_AREA)
-        kept = cover >= min(_MIN_COVER, float(cover.max()))
+        kept = cover >= min(min_cover, float(cover.max()))
         if np.count_nonzero(kept) <= budget:
             break
     zoom = rows * PATCH_SIDE / box.height * mask.shape[0] / image.shape[0]

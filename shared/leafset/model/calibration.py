@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats
-from leafset.features.leaf import Framing
+from leafset.features.leaf import Framing, LeafFeatures
 from leafset.model.sets import ALWAYS_COVERED
 from leafset.options import MAX_CONFIDENCE, MIN_CONFIDENCE, Method
 
@@ -50,6 +50,11 @@ class Calibration:
     """How much a plant's leaves repeat each other: 0 is not at all and 1 is wholly."""
     untried: tuple[Framing, ...] = ()
     """The framings that too few held-out leaves had for the level to speak for them."""
+    marks_tried: bool = False
+    """Whether enough of them were marked in clutter, which is harder than lying on paper."""
+
+    def speaks_for(self, leaf: LeafFeatures) -> bool:
+        return leaf.framing not in self.untried and (self.marks_tried or not leaf.marked_in_clutter)
 
     def held_out(self, method: Method, leaves: int) -> HeldOutSurprises:
         nothing = HeldOutSurprises(np.empty(0), np.empty(0))

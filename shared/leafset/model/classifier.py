@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafset.arrays import Flags, Floats, Ints
+from leafset.arrays import Flags, Floats, Ints, unit_length
 from leafset.features.leaf import Framing
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.network import GaussianNetwork
 from leafset.model.scorer import Embedding, NodeScorer
 
 CUES = ("network", "own_score", "likeness", "unseen", "network_if_unseen")
-FAMILIARITY_MEASURES = ("likeness", "network")
+FAMILIARITY_MEASURES = ("leafiness", "likeness", "network")
 _TAIL_DEGREES = 100
 
 
@@ -49,10 +49,13 @@ class Classifier:
         # A species known only from scans scores low on photos, and the other way round.
         unseen = ~self.seen[(framings == Framing.CLUTTERED).astype(np.intp)]
         cues = [network, own_score, likeness, unseen, network * unseen]
+        usual = unit_length(self.embedding.centres)[framings]
+        leafiness = (unit_length(vectors) * usual).sum(axis=1)
+        familiarity = [leafiness, likeness.max(axis=1), -distances.min(axis=1)]
         return Reading(
             log_likelihood=self.network.log_likelihood(distances),
             cues=np.stack(cues, axis=-1, dtype=np.float32),
-            familiarity=np.stack([likeness.max(axis=1), -distances.min(axis=1)], axis=-1),
+            familiarity=np.stack(familiarity, axis=-1),
         )
 
 

@@ -66,12 +66,12 @@ class Model:
             evidence = reading.log_likelihood
         else:
             evidence = blend_cues(reading.cues, self.blend[framings])
-        untried = (notices.UNTRIED_KIND,) if features.framing in self.calibration.untried else ()
+        tried = self.blend is None or self.calibration.speaks_for(features)
         return Evidence(
             log_probabilities=log_normalise(evidence[0]).astype(np.float32),
             fingerprint=hashlib.sha256(features.vector.tobytes()).hexdigest()[:16],
             unfamiliar=bool(np.any(reading.familiarity < self.familiar_above[framings])),
-            warnings=features.warnings + untried,
+            warnings=features.warnings + (() if tried else (notices.UNTRIED_KIND,)),
         )
 
     def conclude(

@@ -19,7 +19,7 @@ POSTERIOR_ONLY = Notice(
 UNTRIED_KIND = Notice(
     "untried_kind_of_image",
     "The model was calibrated on hardly any images of this kind (an isolated leaf, a cluttered "
-    "photo, or a thumbnail or unclear scan), so the level may not hold.",
+    "photo, a marked one, or a thumbnail or unclear scan), so the level may not hold.",
 )
 NO_PLANT_IDS = Notice(
     "no_plant_ids",

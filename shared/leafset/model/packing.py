@@ -31,7 +31,8 @@ class _Manifest(BaseModel):
     calibrated_by_plant: bool
     highest_level: float | None
     leaf_correlation: Annotated[float, Field(ge=0, le=1)]
-    untried_framings: tuple[Framing, ...] = ()
+    untried_framings: tuple[Framing, ...]
+    marks_tried: bool
 
 
 def pack(model: Model) -> Tensors:
@@ -46,6 +47,7 @@ def pack(model: Model) -> Tensors:
         highest_level=calibration.highest_level,
         leaf_correlation=calibration.leaf_correlation,
         untried_framings=calibration.untried,
+        marks_tried=calibration.marks_tried,
     )
     arrays: dict[str, NDArray[Any] | None] = {
         "manifest": np.frombuffer(manifest.model_dump_json().encode(), "u1"),
@@ -136,6 +138,7 @@ def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
         manifest.calibrated_by_plant,
         manifest.leaf_correlation,
         manifest.untried_framings,
+        manifest.marks_tried,
     )
 
 

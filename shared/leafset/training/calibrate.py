@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafset.arrays import Floats, Ints, log_normalise
+from leafset.arrays import Flags, Floats, Ints, log_normalise
 from leafset.features.leaf import Framing
 from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutSurprises
 from leafset.model.classifier import FAMILIARITY_MEASURES
@@ -18,10 +18,10 @@ _DRAWS_PER_PLANT = 8
 _CORRELATIONS = np.linspace(1, 0, 21)
 _SIZE_LEVELS = (0.85, 0.9, 0.93, 0.95, 0.97)
 # The share of held-out leaves that each familiarity measure may flag. Things that are no leaf
-# lie far below any leaf in likeness, so most of the allowance goes to telling other species.
-_FALSE_ALARMS = {"likeness": 0.01, "network": 0.03}
+# lie far below any leaf in leafiness, so most of the allowance goes to telling other species.
+_FALSE_ALARMS = {"leafiness": 0.005, "likeness": 0.01, "network": 0.03}
 _MIN_PLANTS_PER_FRAMING = 20
-# Either is enough for a framing to count as tried.
+# Either is enough for a kind of image to count as tried.
 _TRIED_PLANTS = 10
 _TRIED_SHARE = 0.05
 
@@ -58,10 +58,9 @@ def calibrate(
     return Calibration(held_out, by_plant, correlation)
 
 
-def untried_framings(framings: Ints, weights: Floats) -> tuple[Framing, ...]:
-    plants = np.bincount(framings, weights, len(Framing))
-    enough = min(_TRIED_PLANTS, _TRIED_SHARE * plants.sum())
-    return tuple(framing for framing in Framing if plants[framing] < enough)
+def is_tried(kind: Flags, weights: Floats) -> bool:
+    """Whether enough of the held-out leaves are of a kind for the level to speak for it."""
+    return bool(weights[kind].sum() >= min(_TRIED_PLANTS, _TRIED_SHARE * weights.sum()))
 
 
 def typical_set_size(log_probabilities: Floats, labels: Ints, weights: Floats) -> float:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from leafset.arrays import Floats, Ints, log_normalise
+from leafset.arrays import Flags, Floats, Ints, log_normalise
 from leafset.errors import DatasetError
-from leafset.features.leaf import LeafFeatures
+from leafset.features.leaf import Framing, LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model.calibration import Calibration
 from leafset.model.classifier import FAMILIARITY_MEASURES, Classifier
@@ -20,8 +20,8 @@ from leafset.training.blend import UNFITTED_BLEND
 from leafset.training.calibrate import (
     calibrate,
     familiarity_thresholds,
+    is_tried,
     typical_set_size,
-    untried_framings,
 )
 from leafset.training.crossfit import CrossFit, cross_fit
 from leafset.training.recipes import CANDIDATES, fit_default, fit_paper
@@ -90,7 +90,8 @@ def fit_model(
     # A fold per core is quicker than BLAS's own threads, and rounds alike on any number of cores.
     with threadpool_limits(1):
         if spec.recipe == "default":
-            outcome = _default_recipe(sample, folds, rng, counted, by_plant=by_plant)
+            marked = np.array([leaf.marked_in_clutter for leaf in leaves.features])
+            outcome = _default_recipe(sample, folds, rng, counted, by_plant=by_plant, marked=marked)
         else:
             outcome = _paper_recipe(sample, folds, int(rng.integers(2**32)), counted)
 
@@ -117,11 +118,17 @@ def fit_model(
 
 def estimate_fit_seconds(leaves: int, species: int) -> float:
     """A rough figure for two cores: the SVMs' work grows with leaves times nodes."""
-    return 2 + 1.2e-4 * leaves * species
+    return 2 + 9e-5 * leaves * species
 
 
 def _default_recipe(
-    sample: Sample, folds: Ints, rng: np.random.Generator, counted: _Counted, *, by_plant: bool
+    sample: Sample,
+    folds: Ints,
+    rng: np.random.Generator,
+    counted: _Counted,
+    *,
+    by_plant: bool,
+    marked: Flags,
 ) -> _Outcome:
     fits = cross_fit(sample, folds, lambda rest: counted(fit_default(rest, CANDIDATES)))
     best = min(range(len(fits)), key=lambda index: _merit(fits[index]), default=0)
@@ -130,9 +137,11 @@ def _default_recipe(
         return _Outcome(classifier, UNFITTED_BLEND, _NOT_CALIBRATED)
     chosen = fits[best]
     blind = chosen.blindly_blended()
+    framings, shares = chosen.sample.framings, chosen.sample.plant_shares
     calibration = replace(
         calibrate(chosen.plants(blind), rng, by_plant=by_plant),
-        untried=untried_framings(chosen.sample.framings, chosen.sample.plant_shares),
+        untried=tuple(kind for kind in Framing if not is_tried(framings == kind, shares)),
+        marks_tried=is_tried(marked[chosen.rows], shares),
     )
     return _Outcome(classifier, chosen.fit_blend(), calibration, chosen, blind)
 

@@ -113,3 +113,12 @@ def test_one_species_is_refused():
     flora = Flora(species=1)
     with pytest.raises(DatasetError, match="at least two species"):
         flora.fit(flora.collect(3, 3))
+
+
+def test_marks_in_clutter_are_calibrated_only_if_training_had_them():
+    flora = Flora(plant_spread=0.3)
+    scans = flora.collect(plants=3, leaves=2)
+    marked = replace(scans, features=[replace(f, background="cluttered") for f in scans.features])
+    for leaves, expected in ((scans, False), (marked, True)):
+        model = flora.fit(leaves).model
+        assert model.conclude([model.weigh(marked.features[0])]).result.calibrated == expected
