@@ -49,7 +49,7 @@ def rates(folder: Path, python: str) -> Iterator[Sequence[object]]:
         # The rivals take turns, so that a change in the machine's pace falls on all of them.
         rounds = [
             (
-                pytorch_rate(python, [folder / leaf.entry for leaf in sample]),
+                pytorch_rate(python, [folder / leaf.path for leaf in sample]),
                 our_rate(starter, sample),
                 our_rate(paper, sample) if view == "scan" else 0,
             )
@@ -75,7 +75,7 @@ def peak_memory(folder: Path) -> Iterator[Sequence[object]]:
         ("A4 TIFF scans at 600 dpi", "scan", (4960, 7016), "tif"),
     ):
         source = next(leaf for leaf in test if leaf.field("view") == view)
-        with TemporaryDirectory() as scratch, Image.open(folder / source.entry) as image:
+        with TemporaryDirectory() as scratch, Image.open(folder / source.path) as image:
             first = Path(scratch, f"0.{suffix}")
             (image.resize(size) if size else image).save(first, enc_params={"preset": "ultrafast"})
             for copy in range(1, 8):
