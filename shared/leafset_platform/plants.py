@@ -73,9 +73,6 @@ class NewPlant:
     fingerprint: str | None = None
     external_id: str | None = None
     metadata: Mapping[str, Any] | None = None
-    batch_id: str | None = None
-    label: str | None = None
-    passthrough: Mapping[str, str] | None = None
     callback_url: str | None = None
 
 
@@ -84,11 +81,12 @@ def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[N
     if earlier := _repeat(deployment, plant, new_leaves):
         return earlier
     lane = choose_lane(deployment, plant.client_id, len(new_leaves))
-    carried = all(_is_carried(leaf, lane) for leaf in new_leaves)
+    # A plant that starts early may have to be taken back, which its webhook could not be.
+    early = plant.callback_url is None and all(_is_carried(leaf, lane) for leaf in new_leaves)
     try:
         with deployment.database.transaction() as connection:
             chunks = insert_plant(deployment, connection, plant, new_leaves, lane)
-            if not carried:
+            if not early:
                 _store_files(deployment, plant.client_id, new_leaves)
     except sa.exc.IntegrityError:
         # Either the same request got there first, or the model was removed just now.
@@ -97,13 +95,13 @@ def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[N
         deployment.models.find(plant.model_id)
         raise
     dispatch(deployment, lane, chunks)
-    if carried:
+    if early:
         # The stages have the files from the rows, so they work while storage does.
         try:
             _store_files(deployment, plant.client_id, new_leaves)
         except Outage:
             with deployment.database.transaction() as connection:
-                delete_plants(connection, plants.c.id == plant.id)
+                delete_plants(connection, plants.c.id == plant.id, plants.c.repeated_at.is_(None))
             raise
     return plant.id
 
@@ -269,10 +267,14 @@ def _store_files(deployment: Deployment, client_id: str, new_leaves: Sequence[Ne
 
 
 def _repeat(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str | None:
-    if earlier := find_repeated(deployment.database, plants, plant):
-        # The first request may have died between its rows and its files.
-        _store_files(deployment, plant.client_id, new_leaves)
-    return earlier
+    earlier = find_repeated(deployment.database, plants, plant)
+    if earlier is None:
+        return None
+    # The first request may have died between its rows and its files, or be about to give up.
+    _store_files(deployment, plant.client_id, new_leaves)
+    keep = plants.update().where(plants.c.id == earlier, ~plants.c.deleted)
+    kept = deployment.database.write(keep.values(repeated_at=now()).returning(plants.c.id))
+    return earlier if kept else None
 
 
 def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> Row:

@@ -156,6 +156,8 @@ plants = sa.Table(
     sa.Column("determined_species", sa.Text),
     sa.Column("determined_in_set", sa.Boolean),
     sa.Column("shown_result", _JSON),
+    # A repeat of the request was answered with this plant, so the first may not take it back.
+    sa.Column("repeated_at", Timestamp),
     sa.Column("created_at", Timestamp, nullable=False, default=now),
     sa.Column("updated_at", Timestamp, nullable=False, default=now),
     sa.Column("deleted", sa.Boolean, nullable=False, default=False),

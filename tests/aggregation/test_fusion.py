@@ -7,14 +7,14 @@ from leafset_aggregation.fusion import fuse_plant, fuse_plants
 from leafset_platform.plants import SETTLED, add_leaves, delete_plants
 from leafset_platform.records import load_plants
 from leafset_platform.tables import plants
-from tests.support.plants import accept, new_leaves, set_leaves
+from tests.support.plants import accept, new_leaves, set_leaves, set_plant
 
 SPECIES = [species.name for species in load_model().species]
 
 
-def settled_plant(deployment, **fields):
+def settled_plant(deployment):
     """Its one leaf is all but certain of the first species."""
-    plant = accept(deployment, b"a", **fields)
+    plant = accept(deployment, b"a")
     log_probabilities = np.full(len(SPECIES), -60, np.float32)
     log_probabilities[0] = 0
     set_leaves(deployment, plant, **SETTLED, evidence=Evidence(log_probabilities, "a").to_bytes())
@@ -57,7 +57,8 @@ def test_a_repeated_message_finishes_a_plant_once(deployment):
     ids=["agrees", "disagrees"],
 )
 def test_a_label_is_checked_against_the_set(deployment, label, status, needs_review):
-    plant = settled_plant(deployment, label=label, passthrough={"locality": "Sète"})
+    plant = settled_plant(deployment)
+    set_plant(deployment, plant, label=label, passthrough={"locality": "Sète"})
     fuse_plants(deployment, plant.id)
     plant = reload(deployment, plant)
     outcome = plant.outcome()

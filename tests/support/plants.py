@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from leafset_platform.keys import ensure_client
 from leafset_platform.plants import NewLeaf, NewPlant, accept_plant
-from leafset_platform.tables import leaves
+from leafset_platform.tables import leaves, plants
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,10 @@ def leaf_rows(deployment, plant=None):
 
 def set_leaves(deployment, plant, **values):
     deployment.database.write(leaves.update().where(leaves.c.plant_id == plant.id).values(values))
+
+
+def set_plant(deployment, plant, **values):
+    deployment.database.write(plants.update().where(plants.c.id == plant.id).values(values))
 
 
 def configure(deployment, **settings):

@@ -141,6 +141,7 @@ def upgrade() -> None:
         sa.Column("determined_species", sa.Text(), nullable=True),
         sa.Column("determined_in_set", sa.Boolean(), nullable=True),
         sa.Column("shown_result", sa.JSON(), nullable=True),
+        sa.Column("repeated_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("deleted", sa.Boolean(), nullable=False),
