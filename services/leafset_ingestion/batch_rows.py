@@ -9,6 +9,7 @@ from leafset.datasets.archive import Archive
 from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
 from leafset.name_check import label_warnings
+from leafset.results import Notice
 from leafset_platform.batches.lifecycle import CANCELLED
 from leafset_platform.database import Row
 from leafset_platform.ids import member_id
@@ -65,7 +66,7 @@ def _plant_values(batch: Row, plant: Plant) -> Values:
         "method": batch.method,
         "external_id": _storable(plant.plant_id),
         "label": _storable(plant.species),
-        "label_warnings": [asdict(notice) for notice in label_warnings(plant.labels)] or None,
+        "label_warnings": [_notice(each) for each in label_warnings(plant.labels)] or None,
         "passthrough": plant.columns or None,
     }
 
@@ -86,7 +87,6 @@ def _leaf_values(batch: Row, leaf: Leaf) -> Values:
             problem = problem or error
     # A small file needs no working copy, and the features stage checks it as it decodes it.
     stage = "ingestion" if needs_working_copy(leaf.size) else "features"
-    named = problem and problem.naming(leaf.path)
     return {
         **_inherited(batch),
         **file,
@@ -95,7 +95,7 @@ def _leaf_values(batch: Row, leaf: Leaf) -> Values:
         "lane": "bulk",
         "stage": None if problem else stage,
         "refused": problem is not None,
-        "error": named and {"code": named.code, "message": named.message},
+        "error": problem and _notice(problem.naming(leaf.path)),
     }
 
 
@@ -108,6 +108,10 @@ def _inherited(batch: Row) -> Values:
     }
 
 
+def _notice(reason: Notice | ImageError) -> Values:
+    return {"code": reason.code, "message": _storable(reason.message)}
+
+
 def _storable(text: str | None) -> str | None:
-    # PostgreSQL's text cannot hold NUL.
+    # PostgreSQL's text cannot hold NUL, and it cannot look inside JSON that has one.
     return text and text.replace("\0", "\ufffd")

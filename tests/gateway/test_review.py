@@ -1,8 +1,17 @@
 import csv
 import io
 
-from tests.support.api import IDENTIFICATIONS, assert_problem, identify, leaf, post, url_of
-from tests.support.plants import accept
+from tests.support.api import (
+    IDENTIFICATIONS,
+    assert_problem,
+    finished,
+    identify,
+    leaf,
+    post,
+    url_of,
+)
+from tests.support.batches import submit_batch
+from tests.support.plants import accept, set_plant
 
 
 def listed(api, **filters):
@@ -20,6 +29,23 @@ def test_lists_are_paged_newest_first_and_filtered(api):
     assert listed(api, external_id="b'%") == [done[1]]
     assert listed(api, status="failed") == [failed]
     assert listed(api, status="queued") == []
+
+
+def test_plants_of_batches_can_be_left_out_of_a_list(api):
+    alone = post(api, b"text").json()["identification"]["id"]
+    batch = finished(api, submit_batch(api, {"a.jpg": b"text"}))
+    [member] = listed(api, batch_id=batch["id"])
+    assert (listed(api, in_batch=False), listed(api, in_batch=True)) == ([alone], [member])
+
+
+def test_a_nul_in_a_manifest_does_not_break_the_models_agreement(api):
+    manifest = "path,plant_id,species\na.jpg,1,Olea\0\ngone\0.jpg,1,Ficus carica\n"
+    finished(api, submit_batch(api, {"a.jpg": leaf()}, manifest))
+    [plant] = api.get(IDENTIFICATIONS).json()["items"]
+    codes = {warning["code"] for warning in plant["result"]["warnings"]}
+    assert codes >= {"leaf_failed", "conflicting_labels"}
+    api.put(f"{url_of(plant)}/determination", json={"species": None})
+    assert api.get(f"/v1/models/{plant['model']}").json()["agreement"]["determined"] == 1
 
 
 def test_a_determination_takes_a_plant_off_the_review_list(api):
@@ -48,8 +74,9 @@ def test_a_determination_is_normalised_and_kept_with_the_set_that_was_shown(api)
 def test_the_csv_has_every_match_and_no_formula(service):
     api = service.new_client(client="exporter")
     plant = identify(api, leaf(), external_id="=1+1")
-    rows = {"client": "exporter", "batch_id": "b", "passthrough": {"locality": "Sète"}}
-    in_batch = [accept(service.deployment, b"", **rows).id for _ in range(102)]
+    in_batch = [accept(service.deployment, b"", client="exporter") for _ in range(102)]
+    for member in in_batch:
+        set_plant(service.deployment, member, batch_id="b", passthrough={"locality": "Sète"})
 
     def export(**filters):
         response = api.get(IDENTIFICATIONS, params={"format": "csv", **filters})

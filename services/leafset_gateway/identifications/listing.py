@@ -32,6 +32,7 @@ def list_identifications(
     caller: ClientCaller,
     external_id: Annotated[Text | None, Query()] = None,
     batch_id: Annotated[Text | None, Query()] = None,
+    in_batch: bool | None = None,
     status: Status | None = None,
     needs_review: bool | None = None,
     reason: Reason | None = None,
@@ -48,6 +49,10 @@ def list_identifications(
         conditions.append(plants.c.external_id == external_id)
     if batch_id is not None:
         conditions.append(plants.c.batch_id == batch_id)
+    if in_batch is not None:
+        conditions.append(
+            plants.c.batch_id.is_not(None) if in_batch else plants.c.batch_id.is_(None)
+        )
     if status is not None:
         conditions.append(has_status(status))
     if needs_review is not None:
