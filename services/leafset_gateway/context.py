@@ -25,16 +25,17 @@ class Watch:
     def wake(self) -> None:
         self._announced.set()
 
-    async def chances(self, seconds: float) -> AsyncIterator[None]:
-        """Yields whenever the record is worth reading, and once more when time is up."""
+    async def chances(self, seconds: float) -> AsyncIterator[bool]:
+        """Yields whether it was announced, whenever the record is worth reading and at the end."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(min(deadline, clock() + _POLL_SECONDS)):
                     await self._announced.wait()
+            announced = self._announced.is_set()
             self._announced.clear()
-            yield
+            yield announced
             if clock() >= deadline:
                 return
 

@@ -1,13 +1,16 @@
 """The ingestion service."""
 
+from contextlib import suppress
 from functools import partial
 
 import sqlalchemy as sa
 
+from leafset.errors import ImageError
 from leafset_ingestion.decoding import check_image, load_codecs, make_thumbnail, make_working_copy
 from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.database import Row
 from leafset_platform.deployment import Deployment
+from leafset_platform.errors import NotFound
 from leafset_platform.images import (
     FILE_COLUMNS,
     StoredImage,
@@ -56,7 +59,9 @@ def store_thumbnail(deployment: Deployment, child: Child, leaf_id: str) -> None:
     file = sa.select(*FILE_COLUMNS).where(leaves.c.id == leaf_id)
     for leaf in deployment.database.read(file):
         image = StoredImage(leaf.client_id, leaf.digest)
-        original = read_original(deployment.blobs, leaf)
-        jpeg = child.call(make_thumbnail, original, deployment.settings.max_image_pixels)
-        store_derived(deployment, image, image.thumbnail, jpeg)
-        deployment.signals.announce(leaf.digest)
+        # An announcement with no thumbnail tells the gateway that there can be none.
+        with suppress(ImageError, NotFound):
+            original = read_original(deployment.blobs, leaf)
+            jpeg = child.call(make_thumbnail, original, deployment.settings.max_image_pixels)
+            store_derived(deployment, image, image.thumbnail, jpeg)
+        deployment.signals.announce(image.thumbnail)

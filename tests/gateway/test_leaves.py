@@ -1,9 +1,10 @@
+import hashlib
 import io
 
 from PIL import ExifTags, Image
 
 from leafset.drawing import draw_leaf
-from tests.support.api import assert_problem, identify, images, leaf, url_of
+from tests.support.api import HeldLeaf, assert_problem, identify, images, leaf, submit, url_of
 from tests.support.processes import PATIENCE_SECONDS
 
 WAIT = {"wait": PATIENCE_SECONDS}
@@ -64,3 +65,26 @@ def test_a_file_that_is_no_image_is_never_served_as_a_page(api):
     _, page = identify(api, leaf(), ("page.html", b"<h1>leaf</h1>", "text/html"))["leaves"]
     assert api.get(page["image_url"]).headers["Content-Type"] == "application/octet-stream"
     assert_problem(api.get(page["thumbnail_url"]), 404, "no_thumbnail", "page.html")
+
+
+def test_thumbnails_do_not_wait_for_the_encoder(api, tmp_path):
+    held = HeldLeaf(tmp_path)
+    url = submit(api, held.data, ("half.jpg", leaf()[:2000]))
+    try:
+        held.wait_until_held()
+        sound, cut = (api.get(view["thumbnail_url"]) for view in api.get(url).json()["leaves"])
+    finally:
+        held.let_go()
+    assert sound.content.startswith(b"\xff\xd8")
+    assert_problem(cut, 404, "no_thumbnail", "half.jpg")
+
+
+def test_an_image_that_storage_lacks_is_a_404_until_it_is_sent_again(service, api):
+    data = leaf() + b"lost"
+    [view] = identify(api, data)["leaves"]
+    blobs, digest = service.deployment.blobs, hashlib.sha256(data).hexdigest()
+    blobs.remove(*[name for name in blobs.names("images") if name.endswith(digest)])
+    assert_problem(api.get(view["image_url"]), 404, "blob_missing")
+    assert_problem(api.get(view["thumbnail_url"]), 404, "no_thumbnail", "missing")
+    identify(api, data)
+    assert api.get(view["image_url"]).content == data

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from contextlib import suppress
 from itertools import chain
 from urllib.parse import quote
 
@@ -69,21 +68,27 @@ async def get_thumbnail(
     """An upright JPEG of at most 640 pixels, with no metadata."""
     deployment = gateway.deployment
     found = await asyncio.to_thread(_find_leaf, deployment, caller, id, leaf)
-    if not (found.decoded and found.digest):
-        cause = found.error["message"] if found.error else "the file has not been read yet"
-        raise NotFound("no_thumbnail", cause)
-    image = StoredImage(caller.client_id, found.digest)
-    with gateway.watch(image.digest) as watch:
-        watch.wake()
-        requested = False
-        async for _ in watch.chances(_THUMBNAIL_WAIT_SECONDS):
-            with suppress(NotFound):
-                jpeg = await asyncio.to_thread(read_blob, deployment.blobs, image.thumbnail)
-                return Response(jpeg, media_type="image/jpeg", headers=_HEADERS)
-            if not requested:
-                await asyncio.to_thread(deployment.broker.send, THUMBNAILS, found.id)
-                requested = True
+    if found.error and not (found.decoded and found.has_file):
+        raise NotFound("no_thumbnail", found.error["message"])
+    name = StoredImage(caller.client_id, str(found.digest)).thumbnail
+    with gateway.watch(name) as watch:
+        if stored := await _stored_thumbnail(deployment, name):
+            return stored
+        await asyncio.to_thread(deployment.broker.send, THUMBNAILS, found.id)
+        async for attempted in watch.chances(_THUMBNAIL_WAIT_SECONDS):
+            if stored := await _stored_thumbnail(deployment, name):
+                return stored
+            if attempted:
+                raise NotFound("no_thumbnail", f"{found.filename}: it is missing or is no image")
     raise Unavailable("thumbnail_pending", "no ingestion worker has made the thumbnail yet")
+
+
+async def _stored_thumbnail(deployment: Deployment, name: str) -> Response | None:
+    try:
+        jpeg = await asyncio.to_thread(read_blob, deployment.blobs, name)
+    except NotFound:
+        return None
+    return Response(jpeg, media_type="image/jpeg", headers=_HEADERS)
 
 
 def _find_leaf(deployment: Deployment, caller: Caller, plant_id: str, leaf_id: str) -> Leaf:
