@@ -11,6 +11,7 @@ from prometheus_client import Histogram
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from leafset.datasets.limits import over_limit
 from leafset_gateway.problems import problem
 from leafset_platform.errors import TooLarge
 from leafset_platform.ids import new_id
@@ -46,7 +47,8 @@ class RequestFrame:
             message = await receive()
             received += len(message.get("body", b""))
             if received > state["body_limit"]:
-                raise body_too_large(state["body_limit"])
+                excess = over_limit(received, state["body_limit"])
+                raise TooLarge("body_too_large", f"the body is at least {excess}")
             return message
 
         async def send_with_id(message: Message) -> None:
@@ -82,10 +84,6 @@ class RequestFrame:
             ms=round(seconds * 1000, 1),
             key_id=scope["state"].get("key_id"),
         )
-
-
-def body_too_large(limit: float) -> TooLarge:
-    return TooLarge("body_too_large", f"the body is over the limit of {limit:,.0f} bytes")
 
 
 class LocalOnly:

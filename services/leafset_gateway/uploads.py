@@ -19,7 +19,6 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from leafset.errors import OptionError
 from leafset_gateway.context import Gateway
-from leafset_gateway.middleware import body_too_large
 from leafset_gateway.problems import Malformed, UnsupportedMedia
 from leafset_platform.errors import Outage, TooLarge
 from leafset_platform.settings import MEGABYTE
@@ -41,6 +40,15 @@ class FileLimit:
     count: int
     megabytes: float
     required: bool = True
+
+    @property
+    def size(self) -> str:
+        return (
+            f"{self.megabytes:g} MB" if self.megabytes < 1000 else f"{self.megabytes / 1000:g} GB"
+        )
+
+    def __str__(self) -> str:
+        return self.size if self.count == 1 else f"{self.count} files of {self.size} each"
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,8 @@ async def receive_form(
         )
     limit = MEGABYTE * (1 + sum(each.count * each.megabytes for each in limits.values()))
     if int(request.headers.get("content-length", 0)) > limit:
-        raise body_too_large(limit)
+        stated = " and ".join(f"{each} for {name}" for name, each in limits.items())
+        raise TooLarge("body_too_large", f"the upload is over the limit of {stated}")
     request.state.body_limit = limit
     with gateway.upload_slot(), tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
         reader = _FormReader(cast(BinaryIO, spool), limits)
@@ -178,19 +187,20 @@ class _FormReader:
                 "file_required", f"{name}: this is text; attach a file (curl -F {name}=@FILE)"
             )
         elif len(self.form.files.get(name, ())) >= limit.count:
-            raise OptionError(f"too_many_{name}", f"{name}: send at most {limit.count}")
+            code = "too_many_images" if name == "images" else "too_many_files"
+            raise OptionError(code, f"{name}: send at most {limit.count}")
 
     def _on_content(self, data: bytes, start: int, end: int) -> None:
         self._size += end - start
         limit = self._limits.get(self._name)
         if limit is None:
             if self._size > _FIELD_BYTES:
-                raise self._bad_text(f"the text is over {_FIELD_BYTES:,} bytes")
+                raise self._bad_text(f"the text is over {_FIELD_BYTES // 1000} kB")
             self._text += data[start:end]
         elif self._size > limit.megabytes * MEGABYTE:
             raise TooLarge(
                 "file_too_large",
-                f"{self._filename}: the file is over the limit of {limit.megabytes:g} MB",
+                f"{self._filename}: the file is over the limit of {limit.size}",
             )
         else:
             content = memoryview(data)[start:end]

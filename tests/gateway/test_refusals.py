@@ -27,7 +27,7 @@ def api(embedded):
         ({"metadata": "[1]"}, "invalid_request", "metadata"),
         ({"metadata": '{"a": NaN}'}, "invalid_request", "metadata"),
         ({"metadata": '{"a":' * 20 + "1" + "}" * 20}, "invalid_request", "nested"),
-        ({"metadata": json.dumps({"a": "x" * 20_000})}, "invalid_request", "16,000 bytes"),
+        ({"metadata": json.dumps({"a": "x" * 20_000})}, "invalid_request", "16 kB"),
         ({"marks": "{"}, "invalid_request", "marks"),
         ({"marks": "[null, null]"}, "invalid_marks", "one entry for each image"),
         ({"marks": '[{"base":[0,0],"apex":[0,0],"edge":[1,1]}]'}, "invalid_marks", "leaf-0.jpg"),
@@ -59,7 +59,7 @@ def test_a_bad_body_is_refused_with_its_cause(api, request_parts, status, code, 
 
 def test_json_bodies_have_a_limit(api):
     response = api.put(f"{IDENTIFICATIONS}/any/determination", json={"species": "x" * 70_000})
-    assert_problem(response, 413, "body_too_large")
+    assert_problem(response, 413, "body_too_large", "limit of 64 kB")
 
 
 def test_unknown_routes_and_methods_are_problems_too(api):

@@ -124,7 +124,7 @@ def get_reference_picture(
 
 def _add(models: ModelRegistry, file: Upload, name: str | None) -> tuple[ModelSummary, bool]:
     try:
-        model_id, new = models.add(file.open().read(file.size), name)
+        model_id, new = models.add(file.read(), name)
     except ModelError as error:
         raise ModelError(error.code, f"{file.filename}: {error.message}") from None
     return summarise(models.find(model_id)), new

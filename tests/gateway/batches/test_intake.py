@@ -54,6 +54,7 @@ def several(count):
         (ONE, None, {"model": "absent"}, 422, "model_not_found", "absent"),
         (ONE, "path,plant_id\n" + "1.jpg,oak\n" * 4, {}, 422, "too_many_images", "oak"),
         (bytes(10_001), None, {}, 413, "file_too_large", "leaves.zip"),
+        (bytes(1_100_000), None, {}, 413, "body_too_large", "0.01 MB for archive"),
         (ONE, "path\n" + "x" * 1000, {}, 413, "file_too_large", "manifest.csv"),
         (several(11), None, {}, 413, "too_many_entries", "10"),
         ({"1.jpg": bytes(100_001)}, None, {}, 413, "unpacked_too_large", "100 kB"),
@@ -64,6 +65,11 @@ def several(count):
 def test_refusals(strict, archive, manifest, fields, status, code, word):
     assert_problem(post_batch(strict, archive, manifest, **fields), status, code, word)
     assert strict.get(BATCHES).json()["items"] == []
+
+
+def test_one_archive_is_taken_at_a_time(strict):
+    response = strict.post(BATCHES, files=[("archive", ("leaves.zip", zip_bytes(ONE)))] * 2)
+    assert_problem(response, 422, "too_many_files", "archive")
 
 
 def test_a_manifest_too_large_to_read_at_once_fails_its_batch_later(api):
