@@ -1,5 +1,7 @@
 """`leafset serve`: all five services in one process, on SQLite and a folder."""
 
+import re
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,7 +44,7 @@ def serve(
     deployment = Deployment.embedded(from_environment(Settings), data_dir)
     provision(deployment)
     if model:
-        deployment.models.activate(add_model_file(deployment, model))
+        deployment.models.activate(add_model_file(deployment, model, _name(deployment, model)))
     reclaim_all(deployment.database)
 
     say("Loading the encoder. The first start downloads it.")
@@ -67,6 +69,14 @@ def serve(
     finally:
         for worker in workers:
             worker.stop()
+
+
+def _name(deployment: "Deployment", file: Path) -> str:
+    """The file's own, with a number if an earlier model has it, as after training again."""
+    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-")[:56] or "model"
+    taken = {text for model in deployment.models.page() for text in (model.id, model.name)}
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def _introduce(deployment: "Deployment", host: str, port: int) -> None:

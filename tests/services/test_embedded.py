@@ -43,7 +43,7 @@ def test_a_crashing_image_does_not_take_the_server_down(embedded):
 
 @pytest.fixture(scope="module")
 def public(tmp_path_factory):
-    model = tmp_path_factory.mktemp("model") / "own.leafset"
+    model = tmp_path_factory.mktemp("model") / "starter!.leafset"
     model.write_bytes(starter_variant("own"))
     arguments = ["--host", "0.0.0.0", "--model", model]
     settings = {"cors_origins": ORIGIN, "max_concurrent_uploads": 1, "max_image_megapixels": 0.1}
@@ -57,6 +57,10 @@ def test_off_loopback_keys_are_required_and_the_first_is_printed(public):
     listed = public.connect(key).get("/v1/models", headers={"Host": "leaves.example"}).json()
     active = [model["id"] for model in listed["items"] if model["active"]]
     assert active == [model_from_bytes(starter_variant("own")).id]
+
+
+def test_a_served_model_takes_its_files_name_as_far_as_it_can(public):
+    assert public.new_client().get("/v1/models/starter-2").json()["description"] == "own"
 
 
 def test_only_listed_origins_may_call_from_a_browser(public):
