@@ -34,7 +34,7 @@ _MINIO_ENVIRONMENT = {
     "MINIO_CALLHOME_ENABLE": "off",
     "MINIO_BROWSER": "off",
 }
-_REDIS_OPTIONS = ("--save", "", "--databases", "256")
+_REDIS_OPTIONS = ("--save", "", "--databases", "256", "--requirepass", _SECRET)
 _numbers = count(1)
 
 
@@ -71,7 +71,7 @@ class Servers:
             connection.execute(f"CREATE DATABASE leafset_{number}")
         return {
             "LEAFSET_DATABASE_URL": self._database_url(f"leafset_{number}"),
-            "LEAFSET_REDIS_URL": f"redis://127.0.0.1:{self.ports.redis}/{number}",
+            "LEAFSET_REDIS_URL": self._redis_url(number),
             "LEAFSET_S3_ENDPOINT": f"http://127.0.0.1:{self.ports.minio}",
             "LEAFSET_S3_ACCESS_KEY": _USER,
             "LEAFSET_S3_SECRET_KEY": _SECRET,
@@ -89,12 +89,15 @@ class Servers:
 
     def answer(self) -> bool:
         try:
-            redis.Redis("127.0.0.1", self.ports.redis, retry=Retry(NoBackoff(), 0)).ping()
+            redis.Redis.from_url(self._redis_url(0), retry=Retry(NoBackoff(), 0)).ping()
             psycopg.connect(self._database_url("postgres"), connect_timeout=2).close()
             health = f"http://127.0.0.1:{self.ports.minio}/minio/health/cluster"
             return httpx.get(health, trust_env=False).is_success
         except (redis.RedisError, psycopg.OperationalError, httpx.TransportError):
             return False
+
+    def _redis_url(self, number: int) -> str:
+        return f"redis://:{_SECRET}@127.0.0.1:{self.ports.redis}/{number}"
 
     def _database_url(self, name: str) -> str:
         return f"postgresql://{_USER}:{_SECRET}@127.0.0.1:{self.ports.postgres}/{name}"
