@@ -158,9 +158,9 @@ def imageclef_rows(run: Run) -> Iterator[Sequence[str]]:
 
     yield row("all", run.cases)
     for column in ("view", "content"):
-        values = sorted({case.leaves[0].field(column) or "" for case in run.cases})
+        values = sorted({case.leaves[0].manifest_row.columns[column] for case in run.cases})
         for value in values if len(values) > 1 else ():
-            cases = [case for case in run.cases if case.leaves[0].field(column) == value]
+            cases = [c for c in run.cases if c.leaves[0].manifest_row.columns[column] == value]
             yield row(f"{column}: {value} ({len(cases)})", cases)
 
 

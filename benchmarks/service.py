@@ -7,11 +7,9 @@ import time
 from collections.abc import Sequence
 from statistics import median
 
+import leafset
 from benchmarks.common import parser, print_table
 from benchmarks.deployed import peak_megabytes, percentile_95, some_scans, time_identification
-from leafset.features.extractor import create_extractor
-from leafset.imaging.decode import decode_image
-from leafset.model.file import load_model
 from tests.support.servers import run_servers
 from tests.support.service import Service, run_stack
 
@@ -30,13 +28,11 @@ def main() -> None:
 
 
 def _report_latency(stack: Service, scans: Sequence[bytes]) -> None:
-    model = load_model()
-    extractor = create_extractor(model.spec)
     api = stack.new_client()
 
     def time_library(image: bytes) -> float:
         started = time.perf_counter()
-        model.conclude([model.weigh(extractor.extract(decode_image(image)))])
+        leafset.identify(image)
         return 1000 * (time.perf_counter() - started)
 
     library: list[float] = []

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain, islice
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from leafset.errors import EncoderError, ImageError
 from leafset.features.cache import FeatureCache
@@ -84,12 +84,13 @@ def extract_many(
         return Extracted(features, from_cache=False)
 
     if len(first) < 2:
-        yield from map(extract, first)
+        with _blas().limit(limits=1):
+            yield from map(extract, first)
         return
     pool = ThreadPoolExecutor(cores, "leafset-features")
     pending: deque[Future[Extracted | ImageError]] = deque()
     try:
-        with threadpool_limits(1):
+        with _blas().limit(limits=1):
             for source in chain(first, remaining):
                 pending.append(pool.submit(extract, source))
                 if len(pending) >= cores * _AHEAD_PER_CORE:
@@ -98,6 +99,12 @@ def extract_many(
                 yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Its idle threads spin, and would take cores from the encoder."""
+    return ThreadpoolController()
 
 
 @cache
