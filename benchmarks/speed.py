@@ -21,6 +21,8 @@ from leafset.workflows.identification import identify_plants
 
 LEAVES = 96
 ROUNDS = 3
+# It is timed for about as long as the others, with the start of its child processes.
+PAPER_REPEATS = 6
 
 
 def our_rate(model: Model, leaves: Sequence[Leaf]) -> float:
@@ -51,7 +53,7 @@ def rates(folder: Path, python: str) -> Iterator[Sequence[object]]:
             (
                 pytorch_rate(python, [folder / leaf.path for leaf in sample]),
                 our_rate(starter, sample),
-                our_rate(paper, sample) if view == "scan" else 0,
+                our_rate(paper, sample * PAPER_REPEATS) if view == "scan" else 0,
             )
             for _ in range(ROUNDS)
         ]

@@ -13,16 +13,22 @@ from threadpoolctl import ThreadpoolController
 
 from leafset.errors import EncoderError, ImageError
 from leafset.features.cache import FeatureCache
-from leafset.features.extractor import Extractor, available_cores, create_extractor
+from leafset.features.extractor import Extractor, available_cores, shared_extractor
 from leafset.features.leaf import LeafFeatures
+from leafset.features.processes import ProcessExtractor
 from leafset.features.spec import ExtractorSpec
-from leafset.imaging.decode import decode_image
+from leafset.imaging.decode import RgbImage, decode_image
 from leafset.marks import Marks
 from leafset.options import BACKGROUNDS, Background, check_choice
 
 _AHEAD_PER_CORE = 4
 # A full-size image takes far more memory than the rest of the work, whatever the number of cores.
 _DECODING = threading.Semaphore(2)
+# The largest files are decoded in turn on one thread, so that each reuses the last one's memory.
+_LARGE_FILES = ThreadPoolExecutor(1, "leafset-large-files")
+_LARGE_BYTES = 20_000_000
+# Fewer images than this do not repay the start of child processes.
+_WORTH_PROCESSES = 48
 _LOADING = threading.Lock()
 
 
@@ -32,6 +38,8 @@ class LeafSource:
     read: Callable[[], bytes]
     """Called from worker threads. May raise ImageError."""
     marks: Marks | None = None
+    size: int = 0
+    """The file's bytes, if known before it is read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,32 +59,39 @@ def extract_many(
     check_choice("background", background, BACKGROUNDS)
     cores = available_cores()
     remaining = iter(sources)
-    first = list(islice(remaining, 2))
+    first = list(islice(remaining, _WORTH_PROCESSES))
+    in_processes = spec.recipe == "paper" and cores > 1 and len(first) == _WORTH_PROCESSES
     # An image per core is quickest, unless there is only one image.
     threads = cores if len(first) == 1 else 1
     store = FeatureCache(spec, background) if cached else None
     failures: list[EncoderError] = []
 
     def extractor() -> Extractor:
+        if in_processes:
+            return ProcessExtractor(spec, cores)
         with _LOADING:
             # Or every waiting thread would sit through the download's retries in turn.
             if not failures:
                 try:
-                    return _shared_extractor(spec, threads)
+                    return shared_extractor(spec, threads)
                 except EncoderError as error:
                     failures.append(error)
             raise failures[0]
 
+    def load(source: LeafSource) -> tuple[str, LeafFeatures | RgbImage]:
+        with _DECODING:
+            data = source.read()
+            digest = hashlib.sha256(data).hexdigest()
+            known = store.get(digest, source.marks) if store else None
+            return digest, known or decode_image(data)
+
     def extract(source: LeafSource) -> Extracted | ImageError:
         try:
-            with _DECODING:
-                data = source.read()
-                digest = hashlib.sha256(data).hexdigest()
-                if store and (features := store.get(digest, source.marks)):
-                    return Extracted(features, from_cache=True)
-                image = decode_image(data)
-                del data
-            features = extractor().extract(image, background, source.marks)
+            large = source.size > _LARGE_BYTES
+            digest, loaded = _LARGE_FILES.submit(load, source).result() if large else load(source)
+            if isinstance(loaded, LeafFeatures):
+                return Extracted(loaded, from_cache=True)
+            features = extractor().extract(loaded, background, source.marks)
         except ImageError as error:
             return error.naming(source.name)
         if store:
@@ -87,7 +102,8 @@ def extract_many(
         with _blas().limit(limits=1):
             yield from map(extract, first)
         return
-    pool = ThreadPoolExecutor(cores, "leafset-features")
+    # A thread that waits for a child is idle, so another has the child's next image ready.
+    pool = ThreadPoolExecutor(2 * cores if in_processes else cores, "leafset-features")
     pending: deque[Future[Extracted | ImageError]] = deque()
     try:
         with _blas().limit(limits=1):
@@ -105,8 +121,3 @@ def extract_many(
 def _blas() -> ThreadpoolController:
     """Its idle threads spin, and would take cores from the encoder."""
     return ThreadpoolController()
-
-
-@cache
-def _shared_extractor(spec: ExtractorSpec, threads: int) -> Extractor:
-    return create_extractor(spec, threads=threads)

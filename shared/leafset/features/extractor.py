@@ -1,6 +1,7 @@
 """The one interface over both recipes' features."""
 
 import os
+from functools import cache
 from typing import Protocol
 
 import cv2
@@ -38,3 +39,8 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
 
     encoder = PatchEncoder.load(threads or available_cores())
     return PatchExtractor(encoder, spec.leaf_patches, spec.frame_patches)
+
+
+@cache
+def shared_extractor(spec: ExtractorSpec, threads: int) -> Extractor:
+    return create_extractor(spec, threads=threads)

@@ -65,7 +65,8 @@ class Histograms:
         """The amplitude of the blade's texture by frequency, then by frequency and direction."""
         texture = self._relief * cv2.blur(self._interior.astype(np.float32), (3, 3))
         real, imaginary = cv2.split(cv2.dft(texture, flags=cv2.DFT_COMPLEX_OUTPUT))
-        amplitude = cv2.magnitude(real, imaginary)[: self._side // 2].ravel()
+        # cv2.magnitude rounds by memory alignment, and a repeated image must give the same bits.
+        amplitude = np.sqrt(real * real + imaginary * imaginary)[: self._side // 2].ravel()
         bins, sizes = _spectrum_bins(self._side)
         means = (np.bincount(bins, amplitude, len(sizes)) / sizes)[:-1].reshape(6, 4)
         return _roots(means * np.geomspace(1, 8, 6)[:, None])

@@ -32,7 +32,7 @@ def extract_leaves(
     progress: Progress = quietly,
 ) -> Iterator[Extracted | ImageError]:
     check_choice("background", background, BACKGROUNDS)
-    sources = (LeafSource(leaf.path, leaf.read, leaf.marks) for leaf in leaves)
+    sources = (LeafSource(leaf.path, leaf.read, leaf.marks, leaf.size) for leaf in leaves)
     extracted = extract_many(spec, sources, background=background, cached=cached)
     return tracked(extracted, "Reading leaves", len(leaves), progress)
 

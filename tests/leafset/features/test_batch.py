@@ -7,6 +7,7 @@ from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import EncoderError, ImageError
 from leafset.features.batch import LeafSource, extract_many
 from leafset.features.spec import spec_for
+from leafset.imaging.decode import encode_lossless
 from leafset.options import RECIPES
 
 
@@ -49,8 +50,18 @@ def test_the_cache_knows_an_image_by_its_content_marks_and_background(tmp_path, 
 
 def test_an_encoder_that_cannot_be_had_is_sought_once_per_batch(monkeypatch):
     load = Mock(side_effect=EncoderError("encoder_unavailable", "offline"))
-    monkeypatch.setattr("leafset.features.batch._shared_extractor", load)
+    monkeypatch.setattr("leafset.features.batch.shared_extractor", load)
     for batches in (1, 2):
         with pytest.raises(EncoderError):
             list(extract_many(spec_for("default"), [drawn("lobed")] * 4))
         assert load.call_count == batches
+
+
+def test_child_processes_and_large_files_give_the_same_outcomes():
+    spec, leaf = spec_for("paper"), draw_leaf(SHAPES[0]).encode("JPEG")
+    blank = encode_lossless(np.full((100, 100, 3), 255, np.uint8))
+    sources = [LeafSource("leaf", lambda: leaf, size=size) for size in (0, 10**9) * 25]
+    *many, refused = extract_many(spec, [*sources, LeafSource("blank.tif", lambda: blank)])
+    (alone,) = extract_many(spec, sources[:1])
+    assert {each.features.to_bytes() for each in many} == {alone.features.to_bytes()}
+    assert (refused.code, refused.message[:10]) == ("no_leaf_found", "blank.tif:")
