@@ -26,7 +26,7 @@ class Watch:
         self._announced.set()
 
     async def chances(self, seconds: float) -> AsyncIterator[bool]:
-        """Yields whether it was announced, whenever the record is worth reading and at the end."""
+        """Yields whenever the record is worth reading, and at the end: True if it was announced."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         while True:

@@ -22,7 +22,7 @@ from leafset_platform.errors import Outage
 from leafset_platform.ids import new_id
 from leafset_platform.logs import log
 
-IN_PROCESS = "memory://"
+IN_PROCESS = "memory://localhost/"
 
 
 class _BlockingChannel(memory.Channel):

@@ -5,7 +5,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from leafset_platform.tables import batches
-from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished
+from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished, post
 from tests.support.command import csv_rows
 from tests.support.pages import (
     MARKUP,
@@ -169,6 +169,14 @@ def test_the_table_and_the_review_both_cross_pages(page, api):
     expect(page.locator("h1")).to_have_text("25.jpg")
     page.get_by_role("link", name="← Collection").click()
     expect(rows(page)).to_have_text(names[25:])
+
+
+def test_a_collections_plants_stay_off_the_list_of_recent_ones(page, api):
+    post(api, ("alone.jpg", b"no image"))
+    finished_batch(api, "many.zip", ["member.jpg"])
+    page.goto("/")
+    expect(page.locator(".recent li")).to_contain_text(["alone.jpg"])
+    expect(page.locator(".recent li")).to_have_count(1)
 
 
 def test_a_file_that_is_no_zip_is_refused(phone):

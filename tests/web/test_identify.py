@@ -146,6 +146,7 @@ def test_a_slow_answer_outlasts_a_reload_and_a_lost_connection(page, api, tmp_pa
         page.wait_for_url("**/plants/*")
         page.reload()
         expect(page.get_by_role("heading", name="Identifying…")).to_be_visible()
+        expect(page.get_by_alt_text("The leaf in slow.jpg")).to_be_visible()
         assert_accessible(page)
         page.context.set_offline(True)
         expect(page.get_by_text("Waiting for the service")).to_be_visible()

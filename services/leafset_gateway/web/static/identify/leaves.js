@@ -54,7 +54,7 @@ function leafCard(actions, signal) {
       redraw(mount, el("div.picture", shape, image, overlay));
       picture = "shown";
     } catch {
-      // There is no picture before the file has been read, so an early failure is not final.
+      // While the plant is at work the page is still asking, so a failure is not final.
       picture = "wanted";
       if (!early) redraw(mount, el("p.quiet", "No picture"));
       else if (!isAtWork(latest.plant)) return fetchPicture();

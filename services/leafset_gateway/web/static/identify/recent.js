@@ -1,4 +1,4 @@
-// The latest identifications, to pick one up again.
+// The latest identifications outside collections, to pick one up again.
 
 import { get } from "../shared/api.js";
 import { el } from "../shared/dom.js";
@@ -14,7 +14,7 @@ const SHOWN = 6;
 export function recentPlants(signal) {
   const section = el("section.stack.slot");
   attempt(section, "Recent plants could not be listed", async () => {
-    const { items } = await get(PLANTS, { limit: SHOWN }, signal).catch((error) => {
+    const { items } = await get(PLANTS, { limit: SHOWN, in_batch: false }, signal).catch((error) => {
       // A key that may only identify has no list.
       if (error.status === 403) return { items: [] };
       throw error;
