@@ -59,6 +59,8 @@ def _reduce(
     size = (max(1, round(source.width * scale)), max(1, round(source.height * scale)))
     if sample:  # The two bytes of a value cannot be averaged apart.
         return source.resize(size, Image.Resampling.NEAREST).convert(mode)
+    if scale == 1 and mode != "F":
+        return source.convert(mode)
     # Band by band, so that a large scan is never held twice.
     factor = max(1, max(source.size) // side)
     reduced = Image.new(mode, (-(-source.width // factor), -(-source.height // factor)))

@@ -34,7 +34,9 @@ def test_the_network_is_a_multivariate_normal(rows):
         multivariate_normal(network.means[species], covariance(network, species)).logpdf(scores)
         for species in range(SPECIES)
     ]
-    np.testing.assert_allclose(network.log_likelihood(network.distances(scores)), np.transpose(expected))
+    np.testing.assert_allclose(
+        network.log_likelihood(network.distances(scores)), np.transpose(expected)
+    )
 
 
 def test_heavy_tails_are_a_multivariate_t_up_to_a_constant():
@@ -43,5 +45,7 @@ def test_heavy_tails_are_a_multivariate_t_up_to_a_constant():
         multivariate_t(network.means[species], covariance(network, species), df=7).logpdf(scores)
         for species in range(SPECIES)
     ]
-    difference = network.heavy_tailed_log_likelihood(network.distances(scores), 7) - np.transpose(expected)
+    difference = network.heavy_tailed_log_likelihood(network.distances(scores), 7) - np.transpose(
+        expected
+    )
     assert np.ptp(difference) < 1e-8
