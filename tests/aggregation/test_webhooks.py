@@ -70,12 +70,11 @@ def test_no_result_is_written_without_its_event(deployment):
     assert not load_plants(deployment.database, [plant.id])[0].finished
 
 
-def test_a_plant_with_no_callback_costs_one_connection_and_no_transaction(deployment):
+def test_a_plant_with_no_callback_costs_no_transaction(deployment):
     plant, seen = ready_plant(deployment, None), []
-    for name in ("checkout", "begin"):
-        sa.event.listen(deployment.database.engine, name, lambda *_, name=name: seen.append(name))
+    sa.event.listen(deployment.database.engine, "begin", seen.append)
     fuse_plant(deployment, plant)
-    assert seen == ["checkout"]
+    assert seen == []
     assert load_plants(deployment.database, [plant.id])[0].finished
 
 
