@@ -61,14 +61,15 @@ def extract_many(
     remaining = iter(sources)
     first = list(islice(remaining, _WORTH_PROCESSES))
     in_processes = spec.recipe == "paper" and cores > 1 and len(first) == _WORTH_PROCESSES
+    children = ProcessExtractor(spec, cores) if in_processes else None
     # An image per core is quickest, unless there is only one image.
     threads = cores if len(first) == 1 else 1
     store = FeatureCache(spec, background) if cached else None
     failures: list[EncoderError] = []
 
     def extractor() -> Extractor:
-        if in_processes:
-            return ProcessExtractor(spec, cores)
+        if children:
+            return children
         with _LOADING:
             # Or every waiting thread would sit through the download's retries in turn.
             if not failures:

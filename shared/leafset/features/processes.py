@@ -1,7 +1,6 @@
 """An extractor that runs in child processes, for a recipe whose steps hold Python's lock."""
 
 import signal
-from dataclasses import dataclass
 
 from loky import get_reusable_executor
 
@@ -15,18 +14,19 @@ from leafset.options import Background
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-@dataclass(frozen=True)
 class ProcessExtractor:
     """Unlike multiprocessing's children, loky's do not run the caller's script again."""
 
-    spec: ExtractorSpec
-    processes: int
+    def __init__(self, spec: ExtractorSpec, processes: int) -> None:
+        self._spec = spec
+        # loky keeps a pool for each thread that asks, so only this one does.
+        self._pool = get_reusable_executor(processes, initializer=_ignore_ctrl_c, env=_ONE_THREAD)
 
     def extract(
         self, image: RgbImage, background: Background = "auto", marks: Marks | None = None
     ) -> LeafFeatures:
-        pool = get_reusable_executor(self.processes, initializer=_ignore_ctrl_c, env=_ONE_THREAD)
-        features: LeafFeatures = pool.submit(_extract, self.spec, image, background, marks).result()
+        pending = self._pool.submit(_extract, self._spec, image, background, marks)
+        features: LeafFeatures = pending.result()
         return features
 
 
