@@ -82,9 +82,10 @@ def extract_many(
     def load(source: LeafSource) -> tuple[str, LeafFeatures | RgbImage]:
         with _DECODING:
             data = source.read()
+            if store is None:
+                return "", decode_image(data)
             digest = hashlib.sha256(data).hexdigest()
-            known = store.get(digest, source.marks) if store else None
-            return digest, known or decode_image(data)
+            return digest, store.get(digest, source.marks) or decode_image(data)
 
     def extract(source: LeafSource) -> Extracted | ImageError:
         try:
