@@ -35,10 +35,10 @@ class Frame:
 
     def to_image(self, ahead: float, reach: float, side: int) -> Raster:
         """The affine map, shape (2, 3), from a view's pixels to the image's."""
-        x, y = self.facing
-        turn = 2 * reach * self.scale / side * np.array([[y, x], [-x, y]])
-        centre = self.origin + ahead * self.scale * self.facing
-        return np.column_stack([turn, centre - turn.sum(axis=1) * (side - 1) / 2])
+        x, y = (2 * reach * self.scale / side * self.facing).tolist()
+        centre_x, centre_y = (self.origin + ahead * self.scale * self.facing).tolist()
+        half = (side - 1) / 2
+        return np.array([[y, x, centre_x - (y + x) * half], [-x, y, centre_y - (y - x) * half]])
 
 
 class LeafPyramid:

@@ -7,7 +7,9 @@ from leafset.imaging.blade import evenly_spaced
 from leafset.imaging.raster import Raster, contours
 
 _POINTS = 512
-_REACHES = (2, 4, 8, 16, 32, 64)
+_REACHES = np.array([2, 4, 8, 16, 32, 64])[:, None]
+_AHEAD = (np.arange(_POINTS) + _REACHES) % _POINTS
+_BEHIND = (np.arange(_POINTS) - _REACHES) % _POINTS
 _TURNS = 14
 _BANDS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24, 30, 38, 48, 60, 76, 96, 128, 170])
 
@@ -17,21 +19,20 @@ def trace_margin(blade: Raster) -> Raster:
     parts = contours(blade > 127) or [np.zeros((1, 1, 2))]
     points: Raster = max(parts, key=len)[:, 0].astype(np.float32)
     # Smoothing takes out the pixel steps, which would depend on how the leaf lay.
-    points = cv2.GaussianBlur(np.pad(points, ((2, 2), (0, 0)), "wrap"), (1, 5), 0)[2:-2]
+    wrapped = points.take(np.arange(-2, len(points) + 2), axis=0, mode="wrap")
+    points = cv2.GaussianBlur(wrapped.T, (5, 1), 0).T[2:-2]
     return np.asarray(evenly_spaced(points, _POINTS) @ (1, 1j))
 
 
 def turning_histogram(margin: Raster) -> Raster:
     """How the margin's direction changes over short and long stretches."""
-    rows = []
-    for reach in _REACHES:
-        step = np.roll(margin, -reach) - margin
-        turn = np.angle(step * np.roll(step, reach).conj())
-        rank = (np.arcsinh(turn * 4) / np.arcsinh(4 * np.pi) + 1) / 2 * (_TURNS - 1)
-        low = np.minimum(rank.astype(np.intp), _TURNS - 2)
-        share = rank - low
-        rows.append(np.bincount(low, 1 - share, _TURNS) + np.bincount(low + 1, share, _TURNS))
-    return np.asarray(np.sqrt(np.concatenate(rows) / (_POINTS * len(_REACHES))))
+    turn = np.angle((margin[_AHEAD] - margin) * (margin - margin[_BEHIND]).conj())
+    rank = (np.arcsinh(turn * 4) / np.arcsinh(4 * np.pi) + 1) / 2 * (_TURNS - 1)
+    low = np.minimum(rank.astype(np.intp), _TURNS - 2)
+    share = (rank - low).ravel()
+    bins, size = (low + _TURNS * np.arange(len(low))[:, None]).ravel(), _TURNS * len(low)
+    counts = np.bincount(bins, 1 - share, size) + np.bincount(bins + 1, share, size)
+    return np.asarray(np.sqrt(counts / turn.size))
 
 
 def margin_spectrum(margin: Raster) -> Raster:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafset.imaging.raster import Mask, Raster, contours, filled, quantile, rim
+from leafset.imaging.raster import Mask, Raster, contours, filled, quantile, rim, square
 
 _GRID_SIDE = 40
 _PADDING_TOLERANCE = 3
@@ -15,6 +15,7 @@ _MIN_SHEET_SHARE = 0.15
 # A shadow changes brightness and a leaf changes hue too, so hue counts for more.
 _SHADE_WEIGHT = 0.35
 _HUE_WEIGHT = 1.4
+_SUM = np.ones((1, 3), np.float32)
 _RIDGE = np.diag([1e-3, 0.1, 0.1, 0.1, 1, 1]).astype(np.float32)
 
 
@@ -61,10 +62,11 @@ def fit_backdrop(image: Raster, sheet: Mask) -> Backdrop:
         inside[:] = True
     margin = rim(inside, 2)
     # A turned scan loses its margins to blur, so a tightly cropped leaf may outnumber the paper.
-    white = margin & (cells.min(axis=2) > 225)
-    if np.count_nonzero(white) > 0.15 * np.count_nonzero(margin) and _is_turned(sheet, inside):
-        margin = white
-    colour = _commonest(cells[margin])
+    if _is_turned(sheet, inside):
+        white = margin & (cells.min(axis=2) > 225)
+        if np.count_nonzero(white) > 0.15 * np.count_nonzero(margin):
+            margin = white
+    colour = _commonest(_at(cells, margin))
     axes = _shade_and_hue_axes(colour)
     to_departure = np.column_stack([axes, -axes @ colour])
     surface, bare = _fit_surface(cv2.transform(cells, to_departure), inside, margin)
@@ -80,23 +82,33 @@ def fit_backdrop(image: Raster, sheet: Mask) -> Backdrop:
 
 
 def _is_turned(sheet: Mask, cells: Mask) -> bool:
-    box = cells.any(axis=0).sum() * cells.any(axis=1).sum()
-    return bool(cells.sum() < 0.85 * box and not sheet[[0, 0, -1, -1], [0, -1, 0, -1]].any())
+    if any(_corners(sheet)):
+        return False
+    return bool(cells.sum() < 0.85 * cells.any(axis=0).sum() * cells.any(axis=1).sum())
+
+
+def _corners(image: Raster) -> list[Raster]:
+    return [image[0, 0], image[0, -1], image[-1, 0], image[-1, -1]]
 
 
 def _padding(grey: Raster) -> int:
     """How many leading rows are of one flat tone that ends along a straight edge."""
     if int(grey[0].max()) - int(grey[0].min()) > 4 * _PADDING_TOLERANCE:
         return 0
-    samples = grey[:, ::8]
-    differing = cv2.absdiff(samples, np.full_like(samples, grey[0, 0])) > _PADDING_TOLERANCE
-    share = differing @ np.full(samples.shape[1], 1 / samples.shape[1])
-    rows = int(np.argmax(share > 0.1))
-    # JPEG blurs the edge over a few rows. A leaf's straight side stops short of the corners.
-    edge = np.flatnonzero(((share > 0.7) & (differing[:, 0] | differing[:, -1]))[rows : rows + 6])
-    if rows < 2 or not edge.size:
+    differing = abs(grey[:, ::8].astype(np.int16) - grey[0, 0]) > _PADDING_TOLERANCE
+    share = differing @ np.full(differing.shape[1], 1 / differing.shape[1])
+    rows = int((share > 0.1).argmax())
+    if rows < 2:
         return 0
-    depth = rows + int(edge[0]) + 3
+    # JPEG blurs the edge over a few rows. A leaf's straight side stops short of the corners.
+    edge = [
+        row
+        for row in range(rows, min(rows + 6, len(share)))
+        if share[row] > 0.7 and (differing[row, 0] or differing[row, -1])
+    ]
+    if not edge:
+        return 0
+    depth = edge[0] + 3
     beyond = differing[depth:]
     return depth if beyond.size and beyond.mean() > 0.6 else 0
 
@@ -106,7 +118,7 @@ def _inside_surround(image: Raster) -> Mask:
     area = image.shape[0] * image.shape[1]
     centre = (image.shape[1] / 2, image.shape[0] / 2)
     tried: list[Raster] = []
-    corners = image[[0, 0, -1, -1], [0, -1, 0, -1]].astype(np.float64)
+    corners = np.array(_corners(image), np.float64)
     for corner in corners:
         if any(np.abs(corner - other).max() < _SURROUND_TOLERANCE / 2 for other in tried):
             continue
@@ -115,17 +127,19 @@ def _inside_surround(image: Raster) -> Mask:
         if not (parts := contours(surround == 0)):
             continue
         part = max(parts, key=len)
-        hull = cv2.convexHull(part)
-        hull_area = cv2.contourArea(hull)
         # Turning a scan by half a degree leaves only slivers, but they are pure black.
         largest = 0.998 if corners.max() < 8 else 0.985
+        if (part_area := cv2.contourArea(part)) >= largest * area:
+            continue
+        hull = cv2.convexHull(part)
+        hull_area = cv2.contourArea(hull)
         if (
             _MIN_SHEET_SHARE * area < hull_area < largest * area
-            and cv2.contourArea(part) > 0.9 * hull_area
+            and part_area > 0.9 * hull_area
             and cv2.pointPolygonTest(hull, centre, False) > 0
             and _is_rectangle(hull, image.shape)
         ):
-            return cv2.erode(filled([hull], image.shape).view(np.uint8), np.ones((5, 5))) > 0
+            return cv2.erode(filled([hull], image.shape).view(np.uint8), square(5)) > 0
     return np.ones(image.shape[:2], np.bool_)
 
 
@@ -144,7 +158,8 @@ def _is_rectangle(hull: Raster, shape: tuple[int, ...]) -> bool:
 def _commonest(colours: Raster) -> Raster:
     """The mode, since rulers and the leaf may cover half of the rim."""
     candidates = colours[:: len(colours) // 24 + 1]
-    near = np.abs(candidates.T[:, :, None] - colours.T[:, None]).sum(axis=0) < 45
+    red, green, blue = (abs(candidates[:, axis, None] - colours[:, axis]) for axis in range(3))
+    near = red + green + blue < 45
     return np.asarray(colours[near[near.sum(axis=1).argmax()]].mean(axis=0))
 
 
@@ -154,7 +169,9 @@ def _shade_and_hue_axes(colour: Raster) -> Raster:
     shade /= np.linalg.norm(shade)
     green = np.array([0, 1, 0]) - shade[1] * shade
     green /= np.linalg.norm(green)
-    axes = [_SHADE_WEIGHT * shade, _HUE_WEIGHT * green, _HUE_WEIGHT * np.cross(shade, green)]
+    (a, b, c), (d, e, f) = shade.tolist(), green.tolist()
+    blue = np.array([b * f - c * e, c * d - a * f, a * e - b * d])  # np.cross, without its cost.
+    axes = [_SHADE_WEIGHT * shade, _HUE_WEIGHT * green, _HUE_WEIGHT * blue]
     return np.array(axes, np.float32)
 
 
@@ -164,8 +181,8 @@ def _fit_surface(cells: Raster, inside: Mask, margin: Mask) -> tuple[Raster, Mas
     misfit = _length(cells)
     bare = margin & (misfit <= 2 * quantile(misfit[margin], 0.35) + 6)
     for _ in range(3):
-        known = terms[bare]
-        coefficients = np.linalg.solve(known.T @ known + _RIDGE, known.T @ cells[bare])
+        known = _at(terms, bare)
+        coefficients = np.linalg.solve(known.T @ known + _RIDGE, known.T @ _at(cells, bare))
         surface = (terms.reshape(-1, 6) @ coefficients).reshape(cells.shape)
         misfit = _length(cells - surface)
         tolerance = min(2.5 * quantile(misfit[margin], 0.35) + 6, 14)
@@ -184,5 +201,10 @@ def _quadratic_terms(height: int, width: int) -> Raster:
     return np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=-1).astype(np.float32)
 
 
+def _at(vectors: Raster, where: Mask) -> Raster:
+    """`vectors[where]`, without the cost of a two-dimensional index."""
+    return vectors.reshape(where.size, -1).compress(where.ravel(), axis=0)
+
+
 def _length(vectors: Raster) -> Raster:
-    return cv2.sqrt(cv2.transform(vectors * vectors, np.ones((1, 3))))
+    return cv2.sqrt(cv2.transform(vectors * vectors, _SUM))

@@ -38,12 +38,12 @@ def find_blade(mask: Mask) -> Blade:
     petiole = None
     if stalk := _longest_stalk(margin, mask):
         tip, length = stalk
-        from_tip = np.roll(margin, -tip, axis=0)
+        from_tip = np.concatenate([margin[tip:], margin[:tip]])
         joint = (from_tip[length] + from_tip[-length]) / 2
         petiole = Petiole(from_tip[0], joint, length)
         margin = evenly_spaced(np.vstack([joint, from_tip[length : len(margin) - length + 1]]))
         mask = mask & filled([margin.round().astype(np.int32)], mask.shape)
-    moments = cv2.moments(mask.view(np.uint8), binaryImage=True)
+    moments = cv2.moments(mask.view(np.uint8))
     centroid = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     _, radius = cv2.minEnclosingCircle(margin[::2].astype(np.float32))
     return Blade(mask, margin, centroid, max(radius, 1), petiole)
@@ -51,9 +51,10 @@ def find_blade(mask: Mask) -> Blade:
 
 def evenly_spaced(polygon: Raster, count: int | None = None) -> Points:
     """`count` points at equal steps around a closed polygon; by default, one per pixel."""
-    closed = np.vstack([polygon, polygon[:1]])
-    along = np.concatenate([[0], np.hypot(*np.diff(closed, axis=0).T).cumsum()])
-    steps = np.linspace(0, along[-1], count or max(16, round(along[-1])), endpoint=False)
+    closed = np.concatenate([polygon, polygon[:1]])
+    along = np.concatenate([[0], np.hypot(*(closed[1:] - closed[:-1]).T).cumsum()])
+    count = count or max(16, round(along[-1]))
+    steps = np.arange(count) * (along[-1] / count)
     return np.column_stack([np.interp(steps, along, axis) for axis in closed.T])
 
 
@@ -86,7 +87,8 @@ def _longest_stalk(margin: Points, mask: Mask) -> tuple[int, int] | None:
 def _narrow_tips(points: Raster, span: float) -> list[int]:
     """Indices at which the boundary doubles back around the leaf, outermost first."""
     reach = max(3, round(0.035 * span))
-    ahead, behind = np.roll(points, -reach), np.roll(points, reach)
+    ring = np.concatenate([points[-reach:], points, points[:reach]])
+    ahead, behind = ring[2 * reach :], ring[: -2 * reach]
     sharpness = np.abs(points - (ahead + behind) / 2).astype(np.float32)
     # OpenCV's outer boundaries run anticlockwise on screen, which tells a tip from a notch.
     convex = ((points - behind).conj() * (ahead - points)).imag <= 0.1 * reach
@@ -109,5 +111,7 @@ def _stalk_length(points: Raster, tip: int, widest: float) -> int:
         return 0
     typical = np.sort(thin)[len(thin) * 2 // 5]
     length = int(np.flatnonzero(thin <= 1.35 * typical + 0.8)[-1]) + 1
+    if length <= 1.2 * typical:
+        return 0
     outer, inner = thin[: length // 2 + 1].mean(), thin[length // 2 : length].mean()
-    return length if outer + 0.5 > 0.7 * inner and length > 1.2 * typical else 0
+    return length if outer + 0.5 > 0.7 * inner else 0

@@ -8,14 +8,14 @@ import numpy as np
 
 from leafset.imaging.blade import Blade, evenly_spaced
 from leafset.imaging.decode import RgbImage
-from leafset.imaging.raster import Points, Raster, reduced
+from leafset.imaging.raster import Points, Raster, reduced, square
 
 CANDIDATES = 80
 
 _GRID = 96
 _DEPTHS = np.linspace(0.06, 1.94, 12)
 _OFFSETS = np.array([0.04, 0.12, 0.22, 0.36, 0.54, 0.76])
-_PROBES = (_DEPTHS[:, None] + 1j * np.concatenate([_OFFSETS, -_OFFSETS])).astype(np.complex64)
+_PROBES = (_DEPTHS[:, None] + 1j * _OFFSETS).astype(np.complex64)
 _RINGS = np.outer([0.07, 0.16, 0.32], np.exp(2j * np.pi * (np.arange(12) + 0.5) / 12))
 _AXIS = np.linspace(0.1, 1.7, 7)
 
@@ -43,7 +43,7 @@ def describe_candidates(points: Points, blade: Blade, image: RgbImage) -> Raster
         values = cv2.remap(picture, grid.reshape(len(spots), -1, 2), None, cv2.INTER_LINEAR)
         return values.reshape(len(spots), *probes.shape)
 
-    left, right = np.split(seen(silhouette, _PROBES), 2, axis=2)
+    left, right = seen(silhouette, _PROBES), seen(silhouette, _PROBES.conj())
     lopsided = np.abs(left - right).reshape(len(spots), 3, -1).mean(axis=2)
     rings = seen(silhouette, _RINGS)
     return np.column_stack(
@@ -70,8 +70,8 @@ def _maps(blade: Blade, image: RgbImage) -> tuple[Raster, Raster]:
     grey = reduced(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), max(blade.mask.shape))
     grey = cv2.warpAffine(grey, 2 * to_grid, fine)
     lines = cv2.absdiff(grey, cv2.medianBlur(grey, 5))
-    interior = cv2.inRange(cv2.erode(inside, np.ones((5, 5))), np.array(255), np.array(255))
-    lines = cv2.dilate(cv2.bitwise_and(lines, interior), np.ones((5, 5)))
+    interior = cv2.threshold(cv2.erode(inside, square(5)), 254, 255, cv2.THRESH_BINARY)[1]
+    lines = cv2.dilate(cv2.bitwise_and(lines, interior), square(5))
     typical = cv2.mean(lines, interior)[0] + 0.5
     veins = np.sqrt(
         cv2.blur(cv2.resize(lines, (_GRID, _GRID)).astype(np.float32), (3, 3)) / typical

@@ -48,6 +48,12 @@ def check_header(data: bytes, *, max_pixels: int = MAX_PIXELS) -> None:
         pass
 
 
+def fits_working_size(data: bytes) -> bool:
+    """Whether the header declares no side over `WORKING_SIDE`. Raises as `check_header` does."""
+    with _opened(io.BytesIO(data), MAX_PIXELS) as opened:
+        return max(opened.size) <= WORKING_SIDE
+
+
 def encode_lossless(image: RgbImage) -> bytes:
     """An uncompressed TIFF, from which `decode_image` gives the same pixels back."""
     buffer = io.BytesIO()
@@ -105,6 +111,8 @@ def _upright(image: Image.Image, source: Image.Image) -> Image.Image:
     try:
         orientation = source.getexif().get(ExifTags.Base.Orientation, 1)
     except SyntaxError:  # Viewers show an image with unreadable EXIF as it is stored.
+        return image
+    if orientation == 1:
         return image
     image.info = {}
     image.getexif()[ExifTags.Base.Orientation] = orientation

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafset.imaging.raster import Mask, Raster, filled, nested_contours, quantile
+from leafset.imaging.raster import Mask, Raster, filled, nested_contours, quantile, ramp
 
 _MAX_THINGS = 24
 _MIN_LENGTH = 0.02
@@ -34,11 +34,11 @@ class Thing:
     @property
     def weight(self) -> float:
         # The root lets a needle outweigh a large ruler.
-        nearness = float(np.interp(self.remoteness, (0.45, 0.75), (1, 0.25)))
+        nearness = ramp(self.remoteness, (0.45, 0.75), (1, 0.25))
         return math.sqrt(self.area) * self.leafiness * nearness
 
     def resembles(self, other: "Thing") -> bool:
-        lengths = np.linalg.norm(self.colour) * np.linalg.norm(other.colour)
+        lengths = math.hypot(*self.colour) * math.hypot(*other.colour)
         return bool(self.colour @ other.colour > 0.85 * lengths)
 
 
@@ -58,21 +58,21 @@ def find_things(foreground: Mask, departure: Raster, sheet: Mask) -> list[Thing]
 def _measure(contour: Raster, foreground: Mask, departure: Raster, frame: cv2.typing.Rect) -> Thing:
     left, top, width, height = cv2.boundingRect(contour)
     window = np.s_[top : top + height, left : left + width]
-    pixels = (filled([contour - (left, top)], (height, width)) & foreground[window]).view(np.uint8)
+    pixels = (filled([contour], foreground.shape)[window] & foreground[window]).view(np.uint8)
     area = cv2.countNonZero(pixels)
-    colour = np.array(cv2.mean(departure[window], pixels)[:3])
-    strength = float(np.linalg.norm(colour))
+    colour = cv2.mean(departure[window], pixels)[:3]
+    strength = math.hypot(*colour)
 
     hue = math.hypot(*colour[1:]) / (strength + 1e-6)
-    coloured = np.interp(hue, (0.1, 0.35), (0.3, 1))
-    distinct = np.interp(strength, (12, 35), (0.15, 1))
+    coloured = ramp(hue, (0.1, 0.35), (0.3, 1))
+    distinct = ramp(strength, (12, 35), (0.15, 1))
 
-    centre = np.array([left + width / 2, top + height / 2])
-    offset = np.abs((centre - frame[:2]) / frame[2:] - 0.5).max() * 2
-    central = np.interp(offset, (0.55, 0.9), (1, 0.1))
-    x, y = (contour[:, 0] - frame[:2]).T
+    across = (left + width / 2 - frame[0]) / frame[2]
+    down = (top + height / 2 - frame[1]) / frame[3]
+    central = ramp(2 * max(abs(across - 0.5), abs(down - 0.5)), (0.55, 0.9), (1, 0.1))
+    x, y = contour[:, 0, 0] - frame[0], contour[:, 0, 1] - frame[1]
     cut_off = (x < 2) | (y < 2) | (x > frame[2] - 3) | (y > frame[3] - 3)
-    whole = np.interp(np.count_nonzero(cut_off) / len(contour), (0.1, 0.35), (1, 0.15))
+    whole = ramp(int(np.count_nonzero(cut_off)) / len(contour), (0.1, 0.35), (1, 0.15))
     offsets = 2 * np.maximum(np.abs(x / frame[2] - 0.5), np.abs(y / frame[3] - 0.5))
     remoteness = quantile(offsets, 0.3)
 
@@ -80,14 +80,8 @@ def _measure(contour: Raster, foreground: Mask, departure: Raster, frame: cv2.ty
     boxed = cv2.contourArea(contour) / max(sides[0] * sides[1], 1)
     square_on = abs((angle + 45) % 90 - 45) < 2
     if min(sides) >= 4:
-        organic = float(np.interp(boxed, (0.82, 0.9), (1, 0.08)))
+        organic = ramp(boxed, (0.82, 0.9), (1, 0.08))
     else:
         organic = 0.3 if square_on and max(sides) > 0.2 * max(frame[2:]) else 1
-    return Thing(
-        contour,
-        area,
-        colour,
-        float(coloured * distinct * organic),
-        float(central * whole),
-        remoteness,
-    )
+    looks = coloured * distinct * organic
+    return Thing(contour, area, np.array(colour), looks, central * whole, remoteness)

@@ -104,7 +104,8 @@ def detect_landmarks(blade: Blade, image: RgbImage, detector: KernelSvm) -> tupl
     as_base, as_apex = detector.scores(describe_candidates(points, blade, image)).T
     spots = (points - blade.centroid) @ (1, 1j)
     apart = np.abs(spots[:, None] - spots) > _NEIGHBOURHOOD * blade.radius
-    opposite = -np.cos(np.angle(spots)[:, None] - np.angle(spots))
+    bearings = np.exp(1j * np.angle(spots))
+    opposite = -(bearings[:, None] * bearings.conj()).real
     merit = np.where(apart, as_base[:, None] + as_apex + 2 * opposite, -np.inf)
     base, apex = np.unravel_index(merit.argmax(), merit.shape)
     return points[base], points[apex]

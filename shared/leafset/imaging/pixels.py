@@ -45,7 +45,7 @@ def opaque_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
                 image, io.BytesIO(profile), srgb, outputMode="RGB"
             )
             image = converted or image
-    image = image.convert("RGB")
+    image = _in_mode(image, "RGB")
     if alpha is None:
         return image
     pale = ImageStat.Stat(image.convert("L"), alpha).mean[0] > _PALE_LEAF
@@ -60,7 +60,7 @@ def _reduce(
     if sample:  # The two bytes of a value cannot be averaged apart.
         return source.resize(size, Image.Resampling.NEAREST).convert(mode)
     if scale == 1 and mode != "F":
-        return source.convert(mode)
+        return _in_mode(source, mode)
     # Band by band, so that a large scan is never held twice.
     factor = max(1, max(source.size) // side)
     reduced = Image.new(mode, (-(-source.width // factor), -(-source.height // factor)))
@@ -72,6 +72,11 @@ def _reduce(
     if mode == "F":
         return reduced.point(lambda value: value * (255 / white) + 0.5).convert("L")
     return reduced
+
+
+def _in_mode(image: Image.Image, mode: str) -> Image.Image:
+    """Pillow's `convert` copies an image that is already in the mode."""
+    return image if image.mode == mode else image.convert(mode)
 
 
 def _low_byte_tiles(source: ImageFile.ImageFile) -> list[ImageFile._Tile]:

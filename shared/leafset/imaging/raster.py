@@ -1,5 +1,6 @@
 """Small operations on images and masks that the imaging steps share."""
 
+import functools
 from typing import Any
 
 import cv2
@@ -30,6 +31,18 @@ def quantile(values: Raster, share: float) -> float:
     return float(np.partition(values, rank)[rank])
 
 
+def ramp(value: float, span: tuple[float, float], levels: tuple[float, float]) -> float:
+    """`np.interp` for one number, without the cost of arrays."""
+    share = min(max((value - span[0]) / (span[1] - span[0]), 0), 1)
+    return (1 - share) * levels[0] + share * levels[1]
+
+
+@functools.cache
+def square(side: int) -> Raster:
+    return np.ones((side, side), np.uint8)
+
+
+@functools.cache
 def disc(radius: int) -> Raster:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
 
@@ -40,8 +53,7 @@ def grown(mask: Mask, radius: int) -> Mask:
 
 def rim(mask: Mask, depth: int) -> Mask:
     """The mask's outermost `depth` pixels, along the image's edge too."""
-    square = np.ones((2 * depth + 1, 2 * depth + 1), np.uint8)
-    return np.greater(mask, cv2.erode(mask.view(np.uint8), square, borderValue=(0,)))
+    return np.greater(mask, cv2.erode(mask.view(np.uint8), square(2 * depth + 1), borderValue=(0,)))
 
 
 def contours(mask: Mask) -> list[Raster]:

@@ -20,6 +20,7 @@ from leafset.imaging.raster import (
     quantile,
     reduced,
     rim,
+    square,
 )
 from leafset.imaging.sprigs import holds_several_leaves
 from leafset.options import Background
@@ -75,7 +76,7 @@ def separate_leaf(image: RgbImage, background: Background = "auto") -> Segmentat
     rough = find_things(_rough_foreground(backdrop), backdrop.departure, sheet)
     if not rough or (backdrop.is_paper and rough[0].leafiness < _NO_LEAFINESS):
         raise _no_leaf()
-    ridges = cv2.morphologyEx(backdrop.contrast, cv2.MORPH_TOPHAT, np.ones((5, 5)))
+    ridges = cv2.morphologyEx(backdrop.contrast, cv2.MORPH_TOPHAT, square(5))
     foreground = _foreground_like(rough[0], backdrop, ridges)
     faint_stalks = ridges > 3 + 3 * backdrop.grain
     things = find_things(foreground, backdrop.departure, sheet) or rough
@@ -92,10 +93,10 @@ def separate_leaf(image: RgbImage, background: Background = "auto") -> Segmentat
 
 def _otsu(contrast: Raster) -> float:
     levels = cv2.convertScaleAbs(contrast)
-    threshold, _ = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)
+    _, above = cv2.threshold(levels, 0, 0, cv2.THRESH_TOZERO | cv2.THRESH_OTSU)
     # Otsu's criterion is flat across an empty gap, and OpenCV gives the gap's low end.
-    above = (levels > threshold).view(np.uint8)
-    return (cv2.mean(levels, above)[0] + cv2.mean(levels, 1 - above)[0]) / 2
+    high, total, count = cv2.sumElems(above)[0], cv2.sumElems(levels)[0], cv2.countNonZero(above)
+    return (high / max(count, 1) + (total - high) / max(levels.size - count, 1)) / 2
 
 
 def _rough_foreground(backdrop: Backdrop) -> Mask:
@@ -118,15 +119,15 @@ def _foreground_like(leaf: Thing, backdrop: Backdrop, ridges: Raster) -> Mask:
 
 def _shadow(solid: Mask, departure: Raster) -> Mask:
     """Pixels of the backdrop's hue, and lighter than the leaf, beside a coloured leaf."""
-    shade, green, blue = cv2.split(departure)
-    hue = cv2.magnitude(green, blue)
     if not solid.any():
         return solid
+    shade, green, blue = (cv2.extractChannel(departure, channel) for channel in range(3))
+    hue = cv2.magnitude(green, blue)
     leaf_hue = quantile(hue[solid][::5], 0.7)
-    coloured = solid & (hue >= leaf_hue)
-    leaf_shade = cv2.mean(shade, coloured.view(np.uint8))[0]
     if leaf_hue < 14:
         return np.zeros_like(solid)
+    coloured = solid & (hue >= leaf_hue)
+    leaf_shade = cv2.mean(shade, coloured.view(np.uint8))[0]
     neutral = (hue < 0.35 * leaf_hue) & (shade < 0) & (shade > min(0.8 * leaf_shade, -45))
     # Glare is as pale as a shadow, but the leaf encloses it.
     return neutral & ~filled(contours(solid & ~neutral), solid.shape)
@@ -160,7 +161,7 @@ def _without_pinholes(mask: Mask) -> Mask:
     """Fill specks of glare and pale veins, but not the gaps between leaflets."""
     largest = 0.004 * np.count_nonzero(mask)
     holes = [hole for hole in nested_contours(mask)[1] if cv2.contourArea(hole) < largest]
-    return mask | filled(holes, mask.shape)
+    return mask | filled(holes, mask.shape) if holes else mask
 
 
 def _is_plain(foliage: Mask, foreground: Mask, backdrop: Backdrop, sheet: Mask) -> bool:

@@ -23,7 +23,7 @@ def holds_several_leaves(mask: Mask) -> bool:
 
 def describe_silhouette(mask: Mask) -> Raster | None:
     """Features that ignore size and rotation; None for a convex shape or one too small to judge."""
-    hull = cv2.convexHull(np.vstack(contours(mask)))
+    hull = cv2.convexHull(np.concatenate(contours(mask)))
     centre, radius = cv2.minEnclosingCircle(hull)
     solidity = np.count_nonzero(mask) / (cv2.contourArea(hull) + 1)
     if solidity > _ONE_BLADE_SOLIDITY or 2 * radius < _MIN_LENGTH:
@@ -38,7 +38,7 @@ def describe_silhouette(mask: Mask) -> Raster | None:
     sides = cv2.minAreaRect(hull)[1]
     return np.concatenate(
         [
-            [solidity, min(sides) / max(sides), solid.mean()],
+            [solidity, min(sides) / max(sides), np.count_nonzero(solid) / solid.size],
             _outline(solid),
             _lobes(depth),
             _stalks(depth),
@@ -67,29 +67,28 @@ def _lobes(depth: Raster) -> Raster:
     """Into how many cores, and how unequal, the shape falls as it is worn away."""
     solid = depth > 0
     deepest, area = float(depth.max()), np.count_nonzero(solid)
-    features = [np.log(deepest**2 / area), np.mean(depth[solid] < 1.5)]
+    features = [np.log(deepest**2 / area), np.count_nonzero(solid & (depth < 1.5)) / area]
     for share in (0.15, 0.3, 0.5, 0.7):
         cores = depth > share * deepest
-        sizes = np.sort(
-            [0, 0, *(cv2.contourArea(core) + len(core) / 2 for core in contours(cores))]
-        )
+        sizes = sorted([0, 0, *(cv2.contourArea(core) + len(core) / 2 for core in contours(cores))])
         features += [
             np.count_nonzero(cores) / area,
             np.log(len(sizes) - 2),
-            *sizes[-3:-1] / sizes[-1],
+            sizes[-3] / sizes[-1],
+            sizes[-2] / sizes[-1],
         ]
     return np.array(features)
 
 
 def _stalks(depth: Raster) -> Raster:
     """A leaf has one petiole and a straight rachis; a plant has many stalks, pointing apart."""
-    width = float(np.clip(0.35 * depth.max(), 1.5, 3))
+    width = float(min(max(0.35 * depth.max(), 1.5), 3))
     from_blades = cv2.distanceTransform((depth <= width).view(np.uint8), cv2.DIST_L2, 3)
     stalks = (depth > 0) & (from_blades > width + 2)
-    lengths = np.sort([0, 0, 0, 0, *map(len, contours(stalks))])[-4:]
-    moments = cv2.moments(stalks.view(np.uint8), binaryImage=True)
+    lengths = sorted([0, 0, 0, 0, *map(len, contours(stalks))])[-4:]
+    moments = cv2.moments(stalks.view(np.uint8))
     scatter = [[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]
-    spreads = np.sqrt(np.abs(np.linalg.eigvalsh(scatter)) / (moments["m00"] + 5))
+    spreads = np.sqrt(np.abs(cv2.eigen(np.array(scatter))[1][::-1, 0]) / (moments["m00"] + 5))
     # A needle has no blade, which puts it infinitely far from one.
     reach = min(from_blades[stalks].max(initial=0), _SIDE) / depth.max()
     return np.concatenate([np.sqrt(lengths), spreads, np.log1p([reach, moments["m00"]])])
