@@ -12,7 +12,8 @@ from leafset.datasets.reader import open_collection
 from leafset.errors import ImageError, OptionError
 from leafset.evaluation.cases import weigh_cases
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
-from leafset.features.batch import LeafSource, extract_many
+from leafset.features.batch import extract_many
+from leafset.features.sources import LeafSource
 from leafset.marks import Marks
 from leafset.model import file as model_file
 from leafset.model.model import Model
@@ -143,6 +144,7 @@ def _check(confidence: float, method: Method) -> None:
 
 def _source(number: int, image: Image, marks: Marks | None) -> LeafSource:
     if isinstance(image, bytes):
-        return LeafSource(f"image {number}", lambda: image, marks)
+        return LeafSource(f"image {number}", lambda: image, marks, len(image))
     path = Path(image)
-    return LeafSource(str(path), Leaf(str(path), Folder(path.parent), path.name).read, marks)
+    leaf = Leaf(str(path), Folder(path.parent), path.name)
+    return LeafSource(leaf.path, leaf.read, marks, leaf.size)

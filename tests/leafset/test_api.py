@@ -1,9 +1,11 @@
 import subprocess
 import sys
+import threading
 
 import pytest
 
 import leafset
+from leafset.imaging.decode import decode_image
 
 
 def test_train_save_load_identify_and_evaluate(garden, tmp_path):
@@ -25,6 +27,20 @@ def test_identify_raises_the_librarys_errors(garden_model, tmp_path):
         leafset.identify(tmp_path / "gone.jpg", model=model)
     with pytest.raises(leafset.OptionError, match="each of the images"):
         leafset.identify([b"", b""], model=model, marks=leafset.Marks((0, 0), (1, 1), (0, 1)))
+
+
+def test_large_files_and_bytes_are_decoded_in_turn(garden, garden_model, tmp_path, monkeypatch):
+    threads = []
+
+    def decode(data):
+        threads.append(threading.current_thread().name)
+        return decode_image(data)
+
+    monkeypatch.setattr("leafset.features.threads.decode_image", decode)
+    large = next(garden.glob("Salix picta/0/*")).read_bytes() + bytes(21_000_000)
+    (tmp_path / "large").write_bytes(large)
+    leafset.identify([tmp_path / "large", large], model=leafset.load_model(garden_model))
+    assert threads == ["leafset-large-files_0"] * 2
 
 
 def test_every_promised_name_exists_and_no_other():

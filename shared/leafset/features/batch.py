@@ -1,45 +1,30 @@
 """Features for many image files, on every core."""
 
 import hashlib
-import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 
 from threadpoolctl import ThreadpoolController
 
-from leafset.errors import EncoderError, ImageError
+from leafset.errors import ImageError
 from leafset.features.cache import FeatureCache
-from leafset.features.extractor import Extractor, available_cores, shared_extractor
+from leafset.features.extractor import available_cores
 from leafset.features.leaf import LeafFeatures
 from leafset.features.processes import ProcessExtractor
+from leafset.features.scheduling import map_ahead
+from leafset.features.sources import LeafSource as LeafSource
 from leafset.features.spec import ExtractorSpec
-from leafset.imaging.decode import RgbImage, decode_image
+from leafset.features.threads import ThreadExtractor
 from leafset.marks import Marks
 from leafset.options import BACKGROUNDS, Background, check_choice
 
 _AHEAD_PER_CORE = 4
-# A full-size image takes far more memory than the rest of the work, whatever the number of cores.
-_DECODING = threading.Semaphore(2)
-# The largest files are decoded in turn on one thread, so that each reuses the last one's memory.
-_LARGE_FILES = ThreadPoolExecutor(1, "leafset-large-files")
-_LARGE_BYTES = 20_000_000
 # Fewer images than this do not repay the start of child processes.
 _WORTH_PROCESSES = 48
-_LOADING = threading.Lock()
 
-
-@dataclass(frozen=True)
-class LeafSource:
-    name: str
-    read: Callable[[], bytes]
-    """Called from worker threads. May raise ImageError."""
-    marks: Marks | None = None
-    size: int = 0
-    """The file's bytes, if known before it is read."""
+_Extractor = ThreadExtractor | ProcessExtractor
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,63 +45,48 @@ def extract_many(
     cores = available_cores()
     remaining = iter(sources)
     first = list(islice(remaining, _WORTH_PROCESSES))
-    in_processes = spec.recipe == "paper" and cores > 1 and len(first) == _WORTH_PROCESSES
-    children = ProcessExtractor(spec, cores) if in_processes else None
-    # An image per core is quickest, unless there is only one image.
-    threads = cores if len(first) == 1 else 1
-    store = FeatureCache(spec, background) if cached else None
-    failures: list[EncoderError] = []
+    extractor: _Extractor
+    if spec.recipe == "paper" and cores > 1 and len(first) == _WORTH_PROCESSES:
+        # A thread that waits for a child is idle, so another has the child's next image ready.
+        extractor, threads = ProcessExtractor(spec, background, cores), 2 * cores
+    else:
+        # An image per core is quickest, unless there is only one image.
+        cores_each = cores if len(first) == 1 else 1
+        extractor, threads = ThreadExtractor(spec, background, cores_each), cores
+    extract = partial(_extract, extractor, FeatureCache(spec, background) if cached else None)
+    with _blas().limit(limits=1):
+        if len(first) < 2:
+            yield from map(extract, first)
+        else:
+            yield from map_ahead(extract, chain(first, remaining), threads, cores * _AHEAD_PER_CORE)
 
-    def extractor() -> Extractor:
-        if children:
-            return children
-        with _LOADING:
-            # Or every waiting thread would sit through the download's retries in turn.
-            if not failures:
-                try:
-                    return shared_extractor(spec, threads)
-                except EncoderError as error:
-                    failures.append(error)
-            raise failures[0]
 
-    def load(source: LeafSource) -> tuple[str, LeafFeatures | RgbImage]:
-        with _DECODING:
-            data = source.read()
-            if store is None:
-                return "", decode_image(data)
-            digest = hashlib.sha256(data).hexdigest()
-            return digest, store.get(digest, source.marks) or decode_image(data)
+def _extract(
+    extractor: _Extractor, store: FeatureCache | None, source: LeafSource
+) -> Extracted | ImageError:
+    try:
+        finish = source.load(partial(_prepare, extractor, store, source.marks))
+        return finish()
+    except ImageError as error:
+        return error.naming(source.name)
 
-    def extract(source: LeafSource) -> Extracted | ImageError:
-        try:
-            large = source.size > _LARGE_BYTES
-            digest, loaded = _LARGE_FILES.submit(load, source).result() if large else load(source)
-            if isinstance(loaded, LeafFeatures):
-                return Extracted(loaded, from_cache=True)
-            features = extractor().extract(loaded, background, source.marks)
-        except ImageError as error:
-            return error.naming(source.name)
+
+def _prepare(
+    extractor: _Extractor, store: FeatureCache | None, marks: Marks | None, data: bytes
+) -> Callable[[], Extracted]:
+    """Do what needs the file's bytes, and return the rest, which may run out of turn."""
+    digest = hashlib.sha256(data).hexdigest() if store else ""
+    if store and (known := store.get(digest, marks)):
+        return lambda: Extracted(known, from_cache=True)
+    compute = extractor.prepare(data, marks)
+
+    def finish() -> Extracted:
+        features = compute()
         if store:
-            store.put(digest, source.marks, features)
+            store.put(digest, marks, features)
         return Extracted(features, from_cache=False)
 
-    if len(first) < 2:
-        with _blas().limit(limits=1):
-            yield from map(extract, first)
-        return
-    # A thread that waits for a child is idle, so another has the child's next image ready.
-    pool = ThreadPoolExecutor(2 * cores if in_processes else cores, "leafset-features")
-    pending: deque[Future[Extracted | ImageError]] = deque()
-    try:
-        with _blas().limit(limits=1):
-            for source in chain(first, remaining):
-                pending.append(pool.submit(extract, source))
-                if len(pending) >= cores * _AHEAD_PER_CORE:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return finish
 
 
 @cache

@@ -1,33 +1,42 @@
 """An extractor that runs in child processes, for a recipe whose steps hold Python's lock."""
 
 import signal
+from collections.abc import Callable
 
 from loky import get_reusable_executor
 
 from leafset.features.extractor import shared_extractor
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
-from leafset.imaging.decode import RgbImage
+from leafset.imaging.decode import RgbImage, decode_image, fits_working_size
 from leafset.marks import Marks
 from leafset.options import Background
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Or glibc gives each image's arrays back to the kernel, and faults them in for the next.
+    "MALLOC_MMAP_THRESHOLD_": "8000000",
+    "MALLOC_TRIM_THRESHOLD_": "16000000",
+}
+_SMALL_BYTES = 1_000_000
 
 
 class ProcessExtractor:
     """Unlike multiprocessing's children, loky's do not run the caller's script again."""
 
-    def __init__(self, spec: ExtractorSpec, processes: int) -> None:
+    def __init__(self, spec: ExtractorSpec, background: Background, processes: int) -> None:
         self._spec = spec
+        self._background = background
         # loky keeps a pool for each thread that asks, so only this one does.
-        self._pool = get_reusable_executor(processes, initializer=_ignore_ctrl_c, env=_ONE_THREAD)
+        self._pool = get_reusable_executor(processes, initializer=_ignore_ctrl_c, env=_ENVIRONMENT)
 
-    def extract(
-        self, image: RgbImage, background: Background = "auto", marks: Marks | None = None
-    ) -> LeafFeatures:
-        pending = self._pool.submit(_extract, self._spec, image, background, marks)
-        features: LeafFeatures = pending.result()
-        return features
+    def prepare(self, data: bytes, marks: Marks | None) -> Callable[[], LeafFeatures]:
+        """Decode a large image now, and return the rest of the work, which needs little memory."""
+        # A small file is cheaper to send than its pixels.
+        small = len(data) < _SMALL_BYTES and fits_working_size(data)
+        task = (self._spec, data if small else decode_image(data), self._background, marks)
+        return lambda: self._pool.submit(_extract, *task).result()
 
 
 def _ignore_ctrl_c() -> None:
@@ -35,6 +44,7 @@ def _ignore_ctrl_c() -> None:
 
 
 def _extract(
-    spec: ExtractorSpec, image: RgbImage, background: Background, marks: Marks | None
+    spec: ExtractorSpec, sent: bytes | RgbImage, background: Background, marks: Marks | None
 ) -> LeafFeatures:
+    image = decode_image(sent) if isinstance(sent, bytes) else sent
     return shared_extractor(spec, 1).extract(image, background, marks)

@@ -1,5 +1,7 @@
+from functools import partial
 from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import EncoderError, ImageError
 from leafset.features.batch import LeafSource, extract_many
 from leafset.features.spec import spec_for
-from leafset.imaging.decode import encode_lossless
+from leafset.imaging.decode import decode_image, encode_lossless, thumbnail
 from leafset.options import RECIPES
 
 
@@ -50,7 +52,7 @@ def test_the_cache_knows_an_image_by_its_content_marks_and_background(tmp_path, 
 
 def test_an_encoder_that_cannot_be_had_is_sought_once_per_batch(monkeypatch):
     load = Mock(side_effect=EncoderError("encoder_unavailable", "offline"))
-    monkeypatch.setattr("leafset.features.batch.shared_extractor", load)
+    monkeypatch.setattr("leafset.features.threads.shared_extractor", load)
     for batches in (1, 2):
         with pytest.raises(EncoderError):
             list(extract_many(spec_for("default"), [drawn("lobed")] * 4))
@@ -65,3 +67,20 @@ def test_child_processes_and_large_files_give_the_same_outcomes():
     (alone,) = extract_many(spec, sources[:1])
     assert {each.features.to_bytes() for each in many} == {alone.features.to_bytes()}
     assert (refused.code, refused.message[:10]) == ("no_leaf_found", "blank.tif:")
+
+
+def test_children_give_the_outcomes_of_threads_whichever_of_them_decodes():
+    spec, leaf = spec_for("paper"), draw_leaf(SHAPES[0]).encode("JPEG")
+    wide = thumbnail(cv2.resize(decode_image(leaf), (1200, 1200)), 1200)
+    files = [leaf, wide, leaf[: len(leaf) // 2], wide[: len(wide) // 2], b"no image"]
+    sources = [LeafSource("leaf", partial(bytes, data)) for data in files]
+
+    def outcomes(copies):
+        return [
+            each.code if isinstance(each, ImageError) else each.features.to_bytes()
+            for each in extract_many(spec, sources * copies)
+        ]
+
+    on_threads = outcomes(1)
+    assert on_threads[2:] == ["truncated_image", "truncated_image", "not_an_image"]
+    assert outcomes(10) == on_threads * 10
