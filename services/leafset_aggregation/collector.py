@@ -53,7 +53,7 @@ def expire_old(deployment: Deployment) -> None:
             batches.c.updated_at < limit,
             ~sa.exists().where(plants.c.batch_id == batches.c.id, in_use),
         )
-    old = (~plants.c.deleted, plants.c.batch_id.is_(None), ~in_use)
+    old = (~plants.c.deleted, plants.c.batch_id.is_(None), plants.c.updated_at < limit, ~QUEUED)
     some = sa.select(plants.c.id).where(*old).limit(_ROWS_PER_STEP).correlate(None)
     while True:
         with deployment.database.transaction() as connection:
@@ -62,7 +62,7 @@ def expire_old(deployment: Deployment) -> None:
 
 
 def collect_unreferenced(deployment: Deployment) -> None:
-    """Removes what no row refers to: the blobs of interrupted uploads and of removed models."""
+    """Removes what no row needs: the blobs of interrupted uploads and work, and removed models."""
     names = deployment.blobs.names(images.FOLDER)
     while some := list(islice(names, _ROWS_PER_STEP)):
         digests: dict[str, set[str]] = defaultdict(set)
@@ -72,11 +72,23 @@ def collect_unreferenced(deployment: Deployment) -> None:
             with deployment.database.transaction() as connection:
                 if try_lock_for_removal(connection, client_id):
                     _remove_unused(deployment, connection, client_id, stored)
+            _remove_idle_copies(deployment, client_id, stored, set(some))
     collect_unreferenced_archives(deployment)
     with deployment.database.transaction(exclusive=registry.LOCK) as connection:
         kept = {f"{registry.FOLDER}/{id_}" for id_ in connection.scalars(sa.select(models.c.id))}
         for name in set(deployment.blobs.names(registry.FOLDER)) - kept:
             deployment.blobs.remove(name)
+
+
+def _remove_idle_copies(
+    deployment: Deployment, client_id: str, digests: set[str], names: set[str]
+) -> None:
+    """A leaf that failed or was cancelled leaves its pixels. Any reader can do without them."""
+    at_work = sa.select(leaves.c.digest).where(
+        leaves.c.client_id == client_id, leaves.c.digest.in_(digests), leaves.c.stage.is_not(None)
+    )
+    idle = digests - {leaf.digest for leaf in deployment.database.read(at_work)}
+    deployment.blobs.remove(*names & {StoredImage(client_id, each).working_copy for each in idle})
 
 
 def _collect_leaves(deployment: Deployment, client_id: str) -> bool:

@@ -9,10 +9,11 @@ import sqlalchemy as sa
 
 from leafset_platform.backlog import Chunk, release
 from leafset_platform.batches.lifecycle import finish_batches
-from leafset_platform.database import Clock, Database
+from leafset_platform.database import Clock
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
 from leafset_platform.logs import log
+from leafset_platform.plants import withdraw_unstored
 from leafset_platform.queues import UNPACKING, queue_of
 from leafset_platform.records import ALL_SETTLED
 from leafset_platform.tables import (
@@ -62,6 +63,7 @@ class Sweeper:
             raise
         if self._heartbeats_had_their_chance():
             self.expire_leases()
+            withdraw_unstored(self._deployment)
         release(self._deployment)
         self.resend_chunks()
         self.resend_plants()
@@ -140,8 +142,11 @@ class Sweeper:
         return moment - self._in_contact_since > lease
 
 
-def reclaim_all(database: Database) -> None:
-    """Makes released work due at once, with no try spent. Only while no worker is running."""
-    database.write(leaves.update().where(RELEASED).values(lease=None, due=0))
-    database.write(batches.update().where(UNSEALED).values(lease=None, due=0))
+def reclaim_all(deployment: Deployment) -> None:
+    """Makes released work due at once. Only while no worker is running."""
+    database = deployment.database
+    database.write(leaves.update().where(RELEASED).values(due=0))
+    database.write(batches.update().where(UNSEALED).values(due=0))
     database.write(workers.delete())
+    # A lease that is left was held when the process died, and its leaf may be the cause.
+    Sweeper(deployment).expire_leases()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leafset.errors import ModelError
+from leafset_cli.terminal import say
 
 if TYPE_CHECKING:
     from leafset_platform.deployment import Deployment
@@ -46,6 +47,13 @@ def open_deployment(data_dir: Path | None) -> "Deployment":
     deployment = Deployment.embedded(from_environment(Settings), data_dir or DEFAULT_DATA_DIR)
     provision(deployment)
     return deployment
+
+
+def mention_newer_starter(deployment: "Deployment") -> None:
+    from leafset_platform.provisioning import starter_is_outdated
+
+    if starter_is_outdated(deployment):
+        say("This release has a newer starter model: `leafset models add-starter --activate`.")
 
 
 def add_model_file(deployment: "Deployment", path: Path, name: str | None = None) -> str:

@@ -43,11 +43,19 @@ def upload(
 ) -> None:
     """Check and store a model file, and print its id."""
     deployment = open_deployment(data_dir)
-    model_id = add_model_file(deployment, file, name)
-    print(model_id)
-    if activate:
-        deployment.models.activate(model_id)
-        _say_active(deployment)
+    _announce(deployment, add_model_file(deployment, file, name), activate)
+
+
+@app.command("add-starter")
+def add_starter(
+    activate: Annotated[bool, typer.Option("--activate", help="Also activate it.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Store this release's starter model, as after an upgrade, and print its id."""
+    from leafset_platform import provisioning
+
+    deployment = open_deployment(data_dir)
+    _announce(deployment, provisioning.add_starter(deployment), activate)
 
 
 @app.command()
@@ -71,6 +79,13 @@ def remove(model: ModelId, data_dir: DataDir = None) -> None:
     """Remove a model that is not active and that no identification uses."""
     open_deployment(data_dir).models.remove(model)
     say("Removed.")
+
+
+def _announce(deployment: "Deployment", model_id: str, activate: bool) -> None:
+    print(model_id)
+    if activate:
+        deployment.models.activate(model_id)
+        _say_active(deployment)
 
 
 def _say_active(deployment: "Deployment") -> None:

@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leafset_cli.deployments import DEFAULT_DATA_DIR, Host, Port, add_model_file
+from leafset_cli.deployments import (
+    DEFAULT_DATA_DIR,
+    Host,
+    Port,
+    add_model_file,
+    mention_newer_starter,
+)
 from leafset_cli.processes import begin_service, create_worker, listen_on
 from leafset_cli.terminal import say
 
@@ -45,7 +51,7 @@ def serve(
     provision(deployment)
     if model:
         deployment.models.activate(add_model_file(deployment, model, _name(deployment, model)))
-    reclaim_all(deployment.database)
+    reclaim_all(deployment)
 
     say("Loading the encoder. The first start downloads it.")
     workers = [create_worker(deployment, service) for service in SERVICES]
@@ -82,4 +88,5 @@ def _name(deployment: "Deployment", file: Path) -> str:
 def _introduce(deployment: "Deployment", host: str, port: int) -> None:
     active = deployment.models.find(deployment.models.active_id())
     say(f"Model {active.name}, {active.species_count} species. {active.description}".strip())
+    mention_newer_starter(deployment)
     say(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port} (API reference: /docs)")

@@ -8,7 +8,14 @@ from typing import Annotated
 import typer
 
 from leafset.errors import EncoderError
-from leafset_cli.deployments import DataDir, Host, Port, five_services, open_deployment
+from leafset_cli.deployments import (
+    DataDir,
+    Host,
+    Port,
+    five_services,
+    mention_newer_starter,
+    open_deployment,
+)
 from leafset_cli.processes import begin_service, create_worker, listen_on
 from leafset_cli.terminal import say
 from leafset_platform.errors import Unavailable
@@ -62,3 +69,4 @@ def migrate(data_dir: DataDir = None) -> None:
     provision(deployment)
     active = deployment.models.find(deployment.models.active_id())
     say(f"Up to date. The active model is {active.name}.")
+    mention_newer_starter(deployment)

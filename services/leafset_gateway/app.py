@@ -40,7 +40,7 @@ _ROUTERS = (
     metrics.router,
     web_routes.router,
 )
-_THREADS = 24
+_THREADS = 12
 
 
 def create_app(deployment: Deployment, keyless_caller: Caller | None = None) -> FastAPI:

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Annotated
+from typing import Annotated, TypeVar, TypeVarTuple
 
 from fastapi import Depends, Request
 
@@ -14,6 +15,10 @@ from leafset_platform.roles import Caller
 
 # In case a signal is lost.
 _POLL_SECONDS = 1
+_STORING_THREADS = 16
+
+_Arguments = TypeVarTuple("_Arguments")
+_Result = TypeVar("_Result")
 
 
 class Watch:
@@ -48,6 +53,7 @@ class Gateway:
         self.keyless_caller = keyless_caller
         self._watches: dict[str, set[Watch]] = defaultdict(set)
         self._uploads = 0
+        self._storing = ThreadPoolExecutor(_STORING_THREADS)
 
     def listen(self) -> None:
         loop = asyncio.get_running_loop()
@@ -82,6 +88,12 @@ class Gateway:
             yield
         finally:
             self._uploads -= 1
+
+    async def store(
+        self, work: Callable[[*_Arguments], _Result], *arguments: *_Arguments
+    ) -> _Result:
+        """Uploads have threads of their own, so that keys, reads and probes never wait for one."""
+        return await asyncio.get_running_loop().run_in_executor(self._storing, work, *arguments)
 
     def _wake(self, record_id: str) -> None:
         for watch in self._watches.get(record_id, ()):

@@ -1,6 +1,7 @@
 """Gives a batch's plants their rows, step by step, under a lease. Any worker can resume."""
 
 import secrets
+import time
 from collections.abc import Mapping
 from dataclasses import asdict
 
@@ -10,20 +11,22 @@ from leafset.datasets.collection import Collection, Plant
 from leafset.datasets.manifest import ManifestFile
 from leafset.errors import DatasetError, LeafsetError
 from leafset_ingestion.batch_rows import Step, steps
-from leafset_platform.backlog import check_room, release
-from leafset_platform.batches.contents import count_readable, read_contents
+from leafset_platform.backlog import release
+from leafset_platform.batches.contents import read_contents
 from leafset_platform.batches.lifecycle import end_batch, finish_batches
 from leafset_platform.blobs import read_blob
 from leafset_platform.database import Clock, Row
 from leafset_platform.errors import NotFound, Outage
 from leafset_platform.images import archive_blob, manifest_blob
 from leafset_platform.logs import log, log_exception
-from leafset_platform.queues import queue_of
+from leafset_platform.queues import UNPACKING, queue_of
 from leafset_platform.streams import seekable_file
 from leafset_platform.tables import UNSEALED, batches, leaves, plants
 from leafset_platform.webhooks.outbox import wake_senders
 from leafset_platform.workers.leases import MAX_CRASHES
 from leafset_platform.workers.worker import Worker
+
+TURN_SECONDS = 2
 
 
 class Unpacker:
@@ -45,8 +48,9 @@ class Unpacker:
         self._held = held = batches.update().where(
             batches.c.id == batch_id, batches.c.lease == token
         )
+        gave_way = False
         try:
-            self._add_plants(batch, held)
+            gave_way = self._add_plants(batch, held)
         except Outage as outage:
             self._worker.report_outage(outage)
         except NotFound:
@@ -59,6 +63,8 @@ class Unpacker:
         finally:
             # Handed back, the batch has spent no try.
             self._worker.persist(lambda: self._let_go(held))
+        if gave_way:
+            self._deployment.broker.send(UNPACKING, batch_id)
 
     def renew(self) -> None:
         if (held := self._held) is not None:
@@ -83,22 +89,27 @@ class Unpacker:
         self._database.write(held.values(lease=None, due=Clock()))
         self._held = None
 
-    def _add_plants(self, batch: Row, held: sa.Update) -> None:
+    def _add_plants(self, batch: Row, held: sa.Update) -> bool:
+        """True if it stopped so that another batch can have a turn."""
         if batch.crashes >= MAX_CRASHES:
             raise _crashed()
+        started = time.monotonic()
         collection, found = self._read(batch)
-        if not batch.unpacked:
-            check_room(self._deployment, batch.client_id, count_readable(collection))
+        # Each turn reads the zip's directory again, which must not be most of the work.
+        turn_ends = started + max(TURN_SECONDS, 3 * (time.monotonic() - started))
         described = {
             "warnings": [asdict(notice) for notice in collection.notices],
             "passthrough": list(collection.columns),
         }
-        for step in steps(batch, found):
+        for number, step in enumerate(steps(batch, found)):
+            if number and time.monotonic() > turn_ends and self._deployment.broker.depth(UNPACKING):
+                return True
             if self._worker.stopping.is_set() or not self._add(step, held, described):
-                return
+                return False
         self._database.write(held.values(sealed=True))
         log("batch unpacked", request_id=batch.request_id, batch=batch.id, plants=len(found))
         finish_batches(self._deployment)
+        return False
 
     def _read(self, batch: Row) -> tuple[Collection, list[Plant]]:
         blobs = self._deployment.blobs
@@ -115,7 +126,10 @@ class Unpacker:
     def _add(self, step: Step, held: sa.Update, described: Mapping[str, object]) -> bool:
         """False if the batch was deleted, or another worker has taken it over."""
         progress = held.values(
-            **described, unpacked=batches.c.unpacked + len(step.plants), crashes=0
+            **described,
+            unpacked=batches.c.unpacked + len(step.plants),
+            reserved_leaves=batches.c.reserved_leaves - len(step.leaves),
+            crashes=0,
         )
         with self._database.transaction() as connection:
             status = connection.scalar(progress.returning(batches.c.status))

@@ -12,7 +12,8 @@ from leafset_platform.errors import TooManyRequests, Unavailable
 from leafset_platform.ids import new_id
 from leafset_platform.precompiled import Precompiled
 from leafset_platform.queues import Lane, Stage, queue_of
-from leafset_platform.tables import RELEASED, SUSPECT, WAITING, clients, leaves
+from leafset_platform.settings import Settings
+from leafset_platform.tables import RELEASED, SUSPECT, UNSEALED, WAITING, batches, clients, leaves
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,21 @@ class Chunk:
         return queue_of(self.stage, self.lane)
 
 
-def _count(*conditions: sa.ColumnElement[bool]) -> Precompiled:
-    own = sa.func.count().filter(leaves.c.client_id == sa.bindparam("client_id"))
-    return Precompiled(sa.select(own, sa.func.count()).where(*conditions))
+def _own_and_all(table: sa.Table, total: sa.Function[int]) -> sa.Select[int, int]:
+    own = total.filter(table.c.client_id == sa.bindparam("client_id"))
+    return sa.select(own, total).select_from(table)
 
 
-_INTERACTIVE_LEAVES = _count(RELEASED, leaves.c.lane == "interactive")
-_RELEASED_LEAVES = _count(RELEASED)
-_WAITING_LEAVES = _count(WAITING)
+_LEAVES = _own_and_all(leaves, sa.func.count())
+_INTERACTIVE_LEAVES = Precompiled(_LEAVES.where(RELEASED, leaves.c.lane == "interactive"))
+# One statement, so that a leaf is counted once as it moves from one part to the next.
+_UNFINISHED_LEAVES = sa.union_all(
+    _LEAVES.where(RELEASED),
+    _LEAVES.where(WAITING),
+    _own_and_all(batches, sa.func.sum(batches.c.reserved_leaves)).where(
+        UNSEALED, batches.c.status.in_(("queued", "running")), batches.c.reserved_leaves > 0
+    ),
+)
 
 
 def choose_lane(deployment: Deployment, client_id: str, count: int) -> Lane:
@@ -45,23 +53,21 @@ def choose_lane(deployment: Deployment, client_id: str, count: int) -> Lane:
     allowance = min(settings.interactive_leaves, settings.max_client_backlog)
     if own + count <= allowance and total + count <= settings.max_backlog:
         return "interactive"
-    check_room(deployment, client_id, count)
+    with deployment.database.connection() as connection:
+        check_room(connection, settings, client_id, count)
     return "bulk"
 
 
-def check_room(deployment: Deployment, client_id: str, count: int) -> None:
-    settings = deployment.settings
-    released, waiting = (
-        deployment.database.read(query, {"client_id": client_id})[0]
-        for query in (_RELEASED_LEAVES, _WAITING_LEAVES)
-    )
-    if released[0] + waiting[0] + count > settings.max_client_backlog:
+def check_room(connection: sa.Connection, settings: Settings, client_id: str, count: int) -> None:
+    parts = connection.execute(_UNFINISHED_LEAVES, {"client_id": client_id})
+    own, total = (sum(filter(None, column)) for column in zip(*parts, strict=True))
+    if own + count > settings.max_client_backlog:
         raise TooManyRequests(
             "client_backlog_full",
             f"a client may have {settings.max_client_backlog} leaves waiting; "
             "send more when some have finished",
         )
-    if released[1] + waiting[1] + count > settings.max_backlog:
+    if total + count > settings.max_backlog:
         raise Unavailable(
             "backlog_full", f"the service has its limit of {settings.max_backlog} leaves waiting"
         )
@@ -83,7 +89,7 @@ def release(deployment: Deployment) -> None:
     """Fills the window of bulk chunks, one chunk per client in turn, and retries one suspect."""
     settings = deployment.settings
     with deployment.database.transaction(exclusive="release") as connection:
-        chunks = _release_suspect(connection)
+        suspects, chunks = _release_suspect(connection), []
         room = settings.bulk_window - connection.execute(_BULK_CHUNKS).scalar_one()
         turns = deque(connection.scalars(_CLIENTS_IN_TURN) if room > 0 else ())
         while turns and room:
@@ -97,6 +103,9 @@ def release(deployment: Deployment) -> None:
                 connection.execute(_TAKE_TURN, {"client_id": client_id})
                 turns.append(client_id)
                 room -= 1
+    # Each waits for the one before, so none may wait for a whole window as well.
+    for chunk in suspects:
+        deployment.broker.send(chunk.queue, chunk.id, first=True)
     for chunk in chunks:
         deployment.broker.send(chunk.queue, chunk.id)
 
@@ -114,7 +123,12 @@ def _form_chunk(connection: sa.Connection, members: list[Row]) -> Chunk:
 
 
 _PLACE = leaves.c["id", "client_id", "stage", "lane", "chunk"]
-_SUSPECTS = sa.select(*_PLACE).where(SUSPECT).order_by(RELEASED.desc(), leaves.c.id).limit(1)
+_SUSPECTS = (
+    sa.select(*_PLACE)
+    .where(SUSPECT)
+    .order_by(RELEASED.desc(), leaves.c.lane == "bulk", leaves.c.id)
+    .limit(1)
+)
 _BULK_CHUNKS = sa.select(sa.func.count(leaves.c.chunk.distinct())).where(
     RELEASED, leaves.c.lane == "bulk"
 )

@@ -6,6 +6,8 @@ import tempfile
 import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
+from http import HTTPStatus
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
@@ -21,6 +23,10 @@ from leafset_platform.settings import Backends
 
 _PIECE = 256 * 1024
 _ABANDONED_SECONDS = 3600
+_CONNECT_SECONDS, _READ_SECONDS = 2, 4
+# S3 takes no more in one request.
+_SINGLE_PUT_BYTES = 5_000_000_000
+_SLOWEST_DISK_BYTES_PER_SECOND = 20_000_000
 
 
 class BlobStore(Protocol):
@@ -75,8 +81,7 @@ class FolderStore:
             descriptor, partial = tempfile.mkstemp(dir=self._partial)
             try:
                 with os.fdopen(descriptor, "wb") as file:
-                    for start in range(0, size, _PIECE):
-                        file.write(stream.read(min(_PIECE, size - start)))
+                    file.writelines(_pieces(stream, size))
                     file.flush()
                     os.fsync(descriptor)
                 Path(partial).replace(path)
@@ -117,6 +122,13 @@ class S3Store:
     def __init__(self, backends: Backends) -> None:
         scheme, _, host = backends.s3_endpoint.rstrip("/").rpartition("://")
         self._bucket = backends.s3_bucket
+        # The client's own defaults wait for five minutes, five times over.
+        self._http = urllib3.PoolManager(
+            maxsize=16,
+            timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=_READ_SECONDS),
+            retries=urllib3.Retry(total=1, connect=0),
+            ca_certs=os.environ.get("SSL_CERT_FILE") or certifi.where(),
+        )
         try:
             self._client = Minio(
                 host,
@@ -124,13 +136,7 @@ class S3Store:
                 secret_key=backends.s3_secret_key.get_secret_value(),
                 secure=scheme == "https",
                 region=backends.s3_region,
-                # The client's own defaults wait for five minutes, five times over.
-                http_client=urllib3.PoolManager(
-                    maxsize=16,
-                    timeout=urllib3.Timeout(connect=2, read=4),
-                    retries=urllib3.Retry(total=1, connect=0),
-                    ca_certs=os.environ.get("SSL_CERT_FILE") or certifi.where(),
-                ),
+                http_client=self._http,
             )
         except ValueError as error:
             raise OptionError("invalid_setting", f"LEAFSET_S3_ENDPOINT: {error}") from None
@@ -147,8 +153,11 @@ class S3Store:
 
     def put(self, name: str, stream: BinaryIO, size: int) -> None:
         with self._failures():
-            # Parts sent side by side would each be held in memory.
-            self._client.put_object(self._bucket, name, stream, size, num_parallel_uploads=1)
+            if _PIECE < size <= _SINGLE_PUT_BYTES:
+                self._put_in_pieces(name, stream, size)
+            else:
+                # Parts sent side by side would each be held in memory.
+                self._client.put_object(self._bucket, name, stream, size, num_parallel_uploads=1)
 
     def stream(self, name: str, start: int = 0, length: int = 0) -> Generator[bytes, None, None]:
         with self._failures():
@@ -169,6 +178,20 @@ class S3Store:
             for blob in self._client.list_objects(self._bucket, f"{folder}/", recursive=True):
                 yield str(blob.object_name)
 
+    def _put_in_pieces(self, name: str, stream: BinaryIO, size: int) -> None:
+        """The client would hold some 15 MB for each upload, to hash a part before sending it."""
+        seconds = _READ_SECONDS + size / _SLOWEST_DISK_BYTES_PER_SECOND
+        response = self._http.request(
+            "PUT",
+            self._client.presigned_put_object(self._bucket, name, timedelta(minutes=15)),
+            body=_pieces(stream, size),
+            headers={"Content-Length": str(size)},
+            timeout=seconds,
+            retries=False,
+        )
+        if response.status != HTTPStatus.OK:
+            raise Outage("storage", f"it answered {response.status}")
+
     @contextmanager
     def _failures(self) -> Iterator[None]:
         try:
@@ -179,6 +202,11 @@ class S3Store:
             raise Outage("storage", f"it answered {error.code}") from error
         except (MinioException, urllib3.exceptions.HTTPError) as error:
             raise Outage("storage") from error
+
+
+def _pieces(stream: BinaryIO, size: int) -> Iterator[bytes]:
+    for start in range(0, size, _PIECE):
+        yield stream.read(min(_PIECE, size - start))
 
 
 def _missing() -> NotFound:

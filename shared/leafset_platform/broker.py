@@ -25,10 +25,15 @@ from leafset_platform.logs import log
 IN_PROCESS = "memory://localhost/"
 
 
+class _Line(Queue[Any]):
+    def _put(self, message: Any) -> None:
+        (self.queue.appendleft if message["headers"]["first"] else self.queue.append)(message)
+
+
 class _BlockingChannel(memory.Channel):
     def _queue_for(self, queue: str) -> Queue[Any]:
         # In one step, as a consumer and a publisher may be the first at the same moment.
-        messages: Queue[Any] = self.queues.setdefault(queue, Queue())
+        messages: Queue[Any] = self.queues.setdefault(queue, _Line())
         return messages
 
     def _new_queue(self, queue: str, **_: object) -> None:
@@ -50,8 +55,13 @@ class _OneClientChannel(redis.Channel):
     def conn_or_acquire(self, client: object = None) -> Iterator[object]:
         yield client or self._shared_client
 
+    def _put(self, queue: str, message: Any, **_: object) -> None:
+        # Consumers take from the right.
+        client = self._shared_client
+        (client.rpush if message["headers"].get("first") else client.lpush)(queue, json.dumps(message))
+
     @cached_property
-    def _shared_client(self) -> object:
+    def _shared_client(self) -> Any:
         return self._create_client()  # type: ignore[no-untyped-call]
 
 
@@ -102,7 +112,7 @@ class Broker:
         )
         return app
 
-    def send(self, queue: str, *ids: str) -> None:
+    def send(self, queue: str, *ids: str, first: bool = False) -> None:
         """Call after the commit. It never fails: the work is in SQL, where the sweeper finds it."""
         try:
             with _outages():
@@ -110,7 +120,7 @@ class Broker:
                     json.dumps([ids, {}, {}]),
                     content_type="application/json",
                     content_encoding="utf-8",
-                    headers={"task": queue, "id": new_id()},
+                    headers={"task": queue, "id": new_id(), "first": first},
                 )
                 self._channel.basic_publish(message, exchange="", routing_key=queue)
         except Outage:

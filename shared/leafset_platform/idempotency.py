@@ -2,30 +2,19 @@
 
 import hashlib
 import json
-from typing import Protocol
 
 import sqlalchemy as sa
 
 from leafset.errors import OptionError
 from leafset_platform.database import Database
-
-
-class Repeatable(Protocol):
-    @property
-    def client_id(self) -> str: ...
-
-    @property
-    def idempotency_key(self) -> str | None: ...
-
-    @property
-    def fingerprint(self) -> str | None: ...
+from leafset_platform.submissions import Submission
 
 
 def fingerprint_of(*content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def find_repeated(database: Database, table: sa.Table, request: Repeatable) -> str | None:
+def find_repeated(database: Database, table: sa.Table, request: Submission) -> str | None:
     """The id of the record that the same request made before."""
     if request.idempotency_key is None:
         return None

@@ -4,14 +4,13 @@ Each change to the leaves raises the plant's revision, which voids any fusion in
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, BinaryIO, Protocol
+from dataclasses import asdict, dataclass
+from typing import BinaryIO, Protocol
 
 import sqlalchemy as sa
 
 from leafset.errors import OptionError
 from leafset.marks import Marks
-from leafset.options import Background, Method
 from leafset_platform.backlog import Chunk, choose_lane, dispatch
 from leafset_platform.database import Clock, Row
 from leafset_platform.deployment import Deployment
@@ -22,6 +21,7 @@ from leafset_platform.images import StoredImage, lock_for_writing
 from leafset_platform.precompiled import Precompiled
 from leafset_platform.queues import Lane, Stage, queue_of
 from leafset_platform.review import UNCONCLUDED
+from leafset_platform.submissions import Submission
 from leafset_platform.tables import leaves, now, plants
 
 MAX_LEAVES = 50
@@ -58,22 +58,8 @@ class NewLeaf:
 
 
 @dataclass(frozen=True, kw_only=True)
-class NewPlant:
-    """The columns of `plants` that the caller decides."""
-
-    id: str = field(default_factory=new_id)
-    client_id: str
-    request_id: str
-    model_id: str
-    confidence: float
-    method: Method
-    background: Background
+class NewPlant(Submission):
     key_id: str | None = None
-    idempotency_key: str | None = None
-    fingerprint: str | None = None
-    external_id: str | None = None
-    metadata: Mapping[str, Any] | None = None
-    callback_url: str | None = None
 
 
 def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str:
@@ -82,10 +68,10 @@ def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[N
         return earlier
     lane = choose_lane(deployment, plant.client_id, len(new_leaves))
     # A plant that starts early may have to be taken back, which its webhook could not be.
-    early = plant.callback_url is None and all(_is_carried(leaf, lane) for leaf in new_leaves)
+    early = plant.callback_url is None and _are_carried(new_leaves, lane)
     try:
         with deployment.database.transaction() as connection:
-            chunks = insert_plant(deployment, connection, plant, new_leaves, lane)
+            chunks = insert_plant(deployment, connection, plant, new_leaves, lane, early=early)
             if not early:
                 _store_files(deployment, plant.client_id, new_leaves)
     except sa.exc.IntegrityError:
@@ -98,12 +84,20 @@ def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[N
     if early:
         # The stages have the files from the rows, so they work while storage does.
         try:
-            _store_files(deployment, plant.client_id, new_leaves)
+            if not _store_and_keep(deployment, plant.client_id, plant.id, new_leaves):
+                raise Outage("storage", "it was too slow; try again shortly")
         except Outage:
             with deployment.database.transaction() as connection:
-                delete_plants(connection, plants.c.id == plant.id, plants.c.repeated_at.is_(None))
+                delete_plants(connection, plants.c.id == plant.id, _STORING)
             raise
     return plant.id
+
+
+def withdraw_unstored(deployment: Deployment) -> None:
+    """Takes back plants whose gateway died before it stored their files, and so never answered."""
+    abandoned = plants.c.storing_since < Clock() - deployment.settings.lease_seconds
+    with deployment.database.transaction() as connection:
+        delete_plants(connection, abandoned)
 
 
 def insert_plant(
@@ -112,10 +106,14 @@ def insert_plant(
     plant: NewPlant,
     new_leaves: Sequence[NewLeaf],
     lane: Lane,
+    *,
+    early: bool = False,
 ) -> list[Chunk]:
     """Writes the rows. After the commit, pass the chunks to `dispatch`."""
     # Checking the foreign key to the client takes the same lock as `lock_for_writing`.
-    deployment.database.write_within(connection, _INSERT_PLANT, [vars(plant)])
+    deployment.database.write_within(
+        connection, _INSERT_EARLY if early else _INSERT_PLANT, [vars(plant)]
+    )
     return _insert_leaves(deployment, connection, plant, new_leaves, lane, first_position=0)
 
 
@@ -217,8 +215,16 @@ def leaf_not_found() -> NotFound:
 
 _IDS_PER_STATEMENT = 5000
 _CARRIED_BYTES = 250_000
+_STORING = plants.c.storing_since.is_not(None)
 _BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
 _INSERT_PLANT = Precompiled(plants.insert())
+_INSERT_EARLY = Precompiled(plants.insert().values(storing_since=Clock()))
+_KEEP = Precompiled(
+    plants.update()
+    .where(plants.c.id == sa.bindparam("plant_id"), ~plants.c.deleted)
+    .values(storing_since=sa.null())
+    .returning(plants.c.id)
+)
 _INSERT_LEAVES = Precompiled(leaves.insert().values(stage="ingestion", due=Clock()))
 _DELETE_LEAVES = leaves.update().values({**SETTLED, **_BLANK, "deleted": True})
 
@@ -234,6 +240,7 @@ def _insert_leaves(
     size = deployment.settings.chunk_size
     starts = range(0, len(new_leaves), size) if lane == "interactive" else ()
     chunks = [Chunk(new_id(), "ingestion", lane) for _ in starts]
+    carried = _are_carried(new_leaves, lane)
     rows = [
         {
             "id": new_id(),
@@ -243,7 +250,7 @@ def _insert_leaves(
             "filename": leaf.file.filename,
             "digest": leaf.file.digest,
             "size": leaf.file.size,
-            "content": leaf.file.open().read(leaf.file.size) if _is_carried(leaf, lane) else None,
+            "content": leaf.file.open().read(leaf.file.size) if carried else None,
             "marks": leaf.marks and asdict(leaf.marks),
             "model_id": plant.model_id,
             "background": plant.background,
@@ -257,8 +264,10 @@ def _insert_leaves(
     return chunks
 
 
-def _is_carried(leaf: NewLeaf, lane: Lane) -> bool:
-    return lane == "interactive" and 0 < leaf.file.size <= _CARRIED_BYTES
+def _are_carried(new_leaves: Sequence[NewLeaf], lane: Lane) -> bool:
+    # A limit for the whole request, since all of its rows are in memory at once.
+    sizes = [leaf.file.size for leaf in new_leaves]
+    return lane == "interactive" and all(sizes) and sum(sizes) <= _CARRIED_BYTES
 
 
 def _store_files(deployment: Deployment, client_id: str, new_leaves: Sequence[NewLeaf]) -> None:
@@ -271,10 +280,15 @@ def _repeat(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLea
     if earlier is None:
         return None
     # The first request may have died between its rows and its files, or be about to give up.
-    _store_files(deployment, plant.client_id, new_leaves)
-    keep = plants.update().where(plants.c.id == earlier, ~plants.c.deleted)
-    kept = deployment.database.write(keep.values(repeated_at=now()).returning(plants.c.id))
-    return earlier if kept else None
+    return earlier if _store_and_keep(deployment, plant.client_id, earlier, new_leaves) else None
+
+
+def _store_and_keep(
+    deployment: Deployment, client_id: str, plant_id: str, new_leaves: Sequence[NewLeaf]
+) -> bool:
+    """From then on the plant is not taken back. False if it has gone already."""
+    _store_files(deployment, client_id, new_leaves)
+    return bool(deployment.database.write(_KEEP, {"plant_id": plant_id}))
 
 
 def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> Row:

@@ -1,24 +1,46 @@
 """Brings a new or older deployment up to this release. Safe to repeat."""
 
+import re
 from pathlib import Path
 
+import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.util import CommandError
 
-from leafset.model.file import starter_path
+from leafset.errors import OptionError
+from leafset.model.file import load_model, starter_path
+from leafset_platform import images, registry
 from leafset_platform.database import Database
 from leafset_platform.deployment import Deployment
+from leafset_platform.tables import models
 
 STARTER_NAME = "starter"
 
+_STARTER_NAMES = STARTER_NAME + r"(-[0-9a-f]{8})?"
+
 
 def provision(deployment: Deployment) -> None:
-    migrate(deployment.database)
     deployment.blobs.create()
+    _refuse_blobs_without_records(deployment)
+    migrate(deployment.database)
+    if not any(model.active for model in deployment.models.page()):
+        deployment.models.activate(add_starter(deployment))
+
+
+def add_starter(deployment: Deployment) -> str:
+    """Stores this release's starter model, beside any earlier one, and gives its id."""
+    taken = any(model.name == STARTER_NAME for model in deployment.models.page())
+    name = f"{STARTER_NAME}-{load_model().id[:8]}" if taken else STARTER_NAME
+    return deployment.models.add(starter_path().read_bytes(), name)[0]
+
+
+def starter_is_outdated(deployment: Deployment) -> bool:
+    """An earlier release's starter model is active, and this release's was never added."""
     registered = deployment.models.page()
-    if not any(model.active for model in registered):
-        model_id, _ = deployment.models.add(starter_path().read_bytes(), STARTER_NAME)
-        deployment.models.activate(model_id)
+    return any(
+        model.active and re.fullmatch(_STARTER_NAMES, model.name) for model in registered
+    ) and load_model().id not in {model.id for model in registered}
 
 
 def migrate(database: Database) -> None:
@@ -26,4 +48,24 @@ def migrate(database: Database) -> None:
         config = Config(attributes={"connection": connection})
         folder = str(Path(__file__).with_name("migrations"))
         config.set_main_option("script_location", folder.replace("%", "%%"))
-        command.upgrade(config, "head")
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise OptionError(
+                "newer_database",
+                "the database is from a later release; install that, or restore an earlier backup",
+            ) from error
+
+
+def _refuse_blobs_without_records(deployment: Deployment) -> None:
+    """On an empty database, the collector would take them for leftovers and remove them."""
+    folders = (images.FOLDER, images.BATCH_FOLDER, registry.FOLDER)
+    # Blobs first: another process that is provisioning makes its tables before its first blob.
+    if any(any(deployment.blobs.names(folder)) for folder in folders):
+        with deployment.database.connection() as connection:
+            if not sa.inspect(connection).has_table(models.name):
+                raise OptionError(
+                    "storage_in_use",
+                    "the database is empty, but storage holds another deployment's files; "
+                    "restore the database first, or start with empty storage",
+                )

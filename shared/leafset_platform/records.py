@@ -140,9 +140,19 @@ class Plant:
 _PLANT_COLUMNS = [plants.c[field.name] for field in fields(Plant) if field.name != "leaves"]
 _LEAF_COLUMNS = [leaves.c[field.name] for field in fields(Leaf)]
 
+_FIRST_LEAF = (
+    sa.func.lag(leaves.c.id).over(partition_by=plants.c.id, order_by=leaves.c.position).is_(None)
+)
+
+
+def _once(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    """Repeated beside each leaf, a plant's documents would grow with the square of its leaves."""
+    return sa.case((_FIRST_LEAF, column)) if isinstance(column.type, sa.JSON) else column
+
+
 # One statement, so that a plant's revision and its leaves are from the same moment.
 _PLANTS = (
-    sa.select(*_PLANT_COLUMNS, *_LEAF_COLUMNS)
+    sa.select(*map(_once, _PLANT_COLUMNS), *_LEAF_COLUMNS)
     .join_from(plants, leaves)
     .where(~leaves.c.deleted)
     .order_by(plants.c.id, leaves.c.position)

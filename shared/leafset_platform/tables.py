@@ -1,6 +1,7 @@
 """All state. A change here needs a migration; a test compares the two."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -75,21 +76,28 @@ activations = sa.Table(
     sa.Column("model_id", sa.ForeignKey("models.id", ondelete="CASCADE"), nullable=False),
 )
 
+
+def _submission_columns() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
+        sa.Column("request_id", sa.Text, nullable=False),
+        sa.Column("idempotency_key", sa.Text),
+        sa.Column("fingerprint", sa.Text),
+        sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False),
+        sa.Column("confidence", sa.Double, nullable=False),
+        sa.Column("method", sa.Text, nullable=False),
+        sa.Column("background", sa.Text, nullable=False),
+        sa.Column("external_id", sa.Text),
+        sa.Column("metadata", _JSON),
+        sa.Column("callback_url", sa.Text),
+    ]
+
+
 batches = sa.Table(
     "batches",
     metadata,
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
-    sa.Column("request_id", sa.Text, nullable=False),
-    sa.Column("idempotency_key", sa.Text),
-    sa.Column("fingerprint", sa.Text),
-    sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False),
-    sa.Column("confidence", sa.Double, nullable=False),
-    sa.Column("method", sa.Text, nullable=False),
-    sa.Column("background", sa.Text, nullable=False),
-    sa.Column("external_id", sa.Text),
-    sa.Column("metadata", _JSON),
-    sa.Column("callback_url", sa.Text),
+    *_submission_columns(),
     sa.Column("filename", sa.Text, nullable=False),
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("size", sa.BigInteger, nullable=False),
@@ -102,6 +110,8 @@ batches = sa.Table(
     # How many plants have their rows. Once all have, the batch is sealed.
     sa.Column("unpacked", sa.Integer, nullable=False, default=0),
     sa.Column("sealed", sa.Boolean, nullable=False, default=False),
+    # Room in the backlog for the leaves that have no rows yet.
+    sa.Column("reserved_leaves", sa.Integer, nullable=False, server_default="0"),
     sa.Column("lease", sa.Text),
     # When the unpacker's lease runs out or, without one, when its message was sent.
     sa.Column("due", sa.Double),
@@ -122,23 +132,12 @@ batches = sa.Table(
 plants = sa.Table(
     "plants",
     metadata,
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
+    *_submission_columns(),
     sa.Column("key_id", sa.Text),
-    sa.Column("request_id", sa.Text, nullable=False),
-    sa.Column("idempotency_key", sa.Text),
-    sa.Column("fingerprint", sa.Text),
-    sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False),
-    sa.Column("confidence", sa.Double, nullable=False),
-    sa.Column("method", sa.Text, nullable=False),
-    sa.Column("background", sa.Text, nullable=False),
-    sa.Column("external_id", sa.Text),
-    sa.Column("metadata", _JSON),
     sa.Column("batch_id", sa.Text),
     sa.Column("label", sa.Text),
     sa.Column("label_warnings", _JSON),
     sa.Column("passthrough", _JSON),
-    sa.Column("callback_url", sa.Text),
     # Never "running": that is read off the leaves, which spares a write.
     sa.Column("status", sa.Text, nullable=False, default="queued"),
     sa.Column("revision", sa.Integer, nullable=False, default=1),
@@ -156,8 +155,8 @@ plants = sa.Table(
     sa.Column("determined_species", sa.Text),
     sa.Column("determined_in_set", sa.Boolean),
     sa.Column("shown_result", _JSON),
-    # A repeat of the request was answered with this plant, so the first may not take it back.
-    sa.Column("repeated_at", Timestamp),
+    # Set while the plant has started but its files are not all stored, nor its request answered.
+    sa.Column("storing_since", sa.Double),
     sa.Column("created_at", Timestamp, nullable=False, default=now),
     sa.Column("updated_at", Timestamp, nullable=False, default=now),
     sa.Column("deleted", sa.Boolean, nullable=False, default=False),
@@ -170,6 +169,8 @@ plants = sa.Table(
     _partial_index("ix_plants_batch", "batch_id", "id", where="batch_id IS NOT NULL"),
     _partial_index("ix_plants_queued", "batch_id", "id", where="status = 'queued'"),
     _partial_index("ix_plants_determined", "client_id", "id", where="determined_at IS NOT NULL"),
+    _partial_index("ix_plants_storing", "storing_since", where="storing_since IS NOT NULL"),
+    _partial_index("ix_plants_unbatched", "updated_at", where="batch_id IS NULL"),
     _partial_index("ix_plants_deleted", "id", where="deleted = true"),
 )
 

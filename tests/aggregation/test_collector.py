@@ -4,11 +4,19 @@ from datetime import timedelta
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
 from leafset_platform.blobs import read_blob, write_blob
 from leafset_platform.images import StoredImage, store_derived
-from leafset_platform.plants import delete_plants, insert_plant
+from leafset_platform.plants import SETTLED, delete_plants, insert_plant
 from leafset_platform.records import load_plants
 from leafset_platform.tables import now, plants
 from tests.support.models import starter_variant
-from tests.support.plants import MemoryFile, accept, configure, leaf_rows, new_leaves, new_plant
+from tests.support.plants import (
+    MemoryFile,
+    accept,
+    configure,
+    leaf_rows,
+    new_leaves,
+    new_plant,
+    set_leaves,
+)
 
 
 def image_of(plant, data):
@@ -58,6 +66,17 @@ def test_blobs_that_no_row_refers_to_are_removed(deployment):
     collect_unreferenced(deployment)
     assert list(deployment.blobs.names("images")) == [image_of(plant, b"kept").original]
     assert list(deployment.blobs.names("models")) == [f"models/{deployment.models.active_id()}"]
+
+
+def test_pixels_that_no_stage_will_read_are_removed(deployment):
+    stopped, waiting = accept(deployment, b"stopped"), accept(deployment, b"waiting")
+    images = image_of(stopped, b"stopped"), image_of(waiting, b"waiting")
+    for image in images:
+        store_derived(deployment, image, image.working_copy, b"pixels")
+    set_leaves(deployment, stopped, **SETTLED)
+    collect_unreferenced(deployment)
+    kept = {images[0].original, images[1].original, images[1].working_copy}
+    assert set(deployment.blobs.names("images")) == kept
 
 
 def test_retention_expires_only_old_finished_plants(deployment):

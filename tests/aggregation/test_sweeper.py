@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from leafset_aggregation.sweeper import Sweeper
+from leafset_aggregation.sweeper import Sweeper, reclaim_all
 from leafset_platform.backlog import release
 from leafset_platform.plants import SETTLED
 from leafset_platform.tables import leaves, now, plants
@@ -57,6 +57,13 @@ def test_a_leaf_fails_when_its_third_lease_expires(deployment):
         Sweeper(deployment).expire_leases()
     [leaf] = leaf_rows(deployment)
     assert (leaf.stage, leaf.error["code"]) == (None, "processing_crashed")
+
+
+def test_a_start_counts_a_crash_only_for_the_leaves_that_were_held(deployment):
+    held, _ = accept(deployment, b"a"), accept(deployment, b"b")
+    set_leaves(deployment, held, lease="of the process that died", due=1e12)
+    reclaim_all(deployment)
+    assert [(leaf.lease, leaf.crashes) for leaf in leaf_rows(deployment)] == [(None, 1), (None, 0)]
 
 
 def test_no_lease_expires_before_heartbeats_could_have_resumed(deployment):

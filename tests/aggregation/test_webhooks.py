@@ -8,12 +8,14 @@ import sqlalchemy as sa
 from leafset_aggregation.collector import collect_deleted
 from leafset_aggregation.fusion import fuse_plant
 from leafset_aggregation.webhooks import MAX_ATTEMPTS, Sender
+from leafset_platform.batches.lifecycle import end_batch, retry_batch
 from leafset_platform.database import Clock
 from leafset_platform.plants import SETTLED, delete_plants
 from leafset_platform.records import load_plants
 from leafset_platform.tables import plants
 from leafset_platform.webhooks.outbox import claim_next
 from leafset_platform.webhooks.tables import webhooks
+from tests.support.batches import set_batch, store_batch, unpack
 from tests.support.plants import accept, configure, set_leaves
 from tests.support.receiver import run_receiver
 
@@ -148,3 +150,19 @@ def test_the_event_of_a_sender_that_died_is_sent_when_its_claim_runs_out(deploym
         make_due(deployment)
         assert sender.send_next()
     assert [each.event["data"]["id"] for each in receiver.deliveries] == [plant.id]
+
+
+def test_a_batchs_end_that_a_database_crash_undid_is_the_same_event_again(deployment):
+    batch = store_batch(deployment, {"a.jpg": b"a"}, callback_url="http://127.0.0.1/hook")
+    running = unpack(deployment, batch)
+
+    def end():
+        with deployment.database.transaction() as connection:
+            end_batch(connection, batch.id, "done")
+        return deployment.database.write(webhooks.delete().returning(webhooks.c.id))
+
+    first = end()
+    set_batch(deployment, batch, status=running.status, updated_at=running.updated_at)
+    assert end() == first
+    retry_batch(deployment, batch.client_id, batch.id)
+    assert end() != first

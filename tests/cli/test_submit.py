@@ -201,11 +201,9 @@ def cramped():
         yield service
 
 
-# The gateway leaves a long manifest unread, so only the unpacker finds that there is no room.
-@pytest.mark.parametrize(
-    ("note_length", "refusal"), [(1, "again in 5 s"), (60_000, "found no room")], ids=["429", "202"]
-)
-def test_a_full_backlog_is_waited_out(cramped, scans, tmp_path, monkeypatch, note_length, refusal):
+# The gateway leaves a long manifest unread, and counts the zip's entries instead.
+@pytest.mark.parametrize("note_length", [1, 60_000])
+def test_a_full_backlog_is_waited_out(cramped, scans, tmp_path, monkeypatch, note_length):
     notes = {f"note {number}": "n" * note_length for number in range(10)}
     rows = [["path", *notes], *([f"{number}.jpg", *notes.values()] for number in range(2))]
     (manifest := scans / "two.csv").write_text("\n".join(map(",".join, rows)))
@@ -220,7 +218,7 @@ def test_a_full_backlog_is_waited_out(cramped, scans, tmp_path, monkeypatch, not
 
     monkeypatch.setattr("leafset_cli.submission.trouble.time", SimpleNamespace(sleep=make_room))
     run = submit(manifest, cramped.url)
-    assert run.code == 0 and refusal in run.messages, run.messages
+    assert run.code == 0 and "again in 5 s" in run.messages, run.messages
     assert [batch["done"] for batch in batches(api)] == [len(run.lines)] == [2]
 
 

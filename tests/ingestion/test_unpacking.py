@@ -1,14 +1,18 @@
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
 
 from leafset_aggregation.fusion import fuse_plants
 from leafset_aggregation.sweeper import Sweeper
+from leafset_ingestion import batch_rows, unpacking
 from leafset_platform.batches.lifecycle import (
     cancel_batch,
     delete_batches,
     finish_batches,
     retry_batch,
 )
-from leafset_platform.errors import Conflict
+from leafset_platform.errors import Conflict, TooManyRequests
 from leafset_platform.images import archive_blob, read_original
 from leafset_platform.plants import SETTLED
 from leafset_platform.queues import UNPACKING
@@ -77,12 +81,41 @@ def test_a_batch_fails_after_three_crashes_and_a_retry_starts_it_again(deploymen
     assert unpack(deployment, batch).sealed
 
 
-def test_a_lost_archive_and_a_full_backlog_fail_the_batch_with_the_cause(deployment):
-    configure(deployment, max_client_backlog=1)
-    lost, crowded = store_batch(deployment, TWO), store_batch(deployment, TWO)
+def test_a_lost_archive_fails_the_batch_with_the_cause(deployment):
+    lost = store_batch(deployment, TWO)
     deployment.blobs.remove(archive_blob(lost.id))
-    errors = [unpack(deployment, batch).error["code"] for batch in (lost, crowded)]
-    assert errors == ["archive_lost", "client_backlog_full"]
+    assert unpack(deployment, lost).error["code"] == "archive_lost"
+
+
+def test_an_accepted_batch_has_its_room_before_it_is_unpacked(deployment, monkeypatch):
+    configure(deployment, max_client_backlog=3)
+    put, rivals = deployment.blobs.put, []
+
+    def let_a_rival_overtake(*blob):
+        monkeypatch.undo()
+        rivals.append(store_batch(deployment, TWO))
+        put(*blob)
+
+    monkeypatch.setattr(deployment.blobs, "put", let_a_rival_overtake)
+    with pytest.raises(TooManyRequests):
+        store_batch(deployment, TWO)
+    assert list(deployment.blobs.names("batches")) == [archive_blob(rivals[0].id)]
+    assert unpack(deployment, rivals[0]).sealed
+    assert unpack(deployment, store_batch(deployment, {"c.jpg": b"c"})).sealed
+
+
+def test_a_long_unpacking_gives_way_to_a_waiting_batch(deployment, monkeypatch):
+    minutes = count(step=60)
+    monkeypatch.setattr(unpacking, "time", SimpleNamespace(monotonic=lambda: next(minutes)))
+    monkeypatch.setattr(batch_rows, "_LEAVES_PER_STEP", 1)
+    files = {f"{number}.jpg": b"leaf" for number in range(5)}
+    large, _ = store_batch(deployment, files), store_batch(deployment, TWO)
+    waiting = deployment.broker.depth(UNPACKING)
+    paused = unpack(deployment, large)
+    assert 0 < paused.unpacked < len(files)
+    assert (paused.lease, deployment.broker.depth(UNPACKING)) == (None, waiting + 1)
+    resumed = unpack(deployment, large)
+    assert (resumed.sealed, resumed.unpacked) == (True, len(files))
 
 
 def test_a_batch_cancelled_early_still_lists_every_input_and_a_deleted_one_none(deployment):

@@ -58,6 +58,17 @@ def test_suspects_are_retried_one_at_a_time(deployment):
     assert retried == [leaf.id for leaf in leaf_rows(deployment)]
 
 
+def test_a_suspect_goes_to_the_head_of_its_queue(deployment):
+    configure(deployment, interactive_leaves=0)
+    accept(deployment, b"a")
+    suspect = accept(deployment, b"b")
+    set_leaves(deployment, suspect, chunk=None, crashes=1)
+    release(deployment)
+    with deployment.broker.new_app().connection_for_read() as connection:
+        head = connection.default_channel.basic_get("ingestion.bulk", no_ack=True)
+    assert head.payload[0] == [leaf_rows(deployment, suspect)[0].chunk]
+
+
 def test_work_past_the_limits_is_refused_until_some_finishes(deployment):
     configure(deployment, max_client_backlog=3, max_backlog=4)
     plant = accept(deployment, b"a", b"b", b"c")

@@ -4,7 +4,8 @@ import random
 import pytest
 
 from leafset_platform.blobs import read_blob, write_blob
-from leafset_platform.errors import NotFound
+from leafset_platform.errors import NotFound, Outage
+from tests.support.service import connect_to
 
 
 def test_a_blob_is_stored_listed_and_removed(deployment):
@@ -26,6 +27,12 @@ def test_put_takes_exactly_its_share_of_a_longer_stream(deployment, size):
     stream.seek(10)
     deployment.blobs.put("images/a/part", stream, size)
     assert read_blob(deployment.blobs, "images/a/part") == data[10:-10]
+
+
+@pytest.mark.parametrize("size", [1000, 1_000_000])
+def test_a_refused_put_is_an_outage(servers, size):
+    with pytest.raises(Outage):
+        write_blob(connect_to(servers.new_namespace()).blobs, "images/a/no-bucket", bytes(size))
 
 
 def test_a_range_is_read_exactly(deployment):

@@ -1,10 +1,13 @@
+import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from leafset.errors import OptionError
 from leafset.model.file import load_model
-from leafset_platform.provisioning import provision
-from leafset_platform.tables import metadata
+from leafset_platform.database import Database
+from leafset_platform.provisioning import add_starter, provision, starter_is_outdated
+from leafset_platform.tables import metadata, models
 from leafset_platform.webhooks.tables import webhooks
 from tests.support.models import starter_variant
 
@@ -44,3 +47,27 @@ def test_a_new_deployment_starts_with_the_starter_model_and_keeps_a_later_choice
     deployment.models.activate(chosen)
     provision(deployment)
     assert deployment.models.active_id() == chosen
+
+
+def test_an_upgrade_keeps_the_earlier_starter_active_and_offers_its_own(deployment):
+    assert not starter_is_outdated(deployment)
+    deployment.database.write(models.delete())
+    earlier, _ = deployment.models.add(starter_variant("earlier"), "starter")
+    deployment.models.activate(earlier)
+    provision(deployment)
+    assert starter_is_outdated(deployment)
+    assert add_starter(deployment) == add_starter(deployment) == load_model().id
+    assert (deployment.models.active_id(), starter_is_outdated(deployment)) == (earlier, False)
+
+
+def test_a_database_from_a_later_release_is_refused(deployment):
+    deployment.database.write(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(OptionError, match="later release"):
+        provision(deployment)
+
+
+def test_stored_files_are_not_given_a_new_database(deployment, tmp_path):
+    deployment.database = Database.on_sqlite(tmp_path / "empty.sqlite3")
+    for _ in range(2):
+        with pytest.raises(OptionError, match="restore the database first"):
+            provision(deployment)

@@ -1,11 +1,14 @@
+import sys
+
 import pytest
 
 from leafset_platform.blobs import read_blob
 from leafset_platform.errors import Outage
 from leafset_platform.images import StoredImage
-from leafset_platform.plants import accept_plant
+from leafset_platform.plants import accept_plant, withdraw_unstored
 from leafset_platform.records import load_plants
-from tests.support.plants import MemoryFile, accept, leaf_rows, new_leaves, new_plant
+from leafset_platform.tables import plants
+from tests.support.plants import MemoryFile, accept, leaf_rows, new_leaves, new_plant, set_plant
 
 ONCE = {"idempotency_key": "once", "fingerprint": "same"}
 
@@ -39,6 +42,31 @@ def test_a_request_that_fails_leaves_the_plant_that_its_repeat_was_given(deploym
     with pytest.raises(Outage):
         accept_plant(deployment, first, new_leaves(b"leaf"))
     assert [plant.id for plant in load_plants(deployment.database, given)] == [first.id]
+
+
+def test_a_plant_whose_gateway_died_before_storing_its_file_is_taken_back(deployment, monkeypatch):
+    answered, orphan = accept(deployment, b"other"), new_plant(deployment)
+    fail_next_put(monkeypatch, deployment, sys.exit)
+    with pytest.raises(SystemExit):
+        accept_plant(deployment, orphan, new_leaves(b"leaf"))
+    ids = [answered.id, orphan.id]
+    withdraw_unstored(deployment)
+    assert len(load_plants(deployment.database, ids)) == 2
+    deployment.database.write(plants.update().values(storing_since=plants.c.storing_since - 60))
+    withdraw_unstored(deployment)
+    assert [plant.id for plant in load_plants(deployment.database, ids)] == [answered.id]
+
+
+def test_a_plant_that_was_taken_back_is_not_acknowledged(deployment, monkeypatch):
+    plant = new_plant(deployment)
+
+    def outlast_the_lease(*_):
+        set_plant(deployment, plant, storing_since=0)
+        withdraw_unstored(deployment)
+
+    monkeypatch.setattr(deployment.blobs, "put", outlast_the_lease)
+    with pytest.raises(Outage):
+        accept_plant(deployment, plant, new_leaves(b"leaf"))
 
 
 def test_a_plant_with_a_webhook_does_not_start_before_it_is_stored(deployment, monkeypatch):

@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,14 +9,13 @@ from leafset.workflows.progress import Progress
 from leafset_cli.submission.client import Json, ServiceClient
 from leafset_cli.submission.journal import Journal
 from leafset_cli.submission.parts import Part
-from leafset_cli.submission.trouble import ServiceError, Trouble, Waiting
+from leafset_cli.submission.trouble import ServiceError
 from leafset_cli.terminal import say
 
 # Enough to keep the service busy during an upload, without filling its backlog.
 _PARTS_AHEAD = 3
 _FIRST_POLL_SECONDS = 0.1
 _LONGEST_POLL_SECONDS = 2
-_NO_ROOM = ("client_backlog_full", "backlog_full")
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,6 @@ class Sending:
     def run(self, progress: Progress) -> dict[int, str]:
         """Gives each part's finished batch. A part with no readable leaf has none."""
         batches: dict[int, Json] = {}
-        waits: dict[int, Waiting] = defaultdict(self.client.waiting)
 
         def wait_until_at_most(limit: int) -> None:
             pause = _FIRST_POLL_SECONDS
@@ -40,7 +37,7 @@ class Sending:
                 time.sleep(pause)
                 pause = min(1.5 * pause, _LONGEST_POLL_SECONDS)
                 for number in unfinished:
-                    batches[number] = self._follow(number, batches[number]["id"], waits[number])
+                    batches[number] = self._follow(number, batches[number]["id"])
                 self._report(batches, progress)
 
         for part in self.parts:
@@ -72,18 +69,14 @@ class Sending:
         say(f"Sent {place} ({megabytes:,.1f} MB).", "dim")
         return batch
 
-    def _follow(self, number: int, batch_id: str, waiting: Waiting) -> Json:
+    def _follow(self, number: int, batch_id: str) -> Json:
         batch = self.client.batch(batch_id)
         if batch["status"] == "cancelled":
             raise ServiceError("cancelled", f"part {number} was cancelled on the service")
-        if batch["status"] != "failed":
-            return batch
-        code, cause = batch["error"]["code"], batch["error"]["message"]
-        if code not in _NO_ROOM:
+        if batch["status"] == "failed":
+            code, cause = batch["error"]["code"], batch["error"]["message"]
             raise ServiceError(code, f"part {number} failed: {cause}")
-        # A part that was accepted can still find the backlog full when it is unpacked.
-        waiting.pause(Trouble(f"part {number} found no room: {cause}"))
-        return self.client.retry_batch(batch_id)
+        return batch
 
     def _report(self, batches: Mapping[int, Json], progress: Progress) -> None:
         finished = sum(

@@ -11,10 +11,8 @@ from leafset.datasets.manifest import ManifestFile
 from leafset.errors import DatasetError
 from leafset_gateway.identifications.forms import Options, Text
 from leafset_gateway.uploads import FileLimit, Upload
-from leafset_platform.backlog import check_room
 from leafset_platform.batches.contents import count_readable, read_contents
 from leafset_platform.batches.lifecycle import NewBatch
-from leafset_platform.deployment import Deployment
 from leafset_platform.errors import TooLarge
 from leafset_platform.settings import Settings
 
@@ -64,28 +62,31 @@ def file_limits(settings: Settings) -> dict[str, FileLimit]:
 
 
 def check_batch(
-    deployment: Deployment, batch: NewBatch, archive: Upload, manifest: Upload | None
-) -> None:
-    """A small batch is read as the unpacker will read it; of a large one, only the zip's end."""
+    settings: Settings, batch: NewBatch, archive: Upload, manifest: Upload | None
+) -> int:
+    """Gives the number of leaves to make room for.
+
+    A small batch is read as the unpacker will read it; of a large one, only the zip's end.
+    """
     check_fields(batch.field_headers or {})
     try:
-        leaves = _count_leaves(deployment.settings, batch, archive, manifest)
+        return _count_leaves(settings, batch, archive, manifest)
     except DatasetError as error:
         if error.code in _PAST_A_LIMIT:
             raise TooLarge(error.code, error.message) from None
         raise
-    check_room(deployment, batch.client_id, leaves or 1)
 
 
 def _count_leaves(
     settings: Settings, batch: NewBatch, archive: Upload, manifest: Upload | None
-) -> int | None:
+) -> int:
     file, name, limits = archive.open_alone(), archive.filename, settings.batch_limits
-    if check_declared_sizes(file, name, limits) > _CHECKED_DIRECTORY_BYTES:
-        return None
+    entries, directory_bytes = check_declared_sizes(file, name, limits)
+    if directory_bytes > _CHECKED_DIRECTORY_BYTES:
+        return entries
     listed = Archive(file, name, limits)
     tables = (listed.size(entry) for entry in listed.entries if is_table(entry))
     if (manifest.size if manifest else sum(tables)) > _CHECKED_MANIFEST_BYTES:
-        return None
+        return entries
     given = ManifestFile(manifest.filename, manifest.read()) if manifest else None
     return count_readable(read_contents(file, name, given, batch.field_headers, settings)[0])

@@ -1,6 +1,5 @@
 """Sending a batch, following it, and taking its results."""
 
-import asyncio
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -66,11 +65,11 @@ async def create_batch(
             )
             batch_id = find_repeated(deployment.database, batches, batch)
             if batch_id is None:
-                check_batch(deployment, batch, archive, manifest)
-                batch_id = accept_batch(deployment, batch, archive, manifest)
+                leaf_count = check_batch(deployment.settings, batch, archive, manifest)
+                batch_id = accept_batch(deployment, batch, leaf_count, archive, manifest)
             return _find(deployment, caller, batch_id)
 
-        accepted = await asyncio.to_thread(accept)
+        accepted = await gateway.store(accept)
     response.headers["Location"] = f"{PREFIX}/{accepted.id}"
     return accepted
 

@@ -48,7 +48,7 @@ async def add_leaves(
     with gateway.watch(id) as watch:
         async with receive_form(request, gateway, image_limits(deployment.settings)) as form:
             leaves = form.parse(LeavesForm).new_leaves(form.files["images"])
-            await asyncio.to_thread(
+            await gateway.store(
                 plants.add_leaves,
                 deployment,
                 caller.client_id,

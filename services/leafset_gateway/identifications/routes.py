@@ -1,6 +1,5 @@
 """Making, reading and deleting an identification."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -80,7 +79,7 @@ async def identify(
                 )
                 return accept_plant(deployment, plant, leaves)
 
-            plant_id = await asyncio.to_thread(accept)
+            plant_id = await gateway.store(accept)
         if plant_id == new_plant_id:
             return answer(plant_id, await await_plant(deployment, caller, plant_id, watch, wait))
     with gateway.watch(plant_id) as watch:

@@ -1,6 +1,5 @@
 """Listing, uploading and switching models. A switch needs no restart."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
@@ -66,7 +65,7 @@ async def upload_model(
     limits = {"file": FileLimit(1, gateway.deployment.settings.max_model_mb)}
     async with receive_form(request, gateway, limits) as form:
         name = form.parse(ModelForm).name
-        summary, new = await asyncio.to_thread(
+        summary, new = await gateway.store(
             _add, gateway.deployment.models, form.files["file"][0], name
         )
     response.status_code = 201 if new else 200

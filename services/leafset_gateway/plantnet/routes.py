@@ -74,7 +74,7 @@ async def identify_as_plantnet(
         async with receive_form(request, gateway, limits) as form:
             images = sort_images(form.files["images"], form.fields.get("organs", ()))
             leaves = [NewLeaf(image) for image in images.leaves]
-            await asyncio.to_thread(accept_plant, deployment, plant, leaves)
+            await gateway.store(accept_plant, deployment, plant, leaves)
         view = await await_plant(deployment, caller, plant.id, watch, _WAIT_SECONDS)
     result = _result_of(plant.id, view, no_reject)
     model = await asyncio.to_thread(deployment.models.load, chosen.id)

@@ -1,26 +1,21 @@
 """Choosing the determined plants to export."""
 
-from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time
 from itertools import chain
 from typing import Annotated
 
-import sqlalchemy as sa
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.identifications.forms import Text
+from leafset_gateway.identifications.pages import read_plants
 from leafset_gateway.training_set.archive import training_zip
-from leafset_platform.database import Database
 from leafset_platform.errors import NotFound
-from leafset_platform.records import Plant, load_plants
 from leafset_platform.tables import plants
 
 router = APIRouter(prefix="/v1/training-set", tags=["models"])
-
-_PLANTS_PER_PAGE = 100
 
 
 @router.get("", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
@@ -44,7 +39,11 @@ def get_training_set(
         conditions.append(plants.c.determined_at >= datetime.combine(since, time(), UTC))
     if before:
         conditions.append(plants.c.determined_at < datetime.combine(before, time(), UTC))
-    determined = _plants_with_usable_leaves(gateway.deployment.database, conditions)
+    determined = (
+        plant
+        for plant in read_plants(gateway.deployment.database, conditions, "oldest")
+        if plant.determined_species and any(leaf.evidence for leaf in plant.leaves)
+    )
     first = next(determined, None)
     if first is None:
         raise NotFound("nothing_determined", "no plant with a usable leaf has been given a species")
@@ -53,15 +52,3 @@ def get_training_set(
         media_type="application/zip",
         headers={"Content-Disposition": 'attachment; filename="training-set.zip"'},
     )
-
-
-def _plants_with_usable_leaves(
-    database: Database, conditions: Sequence[sa.ColumnElement[bool]]
-) -> Iterator[Plant]:
-    query = sa.select(plants.c.id).where(*conditions).order_by(plants.c.id).limit(_PLANTS_PER_PAGE)
-    last = ""
-    while ids := [row.id for row in database.read(query.where(plants.c.id > last))]:
-        for plant in load_plants(database, ids):
-            if plant.determined_species and any(leaf.evidence for leaf in plant.leaves):
-                yield plant
-        last = ids[-1]

@@ -119,10 +119,10 @@ class Archive:
         return DatasetError(code, f"{self.name} {reason}")
 
 
-def check_declared_sizes(file: BinaryIO, name: str, limits: Limits) -> int:
+def check_declared_sizes(file: BinaryIO, name: str, limits: Limits) -> tuple[int, int]:
     """Refuse from the end record alone, as zipfile would load the whole directory first.
 
-    Gives the directory's size in bytes, or 0 if there is none.
+    Gives the number of entries and the directory's size in bytes, or zeros if there is none.
     """
     size = file.seek(0, os.SEEK_END)
     if size > limits.max_archive_bytes:
@@ -133,7 +133,7 @@ def check_declared_sizes(file: BinaryIO, name: str, limits: Limits) -> int:
     room = limits.max_entries * _DIRECTORY_BYTES_PER_ENTRY + _END_RECORDS_BYTES
     if entries > limits.max_entries or room < directory_bytes < size:
         raise _too_many_entries(name, limits)
-    return directory_bytes if directory_bytes < size else 0
+    return (entries, directory_bytes) if directory_bytes < size else (0, 0)
 
 
 def _too_many_entries(name: str, limits: Limits) -> DatasetError:

@@ -4,25 +4,24 @@ Each change locks the batch's row first, as the unpacker does before it adds pla
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from typing import Literal
 
 import sqlalchemy as sa
 
 from leafset.errors import LeafsetError
-from leafset.options import Background, Method
-from leafset_platform.backlog import dispatch
+from leafset_platform.backlog import check_room, dispatch
 from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
 from leafset_platform.database import Clock, Row
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import Conflict
+from leafset_platform.errors import Conflict, Outage, TooManyRequests, Unavailable
 from leafset_platform.idempotency import find_repeated
-from leafset_platform.ids import new_id
 from leafset_platform.images import archive_blob, manifest_blob
 from leafset_platform.logs import log
 from leafset_platform.plants import SETTLED, ImageFile, delete_plants
 from leafset_platform.queues import UNPACKING
 from leafset_platform.review import DETERMINED, UNCONCLUDED
+from leafset_platform.submissions import Submission
 from leafset_platform.tables import QUEUED, RUNNING_BATCH, batches, leaves, now, plants
 from leafset_platform.webhooks.outbox import queue_event, wake_senders
 
@@ -35,28 +34,21 @@ _EVENT_FIELDS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class NewBatch:
-    """The columns of `batches` that the caller decides."""
-
-    id: str = field(default_factory=new_id)
-    client_id: str
-    request_id: str
-    model_id: str
-    confidence: float
-    method: Method
-    background: Background
+class NewBatch(Submission):
     field_headers: Mapping[str, str] | None = None
-    idempotency_key: str | None = None
-    fingerprint: str | None = None
-    external_id: str | None = None
-    metadata: Mapping[str, Any] | None = None
-    callback_url: str | None = None
 
 
 def accept_batch(
-    deployment: Deployment, batch: NewBatch, archive: ImageFile, manifest: ImageFile | None = None
+    deployment: Deployment,
+    batch: NewBatch,
+    leaf_count: int,
+    archive: ImageFile,
+    manifest: ImageFile | None = None,
 ) -> str:
     """Makes the batch durable and starts it. Gives its id, or that of the request it repeats."""
+    database, settings = deployment.database, deployment.settings
+    with database.connection() as connection:
+        check_room(connection, settings, batch.client_id, leaf_count)
     # A large upload outlasts any lock. These blobs need none: they are this batch's alone.
     deployment.blobs.put(archive_blob(batch.id), archive.open(), archive.size)
     if manifest:
@@ -67,14 +59,21 @@ def accept_batch(
         digest=archive.digest,
         size=archive.size,
         manifest_name=manifest.filename if manifest else None,
+        reserved_leaves=leaf_count,
         due=Clock(),
     )
     try:
-        deployment.database.write(row)
-    except sa.exc.IntegrityError:
-        # Either the same request got there first, or the model was removed just now.
+        # Asked again, as other batches may have taken the room during the upload.
+        with database.transaction(exclusive="admit") as connection:
+            check_room(connection, settings, batch.client_id, leaf_count)
+            connection.execute(row)
+    except Outage:
+        # The row may have been committed all the same, so the blobs stay.
+        raise
+    except (sa.exc.IntegrityError, TooManyRequests, Unavailable):
+        # The same request or another got there first, or the model was removed just now.
         deployment.blobs.remove(archive_blob(batch.id), manifest_blob(batch.id))
-        if earlier := find_repeated(deployment.database, batches, batch):
+        if earlier := find_repeated(database, batches, batch):
             return earlier
         deployment.models.find(batch.model_id)
         raise
@@ -159,6 +158,7 @@ def end_batch(
 ) -> None:
     """After the commit, call `wake_senders`."""
     reason = error and {"code": error.code, "message": error.message}
+    started = connection.execute(_LOCKED.where(batches.c.id == batch_id)).one().updated_at
     batch = connection.execute(
         batches.update()
         .where(batches.c.id == batch_id)
@@ -173,6 +173,8 @@ def end_batch(
             url=batch.callback_url,
             type="batch.finished",
             data={name: counted[name] for name in _EVENT_FIELDS},
+            # An end that a database crash undid comes again, and must not look like a new event.
+            event_id=f"{batch_id}_{started:%Y%m%d%H%M%S%f}_{status}",
         )
     log("batch ended", request_id=batch.request_id, batch=batch_id, status=status, error=reason)
 

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from leafset_platform.database import Clock, Database, Row
 from leafset_platform.deployment import Deployment
-from leafset_platform.ids import new_id
 from leafset_platform.records import Plant
 from leafset_platform.tables import now
 from leafset_platform.webhooks.hosts import receiver_of
@@ -30,13 +29,13 @@ def queue_event(
     url: str,
     type: EventType,
     data: Mapping[str, object],
-    event_id: str | None = None,
+    event_id: str,
     plant_id: str | None = None,
 ) -> None:
     """After the commit, call `wake_senders`."""
     connection.execute(
         webhooks.insert().values(
-            id=f"msg_{event_id or new_id()}",
+            id=f"msg_{event_id}",
             client_id=client_id,
             plant_id=plant_id,
             url=url,

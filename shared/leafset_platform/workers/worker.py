@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +20,7 @@ from leafset_platform.workers.leases import Leases
 from leafset_platform.workers.presence import report_alive, report_gone
 
 HEARTBEAT_SECONDS = 1
-_STOP_SECONDS = 5
+_STOP_SECONDS = 10
 
 
 class Worker:
@@ -70,8 +71,9 @@ class Worker:
     def stop(self) -> None:
         """Lets each slot finish its leaf and hand back the rest. The process must then exit."""
         self.stopping.set()
+        deadline = time.monotonic() + _STOP_SECONDS
         for busy in self._busy:
-            busy.acquire(timeout=_STOP_SECONDS)
+            busy.acquire(timeout=max(0, deadline - time.monotonic()))
         with suppress(Outage):
             self.deployment.tallies.save()
             report_gone(self.deployment.database, self._id)
