@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: starter bench datasets install test lint format demo run services up
+.PHONY: faults starter bench datasets install test lint format demo run services up
 
 install: $(INSTALLED)
 
@@ -41,6 +41,9 @@ $(PLANTNET_PAGE)/node_modules/.package-lock.json: $(PLANTNET_PAGE)/package-lock.
 # Without npm, the tests that need it say so.
 test: install $(if $(shell command -v npm),$(PLANTNET_PAGE)/node_modules/.package-lock.json)
 	$(BIN)/pytest
+
+faults: install
+	$(BIN)/pytest tests/faults --thorough
 
 lint: install
 	$(BIN)/ruff check .

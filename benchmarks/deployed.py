@@ -1,7 +1,6 @@
 """What the benchmarks of the five services share: scans to send, and the processes' costs."""
 
 import csv
-import re
 import statistics
 import time
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from tests.support.processes import Process
+from tests.support.processes import Process, peak_megabytes_of
 from tests.support.servers import Servers
 from tests.support.service import Service
 
@@ -60,19 +59,14 @@ def peak_megabytes(stack: Service) -> dict[str, float]:
     """The most that each service's process, and each of its children, has held so far."""
     peaks = {}
     for name, process in stack.processes.items():
-        parent, *children = _family(process)
+        _, *children = _family(process)
         working = (child for child in children if "--multiprocessing-fork" in child.cmdline())
-        peaks[name] = _peak(parent)
+        peaks[name] = process.peak_megabytes
         for number, child in enumerate(sorted(working, key=psutil.Process.create_time), start=1):
-            peaks[f"{name}, child {number}"] = _peak(child)
+            peaks[f"{name}, child {number}"] = peak_megabytes_of(child.pid)
     return peaks
 
 
 def _family(process: Process) -> list[psutil.Process]:
     parent = psutil.Process(process.pid)
     return [parent, *parent.children(recursive=True)]
-
-
-def _peak(process: psutil.Process) -> float:
-    [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    return int(kibibytes) * 1024 / 1e6

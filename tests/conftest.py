@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.garden"]
+pytest.register_assert_rewrite("tests.support.drill")
+pytest_plugins = ["tests.support.fixtures", "tests.support.garden", "tests.support.thorough"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")

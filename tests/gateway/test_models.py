@@ -1,14 +1,10 @@
 import pytest
 
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.features.extractor import create_extractor
-from leafset.features.spec import spec_for
 from leafset.imaging.decode import decode_image
 from leafset.model.file import load_model, model_to_bytes
-from leafset.model.species import Species
-from leafset.training.fit import TrainingLeaves, fit_model
 from tests.support.api import HeldLeaf, assert_problem, finished, identify, leaf, submit, url_of
-from tests.support.models import starter_variant
+from tests.support.models import paper_model, starter_variant
 from tests.support.processes import eventually
 
 MODELS = "/v1/models"
@@ -86,15 +82,8 @@ def test_reference_pictures_are_served_and_models_are_paged(admin):
 
 
 def test_a_model_of_the_papers_recipe_goes_through_the_same_services(stack):
-    spec = spec_for("paper")
-    extractor = create_extractor(spec)
-    drawn = [(shape, plant) for shape in SHAPES[:3] for plant in range(6)]
-    leaves = TrainingLeaves(
-        [extractor.extract(draw_leaf(shape, plant=plant).image) for shape, plant in drawn],
-        [shape for shape, _ in drawn],
-        [f"{shape}-{plant}" for shape, plant in drawn],
-    )
-    model = fit_model(leaves, spec, {shape: Species(shape) for shape in SHAPES[:3]}).model
+    model = paper_model()
+    extractor = create_extractor(model.spec)
     admin = stack.new_client("admin")
     assert upload(admin, model_to_bytes(model)).json()["recipe"] == "paper"
     result = identify(admin, leaf(9), model=model.id)["result"]

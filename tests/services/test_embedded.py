@@ -5,34 +5,17 @@ import pytest
 
 from leafset.model.file import model_from_bytes
 from tests.support.api import (
-    HeldLeaf,
     assert_problem,
     crashing_leaf,
-    finished,
     identify,
     leaf,
     post,
-    submit,
 )
 from tests.support.models import starter_variant
 from tests.support.processes import eventually
 from tests.support.service import run_embedded
 
 ORIGIN = "https://herbarium.example"
-
-
-def test_unfinished_work_resumes_after_a_kill(tmp_path):
-    held = HeldLeaf(tmp_path)
-    with run_embedded() as service:
-        api = service.connect()
-        urls = [submit(api, held.data), submit(api, leaf(1))]
-        held.wait_until_held()
-        service.kill()
-        held.let_go()
-        service.start()
-        results = [finished(api, url)["result"] for url in urls]
-        assert results == [identify(api, leaf(number))["result"] for number in range(2)]
-        assert service.processes["serve"].stop() == 0
 
 
 def test_a_crashing_image_does_not_take_the_server_down(embedded):

@@ -1,6 +1,7 @@
 """Batches to send, and the calls that tests of them make."""
 
 import json
+from zipfile import ZipFile
 
 from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
@@ -51,7 +52,13 @@ def store_batch(deployment, entries, manifest=None, client="herbarium", **fields
     archive = MemoryFile(
         entries if isinstance(entries, bytes) else zip_bytes(entries), "leaves.zip"
     )
-    accept_batch(deployment, batch, archive, manifest and MemoryFile(manifest, "manifest.csv"))
+    accept_batch(
+        deployment,
+        batch,
+        len(ZipFile(archive.open()).namelist()),
+        archive,
+        manifest and MemoryFile(manifest, "manifest.csv"),
+    )
     return batch
 
 

@@ -1,6 +1,7 @@
 """Child processes on loopback that tests can stop, kill and start again."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -9,6 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+
+import psutil
 
 _Found = TypeVar("_Found")
 
@@ -29,6 +32,12 @@ def eventually(check: Callable[[], _Found | None], what: str = "the condition") 
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
+
+
+def peak_megabytes_of(pid: int) -> float:
+    """The most that a process has held so far. Linux only."""
+    [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(kibibytes) * 1024 / 1e6
 
 
 class Process:
@@ -57,6 +66,10 @@ class Process:
     @property
     def running(self) -> bool:
         return self._popen is not None and self._popen.poll() is None
+
+    @property
+    def peak_megabytes(self) -> float:
+        return peak_megabytes_of(self.pid)
 
     def start(self) -> None:
         """Does nothing if it is running."""
@@ -91,7 +104,22 @@ class Process:
         """kill -9, for the process and its children."""
         if self._popen is None:
             return None
-        with suppress(ProcessLookupError):
-            os.killpg(self._popen.pid, signal.SIGKILL)
+        self._signal_all(signal.SIGKILL)
         popen, self._popen = self._popen, None
         return popen.wait()
+
+    def pause(self) -> None:
+        """Freezes it with its connections open."""
+        self._signal_all(signal.SIGSTOP)
+
+    def unpause(self) -> None:
+        self._signal_all(signal.SIGCONT)
+
+    def _signal_all(self, number: signal.Signals) -> None:
+        # PostgreSQL's children leave its process group.
+        children = psutil.Process(self.pid).children(recursive=True) if self.running else []
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, number)
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.send_signal(number)

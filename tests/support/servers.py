@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 import httpx
 import psycopg
@@ -23,6 +23,8 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from tests.support.processes import Process, eventually, free_port
+
+Stop = Literal["stopped", "killed", "frozen"]
 
 _TOOLS = Path(__file__).parents[2] / ".tools/conda/bin"
 _USER = "leafset"
@@ -46,6 +48,12 @@ class Server(Protocol):
     def start(self) -> None: ...
 
     def stop(self) -> object: ...
+
+    def kill(self) -> object: ...
+
+    def pause(self) -> None: ...
+
+    def unpause(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -79,12 +87,17 @@ class Servers:
         }
 
     @contextmanager
-    def stopped(self, server: Server) -> Iterator[None]:
-        server.stop()
+    def stopped(self, server: Server, how: Stop = "stopped") -> Iterator[None]:
+        down, up = {
+            "stopped": (server.stop, server.start),
+            "killed": (server.kill, server.start),
+            "frozen": (server.pause, server.unpause),
+        }[how]
+        down()
         try:
             yield
         finally:
-            server.start()
+            up()
             eventually(self.answer, "the servers to come back")
 
     def answer(self) -> bool:
@@ -113,6 +126,12 @@ def run_servers(*, fsync: bool = True) -> Iterator[Servers]:
         servers = (_containers if choice == "containers" else _programs)(ports, options, cleanup)
         eventually(servers.answer, "Redis, PostgreSQL and MinIO to start")
         yield servers
+
+
+def programs_path() -> str:
+    """PATH, with the places where the servers' programs are installed."""
+    folders = [os.environ["PATH"], _TOOLS, *Path("/usr/lib/postgresql").glob("*/bin")]
+    return os.pathsep.join(map(str, folders))
 
 
 def _docker_runs() -> bool:
@@ -145,12 +164,8 @@ def _containers(ports: Ports, postgres_options: Sequence[str], cleanup: ExitStac
 
 
 def _programs(ports: Ports, postgres_options: Sequence[str], cleanup: ExitStack) -> Servers:
-    folders = [os.environ["PATH"], _TOOLS, *Path("/usr/lib/postgresql").glob("*/bin")]
-    search = os.pathsep.join(map(str, folders))
-    programs = {
-        name: shutil.which(name, path=search) or ""
-        for name in ("redis-server", "initdb", "postgres", "minio")
-    }
+    names = ("redis-server", "initdb", "postgres", "minio")
+    programs = {name: shutil.which(name, path=programs_path()) or "" for name in names}
     if missing := [name for name, path in programs.items() if not path]:
         raise ServersMissing(
             f"start Docker, or install {', '.join(missing)}: `apt install redis-server postgresql` "

@@ -1,6 +1,7 @@
 """A running Leafset in one line: `with run_embedded() as service`, or `run_stack(servers)`.
 
 Keyword arguments are settings: `run_embedded(max_image_mb=1)` sets LEAFSET_MAX_IMAGE_MB.
+`model` is a model file's bytes, to be active from the start. `gated` lets a `Gate` hold the work.
 """
 
 import json
@@ -34,7 +35,7 @@ class Service:
     """`deployment` is the test's own way into the same database and storage."""
 
     def __init__(
-        self, folder: Path, deployment: Deployment, environment: Mapping[str, str]
+        self, folder: Path, deployment: Deployment, environment: Mapping[str, str], gated: bool
     ) -> None:
         self.folder = folder
         self.deployment = deployment
@@ -42,6 +43,8 @@ class Service:
         self.url = f"http://127.0.0.1:{self.port}"
         self.processes: dict[str, Process] = {}
         self.environment = {**environment, "PYTHONPATH": str(_FAULTS)}
+        if gated:
+            self.environment["FAULT_GATES"] = str(folder)
 
     def add_process(self, name: str, *arguments: str | Path) -> Process:
         """For a second worker: `add_process("features-2", "worker", "features").start()`."""
@@ -95,13 +98,22 @@ class Service:
 
 
 @contextmanager
-def run_embedded(arguments: Sequence[str | Path] = (), **settings: object) -> Iterator[Service]:
+def run_embedded(
+    arguments: Sequence[str | Path] = (),
+    *,
+    data_dir: Path | None = None,
+    model: bytes | None = None,
+    gated: bool = False,
+    **settings: object,
+) -> Iterator[Service]:
     """`leafset serve`, as the process "serve". `connect()` needs no key."""
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="leafset-")))
-        data = folder / "data"
+        data = data_dir or folder / "data"
         deployment = Deployment.embedded(Settings.model_validate(settings), data)
-        service = Service(folder, deployment, _variables({**settings, "data_dir": data}))
+        if model:
+            _provision(deployment, model)
+        service = Service(folder, deployment, _variables({**settings, "data_dir": data}), gated)
         cleanup.callback(service.kill)
         service.add_process("serve", "serve", "--port", str(service.port), *arguments)
         service.start()
@@ -109,15 +121,22 @@ def run_embedded(arguments: Sequence[str | Path] = (), **settings: object) -> It
 
 
 @contextmanager
-def run_stack(servers: Servers, **settings: object) -> Iterator[Service]:
+def run_stack(
+    servers: Servers,
+    *,
+    namespace: Mapping[str, str] | None = None,
+    model: bytes | None = None,
+    gated: bool = False,
+    **settings: object,
+) -> Iterator[Service]:
     """Five processes, named as their services, on a database and a bucket of their own."""
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="leafset-")))
-        namespace = servers.new_namespace()
+        namespace = namespace or servers.new_namespace()
         deployment = connect_to(namespace, **settings)
         cleanup.callback(deployment.database.engine.dispose)
-        provision(deployment)
-        service = Service(folder, deployment, {**namespace, **_variables(settings)})
+        _provision(deployment, model)
+        service = Service(folder, deployment, {**namespace, **_variables(settings)}, gated)
         cleanup.callback(service.kill)
         service.add_process("gateway", "gateway", "--port", str(service.port))
         for name in SERVICES:
@@ -132,6 +151,12 @@ def connect_to(namespace: Mapping[str, str], **settings: object) -> Deployment:
     return Deployment.distributed(
         Settings.model_validate(settings), Backends.model_validate(backends)
     )
+
+
+def _provision(deployment: Deployment, model: bytes | None) -> None:
+    provision(deployment)
+    if model:
+        deployment.models.activate(deployment.models.add(model)[0])
 
 
 def _variables(settings: Mapping[str, object]) -> dict[str, str]:

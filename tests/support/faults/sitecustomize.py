@@ -29,3 +29,8 @@ if "--multiprocessing-fork" in sys.orig_argv:
         return _extract(spec, threads, data, *rest)
 
     extraction.extract_features = _obey_then_extract
+
+elif "FAULT_GATES" in os.environ and {"serve", "gateway", "worker"} & set(sys.orig_argv):
+    import gatekeeper
+
+    gatekeeper.install(Path(os.environ["FAULT_GATES"]), sys.orig_argv)
