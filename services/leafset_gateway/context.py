@@ -54,6 +54,7 @@ class Gateway:
         self._watches: dict[str, set[Watch]] = defaultdict(set)
         self._uploads = 0
         self._storing = ThreadPoolExecutor(_STORING_THREADS)
+        self._parsing = ThreadPoolExecutor(1)
 
     def listen(self) -> None:
         loop = asyncio.get_running_loop()
@@ -94,6 +95,12 @@ class Gateway:
     ) -> _Result:
         """Uploads have threads of their own, so that keys, reads and probes never wait for one."""
         return await asyncio.get_running_loop().run_in_executor(self._storing, work, *arguments)
+
+    async def parse(
+        self, work: Callable[[*_Arguments], _Result], *arguments: *_Arguments
+    ) -> _Result:
+        """One at a time: side by side they would be no faster, and their memory would add up."""
+        return await asyncio.get_running_loop().run_in_executor(self._parsing, work, *arguments)
 
     def _wake(self, record_id: str) -> None:
         for watch in self._watches.get(record_id, ()):

@@ -35,7 +35,7 @@ def test_old_work_and_stray_blobs_go_and_unfinished_work_stays(forgetful):
     service, collector = forgetful
     deployment, api = service.deployment, service.new_client()
     old = identify(api, leaf(0), leaf(1) + bytes(2_000_000))
-    api.get(old["leaves"][0]["thumbnail_url"]).raise_for_status()
+    api.get(old["leaves"][1]["thumbnail_url"]).raise_for_status()
     batch = submit_batch(api, {"a.jpg": leaf(2)}, "path\na.jpg\n")
     finished(api, batch)
 

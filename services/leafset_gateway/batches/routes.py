@@ -1,5 +1,6 @@
 """Sending a batch, following it, and taking its results."""
 
+import asyncio
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -46,30 +47,29 @@ async def create_batch(
         [archive] = form.files["archive"]
         [manifest] = form.files.get("manifest", [None])
 
-        def accept() -> Batch:
-            batch = NewBatch(
-                client_id=caller.client_id,
-                request_id=request.state.request_id,
-                idempotency_key=idempotency_key,
-                fingerprint=fingerprint_of(
-                    options.model_dump(), archive.digest, manifest and manifest.digest
-                ),
-                model_id=choose_model(deployment, options.model),
-                confidence=options.confidence,
-                method=options.method,
-                background=options.background,
-                field_headers=options.columns,
-                external_id=options.external_id,
-                metadata=options.metadata,
-                callback_url=options.checked_callback(deployment.settings, caller),
+        batch = NewBatch(
+            client_id=caller.client_id,
+            request_id=request.state.request_id,
+            idempotency_key=idempotency_key,
+            fingerprint=fingerprint_of(
+                options.model_dump(), archive.digest, manifest and manifest.digest
+            ),
+            model_id=await asyncio.to_thread(choose_model, deployment, options.model),
+            confidence=options.confidence,
+            method=options.method,
+            background=options.background,
+            field_headers=options.columns,
+            external_id=options.external_id,
+            metadata=options.metadata,
+            callback_url=options.checked_callback(deployment.settings, caller),
+        )
+        batch_id = await asyncio.to_thread(find_repeated, deployment.database, batches, batch)
+        if batch_id is None:
+            leaves = await gateway.parse(check_batch, deployment.settings, batch, archive, manifest)
+            batch_id = await gateway.store(
+                accept_batch, deployment, batch, leaves, archive, manifest
             )
-            batch_id = find_repeated(deployment.database, batches, batch)
-            if batch_id is None:
-                leaf_count = check_batch(deployment.settings, batch, archive, manifest)
-                batch_id = accept_batch(deployment, batch, leaf_count, archive, manifest)
-            return _find(deployment, caller, batch_id)
-
-        accepted = await gateway.store(accept)
+    accepted = await asyncio.to_thread(_find, deployment, caller, batch_id)
     response.headers["Location"] = f"{PREFIX}/{accepted.id}"
     return accepted
 
