@@ -6,15 +6,12 @@ The zip holds ImageCLEF 2011's test split. With --scale, a second batch holds th
 it. The machine should be idle.
 """
 
-import csv
-import io
 import json
 import subprocess
 import sys
 import threading
 import time
-import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count, cycle
@@ -28,24 +25,23 @@ from benchmarks.common import parser, print_table
 from benchmarks.deployed import (
     cpu_seconds,
     distinct,
-    image_of,
     imageclef_rows,
     peak_megabytes,
     percentile_95,
+    send_batch,
     some_scans,
     time_identification,
+    write_zip,
 )
 from tests.support.servers import Servers, run_servers
 from tests.support.service import LEAFSET, Service, run_stack
 
-Rows = Sequence[Mapping[str, str]]
 Sets = list[set[str]]
 """Each plant's species, in the manifest's order."""
 
 _WARM_UP_IMAGES = 24
 _IDLE_SINGLES = 30
 _SECONDS_BETWEEN_SINGLES = 2
-_SECONDS_BETWEEN_POLLS = 0.5
 
 
 @dataclass(frozen=True)
@@ -76,8 +72,8 @@ def main() -> None:
 
     with TemporaryDirectory() as name:
         folder = Path(name)
-        one = _write_zip(folder / "one.zip", datasets, rows[:1], [0])
-        whole = _write_zip(folder / "whole.zip", datasets, rows, [0])
+        one = write_zip(folder / "one.zip", datasets, rows[:1], [0])
+        whole = write_zip(folder / "whole.zip", datasets, rows, [0])
         _run_command(one)
         start_up, _ = _run_command(one)
         seconds, expected = _run_command(whole)
@@ -91,35 +87,20 @@ def main() -> None:
         )
         with run_servers() as servers, run_stack(servers) as stack:
             api = stack.new_client()
-            _send(api, _write_zip(folder / "warm.zip", datasets, rows[:_WARM_UP_IMAGES], [-1]))
+            send_batch(api, write_zip(folder / "warm.zip", datasets, rows[:_WARM_UP_IMAGES], [-1]))
             idle = median(time_identification(api, next(singles)) for _ in range(_IDLE_SINGLES))
             print(f"One leaf on idle services: a median of {idle:.0f} ms.")
             runs = [_run_batch(stack, servers, api, whole, len(rows), singles)]
             if arguments.scale > 1:
                 _report(runs, expected, command_rate, idle)
                 copies = range(1, arguments.scale + 1)
-                large = _write_zip(folder / "large.zip", datasets, rows, copies)
+                large = write_zip(folder / "large.zip", datasets, rows, copies)
                 runs.append(
                     _run_batch(stack, servers, api, large, len(rows) * len(copies), singles)
                 )
     _report(runs, expected, command_rate, idle)
     if any(run.sets != expected * (run.images // len(rows)) for run in runs):
         sys.exit("Some sets differ from the command's.")
-
-
-def _write_zip(path: Path, datasets: Path, rows: Rows, copies: Sequence[int]) -> Path:
-    """Copy 0 has the files' own bytes."""
-    manifest = io.StringIO()
-    table = csv.DictWriter(manifest, list(rows[0]))
-    table.writeheader()
-    with zipfile.ZipFile(path, "w") as archive:
-        for copy in copies:
-            for row in rows:
-                entry, image = f"{copy}/{row['path']}", image_of(datasets, row)
-                archive.writestr(entry, distinct(image, copy) if copy else image)
-                table.writerow({**row, "path": entry, "plant_id": f"{copy}-{row['plant_id']}"})
-        archive.writestr("manifest.csv", manifest.getvalue())
-    return path
 
 
 def _run_command(archive: Path) -> tuple[float, Sets]:
@@ -152,25 +133,13 @@ def _run_batch(
         meanwhile = pool.submit(identify_meanwhile)
         started = time.perf_counter()
         try:
-            url = _send(api, archive)
+            url = send_batch(api, archive)
         finally:
             finished.set()
         seconds = time.perf_counter() - started
     cpu = {name: spent - before[name] for name, spent in cpu_seconds(stack, servers).items()}
     sets = _sets(api.get(f"{url}/results").raise_for_status().content)
     return Run(images, seconds, sets, meanwhile.result(), cpu, peak_megabytes(stack))
-
-
-def _send(api: httpx.Client, archive: Path) -> str:
-    """Gives the batch's URL once it is done."""
-    with archive.open("rb") as file:
-        response = api.post("/v1/batches", files={"archive": file}).raise_for_status()
-    url = response.headers["Location"]
-    while (batch := api.get(url).json())["status"] in ("queued", "running"):
-        time.sleep(_SECONDS_BETWEEN_POLLS)
-    if batch["status"] != "done":
-        raise RuntimeError(batch)
-    return url
 
 
 def _sets(lines: bytes) -> Sets:

@@ -1,8 +1,10 @@
 """What the benchmarks of the five services share: scans to send, and the processes' costs."""
 
 import csv
+import io
 import statistics
 import time
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,6 +14,10 @@ import psutil
 from tests.support.processes import Process, peak_megabytes_of
 from tests.support.servers import Servers
 from tests.support.service import Service
+
+Rows = Sequence[Mapping[str, str]]
+
+_SECONDS_BETWEEN_POLLS = 0.5
 
 
 def imageclef_rows(datasets: Path) -> list[dict[str, str]]:
@@ -31,6 +37,33 @@ def some_scans(datasets: Path, count: int) -> list[bytes]:
 def distinct(image: bytes, number: int) -> bytes:
     """The same picture in other bytes, so that no cache serves it."""
     return image + b"\ncopy %d" % number
+
+
+def write_zip(path: Path, datasets: Path, rows: Rows, copies: Sequence[int]) -> Path:
+    """Copy 0 has the files' own bytes."""
+    manifest = io.StringIO()
+    table = csv.DictWriter(manifest, list(rows[0]))
+    table.writeheader()
+    with zipfile.ZipFile(path, "w") as archive:
+        for copy in copies:
+            for row in rows:
+                entry, image = f"{copy}/{row['path']}", image_of(datasets, row)
+                archive.writestr(entry, distinct(image, copy) if copy else image)
+                table.writerow({**row, "path": entry, "plant_id": f"{copy}-{row['plant_id']}"})
+        archive.writestr("manifest.csv", manifest.getvalue())
+    return path
+
+
+def send_batch(api: httpx.Client, archive: Path) -> str:
+    """Gives the batch's URL once it is done."""
+    with archive.open("rb") as file:
+        response = api.post("/v1/batches", files={"archive": file}).raise_for_status()
+    url = response.headers["Location"]
+    while (batch := api.get(url).json())["status"] in ("queued", "running"):
+        time.sleep(_SECONDS_BETWEEN_POLLS)
+    if batch["status"] != "done":
+        raise RuntimeError(batch)
+    return url
 
 
 def time_identification(api: httpx.Client, image: bytes) -> float:
