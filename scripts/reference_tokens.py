@@ -19,8 +19,11 @@ def main() -> None:
     normalised = (image / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     model = AutoModel.from_pretrained(ENCODER_REPOSITORY, revision=ENCODER_REVISION).eval()
     with torch.inference_mode():
-        output = model(pixel_values=torch.tensor(normalised).float().permute(2, 0, 1)[None])
-    np.savez_compressed(sys.argv[1], image=image, tokens=output.last_hidden_state[0].numpy())
+        pixels = torch.tensor(normalised).float().permute(2, 0, 1)[None]
+        output = model(pixel_values=pixels, output_hidden_states=True)
+        earlier = model.layernorm(output.hidden_states[-2])
+    tokens, earlier_tokens = output.last_hidden_state[0].numpy(), earlier[0].numpy()
+    np.savez_compressed(sys.argv[1], image=image, tokens=tokens, earlier_tokens=earlier_tokens)
 
 
 if __name__ == "__main__":

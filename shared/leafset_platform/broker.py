@@ -58,7 +58,9 @@ class _OneClientChannel(redis.Channel):
     def _put(self, queue: str, message: Any, **_: object) -> None:
         # Consumers take from the right.
         client = self._shared_client
-        (client.rpush if message["headers"].get("first") else client.lpush)(queue, json.dumps(message))
+        (client.rpush if message["headers"].get("first") else client.lpush)(
+            queue, json.dumps(message)
+        )
 
     @cached_property
     def _shared_client(self) -> Any:

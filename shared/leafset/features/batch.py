@@ -14,7 +14,7 @@ from leafset.features.extractor import available_cores
 from leafset.features.leaf import LeafFeatures
 from leafset.features.processes import ProcessExtractor
 from leafset.features.scheduling import map_ahead
-from leafset.features.sources import LeafSource as LeafSource
+from leafset.features.sources import LeafSource
 from leafset.features.spec import ExtractorSpec
 from leafset.features.threads import ThreadExtractor
 from leafset.marks import Marks

@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,9 @@ from leafset.imaging.decode import RgbImage
 
 PATCH_SIDE = 14
 
-_GRAPH_VERSION = 1
 _TRAINED_GRID = 37
 _WIDTH = 384
+_GRIDS_KEPT = 64
 
 
 class PatchEncoder:
@@ -36,12 +37,14 @@ class PatchEncoder:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._positions = positions.reshape(_TRAINED_GRID, _TRAINED_GRID * _WIDTH)
+        self._positions_on = lru_cache(_GRIDS_KEPT)(self._stretch_positions)
 
     @classmethod
-    def load(cls, threads: int) -> "PatchEncoder":
+    def load(cls, threads: int, *, lean: bool = True) -> "PatchEncoder":
         """From the cache, which the first use fills from the published weights."""
-        path = cache_directory() / f"encoder-{ENCODER_REVISION[:12]}-{_GRAPH_VERSION}.safetensors"
-        graph, positions = _cached(path) or _build(path)
+        version = 2 if lean else 1
+        path = cache_directory() / f"encoder-{ENCODER_REVISION[:12]}-{version}.safetensors"
+        graph, positions = _cached(path) or _build(path, lean=lean)
         return cls(graph, positions, threads)
 
     def encode(self, image: RgbImage, kept: Flags) -> Floats:
@@ -59,7 +62,7 @@ class PatchEncoder:
         tokens: Floats = self._session.run(None, inputs)[0][0]
         return tokens
 
-    def _positions_on(self, rows: int, columns: int) -> Floats:
+    def _stretch_positions(self, rows: int, columns: int) -> Floats:
         """The trained position embeddings, stretched over another grid: (rows, columns, 384)."""
         tall = _stretched(self._positions, rows).reshape(rows, _TRAINED_GRID, _WIDTH)
         both = _stretched(tall.swapaxes(0, 1).reshape(_TRAINED_GRID, -1), columns)
@@ -81,13 +84,14 @@ def _cached(path: Path) -> tuple[bytes, Floats] | None:
     return None
 
 
-def _build(path: Path) -> tuple[bytes, Floats]:
+def _build(path: Path, *, lean: bool) -> tuple[bytes, Floats]:
     # Imported here, as every later start is quicker and smaller without them.
     from leafset.features.graph import build_graph
     from leafset.features.weights import load_weights
 
     weights = load_weights()
-    graph, positions = build_graph(weights), weights["embeddings.position_embeddings"][0, 1:]
+    graph = build_graph(weights, lean=lean)
+    positions = weights["embeddings.position_embeddings"][0, 1:]
     stored: dict[str, NDArray[Any]] = {
         "graph": np.frombuffer(graph, np.uint8),
         "positions": positions,

@@ -37,8 +37,8 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
     from leafset.features.default import PatchExtractor
     from leafset.features.encoder import PatchEncoder
 
-    encoder = PatchEncoder.load(threads or available_cores())
-    return PatchExtractor(encoder, spec.leaf_patches, spec.frame_patches)
+    encoder = PatchEncoder.load(threads or available_cores(), lean=spec.version > 1)
+    return PatchExtractor(encoder, spec)
 
 
 @cache

@@ -10,6 +10,7 @@ from leafset.features.weights import Weights
 _LAYERS = 12
 _HEADS = 6
 _WIDTH = 384
+_ALL = np.iinfo(np.int64).max
 _PIXEL_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 _PIXEL_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 _RUNTIME = "com.microsoft"
@@ -17,18 +18,28 @@ _RUNTIME = "com.microsoft"
 _LARGEST_WEIGHT = 63
 
 
-def build_graph(weights: Weights, *, quantised: bool = True) -> bytes:
+def build_graph(weights: Weights, *, lean: bool, quantised: bool = True) -> bytes:
     """Inputs: `patches`, bytes (1, n, 14*14*3), and their `positions` (1, n, 384).
 
-    Output: `tokens`, (1, 1+n, 384), the class token first.
+    Output: `tokens`, (1, 1+n, 384), the class token first. In a `lean` graph only the class token
+    passes the last layer, which changes the others little.
     """
-    graph = _Graph(weights)
+    # The first perceptron's gains give its input outliers 25 times the usual range. That is too
+    # wide for 8 bits, unless the gains are moved into its matrix.
+    graph = _Graph(_with_gains_folded(weights, "encoder.layer.0.") if lean else weights)
     tokens = graph.embed("patches", "positions")
     for layer in range(_LAYERS):
         prefix = f"encoder.layer.{layer}."
-        tokens = graph.op("Add", tokens, graph.attention(tokens, prefix, quantised))
-        # The first perceptron's input has outliers 25 times the usual range, too wide for 8 bits.
-        tokens = graph.op("Add", tokens, graph.perceptron(tokens, prefix, quantised and layer > 0))
+        if lean and layer == _LAYERS - 1:
+            first = graph.op(
+                "Add", graph.rows(tokens, 0, 1), graph.summary(tokens, prefix, quantised)
+            )
+            first = graph.op("Add", first, graph.perceptron(first, prefix, quantised))
+            tokens = graph.op("Concat", first, graph.rows(tokens, 1, _ALL), axis=1)
+        else:
+            tokens = graph.op("Add", tokens, graph.attention(tokens, prefix, quantised))
+            change = graph.perceptron(tokens, prefix, quantised and (lean or layer > 0))
+            tokens = graph.op("Add", tokens, change)
     graph.nodes.append(helper.make_node("Identity", [graph.norm(tokens, "layernorm")], ["tokens"]))
     model = helper.make_model(
         helper.make_graph(
@@ -48,6 +59,21 @@ def build_graph(weights: Weights, *, quantised: bool = True) -> bytes:
     return serialised
 
 
+def _with_gains_folded(weights: Weights, prefix: str) -> Weights:
+    norm, linear = prefix + "norm2", prefix + "mlp.fc1"
+    gain, shift, matrix = (
+        weights[norm + ".weight"],
+        weights[norm + ".bias"],
+        weights[linear + ".weight"],
+    )
+    return weights | {
+        norm + ".weight": np.ones_like(gain),
+        norm + ".bias": np.zeros_like(shift),
+        linear + ".weight": matrix * gain,
+        linear + ".bias": weights[linear + ".bias"] + (matrix * shift).sum(axis=1),
+    }
+
+
 class _Graph:
     def __init__(self, weights: Weights) -> None:
         self.weights = weights
@@ -65,17 +91,20 @@ class _Graph:
         return self.op("Concat", class_token, self.op("Add", embedded, positions), axis=1)
 
     def attention(self, tokens: str, prefix: str, quantised: bool) -> str:
-        roles = ("query", "key", "value")
-        matrices, biases = zip(
-            *(self._pair(f"{prefix}attention.attention.{role}") for role in roles), strict=True
-        )
         normed = self.norm(tokens, prefix + "norm1")
-        joined = self._linear(normed, np.vstack(matrices), np.hstack(biases), quantised)
-        parts = [f"{joined}.{role}" for role in roles]
-        self.nodes.append(helper.make_node("Split", [joined], parts, axis=2))
-        mixed = self.op("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=_HEADS)
-        output = self._scaled(prefix + "attention.output.dense", prefix + "layer_scale1")
-        return self._linear(mixed, *output, quantised)
+        parts = self._project(normed, prefix, ("query", "key", "value"), quantised)
+        return self._attend(parts, prefix, quantised)
+
+    def summary(self, tokens: str, prefix: str, quantised: bool) -> str:
+        """The class token's row of `attention`."""
+        normed = self.norm(tokens, prefix + "norm1")
+        query = self._project(self.rows(normed, 0, 1), prefix, ("query",), quantised)
+        others = self._project(normed, prefix, ("key", "value"), quantised)
+        return self._attend(query + others, prefix, quantised)
+
+    def rows(self, tokens: str, start: int, end: int) -> str:
+        bounds = (self._constant(np.array([value], np.int64)) for value in (start, end, 1))
+        return self.op("Slice", tokens, *bounds)
 
     def perceptron(self, tokens: str, prefix: str, quantised: bool) -> str:
         normed = self.norm(tokens, prefix + "norm2")
@@ -93,6 +122,22 @@ class _Graph:
             helper.make_node(kind, inputs, [output], None, None, domain, None, **attributes)
         )
         return output
+
+    def _project(
+        self, normed: str, prefix: str, roles: tuple[str, ...], quantised: bool
+    ) -> list[str]:
+        matrices, biases = zip(
+            *(self._pair(f"{prefix}attention.attention.{role}") for role in roles), strict=True
+        )
+        joined = self._linear(normed, np.vstack(matrices), np.hstack(biases), quantised)
+        parts = [f"{joined}.{role}" for role in roles]
+        self.nodes.append(helper.make_node("Split", [joined], parts, axis=2))
+        return parts
+
+    def _attend(self, parts: list[str], prefix: str, quantised: bool) -> str:
+        mixed = self.op("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=_HEADS)
+        output = self._scaled(prefix + "attention.output.dense", prefix + "layer_scale1")
+        return self._linear(mixed, *output, quantised)
 
     def _linear(self, values: str, matrix: Floats, bias: Floats, quantised: bool) -> str:
         if not quantised:

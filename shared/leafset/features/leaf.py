@@ -34,7 +34,10 @@ class Landmarks:
 
 @dataclass(frozen=True, eq=False)
 class LeafFeatures:
-    """A feature vector, shape (D,), and what was seen on the way to it."""
+    """A feature vector, shape (D,), and what was seen on the way to it.
+
+    A feature that this image could not give is NaN.
+    """
 
     vector: NDArray[np.float32]
     background: Scene

@@ -18,6 +18,8 @@ _FINEST_GRID = 32
 # The mask is judged in this many steps along the leaf, fine enough for the finest grid.
 _MASK_STEPS = 192
 _CENTRE_SPREAD = 0.5
+_LEAST_WEIGHT = 1e-4
+_PHOTO_RIM = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +42,11 @@ def leaf_patches(
     box = _LeafBox.around(mask, turn)
     steps = box.grid(_MASK_STEPS)
     inside = box.cut(mask.astype(np.float32), *steps, border=cv2.BORDER_CONSTANT)
+    least_share_kept = float(inside.mean()) - min_cover
     for side in range(_FINEST_GRID, 0, -1):
         rows, columns = box.grid(side)
+        if least_share_kept * rows * columns > budget:
+            continue
         cover = cv2.resize(inside, (columns, rows), interpolation=cv2.INTER_AREA)
         kept = cover >= min(min_cover, float(cover.max()))
         if np.count_nonzero(kept) <= budget:
@@ -54,15 +59,30 @@ def leaf_patches(
     return Patches(np.asarray(cut, np.uint8), kept, np.asarray(cover[kept] / cover[kept].sum()))
 
 
-def frame_patches(image: RgbImage, budget: int) -> Patches:
-    """The whole frame at its own aspect, with the middle weighing most."""
+def frame_patches(image: RgbImage, budget: int, mask: Flags | None = None) -> Patches:
+    """The whole frame at its own aspect. The mask weighs most or, without one, the middle."""
     height, width = image.shape[:2]
     short = max(round(math.sqrt(budget * min(height, width) / max(height, width))), 1)
     rows, columns = (short, budget // short) if height < width else (budget // short, short)
-    down, across = np.meshgrid(np.linspace(-1, 1, rows), np.linspace(-1, 1, columns), indexing="ij")
-    weights = np.exp(-(down**2 + across**2) / (2 * _CENTRE_SPREAD**2)).ravel()
+    if mask is None:
+        squares = np.linspace(-1, 1, rows)[:, None] ** 2 + np.linspace(-1, 1, columns) ** 2
+        weights = np.exp(-squares / (2 * _CENTRE_SPREAD**2)).ravel()
+    else:
+        cover = cv2.resize(mask.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
+        weights = cover.ravel() + _LEAST_WEIGHT
     resized = _resized(image, rows * PATCH_SIDE, columns * PATCH_SIDE)
     return Patches(resized, np.ones((rows, columns), np.bool_), weights / weights.sum())
+
+
+def oval_patches(image: RgbImage, budget: int) -> Patches:
+    """The oval that nearly fills the frame, in about `budget` patches. Corners hold little leaf."""
+    top, left = (int(length * _PHOTO_RIM) for length in image.shape[:2])
+    inner = image[top : image.shape[0] - top, left : image.shape[1] - left]
+    frame = frame_patches(inner, int(budget * 4 / math.pi))
+    down, across = (np.arange(1 - cells, cells, 2) / cells for cells in frame.kept.shape)
+    kept = down[:, None] ** 2 + across**2 <= 1
+    weights = frame.weights[kept.ravel()]
+    return Patches(frame.image, kept, weights / weights.sum())
 
 
 @dataclass(frozen=True, eq=False)

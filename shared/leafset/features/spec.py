@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from leafset.options import RECIPES, Recipe, check_choice
 
@@ -10,6 +10,8 @@ ENCODER_REPOSITORY = "facebook/dinov2-small"
 ENCODER_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 LANDMARK_DETECTOR = "01f26aeded5ad831"
 """The start of the fitted detector's SHA-256."""
+ENCODER_DIMENSIONS = 768
+FRAME_DIMENSIONS = 1052
 
 
 @dataclass(frozen=True)
@@ -28,20 +30,28 @@ class ExtractorSpec:
         return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:16]
 
 
+_FIRST_DEFAULT = ExtractorSpec(
+    recipe="default",
+    version=1,
+    dimensions=ENCODER_DIMENSIONS,
+    encoder=f"{ENCODER_REPOSITORY}@{ENCODER_REVISION}",
+    leaf_patches=128,
+    frame_patches=256,
+)
 _SPECS: dict[Recipe, ExtractorSpec] = {
-    "default": ExtractorSpec(
-        recipe="default",
-        version=1,
-        dimensions=768,
-        encoder=f"{ENCODER_REPOSITORY}@{ENCODER_REVISION}",
-        leaf_patches=128,
-        frame_patches=256,
+    "default": replace(
+        _FIRST_DEFAULT,
+        version=2,
+        dimensions=ENCODER_DIMENSIONS + FRAME_DIMENSIONS,
+        leaf_patches=96,
     ),
-    "paper": ExtractorSpec(recipe="paper", version=1, dimensions=1052),
+    "paper": ExtractorSpec(recipe="paper", version=1, dimensions=FRAME_DIMENSIONS),
 }
+KNOWN_SPECS = (*_SPECS.values(), _FIRST_DEFAULT)
+"""Stored models pin these, so each stays computable for good."""
 
 
 def spec_for(recipe: Recipe) -> ExtractorSpec:
-    """The extractor that this release uses for a recipe."""
+    """The extractor that this release trains a recipe with."""
     check_choice("recipe", recipe, RECIPES)
     return _SPECS[recipe]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,14 +21,18 @@ def leaf_group(leaves: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class HeldOutSurprises:
-    """The true species' surprise in held-out queries, ascending. Each plant's weights sum to 1."""
+    """The true species' surprise in held-out queries, ascending. The weights count plants."""
 
     values: Floats
     weights: Floats
 
-    @property
+    @cached_property
     def plants(self) -> int:
         return round(float(self.weights.sum()))
+
+    @cached_property
+    def _plants_up_to(self) -> Floats:
+        return np.cumsum(self.weights)
 
     def supports(self, level: float) -> bool:
         return level * (self.plants + 1) <= self.plants + 1e-9
@@ -36,7 +41,7 @@ class HeldOutSurprises:
         """The conformal quantile, with n counted in plants; past its reach, the worst one seen."""
         if not len(self.values):
             return ALWAYS_COVERED
-        rank = np.searchsorted(np.cumsum(self.weights), level * (self.plants + 1) - 1e-9)
+        rank = np.searchsorted(self._plants_up_to, level * (self.plants + 1) - 1e-9)
         return float(self.values[min(int(rank), len(self.values) - 1)])
 
 

@@ -1,16 +1,18 @@
 """The paper's engine, from a feature vector to what it says about each species."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, unit_length
 from leafset.features.leaf import Framing
+from leafset.features.spec import ENCODER_DIMENSIONS
 from leafset.model.hierarchy import Hierarchy
-from leafset.model.network import GaussianNetwork
-from leafset.model.scorer import Embedding, NodeScorer
+from leafset.model.network import GaussianNetwork, Metric
+from leafset.model.scorer import Contrast, Embedding, NodeScorer
 
-CUES = ("network", "own_score", "likeness", "unseen", "network_if_unseen")
+CUES = ("network", "own_score", "likeness", "unseen", "network_if_unseen", "contrast")
 FAMILIARITY_MEASURES = ("leafiness", "likeness", "network")
 _TAIL_DEGREES = 100
 
@@ -22,7 +24,7 @@ class Reading:
     log_likelihood: Floats
     """The paper's log p(x | c), (n, S)."""
     cues: Floats
-    """(n, S, CUES), which the `default` recipe blends."""
+    """(n, S, CUES), which the `default` recipe blends. The last is missing without a contrast."""
     familiarity: Floats
     """(n, FAMILIARITY_MEASURES): low when a leaf is unlike the training leaves."""
 
@@ -37,29 +39,51 @@ class Classifier:
     """Each species' mean direction among the centred features, (S, D)."""
     seen: Flags
     """Whether each species had training leaves that were isolated, and in clutter: (2, S)."""
+    contrast: Contrast | None = None
 
     def read(self, vectors: Floats, framings: Ints) -> Reading:
         centred = self.embedding.centre(vectors, framings)
-        scores = self.scorer.scores(self.embedding.project(centred))
+        embedded = self.embedding.project(centred)
+        scores = self.scorer.scores(embedded)
         own_score = scores[:, : self.hierarchy.species_count]
         likeness = centred @ self.centroids.T
-        distances = self.network.distances(scores)
+        distances = self._metric.distances(embedded, scores)
         network = self.network.heavy_tailed_log_likelihood(distances, _TAIL_DEGREES)
         network -= network.mean(axis=1, keepdims=True)
         # A species known only from scans scores low on photos, and the other way round.
-        unseen = ~self.seen[(framings == Framing.CLUTTERED).astype(np.intp)]
+        unseen = ~self.seen[scenes(framings)]
         cues = [network, own_score, likeness, unseen, network * unseen]
-        usual = unit_length(self.embedding.centres)[framings]
-        leafiness = (unit_length(vectors) * usual).sum(axis=1)
-        familiarity = [leafiness, likeness.max(axis=1), -distances.min(axis=1)]
+        if self.contrast:
+            cues.append(self.contrast.cosines(embedded))
+        familiarity = [
+            self._leafiness(vectors, framings),
+            likeness.max(axis=1),
+            -distances.min(axis=1),
+        ]
         return Reading(
             log_likelihood=self.network.log_likelihood(distances),
             cues=np.stack(cues, axis=-1, dtype=np.float32),
             familiarity=np.stack(familiarity, axis=-1),
         )
 
+    def _leafiness(self, vectors: Floats, framings: Ints) -> Floats:
+        # Beside an encoder's features the frames are left out: any blob has leaf-like histograms.
+        judged = np.s_[:, : None if self.embedding.axes is None else ENCODER_DIMENSIONS]
+        usual = unit_length(self.embedding.centres[judged])[framings]
+        cosines: Floats = (unit_length(vectors[judged]) * usual).sum(axis=1)
+        return cosines
+
+    @cached_property
+    def _metric(self) -> Metric:
+        return self.network.metric(self.scorer)
+
+
+def scenes(framings: Ints) -> Ints:
+    """Each leaf's row of `Classifier.seen`."""
+    return np.asarray(framings == Framing.CLUTTERED, np.intp)
+
 
 def blend_cues(cues: Floats, weights: Floats) -> Floats:
     """Log evidence, (n, S), from cues (n, S, CUES) and each leaf's weights (n, CUES)."""
-    evidence: Floats = (cues @ weights[:, :, None])[..., 0]
+    evidence: Floats = (cues @ weights[:, :, None].astype(np.float32))[..., 0]
     return evidence

@@ -11,7 +11,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from leafset.errors import ModelError
-from leafset.features.spec import spec_for
+from leafset.features.spec import KNOWN_SPECS
 from leafset.features.storage import write_whole
 from leafset.model.model import Model
 from leafset.model.packing import FORMAT_VERSION, Tensors, pack, unpack
@@ -77,7 +77,7 @@ def model_from_bytes(data: bytes) -> Model:
             "this is not a Leafset model, or it is damaged; copy it again, or make it again "
             "with `leafset train`",
         ) from error
-    if model.spec != spec_for(model.spec.recipe):
+    if model.spec not in KNOWN_SPECS:
         raise ModelError(
             "unknown_extractor",
             "this model was trained on features that this release does not compute; "

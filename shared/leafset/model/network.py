@@ -6,6 +6,29 @@ from functools import cached_property
 import numpy as np
 
 from leafset.arrays import Floats, Ints
+from leafset.model.scorer import NodeScorer
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """The sum over nodes of (score - slope * parent - intercept)^2 / variance, for each species.
+
+    It is expanded into matrix products, so that no (n, S, T) array is built. The scores are linear
+    in the K embedded features, so the linear term takes (K, S) numbers rather than (T, S).
+    """
+
+    parents: Ints
+    quadratic: Floats
+    linear: Floats
+    constant: Floats
+
+    def distances(self, embedded: Floats, scores: Floats) -> Floats:
+        """To each species, (n, S), from leaves (n, K) and their scores (n, T)."""
+        own = scores.astype(np.float64)
+        parent = own[:, self.parents]
+        squares = np.hstack([own**2, own * parent, parent**2]) @ self.quadratic
+        distances: Floats = np.maximum(squares + embedded @ self.linear + self.constant, 0)
+        return distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,23 +59,18 @@ class GaussianNetwork:
         density: Floats = -(spread + self._log_determinants) / 2
         return density
 
-    def distances(self, scores: Floats) -> Floats:
-        """From scores (n, T) to each species, (n, S), in the network's own metric.
-
-        The sum over nodes of (x - slope * parent - intercept)^2 / variance, expanded into matrix
-        products so that no (n, S, T) array is built.
-        """
-        own = scores.astype(np.float64)
-        parent = own[:, self.parents]
+    def metric(self, scorer: NodeScorer) -> Metric:
         slopes, precisions = self._slopes, 1 / self._conditional_variances
-        linear, constant = self._intercept_terms
-        squares = (
-            own**2 @ precisions.T
-            - 2 * (own * parent) @ (precisions * slopes).T
-            + parent**2 @ (precisions * slopes**2).T
+        intercepts = self.means - slopes * self.means[:, self.parents]
+        weighted = intercepts * precisions
+        affine = np.vstack([scorer.weights, scorer.biases])
+        linear = 2 * (affine[:, self.parents] @ (weighted * slopes).T - affine @ weighted.T)
+        return Metric(
+            self.parents,
+            quadratic=np.hstack([precisions, -2 * precisions * slopes, precisions * slopes**2]).T,
+            linear=linear[:-1],
+            constant=linear[-1] + np.einsum("st,st->s", weighted, intercepts),
         )
-        distances: Floats = np.maximum(squares + own @ linear + constant, 0)
-        return distances
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -70,11 +88,3 @@ class GaussianNetwork:
     def _log_determinants(self) -> Floats:
         determinants: Floats = np.log(self._conditional_variances).sum(axis=1)
         return determinants
-
-    @cached_property
-    def _intercept_terms(self) -> tuple[Floats, Floats]:
-        intercepts = self.means - self._slopes * self.means[:, self.parents]
-        weighted = intercepts / self._conditional_variances
-        linear = -2 * weighted.T
-        np.add.at(linear, self.parents, 2 * (weighted * self._slopes).T)
-        return linear, (weighted * intercepts).sum(axis=1)

@@ -7,17 +7,18 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from leafset.features.leaf import Framing
-from leafset.features.spec import ExtractorSpec
+from leafset.features.spec import ENCODER_DIMENSIONS, ExtractorSpec
 from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutSurprises
 from leafset.model.classifier import CUES, FAMILIARITY_MEASURES, Classifier
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.model import Model
 from leafset.model.network import GaussianNetwork
-from leafset.model.scorer import Embedding, NodeScorer
+from leafset.model.scorer import Contrast, Embedding, NodeScorer
 from leafset.model.species import Species
 from leafset.options import METHODS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 adds the contrast. A model without it is still written in format 1."""
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -38,7 +39,7 @@ class _Manifest(BaseModel):
 def pack(model: Model) -> Tensors:
     classifier, calibration = model.classifier, model.calibration
     manifest = _Manifest(
-        format=FORMAT_VERSION,
+        format=FORMAT_VERSION if classifier.contrast else 1,
         extractor=model.spec,
         species=model.species,
         description=model.description,
@@ -65,6 +66,9 @@ def pack(model: Model) -> Tensors:
         "blend": model.blend,
         "familiar_above": model.familiar_above,
     }
+    if classifier.contrast:
+        arrays["contrast.stretch"] = classifier.contrast.stretch
+        arrays["contrast.means"] = classifier.contrast.means
     for (method, group), held_out in calibration.surprises.items():
         arrays[f"surprises.{method}.{group}"] = np.stack([held_out.values, held_out.weights])
     for index, species in enumerate(model.species):
@@ -81,11 +85,12 @@ def unpack(tensors: Tensors) -> Model:
     names = [species.name for species in manifest.species]
     _require(len(set(names)) == len(names) and all(name.strip() for name in names))
     blended = manifest.extractor.recipe == "default"
+    cues = len(CUES) - ("contrast.means" not in tensors)
     return Model(
         spec=manifest.extractor,
         species=manifest.species,
         classifier=_classifier(tensors, len(names), manifest.extractor.dimensions),
-        blend=_array(tensors, "blend", len(Framing), len(CUES)) if blended else None,
+        blend=_array(tensors, "blend", len(Framing), cues) if blended else None,
         familiar_above=_array(tensors, "familiar_above", len(Framing), len(FAMILIARITY_MEASURES)),
         calibration=_calibration(tensors, manifest),
         description=manifest.description,
@@ -105,6 +110,15 @@ def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
     if "embedding.axes" in tensors:
         axes = _array(tensors, "embedding.axes", dimensions, None)
     embedded = dimensions if axes is None else axes.shape[1]
+    contrast = None
+    if "contrast.means" in tensors:
+        stretch = _array(tensors, "contrast.stretch", embedded)
+        contrast = Contrast(stretch, _array(tensors, "contrast.means", species, embedded))
+
+    centres = tensors["embedding.centres"]
+    _require(centres.shape == (len(Framing), dimensions) and centres.dtype.kind == "f")
+    # Only the frames may be unknown, in a model that was trained on cluttered photos alone.
+    _require(np.isfinite(centres[:, :ENCODER_DIMENSIONS]).all() and not np.isinf(centres).any())
 
     deviations = _array(tensors, "network.deviations", None, nodes)
     correlations = _array(tensors, "network.correlations", len(deviations), nodes)
@@ -112,7 +126,7 @@ def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
     _require(np.all(deviations > 0) and np.all(np.abs(correlations) < 1))
     means = _array(tensors, "network.means", species, nodes)
     return Classifier(
-        embedding=Embedding(_array(tensors, "embedding.centres", len(Framing), dimensions), axes),
+        embedding=Embedding(centres, axes),
         hierarchy=hierarchy,
         scorer=NodeScorer(
             _array(tensors, "scorer.weights", embedded, nodes),
@@ -121,6 +135,7 @@ def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
         network=GaussianNetwork(hierarchy.scored_parents, means, deviations, correlations),
         centroids=_array(tensors, "centroids", species, dimensions),
         seen=_array(tensors, "seen", 2, species, kind="b"),
+        contrast=contrast,
     )
 
 
@@ -131,7 +146,7 @@ def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
             if (name := f"surprises.{method}.{group}") in tensors:
                 values, weights = _array(tensors, name, 2, None)
                 _require(np.all(np.diff(values) >= 0) and np.all(values >= -1))
-                _require(np.all((weights > 0) & (weights <= 1)))
+                _require(np.all((weights > 0) & (weights < 2)))
                 surprises[method, group] = HeldOutSurprises(values, weights)
     return Calibration(
         surprises,

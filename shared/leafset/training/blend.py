@@ -13,6 +13,16 @@ UNFITTED_BLEND = np.tile([3.0 if cue == "own_score" else 0.0 for cue in CUES], (
 # The pull toward the prior, in plants: weak overall, and firmer from one framing toward all.
 _OVERALL_PULL = 0.1
 _FRAMING_PULL = 2.0
+# A few weights need no more leaves than this many pairs of a leaf and a species hold.
+_MOST_PAIRS = 3_000_000
+# Beside the contrast, plain likeness may count against a species: what is left of it is mostly
+# what the species shares with others.
+_BOUNDS = [(None if cue == "likeness" else 0, None) for cue in CUES]
+
+
+def thinned(rows: Ints, species: int) -> Ints:
+    """Enough of the rows, evenly spread, to fit a blend on."""
+    return rows[:: 1 + len(rows) * species // _MOST_PAIRS]
 
 
 def fit_blend(cues: Floats, framings: Ints, labels: Ints, weights: Floats) -> Floats:
@@ -46,7 +56,5 @@ def _most_likely(cues: Floats, labels: Ints, weights: Floats, prior: Floats, pul
         misfit = -weights @ log_probabilities[leaves, labels]
         return float(misfit + pull * drift @ drift / 2), expected - observed + pull * drift
 
-    fitted: Floats = minimize(
-        loss, prior, jac=True, bounds=[(0, None)] * len(CUES), options={"ftol": 1e-6}
-    ).x
+    fitted: Floats = minimize(loss, prior, jac=True, bounds=_BOUNDS, options={"ftol": 1e-6}).x
     return fitted

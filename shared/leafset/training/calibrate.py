@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from leafset.model.fusion import effective_leaves, fuse
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.sets import surprises
 from leafset.options import METHODS
+from leafset.training.support import support_weights
 
 _DRAWS_PER_PLANT = 8
+_ENOUGH_QUERIES = 3000
 _CORRELATIONS = np.linspace(1, 0, 21)
 _SIZE_LEVELS = (0.85, 0.9, 0.93, 0.95, 0.97)
 # The share of held-out leaves that each familiarity measure may flag. Things that are no leaf
@@ -33,26 +36,24 @@ class HeldOutPlant:
     """Of its leaves, (n, S)."""
     hierarchy: Hierarchy
     """The tree that was grown without it."""
+    support: int
+    """The plants of its species that it was scored against."""
+    final_support: int
+    """Those that the final model learns from."""
 
 
 def calibrate(
     plants: Sequence[HeldOutPlant], rng: np.random.Generator, *, by_plant: bool
 ) -> Calibration:
-    queries = {
-        group: [query for plant in plants for query in _queries(plant, group, rng)]
-        for group in LEAF_GROUPS
-    }
+    queries = {group: list(_queries(plants, group, rng)) for group in LEAF_GROUPS}
     correlation = _leaf_correlation([q for group in LEAF_GROUPS[1:] for q in queries[group]])
     held_out = {}
     for group, drawn in queries.items():
         if not drawn:
             continue
         weights = np.array([query.weight for query in drawn])
-        fused = [(query.plant, fuse(query.leaves, correlation)) for query in drawn]
-        for method in METHODS:
-            values = np.array(
-                [surprises(plant.hierarchy, belief, method)[plant.label] for plant, belief in fused]
-            )
+        by_method = np.array([query.surprises(correlation) for query in drawn]).T
+        for method, values in zip(METHODS, by_method, strict=True):
             order = np.argsort(values, kind="stable")
             held_out[method, group] = HeldOutSurprises(values[order], weights[order])
     return Calibration(held_out, by_plant, correlation)
@@ -95,20 +96,38 @@ def familiarity_thresholds(measures: Floats, framings: Ints, weights: Floats) ->
 @dataclass(frozen=True, eq=False)
 class _Query:
     plant: HeldOutPlant
-    leaves: Floats
+    chosen: Ints
     weight: float
 
+    @property
+    def leaves(self) -> Floats:
+        return self.plant.log_probabilities[self.chosen]
 
-def _queries(plant: HeldOutPlant, group: int, rng: np.random.Generator) -> Iterator[_Query]:
-    """What a user might send of this plant within a leaf group. The weights sum to 1."""
-    leaves = plant.log_probabilities
-    if group == 1:
-        yield from (_Query(plant, leaf[None], 1 / len(leaves)) for leaf in leaves)
-    elif len(leaves) >= group:
-        most = min([len(leaves), *(larger - 1 for larger in LEAF_GROUPS if larger > group)])
-        draws = 1 if len(leaves) == group else _DRAWS_PER_PLANT
-        for size in rng.integers(group, most, draws, endpoint=True):
-            yield _Query(plant, rng.choice(leaves, size, replace=False), 1 / draws)
+    def surprises(self, correlation: float) -> list[float]:
+        """The true species', by each method."""
+        plant, belief = self.plant, fuse(self.leaves, correlation)
+        return [surprises(plant.hierarchy, belief, method)[plant.label] for method in METHODS]
+
+
+def _queries(
+    plants: Sequence[HeldOutPlant], group: int, rng: np.random.Generator
+) -> Iterator[_Query]:
+    """What users might send within a leaf group. The weights sum to the number of plants."""
+    plants = [plant for plant in plants if len(plant.log_probabilities) >= group]
+    weights = support_weights(
+        np.array([plant.support for plant in plants]),
+        np.array([plant.final_support for plant in plants]),
+    )
+    for plant, weight in compress(zip(plants, weights, strict=True), weights):
+        leaves = len(plant.log_probabilities)
+        if group == 1:
+            choices = list(np.arange(leaves)[:, None])
+        else:
+            most = min([leaves, *(larger - 1 for larger in LEAF_GROUPS if larger > group)])
+            draws = min(_DRAWS_PER_PLANT, 1 + _ENOUGH_QUERIES // len(plants))
+            sizes = rng.integers(group, most, 1 if leaves == group else draws, endpoint=True)
+            choices = [rng.choice(leaves, size, replace=False) for size in sizes]
+        yield from (_Query(plant, chosen, weight / len(choices)) for chosen in choices)
 
 
 def _leaf_correlation(queries: Sequence[_Query]) -> float:
@@ -120,8 +139,8 @@ def _leaf_correlation(queries: Sequence[_Query]) -> float:
     weights = np.array([query.weight for query in queries])
 
     def misfit(correlation: float) -> float:
-        worth = np.array([effective_leaves(len(query.leaves), correlation) for query in queries])
-        return float(-weights @ log_normalise(means * worth[:, None])[truth])
+        worth = np.array([effective_leaves(len(query.chosen), correlation) for query in queries])
+        return float(-weights @ log_normalise(means * worth[:, None].astype(np.float32))[truth])
 
     return float(min(_CORRELATIONS, key=misfit))
 

@@ -1,5 +1,6 @@
 """Scoring every plant with a classifier that never saw it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,9 +11,11 @@ from leafset.arrays import Floats, Ints, log_normalise
 from leafset.features.extractor import available_cores
 from leafset.model.classifier import Classifier, Reading, blend_cues
 from leafset.model.hierarchy import Hierarchy
-from leafset.training.blend import fit_blend
+from leafset.training.blend import fit_blend, thinned
 from leafset.training.calibrate import HeldOutPlant
 from leafset.training.sample import NEVER_HELD_OUT, Sample
+
+_READ_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,8 @@ class CrossFit:
     """By fold."""
 
     def fit_blend(self, without_fold: int = NEVER_HELD_OUT) -> Floats:
-        kept, sample = self.folds != without_fold, self.sample
+        sample = self.sample
+        kept = thinned(np.flatnonzero(self.folds != without_fold), sample.species_count)
         return fit_blend(
             self.reading.cues[kept],
             sample.framings[kept],
@@ -49,13 +53,18 @@ class CrossFit:
     def plants(self, log_probabilities: Floats) -> list[HeldOutPlant]:
         order = np.argsort(self.sample.plants, kind="stable")
         starts = np.flatnonzero(np.diff(self.sample.plants[order])) + 1
+        members = np.split(order, starts)
+        keys = [(int(self.sample.labels[own[0]]), self.folds[own[0]]) for own in members]
+        together, totals = Counter(keys), self.sample.plants_per_species
         return [
             HeldOutPlant(
-                int(self.sample.labels[leaves[0]]),
+                label,
                 log_probabilities[leaves],
-                self.hierarchies[self.folds[leaves[0]]],
+                self.hierarchies[fold],
+                support=totals[label] - together[label, fold],
+                final_support=totals[label],
             )
-            for leaves in np.split(order, starts)
+            for leaves, (label, fold) in zip(members, keys, strict=True)
         ]
 
 
@@ -63,29 +72,33 @@ def cross_fit(
     sample: Sample, folds: Ints, fit: Callable[[Sample], Iterable[Classifier]]
 ) -> list[CrossFit]:
     """One cross-fit for each of the classifiers that `fit` gives, or none without folds."""
+    rows = np.argsort(folds, kind="stable")[np.count_nonzero(folds == NEVER_HELD_OUT) :]
+    held_out, held_folds = sample.subset(rows), folds[rows]
+    # Filled in place, piece by piece: the readings are most of the memory that training takes.
+    readings: dict[int, Reading] = {}
 
-    def read_fold(fold: int) -> list[tuple[Reading, Hierarchy]]:
-        held = sample.subset(folds == fold)
-        return [
-            (classifier.read(held.vectors, held.framings), classifier.hierarchy)
-            for classifier in fit(sample.subset(folds != fold))
-        ]
+    def read_fold(fold: int) -> list[Hierarchy]:
+        own, hierarchies = np.flatnonzero(held_folds == fold), []
+        for index, classifier in enumerate(fit(sample.subset(folds != fold))):
+            for piece in np.array_split(own, 1 + len(own) // _READ_AT_ONCE):
+                part = classifier.read(held_out.vectors[piece], held_out.framings[piece])
+                whole = readings.setdefault(index, _room_for(len(rows), part))
+                for name, values in vars(part).items():
+                    getattr(whole, name)[piece] = values
+            hierarchies.append(classifier.hierarchy)
+        return hierarchies
 
     pool = ThreadPoolExecutor(available_cores())
     try:
         by_fold = list(pool.map(read_fold, range(folds.max() + 1)))
     finally:
         pool.shutdown(cancel_futures=True)
-    rows = np.argsort(folds, kind="stable")[np.count_nonzero(folds == NEVER_HELD_OUT) :]
-    held_out = sample.subset(rows)
-    fits = []
-    while by_fold and by_fold[0]:
-        # Taken off as they are joined, so that only one candidate is in memory twice.
-        readings, hierarchies = zip(*(results.pop(0) for results in by_fold), strict=True)
-        reading = Reading(
-            np.concatenate([each.log_likelihood for each in readings]),
-            np.concatenate([each.cues for each in readings]),
-            np.concatenate([each.familiarity for each in readings]),
-        )
-        fits.append(CrossFit(held_out, rows, folds[rows], reading, hierarchies))
-    return fits
+    return [
+        CrossFit(held_out, rows, held_folds, readings[index], hierarchies)
+        for index, hierarchies in enumerate(zip(*by_fold, strict=True))
+    ]
+
+
+def _room_for(leaves: int, like: Reading) -> Reading:
+    shapes = ((leaves, *values.shape[1:]) for values in vars(like).values())
+    return Reading(*(np.empty(shape, np.float32) for shape in shapes))

@@ -6,11 +6,10 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from leafset.arrays import Flags, Floats, unit_length
-from leafset.features.leaf import Framing
-from leafset.model.classifier import Classifier
+from leafset.model.classifier import Classifier, scenes
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.network import GaussianNetwork
-from leafset.model.scorer import Embedding, NodeScorer
+from leafset.model.scorer import Contrast, Embedding, NodeScorer
 from leafset.training.sample import Sample
 
 _MIN_VARIANCE = 1e-4
@@ -64,9 +63,10 @@ def assemble(
     hierarchy: Hierarchy,
     scorer: NodeScorer,
     network: GaussianNetwork,
+    contrast: Contrast | None = None,
 ) -> Classifier:
     centred = embedding.centre(sample.vectors, sample.framings)
     seen = np.zeros((2, sample.species_count), np.bool_)
-    seen[(sample.framings == Framing.CLUTTERED).astype(np.intp), sample.labels] = True
+    seen[scenes(sample.framings), sample.labels] = True
     centroids = unit_length(sample.species_means(centred))
-    return Classifier(embedding, hierarchy, scorer, network, centroids, seen)
+    return Classifier(embedding, hierarchy, scorer, network, centroids, seen, contrast)

@@ -24,11 +24,13 @@ from leafset.training.calibrate import (
     typical_set_size,
 )
 from leafset.training.crossfit import CrossFit, cross_fit
-from leafset.training.recipes import CANDIDATES, fit_default, fit_paper
-from leafset.training.sample import Sample, folds_by_plant
+from leafset.training.recipes import Settings, candidates_for, fit_default, fit_paper
+from leafset.training.sample import NEVER_HELD_OUT, Sample, folds_by_plant
 
 # The paper recipe calibrates nothing, so it can do with fewer.
 _FOLDS = {"default": 6, "paper": 3}
+# Settings are compared on the first folds alone, if these hold as many leaves.
+_LEAVES_TO_CHOOSE_BY = 4000
 
 _NOT_CALIBRATED = Calibration({}, by_plant=False, leaf_correlation=1.0)
 
@@ -58,6 +60,7 @@ class _Outcome:
     log_probabilities: Floats | None = None
 
 
+_Progress = Callable[[int, int], None] | None
 _Counted = Callable[[Iterable[Classifier]], Iterator[Classifier]]
 
 
@@ -70,7 +73,7 @@ def fit_model(
     description: str = "",
     credit: str = "",
     pictures: Mapping[str, tuple[bytes, ...]] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: _Progress = None,
 ) -> Fit:
     """`species` holds what is known about each label. `progress` gets steps done and in all."""
     names = sorted(set(leaves.labels))
@@ -85,15 +88,15 @@ def fit_model(
     rng = np.random.default_rng(seed)
     folds = folds_by_plant(sample, _FOLDS[spec.recipe], rng)
 
-    per_fold = len(CANDIDATES) if spec.recipe == "default" else 1
-    counted = _counter(int(folds.max() + 1) * per_fold + 1, progress)
     # A fold per core is quicker than BLAS's own threads, and rounds alike on any number of cores.
     with threadpool_limits(1):
         if spec.recipe == "default":
             marked = np.array([leaf.marked_in_clutter for leaf in leaves.features])
-            outcome = _default_recipe(sample, folds, rng, counted, by_plant=by_plant, marked=marked)
+            outcome = _default_recipe(
+                sample, folds, rng, progress, by_plant=by_plant, marked=marked
+            )
         else:
-            outcome = _paper_recipe(sample, folds, int(rng.integers(2**32)), counted)
+            outcome = _paper_recipe(sample, folds, int(rng.integers(2**32)), progress)
 
     held_out = np.full((len(sample), len(names)), np.nan, np.float32)
     if outcome.cross_fit is not None and outcome.log_probabilities is not None:
@@ -125,17 +128,14 @@ def _default_recipe(
     sample: Sample,
     folds: Ints,
     rng: np.random.Generator,
-    counted: _Counted,
+    progress: _Progress,
     *,
     by_plant: bool,
     marked: Flags,
 ) -> _Outcome:
-    fits = cross_fit(sample, folds, lambda rest: counted(fit_default(rest, CANDIDATES)))
-    best = min(range(len(fits)), key=lambda index: _merit(fits[index]), default=0)
-    (classifier,) = counted(fit_default(sample, [CANDIDATES[best]]))
-    if not fits:
+    classifier, chosen = _fit_best_candidate(sample, folds, progress)
+    if chosen is None:
         return _Outcome(classifier, UNFITTED_BLEND, _NOT_CALIBRATED)
-    chosen = fits[best]
     blind = chosen.blindly_blended()
     framings, shares = chosen.sample.framings, chosen.sample.plant_shares
     calibration = replace(
@@ -146,8 +146,29 @@ def _default_recipe(
     return _Outcome(classifier, chosen.fit_blend(), calibration, chosen, blind)
 
 
-def _paper_recipe(sample: Sample, folds: Ints, seed: int, counted: _Counted) -> _Outcome:
+def _fit_best_candidate(
+    sample: Sample, folds: Ints, progress: _Progress
+) -> tuple[Classifier, CrossFit | None]:
+    candidates, count = candidates_for(sample.species_count), int(folds.max() + 1)
+    sizes = np.bincount(folds[folds != NEVER_HELD_OUT])
+    trials = min(int(np.searchsorted(np.cumsum(sizes), _LEAVES_TO_CHOOSE_BY)) + 1, count)
+    counted = _counter(trials * len(candidates) + count * (trials < count) + 1, progress)
+
+    def fits_of(tried: Sequence[Settings], among: Ints) -> list[CrossFit]:
+        return cross_fit(sample, among, lambda rest: counted(fit_default(rest, tried)))
+
+    fits = fits_of(candidates, np.where(folds < trials, folds, NEVER_HELD_OUT))
+    best = min(range(len(fits)), key=lambda index: _merit(fits[index]), default=0)
+    if trials < count:
+        fits.clear()
+    fits = fits[best : best + 1] or fits_of([candidates[best]], folds)
+    (classifier,) = counted(fit_default(sample, [candidates[best]]))
+    return classifier, next(iter(fits), None)
+
+
+def _paper_recipe(sample: Sample, folds: Ints, seed: int, progress: _Progress) -> _Outcome:
     """Cross-fitted only to learn what a familiar leaf looks like, and for the label audit."""
+    counted = _counter(int(folds.max()) + 2, progress)
     fits = cross_fit(sample, folds, lambda rest: counted([fit_paper(rest, seed)]))
     (classifier,) = counted([fit_paper(sample, seed)])
     if not fits:
@@ -188,7 +209,7 @@ def _sample(leaves: TrainingLeaves, names: Sequence[str]) -> Sample:
     )
 
 
-def _counter(total: int, progress: Callable[[int, int], None] | None) -> _Counted:
+def _counter(total: int, progress: _Progress) -> _Counted:
     steps, lock = iter(range(1, total + 1)), threading.Lock()
 
     def counted(classifiers: Iterable[Classifier]) -> Iterator[Classifier]:

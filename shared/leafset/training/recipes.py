@@ -10,7 +10,7 @@ import numpy as np
 from leafset.arrays import Flags, Floats
 from leafset.model.classifier import Classifier
 from leafset.model.scorer import Embedding, NodeScorer
-from leafset.training.embedding import framing_centres, principal_axes, whitened
+from leafset.training.embedding import fit_contrast, framing_centres, principal_axes, whitening
 from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy
 from leafset.training.sample import Sample, folds_by_plant
 from leafset.training.svm import fit_svms
@@ -30,10 +30,18 @@ CANDIDATES = tuple(
 )
 """What cross-validation chooses from in the `default` recipe. The first wins a tie."""
 
+# With variances of their own, more species would take a good part of a leaf's time to score.
+_MOST_SPECIES_WITH_OWN_VARIANCES = 300
+
 # By cross-validation on the Swedish and Flavia training sets.
 PAPER_COST = 3.0
 PAPER_FEATURE_SHARE = 0.95
 PAPER_VARIANCE_FLOOR = 3.0
+
+
+def candidates_for(species: int) -> list[Settings]:
+    few = species <= _MOST_SPECIES_WITH_OWN_VARIANCES
+    return [settings for settings in CANDIDATES if few or math.isinf(settings.variance_prior)]
 
 
 def fit_default(sample: Sample, candidates: Sequence[Settings]) -> Iterator[Classifier]:
@@ -41,16 +49,17 @@ def fit_default(sample: Sample, candidates: Sequence[Settings]) -> Iterator[Clas
     centres = framing_centres(sample)
     centred = Embedding(centres).centre(sample.vectors, sample.framings)
     axes, variances = principal_axes(sample, centred)
-    for (whitening, cost), alike in groupby(candidates, lambda one: (one.whitening, one.cost)):
-        embedding = Embedding(centres, whitened(axes, variances, whitening))
+    for (strength, cost), alike in groupby(candidates, lambda one: (one.whitening, one.cost)):
+        embedding = Embedding(centres, (axes * whitening(variances, strength)).astype(np.float16))
         embedded = embedding.project(centred)
         hierarchy = ward_hierarchy(sample.species_means(embedded))
         inside = inside_nodes(hierarchy, sample)
         scorer = NodeScorer(*fit_svms(embedded, inside, cost * sample.weights))
         scores = scorer.scores(embedded)
+        contrast = fit_contrast(sample, embedded, variances, strength)
         for settings in alike:
             network = fit_network(hierarchy, sample, scores, prior=settings.variance_prior)
-            yield assemble(sample, embedding, hierarchy, scorer, network)
+            yield assemble(sample, embedding, hierarchy, scorer, network, contrast)
 
 
 def fit_paper(sample: Sample, seed: int) -> Classifier:

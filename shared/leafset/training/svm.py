@@ -1,15 +1,21 @@
 """Linear SVMs for many two-class problems on the same leaves, solved together (paper 4.4)."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from leafset.arrays import Flags, Floats
+from leafset.arrays import Flags, Floats, Ints
+from leafset.features.extractor import available_cores
 
 _MAX_ITERATIONS = 200
 _TOLERANCE = 2e-4
 # Roughly the share of leaves inside a node's margin. It affects only the speed of convergence.
 _EXPECTED_SUPPORT = 0.05
+# Problems are solved in blocks, which bounds the memory and lets the easy ones finish early.
+_BLOCK = 48
+# One pool for all folds, so that no core waits for the last of them.
+_SOLVERS = ThreadPoolExecutor(available_cores(), "leafset-svm")
 
 
 def fit_svms(
@@ -22,17 +28,32 @@ def fit_svms(
 
     `vectors` is (n, D), `inside` (n, T), and `costs` (n,) holds each leaf's C. `selected`, (D, T),
     limits each problem to some features. As in liblinear, the bias is penalised like a weight.
-
-    Conjugate gradients run on all problems at once, so an iteration is two matrix products.
     """
     design = np.hstack([vectors, np.ones((len(vectors), 1))], dtype=np.float32)
-    signs = np.where(inside, np.float32(1), np.float32(-1))
     twice_costs = 2 * costs.astype(np.float32)
-    allowed = np.ones((design.shape[1], signs.shape[1]), np.float32)
+    allowed = np.ones((design.shape[1], inside.shape[1]), np.float32)
     if selected is not None:
         allowed[:-1] = selected
     precondition = _preconditioner(design, twice_costs, correlated=selected is not None)
 
+    def solve(block: Ints) -> Floats:
+        return _solve(design, inside[:, block], twice_costs, allowed[:, block], precondition)
+
+    problems = np.arange(inside.shape[1])
+    blocks = np.array_split(problems, -(-len(problems) // _BLOCK))
+    weights = np.hstack(list(_SOLVERS.map(solve, blocks)))
+    return weights[:-1], weights[-1]
+
+
+def _solve(
+    design: Floats,
+    inside: Flags,
+    twice_costs: Floats,
+    allowed: Floats,
+    precondition: Callable[[Floats], Floats],
+) -> Floats:
+    """Conjugate gradients on all problems at once, so an iteration is two matrix products."""
+    signs = np.where(np.ascontiguousarray(inside), np.float32(1), np.float32(-1))
     weights: Floats = np.zeros_like(allowed)
     slack: Floats = np.ones_like(signs)
     direction: Floats = np.zeros_like(allowed)
@@ -54,7 +75,7 @@ def fit_svms(
         step = _line_search(weights, direction, slack, gain, twice_costs)
         weights += step * direction
         slack -= step * gain
-    return weights[:-1], weights[-1]
+    return weights
 
 
 def _preconditioner(

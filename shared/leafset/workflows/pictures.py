@@ -34,6 +34,7 @@ def reference_pictures(
 def _best_first(leaves: list[LeafFeatures]) -> list[int]:
     """Clean leaves on plain backgrounds, and of those the most typical, so not the mislabelled."""
     vectors = np.stack([leaf.vector for leaf in leaves])
+    vectors = vectors[:, ~np.isnan(vectors).any(axis=0)]
     distances = np.linalg.norm(vectors - vectors.mean(axis=0), axis=1)
     return sorted(
         range(len(leaves)),

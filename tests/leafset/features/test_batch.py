@@ -7,7 +7,8 @@ import pytest
 
 from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import EncoderError, ImageError
-from leafset.features.batch import LeafSource, extract_many
+from leafset.features.batch import extract_many
+from leafset.features.sources import LeafSource
 from leafset.features.spec import spec_for
 from leafset.imaging.decode import decode_image, encode_lossless, thumbnail
 from leafset.options import RECIPES

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from leafset.arrays import unit_length
 from leafset.drawing import SHAPES, draw_leaf
 from leafset.features.extractor import create_extractor
 from leafset.features.leaf import Framing
-from leafset.features.spec import spec_for
+from leafset.features.paper import PaperExtractor
+from leafset.features.spec import ENCODER_DIMENSIONS, spec_for
 from leafset.marks import Marks
 
 
@@ -14,7 +16,11 @@ def extractor():
 
 
 def likeness(first, second):
-    return float(first.vector @ second.vector) / 2
+    return float(first.vector[:ENCODER_DIMENSIONS] @ second.vector[:ENCODER_DIMENSIONS]) / 2
+
+
+def frames(leaf):
+    return unit_length(leaf.vector[ENCODER_DIMENSIONS:])
 
 
 def pixels(shape, **options):
@@ -49,6 +55,14 @@ def test_a_cluttered_photo_is_described_whole(extractor):
     whole = extractor.extract(in_clutter(SHAPES[:2])[0])
     assert (whole.background, whole.framing) == ("cluttered", Framing.CLUTTERED)
     assert (whole.outline, whole.landmarks) == (None, None)
+    assert np.isnan(frames(whole)).all()
+
+
+@pytest.mark.parametrize("size", [(360, 480), (168, 224)])
+def test_a_leaf_on_paper_has_the_frames_of_the_paper_recipe(extractor, size):
+    image = pixels(SHAPES[0], size=size)
+    expected = unit_length(PaperExtractor().extract(image).vector)
+    np.testing.assert_allclose(frames(extractor.extract(image)), expected, atol=1e-6)
 
 
 def test_marks_pick_one_leaf_out_of_a_photo(extractor):
@@ -59,6 +73,7 @@ def test_marks_pick_one_leaf_out_of_a_photo(extractor):
         assert marked.landmarks.source == "marked"
         assert marked.landmarks.apex == pytest.approx(own.apex, abs=1e-3)
         assert likeness(marked, scans[index]) > likeness(marked, scans[1 - index])
+        assert np.isnan(frames(marked)).all()
 
 
 def test_marks_on_a_clean_scan_change_little(extractor):
@@ -66,6 +81,7 @@ def test_marks_on_a_clean_scan_change_little(extractor):
     found, marked = (extractor.extract(np.asarray(leaf.image), marks=m) for m in (None, leaf.marks))
     assert marked.framing == Framing.LEAF
     assert likeness(found, marked) > 0.95
+    assert frames(found) @ frames(marked) > 0.98
 
 
 def test_a_thumbnail_is_described_whole_and_keeps_its_outline(extractor):

@@ -12,6 +12,7 @@ from leafset.features.weights import load_weights
 
 # Written by scripts/reference_tokens.py.
 REFERENCE = np.load(Path(__file__).with_name("reference.npz"))
+LEAN_TOKENS = np.vstack([REFERENCE["tokens"][:1], REFERENCE["earlier_tokens"][1:]])
 EVERY_PATCH = np.ones((3, 5), bool)
 
 
@@ -22,13 +23,22 @@ def tokens(encoder, kept=EVERY_PATCH):
 def test_the_graph_computes_what_transformers_does():
     weights = load_weights()
     positions = weights["embeddings.position_embeddings"][0, 1:]
-    exact = PatchEncoder(build_graph(weights, quantised=False), positions, threads=1)
+    exact = PatchEncoder(build_graph(weights, lean=False, quantised=False), positions, threads=1)
     np.testing.assert_allclose(tokens(exact), REFERENCE["tokens"], atol=2e-3)
 
 
-def test_eight_bit_arithmetic_stays_close_to_transformers():
-    cosines = (unit_length(tokens(PatchEncoder.load(1))) * unit_length(REFERENCE["tokens"])).sum(1)
-    assert cosines.min() > 0.98
+def test_the_lean_graph_gives_the_same_class_token_and_the_last_layer_but_one_for_patches():
+    weights = load_weights()
+    positions = weights["embeddings.position_embeddings"][0, 1:]
+    exact = PatchEncoder(build_graph(weights, lean=True, quantised=False), positions, threads=1)
+    np.testing.assert_allclose(tokens(exact), LEAN_TOKENS, atol=2e-3)
+
+
+@pytest.mark.parametrize(("lean", "least"), [(False, 0.98), (True, 0.96)])
+def test_eight_bit_arithmetic_stays_close_to_transformers(lean, least):
+    expected = LEAN_TOKENS if lean else REFERENCE["tokens"]
+    cosines = (unit_length(tokens(PatchEncoder.load(1, lean=lean))) * unit_length(expected)).sum(1)
+    assert cosines.min() > least
 
 
 def test_the_number_of_threads_changes_no_bit():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafset.features.patches import frame_patches, leaf_patches
+from leafset.features.patches import frame_patches, leaf_patches, oval_patches
 
 BUDGET = 96
 
@@ -51,3 +51,19 @@ def test_a_frame_keeps_its_aspect_within_the_budget(shape):
     rows, columns = frame_patches(np.zeros((*shape, 3), np.uint8), 192).kept.shape
     assert 150 < rows * columns <= 192
     assert rows / columns == pytest.approx(shape[0] / shape[1], rel=0.35)
+
+
+@pytest.mark.parametrize("shape", [(480, 640), (640, 480), (500, 500), (200, 1000)])
+def test_a_photo_keeps_a_centred_oval_of_about_the_budget(shape):
+    patches = oval_patches(np.zeros((*shape, 3), np.uint8), 256)
+    assert patches.kept.sum() == len(patches.weights) == pytest.approx(256, abs=12)
+    assert np.array_equal(patches.kept, patches.kept[::-1, ::-1])
+    assert patches.kept.any(axis=0).all() or patches.kept.any(axis=1).all()
+    assert not patches.kept[0, 0]
+
+
+def test_in_a_whole_frame_a_mask_decides_what_weighs():
+    mask = np.zeros((64, 64), bool)
+    mask[:8, :8] = True
+    weights = frame_patches(np.zeros((224, 224, 3), np.uint8), 256, mask).weights
+    assert weights.reshape(16, 16)[:2, :2].sum() > 0.99

@@ -3,12 +3,15 @@ import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
 
+from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import ModelError
+from leafset.features.extractor import create_extractor
 from leafset.features.spec import spec_for
 from leafset.model.file import (
     load_model,
@@ -43,6 +46,15 @@ def test_a_saved_model_answers_as_the_fitted_one(recipe, tmp_path):
         loaded.conclude([loaded.weigh(leaf) for leaf in leaves]).result
         == fitted.conclude([fitted.weigh(leaf) for leaf in leaves]).result
     )
+
+
+def test_a_model_of_format_1_keeps_its_id_its_extractor_and_its_answers():
+    """The file, of three drawn shapes, and the figures were made before format 2."""
+    model = load_model(Path(__file__).with_name("format1.leafset"))
+    assert model.id == model_from_bytes(model_to_bytes(model)).id == "a54333058cf6d34c"
+    leaf = create_extractor(model.spec).extract(draw_leaf(SHAPES[1], plant=9).image)
+    expected = [-8.0078, -0.0009, -7.4874]
+    np.testing.assert_allclose(model.weigh(leaf).log_probabilities, expected, atol=0.15)
 
 
 def test_the_id_follows_the_content():

@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal, multivariate_t
 
 from leafset.model.network import GaussianNetwork
+from leafset.model.scorer import NodeScorer
 from leafset.training.engine import ward_hierarchy
 
 SPECIES = 6
@@ -14,7 +15,11 @@ def random_network(rows):
     parents = ward_hierarchy(rng.normal(size=(SPECIES, 3))).scored_parents
     correlations = rng.uniform(-0.9, 0.9, (rows, NODES)) * (parents != np.arange(NODES))
     means, deviations = rng.normal(size=(SPECIES, NODES)), rng.uniform(0.3, 2, (rows, NODES))
-    return GaussianNetwork(parents, means, deviations, correlations), rng.normal(size=(5, NODES))
+    network = GaussianNetwork(parents, means, deviations, correlations)
+    scorer = NodeScorer(rng.normal(size=(4, NODES)), rng.normal(size=NODES))
+    leaves = rng.normal(size=(5, 4))
+    scores = scorer.scores(leaves)
+    return network, scores, network.metric(scorer).distances(leaves, scores)
 
 
 def covariance(network, species):
@@ -29,23 +34,19 @@ def covariance(network, species):
 
 @pytest.mark.parametrize("rows", [SPECIES, 1], ids=["per species", "shared"])
 def test_the_network_is_a_multivariate_normal(rows):
-    network, scores = random_network(rows)
+    network, scores, distances = random_network(rows)
     expected = [
         multivariate_normal(network.means[species], covariance(network, species)).logpdf(scores)
         for species in range(SPECIES)
     ]
-    np.testing.assert_allclose(
-        network.log_likelihood(network.distances(scores)), np.transpose(expected)
-    )
+    np.testing.assert_allclose(network.log_likelihood(distances), np.transpose(expected))
 
 
 def test_heavy_tails_are_a_multivariate_t_up_to_a_constant():
-    network, scores = random_network(SPECIES)
+    network, scores, distances = random_network(SPECIES)
     expected = [
         multivariate_t(network.means[species], covariance(network, species), df=7).logpdf(scores)
         for species in range(SPECIES)
     ]
-    difference = network.heavy_tailed_log_likelihood(network.distances(scores), 7) - np.transpose(
-        expected
-    )
+    difference = network.heavy_tailed_log_likelihood(distances, 7) - np.transpose(expected)
     assert np.ptp(difference) < 1e-8

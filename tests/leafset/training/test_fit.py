@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 from leafset.errors import DatasetError
+from leafset.features.leaf import Framing
+from leafset.features.spec import ENCODER_DIMENSIONS, spec_for
+from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.options import METHODS, RECIPES
+from leafset.training import blend
+from leafset.training import fit as training
 from tests.support.simulation import Flora, without_plant_ids
 
 
@@ -46,6 +51,46 @@ def test_the_level_holds_on_new_plants(model, method, level, leaves):
     coverage, size = on_new_plants(model, new_plants(), level, method, leaves)
     assert level - 0.025 <= coverage <= level + 0.1
     assert size < (5 if method == "ranked" else 15)
+
+
+def test_the_level_holds_closely_where_many_species_have_few_plants():
+    flora, counts = Flora(species=90, dimensions=48, plant_spread=1.3), [2, 2, 3, 3, 4, 7] * 15
+    model = flora.fit(flora.collect(counts, leaves=1)).model
+    hits = [
+        flora.name(index)
+        in model.conclude([model.weigh(flora.plant(index, 1)[0])], 0.9).result.species
+        for index in np.repeat(np.arange(90), np.multiply(counts, 6))
+    ]
+    assert 0.88 <= np.mean(hits) <= 0.96
+
+
+def test_large_data_choose_settings_on_a_part_and_calibrate_on_all(monkeypatch, collection):
+    monkeypatch.setattr(training, "_LEAVES_TO_CHOOSE_BY", 200)
+    monkeypatch.setattr(blend, "_MOST_PAIRS", 5000)
+    flora, steps = new_plants(), []
+    fitted = flora.fit(collection, progress=lambda *step: steps.append(step))
+    assert steps[-1] == (len(steps), len(steps)) == (19, 19)
+    assert fitted.model.calibration.plants == 160
+    assert not np.isnan(fitted.held_out).any()
+    assert on_new_plants(fitted.model, flora, 0.95)[0] >= 0.925
+
+
+@pytest.mark.parametrize("photos", [slice(0, None, 2), slice(None)], ids=["some photos", "all"])
+def test_leaves_with_and_without_frames_are_learned_and_answered(photos):
+    flora = Flora(species=4, dimensions=spec_for("default").dimensions)
+
+    def photographed(leaf):
+        vector = np.where(np.arange(flora.dimensions) < ENCODER_DIMENSIONS, leaf.vector, np.nan)
+        return replace(leaf, vector=vector, background="cluttered", framing=Framing.CLUTTERED)
+
+    leaves = flora.collect(plants=3, leaves=2)
+    features = list(leaves.features)
+    features[photos] = map(photographed, features[photos])
+    model = model_from_bytes(model_to_bytes(flora.fit(replace(leaves, features=features)).model))
+    for index in range(4):
+        (scan,) = flora.plant(index, 1)
+        for leaf in (scan, photographed(scan)):
+            assert model.weigh(leaf).log_probabilities[index] > np.log(0.5)
 
 
 def test_a_split_by_image_would_break_the_promise_and_so_is_not_called_calibrated(collection):
