@@ -13,14 +13,14 @@ from leafset.features.leaf import Framing, LeafFeatures
 from leafset.features.paper import describe_leaf
 from leafset.features.patches import TOUCHING, Patches, frame_patches, leaf_patches, oval_patches
 from leafset.features.spec import FRAME_DIMENSIONS, ExtractorSpec
-from leafset.imaging.cutout import cut_out
+from leafset.imaging.cutout import cut_out, on_paper
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.landmarks import LeafGeometry, find_geometry, marked_geometry
 from leafset.imaging.segment import Segmentation, segment
 from leafset.marks import Marks
 from leafset.options import Background
 
-# Two views are averaged: one with the whole margin, and one with less of the clutter beside it.
+# Views are averaged: one with the whole margin, and one with less of the clutter beside it.
 _COVERS_IN_CLUTTER = (TOUCHING, 0.4)
 _SAME_LEAF_SHARE = 0.6
 _THUMBNAIL_SIDE = 256
@@ -60,7 +60,7 @@ class PatchExtractor:
 
     def _marked(self, image: RgbImage, found: Segmentation, marks: Marks) -> LeafFeatures:
         leaf = cut_out(image, marked_geometry(marks, image.shape))
-        mask, traced = leaf.mask, None
+        mask, traced = leaf.mask, leaf
         covers = (TOUCHING,) if found.background == "plain" else _COVERS_IN_CLUTTER
         if found.sound and found.mask is not None and not found.warnings:
             # On a clean scan the marks only turn the leaf, which keeps its petiole and leaflets.
@@ -68,9 +68,11 @@ class PatchExtractor:
             if marked[found.mask].mean() > _SAME_LEAF_SHARE:
                 mask = found.mask
                 traced = replace(find_geometry(mask, image), base=leaf.base, apex=leaf.apex)
-        vector = np.mean([self._upright(image, mask, leaf, cover) for cover in covers], axis=0)
+        views = [self._upright(image, mask, leaf, cover) for cover in covers]
+        if found.background == "cluttered" and self._version > 1:
+            views.append(self._upright(on_paper(image, leaf), mask, leaf))
         return LeafFeatures(
-            self._with_frames(vector, image, traced),
+            self._with_frames(np.mean(views, axis=0), image, traced),
             found.background,
             leaf.outline_fractions,
             leaf.landmarks,
@@ -86,7 +88,6 @@ class PatchExtractor:
     def _with_frames(
         self, vector: NDArray[np.float32], image: RgbImage, leaf: LeafGeometry | None
     ) -> NDArray[np.float32]:
-        """They are NaN unless the margin was traced on a plain background: a cut-out's is rough."""
         if self._version == 1:
             return vector
         frames = describe_leaf(image, leaf) if leaf else np.full(FRAME_DIMENSIONS, np.nan)

@@ -12,6 +12,8 @@ from leafset.imaging.raster import Mask, Raster, filled, reduced
 
 _RADIUS_PIXELS = 64
 _ITERATIONS = 2
+_HALO = 0.06
+_PAPER = 245
 _MIN_SEED_PIXELS = 20
 
 
@@ -47,6 +49,14 @@ def cut_out(image: RgbImage, marked: LeafGeometry) -> LeafGeometry:
     blade = find_blade(np.isin(parts, parts[core]))
     base, apex = (point * zoom - 0.5 for point in (marked.base, marked.apex))
     return replace(blade_geometry(blade, base, apex, marked.image_size), source="marked")
+
+
+def on_paper(image: RgbImage, leaf: LeafGeometry) -> RgbImage:
+    """The surroundings fade to white just outside the cut, which may have missed some teeth."""
+    side = max(3, int(leaf.radius * _HALO))
+    mask = cv2.resize(leaf.mask.astype(np.float32), leaf.image_size)
+    kept = cv2.blur(cv2.dilate(mask, np.ones((side, side))), (side, side))
+    return np.asarray(cv2.blendLinear(image, np.full_like(image, _PAPER), kept, 1 - kept), np.uint8)
 
 
 def _is_leaf(labels: Raster) -> Mask:

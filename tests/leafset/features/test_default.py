@@ -73,7 +73,7 @@ def test_marks_pick_one_leaf_out_of_a_photo(extractor):
         assert marked.landmarks.source == "marked"
         assert marked.landmarks.apex == pytest.approx(own.apex, abs=1e-3)
         assert likeness(marked, scans[index]) > likeness(marked, scans[1 - index])
-        assert np.isnan(frames(marked)).all()
+        assert frames(marked) @ frames(scans[index]) > frames(marked) @ frames(scans[1 - index])
 
 
 def test_marks_on_a_clean_scan_change_little(extractor):
