@@ -57,6 +57,11 @@ class Calibration:
     """The framings that too few held-out leaves had for the level to speak for them."""
     marks_tried: bool = False
     """Whether enough of them were marked in clutter, which is harder than lying on paper."""
+    strictness: tuple[float, float] = (0, 0)
+    """What is added to the surprises of isolated leaves, and of cluttered photos.
+
+    One threshold for both would cover the easier scene too often and the harder one too seldom.
+    """
 
     def speaks_for(self, leaf: LeafFeatures) -> bool:
         return leaf.framing not in self.untried and (self.marks_tried or not leaf.marked_in_clutter)

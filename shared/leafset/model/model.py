@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model import notices
 from leafset.model.calibration import Calibration
-from leafset.model.classifier import Classifier, blend_cues
+from leafset.model.classifier import Classifier, blend_cues, scenes
 from leafset.model.evidence import Evidence
 from leafset.model.fusion import fuse, usable_leaves
 from leafset.model.hierarchy import Hierarchy
@@ -72,6 +73,7 @@ class Model:
             fingerprint=hashlib.sha256(features.vector.tobytes()).hexdigest()[:16],
             unfamiliar=bool(np.any(reading.familiarity < self.familiar_above[framings])),
             warnings=features.warnings + (() if tried else (notices.UNTRIED_KIND,)),
+            strictness=self.calibration.strictness[scenes(framings)[0]],
         )
 
     def conclude(
@@ -89,7 +91,7 @@ class Model:
         counted = [leaf for leaf, counts in zip(leaves, used, strict=True) if counts]
         posterior = self._fuse(counted)
         probabilities = np.exp(posterior)
-        members = self._cut(posterior, len(counted), confidence, method)
+        members = self._cut(posterior, counted, confidence, method)
         members = members[np.argsort(-posterior[members], kind="stable")]
         doubts = tuple(self._doubts(counted, confidence))
         remarks = sorted(set(self._remarks(leaves, counted, posterior)) - set(doubts), key=repr)
@@ -111,11 +113,14 @@ class Model:
         stacked = np.stack([leaf.log_probabilities for leaf in leaves])
         return fuse(stacked, self.calibration.leaf_correlation)
 
-    def _cut(self, posterior: Floats, leaves: int, level: float, method: Method) -> Ints:
+    def _cut(
+        self, posterior: Floats, leaves: Sequence[Evidence], level: float, method: Method
+    ) -> Ints:
         if self.blend is None:
             return credible_set(self.hierarchy, posterior, method, level)
-        held_out = self.calibration.held_out(method, leaves)
-        surprise = surprises(self.hierarchy, posterior, method)
+        held_out = self.calibration.held_out(method, len(leaves))
+        strictness = fmean(leaf.strictness for leaf in leaves)
+        surprise = surprises(self.hierarchy, posterior, method, strictness)
         threshold = held_out.threshold(level)
         if not held_out.supports(level):
             # Past the data's reach, the set keeps growing on the posterior's word.
@@ -146,7 +151,7 @@ class Model:
             yield notices.unfamiliar_leaves(distinct - len(counted))
         if len(counted) > 1:
             top = np.argmax(posterior)
-            own_sets = (self._cut(self._fuse([x]), 1, _DISSENT_LEVEL, "ranked") for x in counted)
+            own_sets = (self._cut(self._fuse([x]), [x], _DISSENT_LEVEL, "ranked") for x in counted)
             if np.mean([top not in own_set for own_set in own_sets]) >= _DISSENTING_SHARE:
                 yield notices.LEAVES_DISAGREE
         for leaf in leaves:

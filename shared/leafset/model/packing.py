@@ -13,12 +13,13 @@ from leafset.model.classifier import CUES, FAMILIARITY_MEASURES, Classifier
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.model import Model
 from leafset.model.network import GaussianNetwork
-from leafset.model.scorer import Contrast, Embedding, NodeScorer
+from leafset.model.scorer import Contrast, Embedding, FrameGuess, NodeScorer
 from leafset.model.species import Species
 from leafset.options import METHODS
 
 FORMAT_VERSION = 2
-"""Format 2 adds the contrast. A model without it is still written in format 1."""
+"""Format 2 adds the contrast, the guess and the strictness. A model with no contrast has none
+of them, and is still written in format 1."""
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -66,6 +67,10 @@ def pack(model: Model) -> Tensors:
         "blend": model.blend,
         "familiar_above": model.familiar_above,
     }
+    if any(calibration.strictness):
+        arrays["strictness"] = np.array(calibration.strictness, np.float64)
+    if guess := classifier.embedding.guess:
+        arrays["guess.reduce"], arrays["guess.expand"] = guess.reduce, guess.expand
     if classifier.contrast:
         arrays["contrast.stretch"] = classifier.contrast.stretch
         arrays["contrast.means"] = classifier.contrast.means
@@ -106,19 +111,12 @@ def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
     _require(np.all(merges.max(axis=1) < np.arange(species, nodes + 1)))
     hierarchy = Hierarchy(merges, _array(tensors, "hierarchy.heights", species - 1))
 
-    axes = None
-    if "embedding.axes" in tensors:
-        axes = _array(tensors, "embedding.axes", dimensions, None)
-    embedded = dimensions if axes is None else axes.shape[1]
+    embedding = _embedding(tensors, dimensions)
+    embedded = dimensions if embedding.axes is None else embedding.axes.shape[1]
     contrast = None
     if "contrast.means" in tensors:
         stretch = _array(tensors, "contrast.stretch", embedded)
         contrast = Contrast(stretch, _array(tensors, "contrast.means", species, embedded))
-
-    centres = tensors["embedding.centres"]
-    _require(centres.shape == (len(Framing), dimensions) and centres.dtype.kind == "f")
-    # Only the frames may be unknown, in a model that was trained on cluttered photos alone.
-    _require(np.isfinite(centres[:, :ENCODER_DIMENSIONS]).all() and not np.isinf(centres).any())
 
     deviations = _array(tensors, "network.deviations", None, nodes)
     correlations = _array(tensors, "network.correlations", len(deviations), nodes)
@@ -126,7 +124,7 @@ def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
     _require(np.all(deviations > 0) and np.all(np.abs(correlations) < 1))
     means = _array(tensors, "network.means", species, nodes)
     return Classifier(
-        embedding=Embedding(centres, axes),
+        embedding=embedding,
         hierarchy=hierarchy,
         scorer=NodeScorer(
             _array(tensors, "scorer.weights", embedded, nodes),
@@ -139,6 +137,22 @@ def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
     )
 
 
+def _embedding(tensors: Tensors, dimensions: int) -> Embedding:
+    centres = tensors["embedding.centres"]
+    _require(centres.shape == (len(Framing), dimensions) and centres.dtype.kind == "f")
+    # The frames are unknown to a model that was trained on cluttered photos alone.
+    frames_unknown = np.isnan(centres[:, ENCODER_DIMENSIONS:]).all()
+    _require(np.isfinite(centres[:, : ENCODER_DIMENSIONS if frames_unknown else None]).all())
+    axes = guess = None
+    if "embedding.axes" in tensors:
+        axes = _array(tensors, "embedding.axes", dimensions, None)
+    if "guess.reduce" in tensors:
+        reduce = _array(tensors, "guess.reduce", ENCODER_DIMENSIONS, None)
+        frames = dimensions - ENCODER_DIMENSIONS
+        guess = FrameGuess(reduce, _array(tensors, "guess.expand", reduce.shape[1], frames))
+    return Embedding(centres, axes, guess)
+
+
 def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
     surprises = {}
     for method in METHODS:
@@ -148,12 +162,15 @@ def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
                 _require(np.all(np.diff(values) >= 0) and np.all(values >= -1))
                 _require(np.all((weights > 0) & (weights < 2)))
                 surprises[method, group] = HeldOutSurprises(values, weights)
+    strictness = _array(tensors, "strictness", 2) if "strictness" in tensors else np.zeros(2)
+    _require(np.all(strictness >= 0))
     return Calibration(
         surprises,
         manifest.calibrated_by_plant,
         manifest.leaf_correlation,
         manifest.untried_framings,
         manifest.marks_tried,
+        (float(strictness[0]), float(strictness[1])),
     )
 
 

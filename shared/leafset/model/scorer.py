@@ -6,6 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from leafset.arrays import Floats, Ints, unit_length
+from leafset.features.spec import ENCODER_DIMENSIONS
+
+
+@dataclass(frozen=True, eq=False)
+class FrameGuess:
+    """The frames to expect from the encoder's centred features, as a linear map of low rank.
+
+    A photo has no frames. Average ones would count against every species of distinct shape.
+    """
+
+    reduce: Floats
+    expand: Floats
+
+    def __call__(self, encoded: Floats) -> Floats:
+        return unit_length(encoded) @ self.reduce @ self.expand
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,11 +32,16 @@ class Embedding:
 
     centres: Floats
     axes: Floats | None = None
+    guess: FrameGuess | None = None
 
     def centre(self, vectors: Floats, framings: Ints) -> Floats:
-        """A feature that the leaf lacks, or that no training leaf had, is NaN and has no say."""
+        """Frames that the leaf lacks are guessed. If no training leaf had any, they have no say."""
         centred = vectors - self.centres[framings]
-        return unit_length(np.where(np.isnan(centred), 0, centred))
+        lacking = np.isnan(centred[:, -1])
+        if lacking.any():
+            encoded = centred[lacking, :ENCODER_DIMENSIONS]
+            centred[lacking, ENCODER_DIMENSIONS:] = self.guess(encoded) if self.guess else 0
+        return unit_length(centred)
 
     def project(self, centred: Floats) -> Floats:
         return centred if self.axes is None else unit_length(centred @ self._single_precision_axes)

@@ -40,11 +40,14 @@ def credible_set(
     return hierarchy.members(smallest_confident_node(hierarchy, log_probabilities, level))
 
 
-def surprises(hierarchy: Hierarchy, log_probabilities: Floats, method: Method) -> Floats:
+def surprises(
+    hierarchy: Hierarchy, log_probabilities: Floats, method: Method, strictness: float = 0
+) -> Floats:
     """The threshold at which each species enters the set, (S,).
 
     `ranked`: minus its log probability. `tree`: minus the log mass outside the last node that is
-    passed when climbing from the top species to it, so a whole branch enters at once.
+    passed when climbing from the top species to it, so a whole branch enters at once. `strictness`
+    is added to both.
     """
     top = int(np.argmax(log_probabilities))
     surprise = -log_probabilities.astype(np.float64)
@@ -52,5 +55,6 @@ def surprises(hierarchy: Hierarchy, log_probabilities: Floats, method: Method) -
         outside = ~hierarchy.membership[hierarchy.path_to_root(top)[:-1]]
         missing = np.logaddexp.reduce(np.where(outside, -surprise, -np.inf), axis=1)
         surprise = -missing[outside.sum(axis=0) - 1]
+    surprise += strictness
     surprise[top] = ALWAYS_COVERED
     return surprise

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from statistics import fmean
 
 import numpy as np
 
@@ -27,6 +28,8 @@ _MIN_PLANTS_PER_FRAMING = 20
 # Either is enough for a kind of image to count as tried.
 _TRIED_PLANTS = 10
 _TRIED_SHARE = 0.05
+# Evening out this much of the gap between the scenes costs hardly any size; all of it, a third.
+_GAP_CLOSED = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class HeldOutPlant:
     label: int
     log_probabilities: Floats
     """Of its leaves, (n, S)."""
+    scenes: Ints
     hierarchy: Hierarchy
     """The tree that was grown without it."""
     support: int
@@ -47,16 +51,16 @@ def calibrate(
 ) -> Calibration:
     queries = {group: list(_queries(plants, group, rng)) for group in LEAF_GROUPS}
     correlation = _leaf_correlation([q for group in LEAF_GROUPS[1:] for q in queries[group]])
-    held_out = {}
+    held_out, strictness = {}, _strictness(queries[1])
     for group, drawn in queries.items():
         if not drawn:
             continue
         weights = np.array([query.weight for query in drawn])
-        by_method = np.array([query.surprises(correlation) for query in drawn]).T
+        by_method = np.array([query.surprises(correlation, strictness) for query in drawn]).T
         for method, values in zip(METHODS, by_method, strict=True):
             order = np.argsort(values, kind="stable")
             held_out[method, group] = HeldOutSurprises(values[order], weights[order])
-    return Calibration(held_out, by_plant, correlation)
+    return Calibration(held_out, by_plant, correlation, strictness=strictness)
 
 
 def is_tried(kind: Flags, weights: Floats) -> bool:
@@ -103,10 +107,13 @@ class _Query:
     def leaves(self) -> Floats:
         return self.plant.log_probabilities[self.chosen]
 
-    def surprises(self, correlation: float) -> list[float]:
+    def surprises(self, correlation: float, strictness: tuple[float, float]) -> list[float]:
         """The true species', by each method."""
         plant, belief = self.plant, fuse(self.leaves, correlation)
-        return [surprises(plant.hierarchy, belief, method)[plant.label] for method in METHODS]
+        added = fmean(strictness[scene] for scene in plant.scenes[self.chosen])
+        return [
+            surprises(plant.hierarchy, belief, method, added)[plant.label] for method in METHODS
+        ]
 
 
 def _queries(
@@ -128,6 +135,20 @@ def _queries(
             sizes = rng.integers(group, most, 1 if leaves == group else draws, endpoint=True)
             choices = [rng.choice(leaves, size, replace=False) for size in sizes]
         yield from (_Query(plant, chosen, weight / len(choices)) for chosen in choices)
+
+
+def _strictness(single_leaves: Sequence[_Query]) -> tuple[float, float]:
+    """Part of the gap between the thresholds that each scene would need, for the easier one."""
+    needed = []
+    for scene in (0, 1):
+        own = [query for query in single_leaves if query.plant.scenes[query.chosen[0]] == scene]
+        weights = np.array([query.weight for query in own])
+        if weights.sum() < _MIN_PLANTS_PER_FRAMING:
+            return 0, 0
+        values = np.array([-query.leaves[0, query.plant.label] for query in own])
+        needed.append(float(_quantiles(values, weights, np.array(_SIZE_LEVELS)).mean()))
+    isolated, cluttered = (_GAP_CLOSED * (max(needed) - threshold) for threshold in needed)
+    return isolated, cluttered
 
 
 def _leaf_correlation(queries: Sequence[_Query]) -> float:

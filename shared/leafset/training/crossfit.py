@@ -9,7 +9,7 @@ import numpy as np
 
 from leafset.arrays import Floats, Ints, log_normalise
 from leafset.features.extractor import available_cores
-from leafset.model.classifier import Classifier, Reading, blend_cues
+from leafset.model.classifier import Classifier, Reading, blend_cues, scenes
 from leafset.model.hierarchy import Hierarchy
 from leafset.training.blend import fit_blend, thinned
 from leafset.training.calibrate import HeldOutPlant
@@ -60,6 +60,7 @@ class CrossFit:
             HeldOutPlant(
                 label,
                 log_probabilities[leaves],
+                scenes(self.sample.framings[leaves]),
                 self.hierarchies[fold],
                 support=totals[label] - together[label, fold],
                 final_support=totals[label],

@@ -3,17 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, solve
 
 from leafset.arrays import Floats, unit_length
 from leafset.features.leaf import Framing
-from leafset.model.scorer import Contrast
+from leafset.features.spec import ENCODER_DIMENSIONS
+from leafset.model.scorer import Contrast, FrameGuess
 from leafset.training.sample import Sample
 
 MAX_AXES = 320
 # A framing's shift is halved when only this many species show it.
 _SHIFT_PRIOR_SPECIES = 2
 _CONTRAST_WHITENING = 0.9
+_GUESS_RANK = 48
+_GUESS_RIDGE = 3.0
 
 
 def framing_centres(sample: Sample) -> Floats:
@@ -44,12 +47,25 @@ def framing_centres(sample: Sample) -> Floats:
     return centres
 
 
+def fit_frame_guess(sample: Sample, centres: Floats) -> FrameGuess | None:
+    """Ridge regression on the leaves that have frames, if there are any."""
+    centred = sample.vectors - centres[sample.framings]
+    whole = centred[~np.isnan(centred[:, -1])]
+    encoded, frames = unit_length(whole[:, :ENCODER_DIMENSIONS]), whole[:, ENCODER_DIMENSIONS:]
+    if not frames.size:
+        return None
+    gram = encoded.T @ encoded + _GUESS_RIDGE * np.eye(ENCODER_DIMENSIONS, dtype=np.float32)
+    slopes = solve(gram, encoded.T @ frames, assume_a="pos")
+    leading = _leading_directions(encoded @ slopes, _GUESS_RANK)
+    return FrameGuess(slopes @ leading, np.ascontiguousarray(leading.T))
+
+
 def principal_axes(sample: Sample, centred: Floats) -> tuple[Floats, Floats]:
     """The leading subspace, (D, K), turned so that variation within species is uncorrelated.
 
     Also returns that variation along each axis, (K,), relative to its mean.
     """
-    leading = _leading_directions(centred * np.sqrt(sample.weights)[:, None])
+    leading = _leading_directions(centred * np.sqrt(sample.weights)[:, None], MAX_AXES)
     reduced = centred @ leading
     residuals = reduced - sample.species_means(reduced)[sample.labels]
     variances, rotation = np.linalg.eigh((residuals.T * sample.weights) @ residuals)
@@ -69,11 +85,11 @@ def fit_contrast(sample: Sample, embedded: Floats, variances: Floats, strength: 
     return Contrast(stretch, unit_length(sample.species_means(unit_length(embedded * stretch))))
 
 
-def _leading_directions(vectors: Floats) -> Floats:
+def _leading_directions(vectors: Floats, count: int) -> Floats:
     """From the smaller of the two Gram matrices, as the work grows with the cube of its side."""
     leaves, dimensions = vectors.shape
     gram = vectors @ vectors.T if leaves < dimensions else vectors.T @ vectors
-    _, leading = eigh(gram, subset_by_index=(max(len(gram) - MAX_AXES, 0), len(gram) - 1))
+    _, leading = eigh(gram, subset_by_index=(max(len(gram) - count, 0), len(gram) - 1))
     directions: Floats = (
         np.linalg.qr(vectors.T @ leading[:, ::-1]).Q if leaves < dimensions else leading
     )

@@ -12,7 +12,7 @@ from leafset.errors import DatasetError
 from leafset.features.leaf import Framing, LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model.calibration import Calibration
-from leafset.model.classifier import FAMILIARITY_MEASURES, Classifier
+from leafset.model.classifier import FAMILIARITY_MEASURES, Classifier, scenes
 from leafset.model.file import with_id
 from leafset.model.model import Model
 from leafset.model.species import Species
@@ -49,6 +49,8 @@ class Fit:
     model: Model
     held_out: Floats
     """Each leaf's probabilities, (n, S), from a fit without its plant; NaN if there was none."""
+    strictness: Floats
+    """Each leaf's, (n,), to cut its set with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,9 @@ def fit_model(
         credit=credit,
         pictures={name: shown for name, shown in (pictures or {}).items() if name in names},
     )
-    return Fit(with_id(model), held_out)
+    return Fit(
+        with_id(model), held_out, np.take(model.calibration.strictness, scenes(sample.framings))
+    )
 
 
 def estimate_fit_seconds(leaves: int, species: int) -> float:

@@ -10,7 +10,13 @@ import numpy as np
 from leafset.arrays import Flags, Floats
 from leafset.model.classifier import Classifier
 from leafset.model.scorer import Embedding, NodeScorer
-from leafset.training.embedding import fit_contrast, framing_centres, principal_axes, whitening
+from leafset.training.embedding import (
+    fit_contrast,
+    fit_frame_guess,
+    framing_centres,
+    principal_axes,
+    whitening,
+)
 from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy
 from leafset.training.sample import Sample, folds_by_plant
 from leafset.training.svm import fit_svms
@@ -47,10 +53,13 @@ def candidates_for(species: int) -> list[Settings]:
 def fit_default(sample: Sample, candidates: Sequence[Settings]) -> Iterator[Classifier]:
     """One classifier per candidate, sharing the work that their settings allow."""
     centres = framing_centres(sample)
-    centred = Embedding(centres).centre(sample.vectors, sample.framings)
+    guess = fit_frame_guess(sample, centres)
+    centred = Embedding(centres, guess=guess).centre(sample.vectors, sample.framings)
     axes, variances = principal_axes(sample, centred)
     for (strength, cost), alike in groupby(candidates, lambda one: (one.whitening, one.cost)):
-        embedding = Embedding(centres, (axes * whitening(variances, strength)).astype(np.float16))
+        embedding = Embedding(
+            centres, (axes * whitening(variances, strength)).astype(np.float16), guess
+        )
         embedded = embedding.project(centred)
         hierarchy = ward_hierarchy(sample.species_means(embedded))
         inside = inside_nodes(hierarchy, sample)

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from leafset.features.leaf import Framing
-from leafset.training.embedding import framing_centres
+from leafset.features.spec import ENCODER_DIMENSIONS
+from leafset.model.scorer import Embedding
+from leafset.training.embedding import fit_frame_guess, framing_centres
 from leafset.training.engine import fit_network, ward_hierarchy
 from leafset.training.recipes import dedicated_features
 from leafset.training.sample import NEVER_HELD_OUT, Sample, folds_by_plant
@@ -57,6 +59,18 @@ def test_a_framing_that_one_species_alone_has_is_not_centred_away():
     labels = np.array([0, 0, 0, 1, 1])
     sample = sample_of(labels, vectors=np.eye(2)[labels], framings=labels * Framing.CLUTTERED)
     np.testing.assert_allclose(framing_centres(sample), [[0.6, 0.4]] * 3)
+
+
+def test_frames_that_a_leaf_lacks_are_guessed_from_leaves_like_it():
+    rng, labels = np.random.default_rng(0), np.arange(200) % 4
+    species = rng.normal(size=(4, ENCODER_DIMENSIONS + 60))
+    vectors = species[labels] + 0.1 * rng.normal(size=(200, species.shape[1]))
+    vectors[:4, ENCODER_DIMENSIONS:] = np.nan
+    sample = sample_of(labels, vectors=vectors)
+    centres = framing_centres(sample)
+    embedding = Embedding(centres, guess=fit_frame_guess(sample, centres))
+    centred = embedding.centre(vectors[:8], sample.framings[:8])[:, ENCODER_DIMENSIONS:]
+    assert np.corrcoef(centred[:4].ravel(), centred[4:].ravel())[0, 1] > 0.98
 
 
 def test_each_node_gets_the_features_that_part_it_from_the_rest():

@@ -6,6 +6,7 @@ import pytest
 from leafset.errors import DatasetError
 from leafset.features.leaf import Framing
 from leafset.features.spec import ENCODER_DIMENSIONS, spec_for
+from leafset.model.evidence import Evidence
 from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.options import METHODS, RECIPES
 from leafset.training import blend
@@ -62,6 +63,30 @@ def test_the_level_holds_closely_where_many_species_have_few_plants():
         for index in np.repeat(np.arange(90), np.multiply(counts, 6))
     ]
     assert 0.88 <= np.mean(hits) <= 0.96
+
+
+def test_the_harder_scene_is_given_part_of_the_easier_ones_margin():
+    flora = Flora(species=20, dimensions=32, plant_spread=0.9)
+
+    def photographed(leaf):
+        noise = flora.rng.normal(0, 1.5, flora.dimensions).astype(np.float32)
+        return replace(leaf, vector=leaf.vector + noise, framing=Framing.CLUTTERED)
+
+    leaves = flora.collect(plants=12, leaves=2)
+    features = list(leaves.features)
+    features[::2] = map(photographed, features[::2])
+    model = flora.fit(replace(leaves, features=features)).model
+    isolated, cluttered = model.calibration.strictness
+    assert isolated > 0.2 > cluttered == 0
+
+    def covered(leaf, index):
+        stored = Evidence.from_bytes(model.weigh(leaf).to_bytes())
+        assert stored.strictness == (cluttered if leaf.framing == Framing.CLUTTERED else isolated)
+        return flora.name(index) in model.conclude([stored], 0.9).result.species
+
+    scans = [(flora.plant(index, 1)[0], index) for index in np.arange(500) % 20]
+    both = scans + [(photographed(leaf), index) for leaf, index in scans]
+    assert np.mean([covered(*each) for each in both]) == pytest.approx(0.91, abs=0.035)
 
 
 def test_large_data_choose_settings_on_a_part_and_calibrate_on_all(monkeypatch, collection):
