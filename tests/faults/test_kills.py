@@ -96,6 +96,7 @@ def test_serve_is_killed(embedded_drill, recover):
     assert embedded_drill.service.processes["serve"].stop() == 0
 
 
+@THOROUGH
 def test_an_image_that_crashes_the_encoder_fails_alone(drill, recover):
     bad = f"{drill.middle}-bad"
     drill.files[f"{bad}/0.jpg"] = crashing_leaf()
@@ -106,7 +107,6 @@ def test_an_image_that_crashes_the_encoder_fails_alone(drill, recover):
     assert errors(drill) == {bad: "processing_crashed"}
 
 
-@THOROUGH
 def test_a_crashing_leaf_leaves_its_plant_the_answer_of_the_others(drill):
     plant = identify(drill.api, leaf(1), ("poison.jpg", crashing_leaf()), leaf(2))
     codes = [view["error"] and view["error"]["code"] for view in plant["leaves"]]
