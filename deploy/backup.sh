@@ -17,13 +17,17 @@ export RCLONE_CONFIG=/dev/null RCLONE_S3_PROVIDER=Other \
 
 if [[ $1 == save ]]; then
   # A blob's name fixes its content. Copied before the dump and after it, the bucket may change
-  # meanwhile.
-  rclone sync --size-only "$bucket" "$folder/blobs"
+  # meanwhile. What only the earlier dump needs is kept until the new one has replaced it.
+  rclone sync --size-only --backup-dir "$folder/earlier-blobs" "$bucket" "$folder/blobs"
   pg_dump --format=custom --file="$folder/records.partial" "$database"
   rclone copy --size-only "$bucket" "$folder/blobs"
   mv "$folder/records.partial" "$folder/records.dump"
+  rm -rf "$folder/earlier-blobs"
 else
-  # This fails, and changes nothing, if the database has Leafset's tables already.
+  # Blobs come first, so that an interrupted restore can be run again.
+  for blobs in "$folder"/*blobs; do
+    rclone copy --size-only "$blobs" "$bucket"
+  done
+  # This fails, and changes no record, if the database has Leafset's tables already.
   pg_restore --single-transaction --no-owner --no-privileges --dbname="$database" "$folder/records.dump"
-  rclone copy --size-only "$folder/blobs" "$bucket"
 fi

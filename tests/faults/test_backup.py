@@ -53,6 +53,12 @@ def test_five_services_are_saved_while_they_run(servers, setup, drill_on, tmp_pa
         assert saved.returncode == 0, saved.stderr
         stack.kill()
 
+        # A later save that finds no blobs and no database must leave this one whole.
+        lost = {
+            name: f"{original[name]}/gone" for name in ("LEAFSET_S3_BUCKET", "LEAFSET_DATABASE_URL")
+        }
+        assert "pg_dump" in backup(original | lost, "save", tmp_path / "backup").stderr
+
         assert "already exists" in backup(original, "restore", tmp_path / "backup").stderr
         restored = backup(empty, "restore", tmp_path / "backup")
         assert restored.returncode == 0, restored.stderr
