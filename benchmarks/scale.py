@@ -30,18 +30,18 @@ from leafset.workflows.plan import TrainingOptions, plan_training
 
 LEAVES_PER_PLANT = 3
 NEW_PLANTS = 2000
-MAX_PER_SPECIES = 30
 
 
 @dataclass(frozen=True)
 class Case:
     species: int
     leaves: int
-    long_tailed: bool = False
+    max_per_species: int | None = None
+    """If given, the leaves are spread over the species with a long tail."""
 
     @property
     def counts(self) -> list[int]:
-        shares = (np.arange(self.species) + 5.0) ** (-1.2 if self.long_tailed else 0)
+        shares = (np.arange(self.species) + 5.0) ** (-1.2 if self.max_per_species else 0)
         edges = np.round(np.cumsum(shares) / shares.sum() * self.leaves).astype(int)
         return [int(count) for count in np.diff(edges, prepend=0)]
 
@@ -49,7 +49,7 @@ class Case:
 CASES = {
     "100": Case(100, 3000),
     "1000": Case(1000, 30_000),
-    "2000": Case(2000, 200_000, long_tailed=True),
+    "2000": Case(2000, 200_000, max_per_species=15),
 }
 
 
@@ -70,7 +70,10 @@ def write_collection(folder: Path, counts: Sequence[int]) -> Path:
 
 
 def measure(case: Case, leaves_per_second: float) -> Sequence[object]:
-    flora, options = SimulatedFlora(case.species), TrainingOptions(max_per_species=MAX_PER_SPECIES)
+    flora, options = (
+        SimulatedFlora(case.species),
+        TrainingOptions(max_per_species=case.max_per_species),
+    )
     with TemporaryDirectory() as folder:
         manifest = write_collection(Path(folder), case.counts)
         start = time.perf_counter()
@@ -97,7 +100,7 @@ def measure(case: Case, leaves_per_second: float) -> Sequence[object]:
     scoring, top1, sets = on_new_plants(model_from_bytes(saved), flora, species)
     return (
         f"{case.species:,}",
-        f"{len(specimens):,}" + (f" of {case.leaves:,}" if case.long_tailed else ""),
+        f"{len(specimens):,}" + (f" of {case.leaves:,}" if case.max_per_species else ""),
         f"{seconds:.0f} s",
         f"{len(specimens) / leaves_per_second:.0f} s",
         f"{peak / 1e9:.1f} GB",

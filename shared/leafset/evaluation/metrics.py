@@ -71,6 +71,8 @@ class Evaluation:
     highest_level: float | None
     has_plant_ids: bool
     failures: tuple[Notice, ...]
+    promised: Metrics | None = None
+    """Without the species that have one training plant, if that leaves some items out."""
 
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
@@ -97,6 +99,8 @@ def evaluate_cases(
         return summarise(run_trials(model, items, confidence, method))
 
     views = sorted({case.view for case in leaves if case.view})
+    lone = {species.name for species in model.species if species.plants == 1}
+    promised = [case for case in leaves if case.species not in lone]
     return Evaluation(
         overall=metrics(leaves),
         by_view={view: metrics([case for case in leaves if case.view == view]) for view in views},
@@ -107,6 +111,7 @@ def evaluate_cases(
         highest_level=model.calibration.highest_level,
         has_plant_ids=any(isinstance(case.plant, str) for case in leaves),
         failures=tuple(failure for case in leaves for failure in case.failures),
+        promised=metrics(promised) if len(promised) < len(leaves) else None,
     )
 
 

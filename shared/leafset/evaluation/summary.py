@@ -54,6 +54,12 @@ def remarks(evaluation: Evaluation) -> Iterator[str]:
             "Without plant ids each leaf counts as a plant. If leaves share plants, with each "
             "other or with the training data, these figures are too good."
         )
+    if (promised := evaluation.promised) and promised.n:
+        others = counted(overall.n - promised.n, *item)
+        yield (
+            f"Coverage is {rate(promised.coverage)} without {others} of species with one training "
+            "plant, for which the level is not promised."
+        )
     if overall.imageclef_score is not None:
         yield f"ImageCLEF score: {overall.imageclef_score:.3f}."
     if overall.failed:

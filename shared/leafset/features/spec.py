@@ -8,8 +8,9 @@ from leafset.options import RECIPES, Recipe, check_choice
 
 ENCODER_REPOSITORY = "facebook/dinov2-small"
 ENCODER_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-LANDMARK_DETECTOR = "01f26aeded5ad831"
-"""The start of the fitted detector's SHA-256."""
+_FIRST_DETECTOR = "01f26aeded5ad831"
+LANDMARK_DETECTOR = _FIRST_DETECTOR
+"""The start of the shipped detector's SHA-256."""
 ENCODER_DIMENSIONS = 768
 FRAME_DIMENSIONS = 1052
 
@@ -20,7 +21,7 @@ class ExtractorSpec:
     version: int
     """Of decoding, segmentation and the recipe's own steps: raised when any of them changes."""
     dimensions: int
-    landmark_detector: str = LANDMARK_DETECTOR
+    landmark_detector: str = _FIRST_DETECTOR
     encoder: str | None = None
     leaf_patches: int = 0
     frame_patches: int = 0
@@ -42,10 +43,13 @@ _SPECS: dict[Recipe, ExtractorSpec] = {
     "default": replace(
         _FIRST_DEFAULT,
         version=2,
+        landmark_detector=LANDMARK_DETECTOR,
         dimensions=ENCODER_DIMENSIONS + FRAME_DIMENSIONS,
         leaf_patches=96,
     ),
-    "paper": ExtractorSpec(recipe="paper", version=1, dimensions=FRAME_DIMENSIONS),
+    "paper": ExtractorSpec(
+        recipe="paper", version=1, dimensions=FRAME_DIMENSIONS, landmark_detector=LANDMARK_DETECTOR
+    ),
 }
 KNOWN_SPECS = (*_SPECS.values(), _FIRST_DEFAULT)
 """Stored models pin these, so each stays computable for good."""

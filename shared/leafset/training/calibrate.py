@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from statistics import fmean
 
 import numpy as np
@@ -124,8 +123,9 @@ def _queries(
     weights = support_weights(
         np.array([plant.support for plant in plants]),
         np.array([plant.final_support for plant in plants]),
+        np.array([np.bincount(plant.scenes).argmax() for plant in plants]),
     )
-    for plant, weight in compress(zip(plants, weights, strict=True), weights):
+    for plant, weight in zip(plants, weights, strict=True):
         leaves = len(plant.log_probabilities)
         if group == 1:
             choices = list(np.arange(leaves)[:, None])

@@ -6,25 +6,33 @@ from leafset.arrays import Floats, Ints
 
 # More plants than this make a species no easier to know.
 _AMPLE = 4
-_MAX_EXTRA_WEIGHT = 0.5
-_PLANTS_PER_EXTRA_WEIGHT = 400
+_MAX_WEIGHT = 2
+# Going all the way would give up on species with one plant, which users will meet all the same.
+_SHARE_OF_THE_WAY = 0.5
 
 
-def support_weights(supports: Ints, final_supports: Ints) -> Floats:
-    """One weight per held-out plant, with mean 1.
+def support_weights(supports: Ints, final_supports: Ints, scenes: Ints) -> Floats:
+    """One weight per held-out plant, from 0.5 to 1.5, with mean 1 in each scene.
 
     A plant's support is how many plants its species was learned from. Holding it out lowers that,
-    and so makes it harder than a new plant is for the final model. The weights give each support
-    the share that it has in the final model. Unequal weights waste data, so they are capped, the
-    more tightly the fewer the plants; what does not fit falls to the next harder support.
+    and so makes it harder than a new plant is for the final model. The weights move each support's
+    share toward the one that it has in the final model.
     """
-    supports, final_supports = np.minimum(supports, _AMPLE), np.minimum(final_supports, _AMPLE)
-    cap = 1 + min(len(supports) / _PLANTS_PER_EXTRA_WEIGHT, _MAX_EXTRA_WEIGHT)
+    weights = np.ones(len(supports))
+    for scene in np.unique(scenes):
+        own = scenes == scene
+        matched = _matched(*np.minimum([supports[own], final_supports[own]], _AMPLE))
+        weights[own] += _SHARE_OF_THE_WAY * (matched - 1)
+    return weights
+
+
+def _matched(supports: Ints, final_supports: Ints) -> Floats:
+    """A few plants cannot stand for many, so what does not fit falls to the next harder support."""
     weights, owed = np.zeros(len(supports)), 0.0
     for support in range(_AMPLE, 0, -1):
         owed += np.count_nonzero(final_supports == support)
         if count := np.count_nonzero(supports == support):
-            taken = min(owed, cap * count)
+            taken = min(owed, _MAX_WEIGHT * count)
             weights[supports == support] = taken / count
             owed -= taken
     return weights

@@ -1,5 +1,6 @@
 """Linear SVMs for many two-class problems on the same leaves, solved together (paper 4.4)."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,8 +15,8 @@ _TOLERANCE = 2e-4
 _EXPECTED_SUPPORT = 0.05
 # Problems are solved in blocks, which bounds the memory and lets the easy ones finish early.
 _BLOCK = 48
-# One pool for all folds, so that no core waits for the last of them.
-_SOLVERS = ThreadPoolExecutor(available_cores(), "leafset-svm")
+# A block per core at a time, however many folds are being fitted.
+_CORES = threading.Semaphore(available_cores())
 
 
 def fit_svms(
@@ -37,11 +38,13 @@ def fit_svms(
     precondition = _preconditioner(design, twice_costs, correlated=selected is not None)
 
     def solve(block: Ints) -> Floats:
-        return _solve(design, inside[:, block], twice_costs, allowed[:, block], precondition)
+        with _CORES:
+            return _solve(design, inside[:, block], twice_costs, allowed[:, block], precondition)
 
     problems = np.arange(inside.shape[1])
     blocks = np.array_split(problems, -(-len(problems) // _BLOCK))
-    weights = np.hstack(list(_SOLVERS.map(solve, blocks)))
+    with ThreadPoolExecutor(available_cores()) as pool:
+        weights = np.hstack(list(pool.map(solve, blocks)))
     return weights[:-1], weights[-1]
 
 

@@ -2,8 +2,10 @@ import pytest
 from scipy.stats import binom
 
 from leafset.evaluation.cases import Case
-from leafset.evaluation.metrics import Trial, summarise
+from leafset.evaluation.metrics import Trial, evaluate_cases, summarise
+from leafset.evaluation.summary import remarks
 from leafset.results import Candidate, Result
+from tests.support.simulation import Flora
 
 
 def trial(plant, species, photographer=None, known=True):
@@ -45,3 +47,14 @@ def test_the_imageclef_score_averages_images_then_plants_then_photographers():
 def test_no_known_item_gives_no_rates():
     metrics = summarise([trial(0, "B", known=False)])
     assert (metrics.n, metrics.coverage, metrics.coverage_interval) == (0, None, None)
+
+
+def test_species_with_one_plant_count_but_the_promised_coverage_is_given_too():
+    flora = Flora(species=3, plant_spread=0.2)
+    model = flora.fit(flora.collect(plants=[1, 4, 4], leaves=2)).model
+    evidence = (model.weigh(flora.plant(1, 1)[0]),)
+    missed, covered = (Case(flora.name(index), True, index, evidence) for index in (0, 1))
+    evaluation = evaluate_cases(model, [missed, covered], 0.8)
+    assert evaluation.overall.coverage == 0.5
+    assert "Coverage is 100.0% without 1 leaf of species with one" in " ".join(remarks(evaluation))
+    assert evaluate_cases(model, [covered], 0.8).promised is None

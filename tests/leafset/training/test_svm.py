@@ -1,3 +1,5 @@
+import multiprocessing
+
 import numpy as np
 from sklearn.svm import LinearSVC
 
@@ -26,3 +28,11 @@ def test_a_node_uses_only_its_selected_features():
     assert not weights[~selected].any()
     expected = liblinear(VECTORS[:, selected[:, 1]], INSIDE[:, 1])
     np.testing.assert_allclose(VECTORS @ weights[:, 1] + biases[1], expected, atol=0.05)
+
+
+def test_a_forked_child_can_fit_after_its_parent_has():
+    problem = np.eye(4), np.eye(4, dtype=bool), np.ones(4)
+    expected, _ = fit_svms(*problem)
+    with multiprocessing.get_context("fork").Pool(1) as child:
+        weights, _ = child.apply_async(fit_svms, problem).get(timeout=60)
+    np.testing.assert_allclose(weights, expected)
