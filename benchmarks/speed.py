@@ -21,8 +21,8 @@ from leafset.workflows.identification import identify_plants
 
 LEAVES = 96
 ROUNDS = 3
-# It is timed for about as long as the others, with the start of its child processes.
-PAPER_REPEATS = 6
+# It is timed for about as long as `default`.
+PAPER_REPEATS = 3
 
 
 def our_rate(model: Model, leaves: Sequence[Leaf]) -> float:
@@ -31,6 +31,12 @@ def our_rate(model: Model, leaves: Sequence[Leaf]) -> float:
     start = time.perf_counter()
     list(identify_plants(model, plants))
     return len(leaves) / (time.perf_counter() - start)
+
+
+def paper_rate(model: Model, leaves: Sequence[Leaf]) -> float:
+    """Like the others it is timed once it is loaded. Its child processes end when idle."""
+    our_rate(model, leaves)
+    return our_rate(model, [*leaves] * PAPER_REPEATS)
 
 
 def pytorch_rate(python: str, paths: Sequence[Path]) -> float:
@@ -43,8 +49,7 @@ def pytorch_rate(python: str, paths: Sequence[Path]) -> float:
 def rates(folder: Path, python: str) -> Iterator[Sequence[object]]:
     test, starter = leaves_of(folder / "test.csv"), load_model()
     paper = trained(leaves_of(folder.parent / "swedish" / "train.csv"), "paper")
-    for model in (starter, paper):
-        our_rate(model, test[:8])
+    our_rate(starter, test[:8])
     for view in ("scan", "photo"):
         shown = [leaf for leaf in test if leaf.field("view") == view]
         sample = shown[:: len(shown) // LEAVES][:LEAVES]
@@ -53,7 +58,7 @@ def rates(folder: Path, python: str) -> Iterator[Sequence[object]]:
             (
                 pytorch_rate(python, [folder / leaf.path for leaf in sample]),
                 our_rate(starter, sample),
-                our_rate(paper, sample * PAPER_REPEATS) if view == "scan" else 0,
+                paper_rate(paper, sample) if view == "scan" else 0,
             )
             for _ in range(ROUNDS)
         ]
