@@ -16,6 +16,8 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+# Training data come in one piece, and may be thinned only once they are read.
+LABELLED_LIMITS = Limits(max_entries=500_000)
 
 
 def over_limit(size: int, limit: int) -> str:

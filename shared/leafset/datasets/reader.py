@@ -16,7 +16,7 @@ from leafset.datasets.columns import check_fields
 from leafset.datasets.discovery import discover_manifest, load_manifest
 from leafset.datasets.files import Files, composed, is_document, is_table
 from leafset.datasets.folder import Folder
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits
+from leafset.datasets.limits import DEFAULT_LIMITS, LABELLED_LIMITS, Limits
 from leafset.datasets.manifest import Manifest, ManifestFile, read_manifest
 from leafset.errors import DatasetError, ImageError, OptionError
 from leafset.results import Notice
@@ -50,7 +50,7 @@ def open_collection(
     images: Path | None = None,
     columns: Mapping[str, str] | None = None,
     labelled: bool = False,
-    limits: Limits = DEFAULT_LIMITS,
+    limits: Limits | None = None,
 ) -> Iterator[Collection]:
     """List the leaves of images, folders, zips and manifests.
 
@@ -60,6 +60,7 @@ def open_collection(
     """
     columns = columns or {}
     check_fields(columns)
+    limits = limits or (LABELLED_LIMITS if labelled else DEFAULT_LIMITS)
     if manifest or images:
         if len(paths) != 1 or (manifest and images) or (images and not is_table(paths[0].name)):
             raise OptionError(

@@ -125,7 +125,7 @@ def fit_model(
 
 def estimate_fit_seconds(leaves: int, species: int) -> float:
     """A rough figure for two cores: the SVMs' work grows with leaves times nodes."""
-    return 2 + 9e-5 * leaves * species
+    return 2 + species * (7e-5 * min(leaves, _LEAVES_TO_CHOOSE_BY) + 5e-6 * leaves)
 
 
 def _default_recipe(

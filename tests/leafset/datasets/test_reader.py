@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from leafset.datasets.collection import Collection
+from leafset.datasets.limits import Limits
 from leafset.datasets.manifest import ManifestFile
 from leafset.datasets.reader import open_collection, read_archive
 from leafset.errors import DatasetError, OptionError
@@ -191,3 +192,15 @@ def test_one_id_in_two_manifests_is_two_plants(tmp_path):
             Collection(
                 (collection.leaves[0], replace(collection.leaves[1], plant_id="2"))
             ).as_one_plant()
+
+
+def test_labelled_data_may_have_more_rows_than_a_batch(tmp_path, monkeypatch):
+    monkeypatch.setattr("leafset.datasets.reader.DEFAULT_LIMITS", Limits(max_entries=1))
+    for name in "ab":
+        (tmp_path / f"{name}.jpg").write_text(name)
+    manifest = tmp_path / "leaves.csv"
+    manifest.write_text("path,species\na.jpg,Acer\nb.jpg,Salix\n")
+    with open_collection([manifest], labelled=True) as collection:
+        assert len(collection.leaves) == 2
+    with pytest.raises(DatasetError, match="over 1 rows"), open_collection([manifest]):
+        pass
