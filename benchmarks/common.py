@@ -1,6 +1,7 @@
 """What the accuracy benchmarks share: splits, training through the product's own path, tables."""
 
 import argparse
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from leafset.model.model import Model
 from leafset.options import Recipe
 from leafset.workflows.plan import TrainingOptions, plan_training
 from leafset.workflows.training import run_training
+
+MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+"""The bytes in one unit of `ru_maxrss`."""
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:

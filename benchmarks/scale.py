@@ -2,7 +2,6 @@
 
 import csv
 import resource
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import leaves_of, parser, percent, print_table
+from benchmarks.common import MAXRSS_UNIT, leaves_of, parser, percent, print_table
 from benchmarks.simulated import SimulatedFlora, species_name
 from benchmarks.speed import our_rate
 from leafset.datasets.reader import open_collection
@@ -70,10 +69,8 @@ def write_collection(folder: Path, counts: Sequence[int]) -> Path:
 
 
 def measure(case: Case, leaves_per_second: float) -> Sequence[object]:
-    flora, options = (
-        SimulatedFlora(case.species),
-        TrainingOptions(max_per_species=case.max_per_species),
-    )
+    flora = SimulatedFlora(case.species)
+    options = TrainingOptions(max_per_species=case.max_per_species)
     with TemporaryDirectory() as folder:
         manifest = write_collection(Path(folder), case.counts)
         start = time.perf_counter()
@@ -92,9 +89,7 @@ def measure(case: Case, leaves_per_second: float) -> Sequence[object]:
     audit_labels(fit, specimens)
     saved = model_to_bytes(fit.model)
     seconds += time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * MAXRSS_UNIT
 
     species = [indices[name] for name, _ in plants]
     scoring, top1, sets = on_new_plants(model_from_bytes(saved), flora, species)

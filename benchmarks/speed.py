@@ -1,6 +1,5 @@
 """Leaves per second beside PyTorch, and peak memory: python -m benchmarks.speed DATASETS"""
 
-import os
 import subprocess
 import sys
 import time
@@ -11,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from benchmarks.common import leaves_of, parser, print_table, trained
+from benchmarks.common import MAXRSS_UNIT, leaves_of, parser, print_table, trained
 from leafset.datasets.collection import Collection, Leaf
 from leafset.features.extractor import available_cores
 from leafset.features.spec import ENCODER_REPOSITORY, ENCODER_REVISION
@@ -98,8 +97,7 @@ def peak_megabytes(*arguments: str) -> float:
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-c", launcher, str(Path(sys.executable).with_name("leafset"))]
-    unit = 1 if os.uname().sysname == "Darwin" else 1024
-    return int(subprocess.check_output([*command, *arguments])) * unit / 1e6
+    return int(subprocess.check_output([*command, *arguments])) * MAXRSS_UNIT / 1e6
 
 
 def main() -> None:
