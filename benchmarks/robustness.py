@@ -11,8 +11,8 @@ from benchmarks.clutter import cluttered_photo
 from benchmarks.common import leaves_of, parser, percent, print_table, scans, trained
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
-from leafset.features.batch import extract_many
-from leafset.features.sources import LeafSource
+from leafset.features.bulk.extraction import extract_many
+from leafset.features.bulk.sources import LeafSource
 from leafset.imaging.decode import RgbImage, decode_image, encode_lossless
 from leafset.marks import Marks
 from leafset.model.file import load_model

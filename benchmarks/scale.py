@@ -19,10 +19,10 @@ from benchmarks.common import MAXRSS_UNIT, leaves_of, parser, percent, print_tab
 from benchmarks.simulated import SimulatedFlora, species_name
 from benchmarks.speed import our_rate
 from leafset.datasets.reader import open_collection
-from leafset.features.extractor import available_cores
 from leafset.features.spec import spec_for
 from leafset.model.file import load_model, model_from_bytes, model_to_bytes
 from leafset.model.model import Model
+from leafset.system import available_cores
 from leafset.training.fit import TrainingLeaves, fit_model
 from leafset.workflows.audit import audit_labels
 from leafset.workflows.plan import TrainingOptions, plan_training

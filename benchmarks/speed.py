@@ -12,10 +12,10 @@ from PIL import Image
 
 from benchmarks.common import MAXRSS_UNIT, leaves_of, parser, print_table, trained
 from leafset.datasets.collection import Collection, Leaf
-from leafset.features.extractor import available_cores
 from leafset.features.spec import ENCODER_REPOSITORY, ENCODER_REVISION
 from leafset.model.file import load_model
 from leafset.model.model import Model
+from leafset.system import available_cores
 from leafset.workflows.identification import identify_plants
 
 LEAVES = 96

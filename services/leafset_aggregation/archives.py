@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 import sqlalchemy as sa
 
 from leafset.errors import ImageError
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
+from leafset_platform.db.tables import STALE_ARCHIVE, batches, leaves, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.ids import made_before
-from leafset_platform.images import (
+from leafset_platform.storage.images import (
     BATCH_FOLDER,
     StoredImage,
     archive_blob,
@@ -20,8 +21,7 @@ from leafset_platform.images import (
     manifest_blob,
     stream_original,
 )
-from leafset_platform.streams import sequential_file
-from leafset_platform.tables import STALE_ARCHIVE, batches, leaves, now, plants
+from leafset_platform.storage.streams import sequential_file
 
 _PLANTS_PER_STEP = 100
 # An archive is stored before its row is, which may take hours.

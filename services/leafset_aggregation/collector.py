@@ -7,12 +7,8 @@ from itertools import islice
 import sqlalchemy as sa
 
 from leafset_aggregation.archives import collect_unreferenced_archives
-from leafset_platform import images, registry
 from leafset_platform.batches.lifecycle import delete_batches
-from leafset_platform.deployment import Deployment
-from leafset_platform.images import StoredImage, digests_in_use, try_lock_for_removal
-from leafset_platform.plants import delete_plants
-from leafset_platform.tables import (
+from leafset_platform.db.tables import (
     DELETED_LEAF,
     DELETED_PLANT,
     QUEUED,
@@ -22,6 +18,11 @@ from leafset_platform.tables import (
     now,
     plants,
 )
+from leafset_platform.deployment import Deployment
+from leafset_platform.models import registry
+from leafset_platform.plants.lifecycle import delete_plants
+from leafset_platform.storage import images
+from leafset_platform.storage.images import StoredImage, digests_in_use, try_lock_for_removal
 
 # A client's uploads wait while its lock is held, so it is held for few images at a time.
 _IMAGES_PER_LOCK = 25

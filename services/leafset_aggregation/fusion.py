@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from leafset_platform.database import Parameters
+from leafset_platform.db.database import Parameters
+from leafset_platform.db.precompiled import Precompiled
+from leafset_platform.db.tables import QUEUED, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log, log_exception
-from leafset_platform.precompiled import Precompiled
-from leafset_platform.records import Plant, load_plants
-from leafset_platform.review import review_columns
-from leafset_platform.tables import QUEUED, now, plants
-from leafset_platform.tallies import ERRORS, SET_SIZE, STAGE_SECONDS
+from leafset_platform.plants.records import Plant, load_plants
+from leafset_platform.plants.review import review_columns
 from leafset_platform.webhooks.outbox import queue_plant_event, wake_senders
+from leafset_platform.workers.tallies import ERRORS, SET_SIZE, STAGE_SECONDS
 
 _FINISH = (
     plants.update()

@@ -7,16 +7,9 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from leafset_platform.backlog import Chunk, release
 from leafset_platform.batches.lifecycle import finish_batches
-from leafset_platform.database import Clock
-from leafset_platform.deployment import Deployment
-from leafset_platform.errors import Outage
-from leafset_platform.logs import log
-from leafset_platform.plants import withdraw_unstored
-from leafset_platform.queues import UNPACKING, queue_of
-from leafset_platform.records import ALL_SETTLED
-from leafset_platform.tables import (
+from leafset_platform.db.database import Clock
+from leafset_platform.db.tables import (
     QUEUED,
     RELEASED,
     UNSEALED,
@@ -26,8 +19,15 @@ from leafset_platform.tables import (
     plants,
     workers,
 )
-from leafset_platform.tallies import ERRORS
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Outage
+from leafset_platform.logs import log
+from leafset_platform.plants.lifecycle import withdraw_unstored
+from leafset_platform.plants.records import ALL_SETTLED
+from leafset_platform.queue.backlog import Chunk, release
+from leafset_platform.queue.names import UNPACKING, queue_of
 from leafset_platform.workers.leases import after_crash
+from leafset_platform.workers.tallies import ERRORS
 
 _PLANTS_PER_SWEEP = 200
 

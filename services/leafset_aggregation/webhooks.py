@@ -12,13 +12,13 @@ from functools import cache
 import httpx
 
 from leafset.errors import OptionError
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
 from leafset_platform.deployment import Deployment
 from leafset_platform.logs import log
-from leafset_platform.tallies import ERRORS
 from leafset_platform.webhooks import outbox
 from leafset_platform.webhooks.hosts import allowed_url
 from leafset_platform.webhooks.signing import signed_headers, signing_secrets
+from leafset_platform.workers.tallies import ERRORS
 from leafset_platform.workers.worker import Worker
 
 MAX_ATTEMPTS = 11

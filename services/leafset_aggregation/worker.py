@@ -9,12 +9,12 @@ from leafset_aggregation.collector import collect_deleted, collect_unreferenced,
 from leafset_aggregation.fusion import fuse_plants
 from leafset_aggregation.sweeper import Sweeper
 from leafset_aggregation.webhooks import add_webhook_senders
-from leafset_platform.backlog import release
 from leafset_platform.batches.lifecycle import finish_batches
+from leafset_platform.db.tables import QUEUED, plants
 from leafset_platform.deployment import Deployment
-from leafset_platform.queues import queue_of
-from leafset_platform.records import ALL_SETTLED
-from leafset_platform.tables import QUEUED, plants
+from leafset_platform.plants.records import ALL_SETTLED
+from leafset_platform.queue.backlog import release
+from leafset_platform.queue.names import queue_of
 from leafset_platform.workers.worker import Worker
 
 _SWEEPS_PER_EXPIRY = 12

@@ -28,6 +28,6 @@ def announce_starter(species: int) -> None:
 
 
 def load_synonyms(path: Path | None) -> Synonyms:
-    from leafset.datasets.synonyms import read_synonyms
+    from leafset.datasets.manifests.synonyms import read_synonyms
 
     return read_synonyms(path) if path else Synonyms()

@@ -11,7 +11,7 @@ from leafset.errors import OptionError
 
 if TYPE_CHECKING:
     from leafset_platform.deployment import Deployment
-    from leafset_platform.queues import Service
+    from leafset_platform.queue.names import Service
     from leafset_platform.workers.worker import Worker
 
 

@@ -39,11 +39,11 @@ def serve(
     from leafset_aggregation.sweeper import reclaim_all
     from leafset_gateway.app import create_app, run_server
     from leafset_gateway.middleware import is_loopback
+    from leafset_platform.clients.keys import create_first_key, ensure_client
+    from leafset_platform.clients.roles import DEFAULT_CLIENT, Caller
     from leafset_platform.deployment import Deployment
-    from leafset_platform.keys import create_first_key, ensure_client
     from leafset_platform.provisioning import provision
-    from leafset_platform.queues import SERVICES
-    from leafset_platform.roles import DEFAULT_CLIENT, Caller
+    from leafset_platform.queue.names import SERVICES
     from leafset_platform.settings import Settings, from_environment
 
     listener = listen_on(host, port)

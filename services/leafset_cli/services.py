@@ -20,7 +20,7 @@ from leafset_cli.processes import begin_service, create_worker, listen_on
 from leafset_cli.terminal import say
 from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log
-from leafset_platform.queues import Service
+from leafset_platform.queue.names import Service
 
 _WARM_UP_RETRY_SECONDS = 5
 

@@ -7,14 +7,19 @@ import sqlalchemy as sa
 
 from leafset.features.spec import ExtractorSpec
 from leafset_features.extraction import extract_features, load_extractor
-from leafset_platform.blobs import read_blob
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
+from leafset_platform.db.tables import leaves
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
-from leafset_platform.images import FILE_COLUMNS, StoredImage, needs_working_copy, read_original
-from leafset_platform.plants import marks_from_json
-from leafset_platform.queues import Lane
-from leafset_platform.tables import leaves
+from leafset_platform.plants.lifecycle import marks_from_json
+from leafset_platform.queue.names import Lane
+from leafset_platform.storage.blobs import read_blob
+from leafset_platform.storage.images import (
+    FILE_COLUMNS,
+    StoredImage,
+    needs_working_copy,
+    read_original,
+)
 from leafset_platform.workers.child import Child, Crash
 from leafset_platform.workers.leases import Changes
 from leafset_platform.workers.stages import add_stage_slot

@@ -9,9 +9,9 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.problems import Forbidden, Unauthenticated
+from leafset_platform.clients.keys import find_caller
+from leafset_platform.clients.roles import Caller, Role
 from leafset_platform.errors import Outage
-from leafset_platform.keys import find_caller
-from leafset_platform.roles import Caller, Role
 
 # A frozen server keeps its connections open, so only a deadline turns that into a quick 503.
 DEADLINE_SECONDS = 4

@@ -22,8 +22,8 @@ from leafset_gateway.plantnet.errors import PlantNetErrors
 from leafset_gateway.problems import PROBLEM_RESPONSES, install_problem_handlers
 from leafset_gateway.training_set import routes as training_set_routes
 from leafset_gateway.web import routes as web_routes
+from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
-from leafset_platform.roles import Caller
 
 _ROUTERS = (
     routes.router,

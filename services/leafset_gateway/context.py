@@ -9,9 +9,9 @@ from typing import Annotated, TypeVar, TypeVarTuple
 
 from fastapi import Depends, Request
 
+from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
-from leafset_platform.roles import Caller
 
 # In case a signal is lost.
 _POLL_SECONDS = 1

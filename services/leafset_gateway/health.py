@@ -11,7 +11,7 @@ from leafset_gateway.access import DEADLINE_SECONDS
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.problems import problem
 from leafset_platform.errors import Outage
-from leafset_platform.queues import SERVICES, THUMBNAILS
+from leafset_platform.queue.names import SERVICES, THUMBNAILS
 from leafset_platform.workers.presence import count_workers
 
 router = APIRouter(tags=["operations"])

@@ -22,12 +22,12 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
+from leafset_platform.db.tables import RELEASED, WAITING, leaves, tallies
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
-from leafset_platform.queues import LANES, NEXT_STAGE, SERVICES
-from leafset_platform.tables import RELEASED, WAITING, leaves, tallies
-from leafset_platform.tallies import METRICS
+from leafset_platform.queue.names import LANES, NEXT_STAGE, SERVICES
 from leafset_platform.workers.presence import count_workers
+from leafset_platform.workers.tallies import METRICS
 
 router = APIRouter(tags=["operations"])
 

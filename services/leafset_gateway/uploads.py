@@ -22,7 +22,7 @@ from leafset_gateway.context import Gateway
 from leafset_gateway.problems import Malformed, UnsupportedMedia
 from leafset_platform.errors import Outage, TooLarge
 from leafset_platform.settings import MEGABYTE
-from leafset_platform.streams import seekable_file
+from leafset_platform.storage.streams import seekable_file
 
 _IN_MEMORY_BYTES = 500_000
 _FIELD_BYTES = 16_000

@@ -3,10 +3,10 @@
 from functools import partial
 
 from leafset.features.leaf import LeafFeatures
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
+from leafset_platform.db.tables import leaves
 from leafset_platform.deployment import Deployment
-from leafset_platform.queues import LANES
-from leafset_platform.tables import leaves
+from leafset_platform.queue.names import LANES
 from leafset_platform.workers.leases import Changes
 from leafset_platform.workers.stages import add_stage_slot
 from leafset_platform.workers.worker import Worker

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import cast
 
-from leafset.datasets.archive import Archive
 from leafset.datasets.collection import Leaf, Plant
+from leafset.datasets.files.archive import Archive
 from leafset.errors import ImageError
 from leafset.name_check import label_warnings
 from leafset.results import Notice
 from leafset_platform.batches.lifecycle import CANCELLED
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
 from leafset_platform.ids import member_id
-from leafset_platform.images import needs_working_copy
+from leafset_platform.storage.images import needs_working_copy
 
 Values = dict[str, object]
 

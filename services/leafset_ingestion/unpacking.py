@@ -8,20 +8,20 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from leafset.datasets.collection import Collection, Plant
-from leafset.datasets.manifest import ManifestFile
+from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.errors import DatasetError, LeafsetError
 from leafset_ingestion.batch_rows import Step, steps
-from leafset_platform.backlog import release
 from leafset_platform.batches.contents import read_contents
 from leafset_platform.batches.lifecycle import end_batch, finish_batches
-from leafset_platform.blobs import read_blob
-from leafset_platform.database import Clock, Row
+from leafset_platform.db.database import Clock, Row
+from leafset_platform.db.tables import UNSEALED, batches, leaves, plants
 from leafset_platform.errors import NotFound, Outage
-from leafset_platform.images import archive_blob, manifest_blob
 from leafset_platform.logs import log, log_exception
-from leafset_platform.queues import UNPACKING, queue_of
-from leafset_platform.streams import seekable_file
-from leafset_platform.tables import UNSEALED, batches, leaves, plants
+from leafset_platform.queue.backlog import release
+from leafset_platform.queue.names import UNPACKING, queue_of
+from leafset_platform.storage.blobs import read_blob
+from leafset_platform.storage.images import archive_blob, manifest_blob
+from leafset_platform.storage.streams import seekable_file
 from leafset_platform.webhooks.outbox import wake_senders
 from leafset_platform.workers.leases import MAX_CRASHES
 from leafset_platform.workers.worker import Worker

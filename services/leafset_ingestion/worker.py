@@ -8,18 +8,18 @@ import sqlalchemy as sa
 from leafset.errors import ImageError
 from leafset_ingestion.decoding import check_image, load_codecs, make_thumbnail, make_working_copy
 from leafset_ingestion.unpacking import Unpacker
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
+from leafset_platform.db.tables import leaves
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
-from leafset_platform.images import (
+from leafset_platform.queue.names import LANES, THUMBNAILS, UNPACKING
+from leafset_platform.storage.images import (
     FILE_COLUMNS,
     StoredImage,
     needs_working_copy,
     read_original,
     store_derived,
 )
-from leafset_platform.queues import LANES, THUMBNAILS, UNPACKING
-from leafset_platform.tables import leaves
 from leafset_platform.workers.child import Child
 from leafset_platform.workers.leases import Changes
 from leafset_platform.workers.stages import add_stage_slot

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leafset.datasets.collection import Leaf
-from leafset.datasets.folder import Folder
+from leafset.datasets.files.folder import Folder
 from leafset.datasets.reader import open_collection
 from leafset.errors import ImageError, OptionError
 from leafset.evaluation.cases import weigh_cases
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
-from leafset.features.batch import extract_many
-from leafset.features.sources import LeafSource
+from leafset.features.bulk.extraction import extract_many
+from leafset.features.bulk.sources import LeafSource
 from leafset.marks import Marks
 from leafset.model import file as model_file
 from leafset.model.model import Model

@@ -1,7 +1,8 @@
-"""The three points that a person marks on a leaf (paper 4.6.2)."""
+"""The points that say where a leaf is and which way it lies (paper 4.6.2)."""
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from leafset.errors import OptionError
 
@@ -43,6 +44,15 @@ class Marks:
                 "the three marks are in a line; put the edge mark on the margin "
                 "where the leaf is widest",
             )
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """A leaf's base and apex, as the detector found them or a person marked them."""
+
+    base: Point
+    apex: Point
+    source: Literal["found", "marked"]
 
 
 def parse_marks(text: str) -> Marks:

@@ -6,6 +6,8 @@ from leafset.errors import OptionError
 
 Method = Literal["ranked", "tree"]
 Background = Literal["auto", "plain", "cluttered"]
+Scene = Literal["plain", "cluttered"]
+"""What an image turned out to have behind its leaf."""
 Recipe = Literal["default", "paper"]
 
 METHODS: tuple[Method, ...] = get_args(Method)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from leafset.features.leaf import Landmarks, Scene
-from leafset.marks import Point
+from leafset.marks import Landmarks, Point
 from leafset.name_check import NameCheck
+from leafset.options import Scene
 from leafset.results import Notice, Result
 
 

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from leafset.errors import OptionError
-from leafset_platform.blobs import BlobStore, FolderStore, S3Store
-from leafset_platform.broker import IN_PROCESS, Broker
-from leafset_platform.database import Database
-from leafset_platform.registry import ModelRegistry
+from leafset_platform.db.database import Database
+from leafset_platform.models.registry import ModelRegistry
+from leafset_platform.queue.broker import IN_PROCESS, Broker
+from leafset_platform.queue.signals import LocalSignals, RedisSignals, Signals
 from leafset_platform.settings import Backends, Settings
-from leafset_platform.signals import LocalSignals, RedisSignals, Signals
-from leafset_platform.tallies import Tallies
+from leafset_platform.storage.blobs import BlobStore, FolderStore, S3Store
+from leafset_platform.workers.tallies import Tallies
 
 DATABASE_FILE = "leafset.sqlite3"
 

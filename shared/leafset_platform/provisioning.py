@@ -10,10 +10,11 @@ from alembic.util import CommandError
 
 from leafset.errors import OptionError
 from leafset.model.file import load_model, starter_path
-from leafset_platform import images, registry
-from leafset_platform.database import Database
+from leafset_platform.db.database import Database
+from leafset_platform.db.tables import models
 from leafset_platform.deployment import Deployment
-from leafset_platform.tables import models
+from leafset_platform.models import registry
+from leafset_platform.storage import images
 
 STARTER_NAME = "starter"
 
@@ -46,7 +47,7 @@ def starter_is_outdated(deployment: Deployment) -> bool:
 def migrate(database: Database) -> None:
     with database.transaction(exclusive="migrate") as connection:
         config = Config(attributes={"connection": connection})
-        folder = str(Path(__file__).with_name("migrations"))
+        folder = str(Path(__file__).parent / "db" / "migrations")
         config.set_main_option("script_location", folder.replace("%", "%%"))
         try:
             command.upgrade(config, "head")

@@ -2,11 +2,11 @@ from datetime import timedelta
 
 from leafset_aggregation.archives import collect_stale_archives
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
-from leafset_platform.blobs import write_blob
+from leafset_platform.db.tables import now, plants
 from leafset_platform.ids import new_id
-from leafset_platform.images import archive_blob, read_original
-from leafset_platform.plants import delete_plants
-from leafset_platform.tables import now, plants
+from leafset_platform.plants.lifecycle import delete_plants
+from leafset_platform.storage.blobs import write_blob
+from leafset_platform.storage.images import archive_blob, read_original
 from tests.support.batches import batch_row, set_batch, store_batch, unpack
 from tests.support.plants import configure, leaf_rows
 

@@ -2,11 +2,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
 
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
-from leafset_platform.blobs import read_blob, write_blob
-from leafset_platform.images import StoredImage, store_derived
-from leafset_platform.plants import SETTLED, delete_plants, insert_plant
-from leafset_platform.records import load_plants
-from leafset_platform.tables import now, plants
+from leafset_platform.db.tables import now, plants
+from leafset_platform.plants.lifecycle import SETTLED, delete_plants, insert_plant
+from leafset_platform.plants.records import load_plants
+from leafset_platform.storage.blobs import read_blob, write_blob
+from leafset_platform.storage.images import StoredImage, store_derived
 from tests.support.models import starter_variant
 from tests.support.plants import (
     MemoryFile,

@@ -4,9 +4,9 @@ import pytest
 from leafset.model.evidence import Evidence
 from leafset.model.file import load_model
 from leafset_aggregation.fusion import fuse_plant, fuse_plants
-from leafset_platform.plants import SETTLED, add_leaves, delete_plants
-from leafset_platform.records import load_plants
-from leafset_platform.tables import plants
+from leafset_platform.db.tables import plants
+from leafset_platform.plants.lifecycle import SETTLED, add_leaves, delete_plants
+from leafset_platform.plants.records import load_plants
 from tests.support.plants import accept, new_leaves, set_leaves, set_plant
 
 SPECIES = [species.name for species in load_model().species]

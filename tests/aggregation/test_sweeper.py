@@ -1,9 +1,9 @@
 from datetime import timedelta
 
 from leafset_aggregation.sweeper import Sweeper, reclaim_all
-from leafset_platform.backlog import release
-from leafset_platform.plants import SETTLED
-from leafset_platform.tables import leaves, now, plants
+from leafset_platform.db.tables import leaves, now, plants
+from leafset_platform.plants.lifecycle import SETTLED
+from leafset_platform.queue.backlog import release
 from tests.support.batches import store_batch, unpack
 from tests.support.plants import accept, leaf_rows, set_leaves
 

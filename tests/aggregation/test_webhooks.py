@@ -9,10 +9,10 @@ from leafset_aggregation.collector import collect_deleted
 from leafset_aggregation.fusion import fuse_plant
 from leafset_aggregation.webhooks import MAX_ATTEMPTS, Sender
 from leafset_platform.batches.lifecycle import end_batch, retry_batch
-from leafset_platform.database import Clock
-from leafset_platform.plants import SETTLED, delete_plants
-from leafset_platform.records import load_plants
-from leafset_platform.tables import plants
+from leafset_platform.db.database import Clock
+from leafset_platform.db.tables import plants
+from leafset_platform.plants.lifecycle import SETTLED, delete_plants
+from leafset_platform.plants.records import load_plants
 from leafset_platform.webhooks.outbox import claim_next
 from leafset_platform.webhooks.tables import webhooks
 from tests.support.batches import set_batch, store_batch, unpack

@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from leafset.model.file import model_to_bytes
-from leafset_platform.tables import batches, leaves, plants
+from leafset_platform.db.tables import batches, leaves, plants
 from tests.support.api import IDENTIFICATIONS, assert_problem, identify, leaf
 from tests.support.batches import results
 from tests.support.gates import Gate

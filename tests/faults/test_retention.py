@@ -3,9 +3,9 @@
 import pytest
 import sqlalchemy as sa
 
-from leafset_platform.blobs import write_blob
-from leafset_platform.images import StoredImage, archive_blob
-from leafset_platform.tables import batches, leaves, plants
+from leafset_platform.db.tables import batches, leaves, plants
+from leafset_platform.storage.blobs import write_blob
+from leafset_platform.storage.images import StoredImage, archive_blob
 from tests.support.api import assert_problem, finished, identify, leaf, submit, url_of
 from tests.support.batches import submit_batch
 from tests.support.gates import Gate

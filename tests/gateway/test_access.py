@@ -1,6 +1,6 @@
 import pytest
 
-from leafset_platform.keys import list_keys, revoke_key
+from leafset_platform.clients.keys import list_keys, revoke_key
 from tests.support.api import IDENTIFICATIONS, assert_problem, identify, images, leaf, post, url_of
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from leafset.datasets.reader import read_archive
 from leafset.marks import Marks
 from leafset.model.file import load_model
-from leafset_platform.tables import now
+from leafset_platform.db.tables import now
 from tests.support.api import assert_problem, identify, leaf, post, url_of
 from tests.support.command import csv_rows, leafset
 from tests.support.garden import SPECIES

@@ -36,7 +36,7 @@ def test_large_files_and_bytes_are_decoded_in_turn(garden, garden_model, tmp_pat
         threads.append(threading.current_thread().name)
         return decode_image(data)
 
-    monkeypatch.setattr("leafset.features.threads.decode_image", decode)
+    monkeypatch.setattr("leafset.features.bulk.threads.decode_image", decode)
     large = next(garden.glob("Salix picta/0/*")).read_bytes() + bytes(21_000_000)
     (tmp_path / "large").write_bytes(large)
     leafset.identify([tmp_path / "large", large], model=leafset.load_model(garden_model))

@@ -2,11 +2,11 @@ from collections import Counter
 
 import pytest
 
-from leafset_platform.backlog import choose_lane, release
+from leafset_platform.clients.keys import ensure_client
+from leafset_platform.db.tables import leaves
 from leafset_platform.errors import TooManyRequests, Unavailable
-from leafset_platform.keys import ensure_client
-from leafset_platform.plants import SETTLED
-from leafset_platform.tables import leaves
+from leafset_platform.plants.lifecycle import SETTLED
+from leafset_platform.queue.backlog import choose_lane, release
 from tests.support.plants import accept, configure, leaf_rows, set_leaves
 
 

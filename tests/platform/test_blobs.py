@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from leafset_platform.blobs import read_blob, write_blob
 from leafset_platform.errors import NotFound, Outage
+from leafset_platform.storage.blobs import read_blob, write_blob
 from tests.support.service import connect_to
 
 

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from leafset_platform.plants import delete_plants, mark_leaf
-from leafset_platform.tables import leaves, plants
+from leafset_platform.db.tables import leaves, plants
+from leafset_platform.plants.lifecycle import delete_plants, mark_leaf
 from leafset_platform.workers.leases import Leases, claim_for
 from tests.support.plants import accept, leaf_rows, set_leaves
 

@@ -5,9 +5,9 @@ from alembic.migration import MigrationContext
 
 from leafset.errors import OptionError
 from leafset.model.file import load_model
-from leafset_platform.database import Database
+from leafset_platform.db.database import Database
+from leafset_platform.db.tables import metadata, models
 from leafset_platform.provisioning import add_starter, provision, starter_is_outdated
-from leafset_platform.tables import metadata, models
 from leafset_platform.webhooks.tables import webhooks
 from tests.support.models import starter_variant
 

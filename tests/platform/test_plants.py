@@ -2,12 +2,12 @@ import sys
 
 import pytest
 
-from leafset_platform.blobs import read_blob
+from leafset_platform.db.tables import plants
 from leafset_platform.errors import Outage
-from leafset_platform.images import StoredImage
-from leafset_platform.plants import accept_plant, withdraw_unstored
-from leafset_platform.records import load_plants
-from leafset_platform.tables import plants
+from leafset_platform.plants.lifecycle import accept_plant, withdraw_unstored
+from leafset_platform.plants.records import load_plants
+from leafset_platform.storage.blobs import read_blob
+from leafset_platform.storage.images import StoredImage
 from tests.support.plants import MemoryFile, accept, leaf_rows, new_leaves, new_plant, set_plant
 
 ONCE = {"idempotency_key": "once", "fingerprint": "same"}

@@ -1,8 +1,8 @@
 import pytest
 import sqlalchemy as sa
 
-from leafset_platform.precompiled import Precompiled
-from leafset_platform.tables import clients, leaves, plants
+from leafset_platform.db.precompiled import Precompiled
+from leafset_platform.db.tables import clients, leaves, plants
 from tests.support.plants import accept
 
 

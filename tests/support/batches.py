@@ -5,8 +5,8 @@ from zipfile import ZipFile
 
 from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
-from leafset_platform.keys import ensure_client
-from leafset_platform.tables import batches
+from leafset_platform.clients.keys import ensure_client
+from leafset_platform.db.tables import batches
 from leafset_platform.workers.worker import Worker
 from tests.support.plants import MemoryFile
 from tests.support.zips import zip_bytes

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from leafset_platform.keys import ensure_client
-from leafset_platform.plants import NewLeaf, NewPlant, accept_plant
-from leafset_platform.tables import leaves, plants
+from leafset_platform.clients.keys import ensure_client
+from leafset_platform.db.tables import leaves, plants
+from leafset_platform.plants.lifecycle import NewLeaf, NewPlant, accept_plant
 
 
 @dataclass(frozen=True)

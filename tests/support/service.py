@@ -17,11 +17,11 @@ from typing import Any
 
 import httpx
 
+from leafset_platform.clients.keys import create_key
+from leafset_platform.clients.roles import Role
 from leafset_platform.deployment import Deployment
-from leafset_platform.keys import create_key
 from leafset_platform.provisioning import provision
-from leafset_platform.queues import SERVICES
-from leafset_platform.roles import Role
+from leafset_platform.queue.names import SERVICES
 from leafset_platform.settings import Backends, Settings
 from tests.support.processes import PATIENCE_SECONDS, Process, eventually, free_port
 from tests.support.servers import Servers

@@ -4,7 +4,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from leafset_platform.tables import batches
+from leafset_platform.db.tables import batches
 from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished, post
 from tests.support.command import csv_rows
 from tests.support.pages import (

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from leafset.features.storage import cache_directory, write_whole
+from leafset.system import cache_directory, write_whole
 from leafset_cli.submission.parts import Part, known_problem
 
 

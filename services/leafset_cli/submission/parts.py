@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import IO
 
 from leafset.datasets.collection import Leaf, Plant
-from leafset.datasets.columns import MARK_FIELDS, header_key
-from leafset.datasets.files import composed, is_document, is_litter
+from leafset.datasets.files.entries import composed, is_document, is_litter
+from leafset.datasets.manifests.columns import MARK_FIELDS, header_key
 from leafset.errors import ImageError
 
 _OWN_COLUMNS = ("path", "plant_id", "species", *MARK_FIELDS)

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Json, WithJsonSchema
 
-from leafset.datasets.archive import Archive, check_declared_sizes
-from leafset.datasets.columns import check_fields
-from leafset.datasets.files import is_table
-from leafset.datasets.manifest import ManifestFile
+from leafset.datasets.files.archive import Archive, check_declared_sizes
+from leafset.datasets.files.entries import is_table
+from leafset.datasets.manifests.columns import check_fields
+from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.errors import DatasetError
 from leafset_gateway.identifications.forms import Options, Text
 from leafset_gateway.uploads import FileLimit, Upload

@@ -20,10 +20,10 @@ from leafset_gateway.uploads import multipart_body, receive_form
 from leafset_platform.batches import lifecycle
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch, delete_batches
 from leafset_platform.batches.records import Batch, batch_not_found, load_batches, owned_by
+from leafset_platform.clients.idempotency import find_repeated, fingerprint_of
+from leafset_platform.clients.roles import Caller
+from leafset_platform.db.tables import QUEUED, batches, plants
 from leafset_platform.deployment import Deployment
-from leafset_platform.idempotency import find_repeated, fingerprint_of
-from leafset_platform.roles import Caller
-from leafset_platform.tables import QUEUED, batches, plants
 
 PREFIX = "/v1/batches"
 

@@ -9,11 +9,11 @@ from leafset.options import Method
 from leafset_gateway.context import Watch
 from leafset_gateway.identifications.views import PREFIX, Identification, describe
 from leafset_gateway.problems import problem
+from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
-from leafset_platform.plants import plant_not_found
-from leafset_platform.records import Plant, load_plants
-from leafset_platform.roles import Caller
+from leafset_platform.plants.lifecycle import plant_not_found
+from leafset_platform.plants.records import Plant, load_plants
 
 ACCEPTED: dict[int | str, dict[str, object]] = {
     202: {"model": Identification, "description": "Accepted and still at work; see `Location`."}

@@ -9,8 +9,8 @@ from leafset_gateway.context import GatewayContext
 from leafset_gateway.identifications.answers import view_plant
 from leafset_gateway.identifications.forms import DeterminationInput, RecordId
 from leafset_gateway.identifications.views import PREFIX, Identification
+from leafset_platform.db.tables import now, plants
 from leafset_platform.errors import Conflict
-from leafset_platform.tables import now, plants
 
 router = APIRouter(prefix=PREFIX, tags=["identifications"])
 

@@ -19,9 +19,9 @@ from leafset.marks import Marks, Point
 from leafset.options import DEFAULT_CONFIDENCE, MAX_CONFIDENCE, MIN_CONFIDENCE, Background, Method
 from leafset_gateway.problems import Forbidden
 from leafset_gateway.uploads import FileLimit, Upload
-from leafset_platform.plants import MAX_LEAVES, NewLeaf
-from leafset_platform.registry import NAME_PATTERN
-from leafset_platform.roles import Caller
+from leafset_platform.clients.roles import Caller
+from leafset_platform.models.registry import NAME_PATTERN
+from leafset_platform.plants.lifecycle import MAX_LEAVES, NewLeaf
 from leafset_platform.settings import Settings
 from leafset_platform.webhooks.hosts import allowed_url
 

@@ -24,7 +24,7 @@ from leafset_gateway.identifications.forms import (
 )
 from leafset_gateway.identifications.views import PREFIX, Identification, LeafView
 from leafset_gateway.uploads import multipart_body, receive_form
-from leafset_platform import plants
+from leafset_platform.plants import lifecycle as plants
 
 router = APIRouter(prefix=f"{PREFIX}/{{id}}/leaves", tags=["leaves"])
 

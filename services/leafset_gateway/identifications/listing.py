@@ -14,10 +14,10 @@ from leafset_gateway.identifications.forms import Text
 from leafset_gateway.identifications.pages import Conditions, Order, read_outcomes, read_page
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
-from leafset_platform.database import Database
-from leafset_platform.records import Status, has_status
-from leafset_platform.review import DETERMINED, NEEDS_REVIEW, REASONS, Reason
-from leafset_platform.tables import plants
+from leafset_platform.db.database import Database
+from leafset_platform.db.tables import plants
+from leafset_platform.plants.records import Status, has_status
+from leafset_platform.plants.review import DETERMINED, NEEDS_REVIEW, REASONS, Reason
 
 router = APIRouter(prefix=PREFIX, tags=["identifications"])
 

@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from leafset.errors import OptionError
 from leafset.outcome import PlantOutcome
-from leafset_platform.database import Database
-from leafset_platform.records import Plant, load_plants
-from leafset_platform.tables import leaves, plants
+from leafset_platform.db.database import Database
+from leafset_platform.db.tables import leaves, plants
+from leafset_platform.plants.records import Plant, load_plants
 
 Conditions = Sequence[sa.ColumnElement[bool]]
 Order = Literal["newest", "oldest", "label_probability"]

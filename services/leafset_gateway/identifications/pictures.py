@@ -13,14 +13,14 @@ from leafset_gateway.context import GatewayContext
 from leafset_gateway.identifications.answers import find_plant
 from leafset_gateway.identifications.forms import RecordId
 from leafset_gateway.identifications.views import PREFIX
-from leafset_platform.blobs import read_blob
+from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Unavailable
-from leafset_platform.images import StoredImage, stream_original
-from leafset_platform.plants import leaf_not_found
-from leafset_platform.queues import THUMBNAILS
-from leafset_platform.records import Leaf
-from leafset_platform.roles import Caller
+from leafset_platform.plants.lifecycle import leaf_not_found
+from leafset_platform.plants.records import Leaf
+from leafset_platform.queue.names import THUMBNAILS
+from leafset_platform.storage.blobs import read_blob
+from leafset_platform.storage.images import StoredImage, stream_original
 
 router = APIRouter(prefix=f"{PREFIX}/{{id}}/leaves/{{leaf}}", tags=["leaves"])
 

@@ -21,13 +21,19 @@ from leafset_gateway.identifications.forms import (
 )
 from leafset_gateway.identifications.views import PREFIX, Identification
 from leafset_gateway.uploads import multipart_body, receive_form
+from leafset_platform.clients.idempotency import fingerprint_of
+from leafset_platform.clients.roles import Caller
+from leafset_platform.db.tables import plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
-from leafset_platform.idempotency import fingerprint_of
 from leafset_platform.ids import new_id
-from leafset_platform.plants import NewLeaf, NewPlant, accept_plant, delete_plants, plant_not_found
-from leafset_platform.roles import Caller
-from leafset_platform.tables import plants
+from leafset_platform.plants.lifecycle import (
+    NewLeaf,
+    NewPlant,
+    accept_plant,
+    delete_plants,
+    plant_not_found,
+)
 
 router = APIRouter(prefix=PREFIX, tags=["identifications"])
 

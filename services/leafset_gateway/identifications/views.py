@@ -6,15 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from leafset.features.leaf import Landmarks, LeafFeatures, Scene
-from leafset.marks import Point
+from leafset.features.leaf import LeafFeatures
+from leafset.marks import Landmarks, Point
 from leafset.model.evidence import Evidence
 from leafset.model.model import Model
 from leafset.name_check import NameCheck
-from leafset.options import Method
+from leafset.options import Method, Scene
 from leafset.results import Notice, Result
 from leafset_gateway.identifications.forms import MarksInput
-from leafset_platform.records import Leaf, Plant, Status
+from leafset_platform.plants.records import Leaf, Plant, Status
 
 PREFIX = "/v1/identifications"
 

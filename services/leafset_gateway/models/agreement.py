@@ -5,9 +5,9 @@ from collections import defaultdict
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from leafset_platform.database import Database
-from leafset_platform.roles import Caller
-from leafset_platform.tables import plants
+from leafset_platform.clients.roles import Caller
+from leafset_platform.db.database import Database
+from leafset_platform.db.tables import plants
 
 
 class Agreement(BaseModel):

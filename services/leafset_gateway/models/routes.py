@@ -20,7 +20,7 @@ from leafset_gateway.models.views import (
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.uploads import FileLimit, Upload, multipart_body, receive_form
 from leafset_platform.errors import NotFound
-from leafset_platform.registry import NAME_PATTERN, ModelRegistry
+from leafset_platform.models.registry import NAME_PATTERN, ModelRegistry
 
 router = APIRouter(prefix=PREFIX, tags=["models"])
 

@@ -8,7 +8,7 @@ from leafset.model.calibration import LEAF_GROUPS
 from leafset.model.model import Model
 from leafset.options import Recipe
 from leafset_gateway.models.agreement import Agreement
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
 
 PREFIX = "/v1/models"
 

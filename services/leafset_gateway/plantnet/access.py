@@ -8,7 +8,7 @@ from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials, HTTPBear
 from leafset_gateway.access import authenticate
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.problems import Unauthenticated
-from leafset_platform.roles import Caller
+from leafset_platform.clients.roles import Caller
 
 _query = APIKeyQuery(name="api-key", auto_error=False, description="For /v2 only.")
 _bearer = HTTPBearer(auto_error=False, description="An API key from `leafset keys create`.")

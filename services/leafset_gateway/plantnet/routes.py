@@ -18,10 +18,10 @@ from leafset_gateway.plantnet.errors import ERROR_RESPONSES, PREFIX
 from leafset_gateway.plantnet.organs import ORGANS, sort_images
 from leafset_gateway.plantnet.views import Echo, PlantNetAnswer, Project, matches_of, project_of
 from leafset_gateway.uploads import FileLimit, multipart_body, receive_form
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
 from leafset_platform.errors import NotFound, Unavailable
-from leafset_platform.plants import NewLeaf, NewPlant, accept_plant
-from leafset_platform.registry import ModelRegistry
+from leafset_platform.models.registry import ModelRegistry
+from leafset_platform.plants.lifecycle import NewLeaf, NewPlant, accept_plant
 
 router = APIRouter(prefix=PREFIX, tags=["Pl@ntNet"], responses=ERROR_RESPONSES)
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from leafset.model.model import Model
 from leafset.model.species import Species
 from leafset.results import Candidate, Notice
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
 
 
 class Project(BaseModel):

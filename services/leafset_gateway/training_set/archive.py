@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
-from leafset.datasets.columns import MARK_FIELDS
-from leafset.datasets.files import is_document
+from leafset.datasets.files.entries import is_document
+from leafset.datasets.manifests.columns import MARK_FIELDS
 from leafset.exports.spreadsheet import Cell, table_chunks
 from leafset.exports.zip_stream import ZipStream
 from leafset.model.species import Species
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
-from leafset_platform.images import stream_original
-from leafset_platform.records import Leaf, Plant
+from leafset_platform.plants.records import Leaf, Plant
+from leafset_platform.storage.images import stream_original
 
 _SPECIES_FIELDS = ("family", "common_name", "authorship", "taxon_id", "gbif_id")
 _HEADER = (

@@ -12,8 +12,8 @@ from leafset_gateway.context import GatewayContext
 from leafset_gateway.identifications.forms import Text
 from leafset_gateway.identifications.pages import read_plants
 from leafset_gateway.training_set.archive import training_zip
+from leafset_platform.db.tables import plants
 from leafset_platform.errors import NotFound
-from leafset_platform.tables import plants
 
 router = APIRouter(prefix="/v1/training-set", tags=["models"])
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from leafset.datasets.files import Files
+from leafset.datasets.files.entries import Files
 from leafset.datasets.limits import over_limit
-from leafset.datasets.manifest import NO_ROW, ManifestRow
+from leafset.datasets.manifests.manifest import NO_ROW, ManifestRow
 from leafset.errors import ImageError, OptionError
 from leafset.marks import Marks
 from leafset.results import Notice

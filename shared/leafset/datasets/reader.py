@@ -8,16 +8,16 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from leafset.datasets.archive import Archive
-from leafset.datasets.by_id import pair_by_id
-from leafset.datasets.by_path import pair_by_path
 from leafset.datasets.collection import Collection, Leaf
-from leafset.datasets.columns import check_fields
-from leafset.datasets.discovery import discover_manifest, load_manifest
-from leafset.datasets.files import Files, composed, is_document, is_table
-from leafset.datasets.folder import Folder
+from leafset.datasets.files.archive import Archive
+from leafset.datasets.files.entries import Files, composed, is_document, is_table
+from leafset.datasets.files.folder import Folder
 from leafset.datasets.limits import DEFAULT_LIMITS, LABELLED_LIMITS, Limits
-from leafset.datasets.manifest import Manifest, ManifestFile, read_manifest
+from leafset.datasets.manifests.by_id import pair_by_id
+from leafset.datasets.manifests.by_path import pair_by_path
+from leafset.datasets.manifests.columns import check_fields
+from leafset.datasets.manifests.discovery import discover_manifest, load_manifest
+from leafset.datasets.manifests.manifest import Manifest, ManifestFile, read_manifest
 from leafset.errors import DatasetError, ImageError, OptionError
 from leafset.results import Notice
 from leafset.wording import counted, listed

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from leafset.datasets.collection import LIST_SEPARATOR
-from leafset.datasets.columns import header_key
+from leafset.datasets.manifests.columns import header_key
 from leafset.exports.zip_stream import ZipStream
 from leafset.outcome import Determination, PlantOutcome
 from leafset.results import Result

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafset.arrays import Flags, unit_length
-from leafset.features.encoder import PatchEncoder
+from leafset.features.encoders.runtime import PatchEncoder
 from leafset.features.leaf import Framing, LeafFeatures
 from leafset.features.paper import describe_leaf
 from leafset.features.patches import TOUCHING, Patches, frame_patches, leaf_patches, oval_patches

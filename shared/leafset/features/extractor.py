@@ -1,6 +1,5 @@
 """The one interface over both recipes' features."""
 
-import os
 from functools import cache
 from typing import Protocol
 
@@ -11,6 +10,7 @@ from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import RgbImage
 from leafset.marks import Marks
 from leafset.options import Background
+from leafset.system import available_cores
 
 
 class Extractor(Protocol):
@@ -18,11 +18,6 @@ class Extractor(Protocol):
         self, image: RgbImage, background: Background = "auto", marks: Marks | None = None
     ) -> LeafFeatures:
         """Raises ImageError. Safe to call from several threads."""
-
-
-def available_cores() -> int:
-    """The cores that this process may use, within a container's limit too."""
-    return min(cv2.getNumberOfCPUs(), os.cpu_count() or 1)
 
 
 def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extractor:
@@ -35,7 +30,7 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
 
         return PaperExtractor()
     from leafset.features.default import PatchExtractor
-    from leafset.features.encoder import PatchEncoder
+    from leafset.features.encoders.runtime import PatchEncoder
 
     encoder = PatchEncoder.load(threads or available_cores(), lean=spec.version > 1)
     return PatchExtractor(encoder, spec)

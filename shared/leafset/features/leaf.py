@@ -3,15 +3,13 @@
 import json
 from dataclasses import asdict, dataclass
 from enum import IntEnum
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leafset.marks import Point
+from leafset.marks import Landmarks, Point
+from leafset.options import Scene
 from leafset.results import Notice
-
-Scene = Literal["plain", "cluttered"]
 
 
 class Framing(IntEnum):
@@ -23,13 +21,6 @@ class Framing(IntEnum):
     """A whole picture with a plain background that is very small or has a doubtful mask."""
     CLUTTERED = 2
     """A whole photo."""
-
-
-@dataclass(frozen=True)
-class Landmarks:
-    base: Point
-    apex: Point
-    source: Literal["found", "marked"]
 
 
 @dataclass(frozen=True, eq=False)

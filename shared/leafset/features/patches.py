@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from leafset.arrays import Flags, Floats
-from leafset.features.encoder import PATCH_SIDE
+from leafset.features.encoders.runtime import PATCH_SIDE
 from leafset.imaging.decode import RgbImage
 
 TOUCHING = 0.02

@@ -7,14 +7,13 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from leafset.features.leaf import Landmarks
 from leafset.imaging.blade import Blade, find_blade
 from leafset.imaging.candidates import candidate_points, describe_candidates
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.kernel_svm import FITTED, KernelSvm
 from leafset.imaging.raster import Mask, Points, Raster, filled
 from leafset.imaging.segment import MASK_SIDE
-from leafset.marks import Marks, Point
+from leafset.marks import Landmarks, Marks, Point
 
 DETECTOR_PATH = FITTED / "landmarks.npz"
 

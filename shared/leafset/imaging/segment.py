@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from leafset.errors import ImageError
-from leafset.features.leaf import Scene
 from leafset.imaging.backdrop import Backdrop, find_sheet, fit_backdrop
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.foreground import Thing, find_things
@@ -23,7 +22,7 @@ from leafset.imaging.raster import (
     square,
 )
 from leafset.imaging.sprigs import holds_several_leaves
-from leafset.options import Background
+from leafset.options import Background, Scene
 from leafset.results import Notice
 
 MASK_SIDE = 256

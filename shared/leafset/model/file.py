@@ -12,9 +12,9 @@ from safetensors import SafetensorError
 
 from leafset.errors import ModelError
 from leafset.features.spec import KNOWN_SPECS
-from leafset.features.storage import write_whole
 from leafset.model.model import Model
 from leafset.model.packing import FORMAT_VERSION, Tensors, pack, unpack
+from leafset.system import write_whole
 
 _ID_LENGTH = 16
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats, Ints, log_normalise
-from leafset.features.extractor import available_cores
 from leafset.model.classifier import Classifier, Reading, blend_cues, scenes
 from leafset.model.hierarchy import Hierarchy
+from leafset.system import available_cores
 from leafset.training.blend import fit_blend, thinned
 from leafset.training.calibrate import HeldOutPlant
 from leafset.training.sample import NEVER_HELD_OUT, Sample

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints
-from leafset.features.extractor import available_cores
+from leafset.system import available_cores
 
 _MAX_ITERATIONS = 200
 _TOLERANCE = 2e-4

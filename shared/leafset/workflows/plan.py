@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from leafset.datasets.collection import Collection
 from leafset.errors import DatasetError, OptionError
-from leafset.features.extractor import available_cores
 from leafset.names import Synonyms
 from leafset.options import RECIPES, Background, Recipe, check_choice
 from leafset.results import Notice
+from leafset.system import available_cores
 from leafset.training.fit import estimate_fit_seconds
 from leafset.wording import listed
 from leafset.workflows.duplicates import without_duplicates

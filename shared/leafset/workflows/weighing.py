@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
-from leafset.features.batch import Extracted, extract_many
-from leafset.features.sources import LeafSource
+from leafset.features.bulk.extraction import Extracted, extract_many
+from leafset.features.bulk.sources import LeafSource
 from leafset.features.spec import ExtractorSpec
 from leafset.model.evidence import Evidence
 from leafset.model.model import Model

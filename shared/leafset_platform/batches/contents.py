@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import BinaryIO
 
 from leafset.datasets.collection import Collection, Plant
-from leafset.datasets.manifest import ManifestFile
+from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.datasets.reader import read_archive
 from leafset.errors import DatasetError
 from leafset_platform.settings import Settings

@@ -10,19 +10,19 @@ from typing import Literal
 import sqlalchemy as sa
 
 from leafset.errors import LeafsetError
-from leafset_platform.backlog import check_room, dispatch
 from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
-from leafset_platform.database import Clock, Row
+from leafset_platform.clients.idempotency import find_repeated
+from leafset_platform.clients.submissions import Submission
+from leafset_platform.db.database import Clock, Row
+from leafset_platform.db.tables import QUEUED, RUNNING_BATCH, batches, leaves, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, Outage, TooManyRequests, Unavailable
-from leafset_platform.idempotency import find_repeated
-from leafset_platform.images import archive_blob, manifest_blob
 from leafset_platform.logs import log
-from leafset_platform.plants import SETTLED, ImageFile, delete_plants
-from leafset_platform.queues import UNPACKING
-from leafset_platform.review import DETERMINED, UNCONCLUDED
-from leafset_platform.submissions import Submission
-from leafset_platform.tables import QUEUED, RUNNING_BATCH, batches, leaves, now, plants
+from leafset_platform.plants.lifecycle import SETTLED, ImageFile, delete_plants
+from leafset_platform.plants.review import DETERMINED, UNCONCLUDED
+from leafset_platform.queue.backlog import check_room, dispatch
+from leafset_platform.queue.names import UNPACKING
+from leafset_platform.storage.images import archive_blob, manifest_blob
 from leafset_platform.webhooks.outbox import queue_event, wake_senders
 
 CANCELLED = {"code": "cancelled", "message": "the batch was cancelled"}

@@ -8,11 +8,11 @@ import sqlalchemy as sa
 
 from leafset.options import Background, Method
 from leafset.results import Notice
-from leafset_platform.database import Database, Row
+from leafset_platform.db.database import Database, Row
+from leafset_platform.db.tables import batches, plants
 from leafset_platform.errors import NotFound
-from leafset_platform.records import Status
-from leafset_platform.review import DETERMINED, NEEDS_REVIEW, REASONS
-from leafset_platform.tables import batches, plants
+from leafset_platform.plants.records import Status
+from leafset_platform.plants.review import DETERMINED, NEEDS_REVIEW, REASONS
 
 
 @dataclass(frozen=True)

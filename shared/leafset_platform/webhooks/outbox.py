@@ -7,10 +7,10 @@ from typing import Literal
 import httpx
 import sqlalchemy as sa
 
-from leafset_platform.database import Clock, Database, Row
+from leafset_platform.db.database import Clock, Database, Row
+from leafset_platform.db.tables import now
 from leafset_platform.deployment import Deployment
-from leafset_platform.records import Plant
-from leafset_platform.tables import now
+from leafset_platform.plants.records import Plant
 from leafset_platform.webhooks.hosts import receiver_of
 from leafset_platform.webhooks.tables import webhooks
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from leafset_platform.database import Clock, Database
+from leafset_platform.db.database import Clock, Database
 from leafset_platform.webhooks.tables import webhook_secrets
 
 _PREFIX = "whsec_"

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from leafset_platform.tables import metadata
+from leafset_platform.db.tables import metadata
 
 # A row lasts until it is delivered or given up.
 webhooks = sa.Table(

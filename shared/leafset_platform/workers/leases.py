@@ -10,11 +10,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from leafset.errors import ImageError
-from leafset_platform.database import Clock, Database, Parameters, Row
-from leafset_platform.plants import SETTLED
-from leafset_platform.precompiled import Precompiled
-from leafset_platform.queues import Stage
-from leafset_platform.tables import leaves
+from leafset_platform.db.database import Clock, Database, Parameters, Row
+from leafset_platform.db.precompiled import Precompiled
+from leafset_platform.db.tables import leaves
+from leafset_platform.plants.lifecycle import SETTLED
+from leafset_platform.queue.names import Stage
 
 MAX_CRASHES = 3
 

@@ -2,10 +2,10 @@
 
 import sqlalchemy as sa
 
-from leafset_platform.database import Clock, Database
-from leafset_platform.precompiled import Precompiled
-from leafset_platform.queues import Service
-from leafset_platform.tables import workers
+from leafset_platform.db.database import Clock, Database
+from leafset_platform.db.precompiled import Precompiled
+from leafset_platform.db.tables import workers
+from leafset_platform.queue.names import Service
 
 _STILL_ALIVE = Precompiled(
     workers.update()

@@ -5,13 +5,12 @@ import time
 from collections.abc import Callable, Mapping
 
 from leafset.errors import EncoderError, ImageError
-from leafset_platform.backlog import release
-from leafset_platform.database import Row
+from leafset_platform.db.database import Row
 from leafset_platform.errors import NotFound, Unavailable
 from leafset_platform.logs import log, log_exception
-from leafset_platform.plants import SETTLED
-from leafset_platform.queues import NEXT_STAGE, Lane, Stage, queue_of
-from leafset_platform.tallies import ERRORS, STAGE_SECONDS
+from leafset_platform.plants.lifecycle import SETTLED
+from leafset_platform.queue.backlog import release
+from leafset_platform.queue.names import NEXT_STAGE, Lane, Stage, queue_of
 from leafset_platform.workers.leases import (
     Changes,
     Columns,
@@ -20,6 +19,7 @@ from leafset_platform.workers.leases import (
     after_failure,
     claim_for,
 )
+from leafset_platform.workers.tallies import ERRORS, STAGE_SECONDS
 from leafset_platform.workers.worker import Worker
 
 Work = Callable[[Row], Changes]

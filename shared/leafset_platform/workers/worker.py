@@ -14,10 +14,10 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage, Unavailable
 from leafset_platform.ids import new_id
 from leafset_platform.logs import log, log_exception
-from leafset_platform.queues import Service
-from leafset_platform.tallies import ERRORS
+from leafset_platform.queue.names import Service
 from leafset_platform.workers.leases import Leases
 from leafset_platform.workers.presence import report_alive, report_gone
+from leafset_platform.workers.tallies import ERRORS
 
 HEARTBEAT_SECONDS = 1
 _STOP_SECONDS = 10

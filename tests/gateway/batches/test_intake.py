@@ -4,10 +4,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 from leafset_gateway.app import create_app
+from leafset_platform.clients.keys import ensure_client
+from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
-from leafset_platform.keys import ensure_client
 from leafset_platform.provisioning import provision
-from leafset_platform.roles import Caller
 from leafset_platform.settings import Settings
 from tests.support.api import assert_problem, finished
 from tests.support.batches import BATCHES, counts, post_batch, submit_batch

@@ -2,9 +2,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from leafset_gateway.app import create_app
+from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
-from leafset_platform.roles import Caller
 from leafset_platform.settings import Settings
 
 

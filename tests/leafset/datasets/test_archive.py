@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from leafset.datasets.archive import Archive
+from leafset.datasets.files.archive import Archive
 from leafset.datasets.limits import Limits
 from leafset.datasets.reader import read_archive
 from leafset.errors import DatasetError, ImageError

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from leafset.datasets.limits import Limits
-from leafset.datasets.manifest import ManifestFile, read_manifest
+from leafset.datasets.manifests.manifest import ManifestFile, read_manifest
 from leafset.errors import DatasetError, ImageError
 from leafset.marks import Marks
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafset.datasets.archive import Archive
+from leafset.datasets.files.archive import Archive
 from leafset.errors import ImageError
 from tests.support.zips import zip_bytes
 

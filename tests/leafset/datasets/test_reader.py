@@ -5,7 +5,7 @@ import pytest
 
 from leafset.datasets.collection import Collection
 from leafset.datasets.limits import Limits
-from leafset.datasets.manifest import ManifestFile
+from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.datasets.reader import open_collection, read_archive
 from leafset.errors import DatasetError, OptionError
 from tests.support.zips import zip_bytes

@@ -8,7 +8,7 @@ import pytest
 from dwca.read import DwCAReader
 
 from leafset.exports.formats import export
-from leafset.features.leaf import Landmarks
+from leafset.marks import Landmarks
 from leafset.name_check import NameCheck
 from leafset.outcome import Determination, LeafOutcome, PlantOutcome
 from leafset.results import Candidate, CommonTaxon, Notice, Result

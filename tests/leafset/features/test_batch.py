@@ -7,8 +7,8 @@ import pytest
 
 from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import EncoderError, ImageError
-from leafset.features.batch import extract_many
-from leafset.features.sources import LeafSource
+from leafset.features.bulk.extraction import extract_many
+from leafset.features.bulk.sources import LeafSource
 from leafset.features.spec import spec_for
 from leafset.imaging.decode import decode_image, encode_lossless, thumbnail
 from leafset.options import RECIPES
@@ -53,7 +53,7 @@ def test_the_cache_knows_an_image_by_its_content_marks_and_background(tmp_path, 
 
 def test_an_encoder_that_cannot_be_had_is_sought_once_per_batch(monkeypatch):
     load = Mock(side_effect=EncoderError("encoder_unavailable", "offline"))
-    monkeypatch.setattr("leafset.features.threads.shared_extractor", load)
+    monkeypatch.setattr("leafset.features.bulk.threads.shared_extractor", load)
     for batches in (1, 2):
         with pytest.raises(EncoderError):
             list(extract_many(spec_for("default"), [drawn("lobed")] * 4))

@@ -5,10 +5,10 @@ import pytest
 
 from leafset.arrays import unit_length
 from leafset.errors import EncoderError
-from leafset.features import weights as weights_module
-from leafset.features.encoder import PatchEncoder
-from leafset.features.graph import build_graph
-from leafset.features.weights import load_weights
+from leafset.features.encoders import weights as weights_module
+from leafset.features.encoders.graph import build_graph
+from leafset.features.encoders.runtime import PatchEncoder
+from leafset.features.encoders.weights import load_weights
 
 # Written by scripts/reference_tokens.py.
 REFERENCE = np.load(Path(__file__).with_name("reference.npz"))

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import ImageError, OptionError
-from leafset.features.frames import View
-from leafset.features.histograms import Histograms
 from leafset.features.paper import DIMENSIONS, LAYOUT, PaperExtractor
+from leafset.features.vantage.frames import View
+from leafset.features.vantage.histograms import Histograms
 from leafset.marks import Marks
 from tests.support.pictures import GREEN, laid_on, paper, turned, undergrowth
 

@@ -27,8 +27,8 @@ def install(folder, arguments):
 
         setattr(owner, function_name, guarded)
 
-    from leafset_platform import plants
-    from leafset_platform.broker import Broker
+    from leafset_platform.plants import lifecycle as plants
+    from leafset_platform.queue.broker import Broker
 
     send = Broker.send
 

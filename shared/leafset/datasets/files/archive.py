@@ -1,0 +1,175 @@
+"""Files in a zip. Entries are read into memory one at a time, and never written to disk."""
+
+import os
+import posixpath
+import re
+import struct
+import zipfile
+import zlib
+from array import array
+from bisect import bisect_right
+from functools import cached_property
+from typing import BinaryIO
+
+import charset_normalizer
+
+from leafset.datasets.files.entries import composed, is_litter
+from leafset.datasets.files.packed import MAX_HEADER_BYTES, PackedEntry, damaged
+from leafset.datasets.limits import DEFAULT_LIMITS, Limits, over_limit
+from leafset.errors import DatasetError, ImageError
+
+_ENCRYPTED = 0x1
+_UTF8_NAME = 0x800
+_END_RECORDS_BYTES = 66_000
+_DIRECTORY_BYTES_PER_ENTRY = 512
+# What zipfile raises on bytes that are not what the directory says.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
+
+
+class Archive:
+    """A zip in any seekable file, which the caller keeps open. Only its directory is loaded."""
+
+    def __init__(
+        self, file: BinaryIO, name: str = "archive", limits: Limits = DEFAULT_LIMITS
+    ) -> None:
+        self.name = name
+        self.limits = limits
+        check_declared_sizes(file, name, limits)
+        self._size = file.seek(0, os.SEEK_END)
+        try:
+            self._zip = zipfile.ZipFile(file)
+        except ZIP_ERRORS as error:
+            raise self._refusal(
+                "invalid_archive", "is not a zip, or was cut short; make or copy it again"
+            ) from error
+        members = self._zip.infolist()
+        self._check_members(members)
+        self._members: dict[str, zipfile.ZipInfo] = {}
+        for member, entry in zip(members, _entry_names(members), strict=True):
+            if not entry.endswith("/") and not any(map(is_litter, entry.split("/"))):
+                self._members[self._unused_name(posixpath.normpath(entry))] = member
+        self.entries = sorted(self._members)
+
+    def locate(self, path: str) -> str | None:
+        entry = posixpath.normpath(composed(path))
+        return entry if entry in self._members else None
+
+    def shown(self, entry: str) -> str:
+        return entry
+
+    def size(self, entry: str) -> int:
+        return self._members[entry].file_size
+
+    def read(self, entry: str) -> bytes:
+        member = self._safe_member(entry)
+        try:
+            with self._zip.open(member) as file:
+                # Asking for the declared size keeps a false declaration from filling memory.
+                return file.read(member.file_size)
+        except ZIP_ERRORS as error:
+            raise damaged() from error
+
+    def packed(self, entry: str) -> PackedEntry:
+        """Where an entry lies, so that it can be read later without this directory."""
+        member = self._safe_member(entry)
+        start = member.header_offset
+        room = self._starts[bisect_right(self._starts, start)] - start
+        length = min(room, MAX_HEADER_BYTES + member.compress_size)
+        deflated = member.compress_type == zipfile.ZIP_DEFLATED
+        return PackedEntry(start, length, member.file_size, deflated, member.CRC)
+
+    @cached_property
+    def _starts(self) -> "array[int]":
+        offsets = (member.header_offset for member in self._zip.infolist())
+        return array("q", [*sorted(at for at in offsets if 0 <= at < self._size), self._size])
+
+    def _safe_member(self, entry: str) -> zipfile.ZipInfo:
+        if leads_outside(entry):
+            raise ImageError("unsafe_path", "its name leads outside the archive")
+        member = self._members[entry]
+        if not 0 <= member.header_offset < self._size:
+            raise damaged()
+        return member
+
+    def _unused_name(self, entry: str) -> str:
+        """A zip may hold one name twice, and both files are inputs."""
+        if entry not in self._members:
+            return entry
+        stem, suffix = posixpath.splitext(entry)
+        return self._unused_name(f"{stem} (entry {len(self._members) + 1}){suffix}")
+
+    def _check_members(self, members: list[zipfile.ZipInfo]) -> None:
+        if len(members) > self.limits.max_entries:
+            raise _too_many_entries(self.name, self.limits)
+        unpacked = sum(member.file_size for member in members)
+        if unpacked > self.limits.max_unpacked_bytes:
+            excess = over_limit(unpacked, self.limits.max_unpacked_bytes)
+            raise self._refusal("unpacked_too_large", f"unpacks to {excess}; split it")
+        if any(member.flag_bits & _ENCRYPTED for member in members):
+            raise self._refusal("invalid_archive", "has a password; zip it again without one")
+        if {member.compress_type for member in members} - {
+            zipfile.ZIP_STORED,
+            zipfile.ZIP_DEFLATED,
+        }:
+            raise self._refusal(
+                "invalid_archive", "uses a compression other than Deflate; zip it again with that"
+            )
+
+    def _refusal(self, code: str, reason: str) -> DatasetError:
+        return DatasetError(code, f"{self.name} {reason}")
+
+
+def check_declared_sizes(file: BinaryIO, name: str, limits: Limits) -> tuple[int, int]:
+    """Refuse from the end record alone, as zipfile would load the whole directory first.
+
+    Gives the number of entries and the directory's size in bytes, or zeros if there is none.
+    """
+    size = file.seek(0, os.SEEK_END)
+    if size > limits.max_archive_bytes:
+        excess = over_limit(size, limits.max_archive_bytes)
+        raise DatasetError("archive_too_large", f"{name} is {excess}; split it")
+    file.seek(max(0, size - _END_RECORDS_BYTES))
+    entries, directory_bytes = _declared_directory(file.read(_END_RECORDS_BYTES))
+    room = limits.max_entries * _DIRECTORY_BYTES_PER_ENTRY + _END_RECORDS_BYTES
+    if entries > limits.max_entries or room < directory_bytes < size:
+        raise _too_many_entries(name, limits)
+    return (entries, directory_bytes) if directory_bytes < size else (0, 0)
+
+
+def _too_many_entries(name: str, limits: Limits) -> DatasetError:
+    message = f"{name} has over {limits.max_entries:,} entries, the limit; split it"
+    return DatasetError("too_many_entries", message)
+
+
+def is_absolute(path: str) -> bool:
+    return bool(re.match(r"/|[A-Za-z]:/", path))
+
+
+def leads_outside(path: str) -> bool:
+    return is_absolute(path) or posixpath.normpath(path).partition("/")[0] == ".."
+
+
+def _declared_directory(tail: bytes) -> tuple[int, int]:
+    """The number of entries and the directory's size, from the Zip64 or the plain end record."""
+    end = tail.rfind(b"PK\x05\x06")
+    entries, size = 0, 0
+    if end >= 76 and tail.startswith(b"PK\x06\x06", end - 76):
+        entries, size = struct.unpack_from("<QQ", tail, end - 76 + 32)
+    elif 0 <= end <= len(tail) - 22:
+        entries, size = struct.unpack_from("<HL", tail, end + 10)
+    return entries, size
+
+
+def _entry_names(members: list[zipfile.ZipInfo]) -> list[str]:
+    """Names that state no encoding are UTF-8 from macOS, and a DOS code page from Windows."""
+    names = [member.filename for member in members]
+    unstated = {
+        index: member.filename.encode("cp437")
+        for index, member in enumerate(members)
+        if not member.flag_bits & _UTF8_NAME and not member.filename.isascii()
+    }
+    sample = b"\n".join(unstated.values())
+    if charset_normalizer.from_bytes(sample, cp_isolation=["utf_8"], threshold=1):
+        for index, raw in unstated.items():
+            names[index] = raw.decode()
+    return [composed(name).replace("\\", "/") for name in names]

@@ -1,0 +1,1 @@
+"""Spreadsheets that list leaves, and how their rows find their files."""

@@ -1,0 +1,35 @@
+"""Computed features, kept by the image's content so that retraining does not repeat them."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from leafset.features.leaf import LeafFeatures
+from leafset.features.spec import ExtractorSpec
+from leafset.marks import Marks
+from leafset.options import Background
+from leafset.system import cache_directory, write_whole
+
+
+class FeatureCache:
+    """Only ever a short cut: an entry that is damaged, or cannot be written, is a miss."""
+
+    def __init__(self, spec: ExtractorSpec, background: Background) -> None:
+        self._folder = cache_directory() / "features" / spec.key
+        self._dimensions = spec.dimensions
+        self._background = background
+
+    def get(self, digest: str, marks: Marks | None) -> LeafFeatures | None:
+        with suppress(OSError, ValueError, KeyError):
+            features = LeafFeatures.from_bytes(self._path(digest, marks).read_bytes())
+            if len(features.vector) == self._dimensions:
+                return features
+        return None
+
+    def put(self, digest: str, marks: Marks | None, features: LeafFeatures) -> None:
+        with suppress(OSError):
+            write_whole(self._path(digest, marks), features.to_bytes())
+
+    def _path(self, digest: str, marks: Marks | None) -> Path:
+        name = hashlib.sha256(f"{digest} {self._background} {marks}".encode()).hexdigest()
+        return self._folder / name[:2] / name[2:40]

@@ -1,0 +1,95 @@
+"""Features for many image files, on every core."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain, islice
+
+from threadpoolctl import ThreadpoolController
+
+from leafset.errors import ImageError
+from leafset.features.bulk.cache import FeatureCache
+from leafset.features.bulk.processes import ProcessExtractor
+from leafset.features.bulk.scheduling import map_ahead
+from leafset.features.bulk.sources import LeafSource
+from leafset.features.bulk.threads import ThreadExtractor
+from leafset.features.leaf import LeafFeatures
+from leafset.features.spec import ExtractorSpec
+from leafset.marks import Marks
+from leafset.options import BACKGROUNDS, Background, check_choice
+from leafset.system import available_cores
+
+_AHEAD_PER_CORE = 4
+# Fewer images than this do not repay the start of child processes.
+_WORTH_PROCESSES = 48
+
+_Extractor = ThreadExtractor | ProcessExtractor
+
+
+@dataclass(frozen=True, eq=False)
+class Extracted:
+    features: LeafFeatures
+    from_cache: bool
+
+
+def extract_many(
+    spec: ExtractorSpec,
+    sources: Iterable[LeafSource],
+    *,
+    background: Background = "auto",
+    cached: bool = False,
+) -> Iterator[Extracted | ImageError]:
+    """One outcome per source, in order. An error names its file and affects no other."""
+    check_choice("background", background, BACKGROUNDS)
+    cores = available_cores()
+    remaining = iter(sources)
+    first = list(islice(remaining, _WORTH_PROCESSES))
+    extractor: _Extractor
+    if spec.recipe == "paper" and cores > 1 and len(first) == _WORTH_PROCESSES:
+        # A thread that waits for a child is idle, so another has the child's next image ready.
+        extractor, threads = ProcessExtractor(spec, background, cores), 2 * cores
+    else:
+        # An image per core is quickest, unless there is only one image.
+        cores_each = cores if len(first) == 1 else 1
+        extractor, threads = ThreadExtractor(spec, background, cores_each), cores
+    extract = partial(_extract, extractor, FeatureCache(spec, background) if cached else None)
+    with _blas().limit(limits=1):
+        if len(first) < 2:
+            yield from map(extract, first)
+        else:
+            yield from map_ahead(extract, chain(first, remaining), threads, cores * _AHEAD_PER_CORE)
+
+
+def _extract(
+    extractor: _Extractor, store: FeatureCache | None, source: LeafSource
+) -> Extracted | ImageError:
+    try:
+        finish = source.load(partial(_prepare, extractor, store, source.marks))
+        return finish()
+    except ImageError as error:
+        return error.naming(source.name)
+
+
+def _prepare(
+    extractor: _Extractor, store: FeatureCache | None, marks: Marks | None, data: bytes
+) -> Callable[[], Extracted]:
+    """Do what needs the file's bytes, and return the rest, which may run out of turn."""
+    digest = hashlib.sha256(data).hexdigest() if store else ""
+    if store and (known := store.get(digest, marks)):
+        return lambda: Extracted(known, from_cache=True)
+    compute = extractor.prepare(data, marks)
+
+    def finish() -> Extracted:
+        features = compute()
+        if store:
+            store.put(digest, marks, features)
+        return Extracted(features, from_cache=False)
+
+    return finish
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Its idle threads spin, and would take cores from the encoder."""
+    return ThreadpoolController()

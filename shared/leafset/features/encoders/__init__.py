@@ -1,0 +1,1 @@
+"""Pretrained networks that turn image patches into tokens."""

@@ -1,0 +1,162 @@
+"""DINOv2-small as an ONNX graph that takes any number of patches."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from leafset.arrays import Floats
+from leafset.features.encoders.weights import Weights
+
+_LAYERS = 12
+_HEADS = 6
+_WIDTH = 384
+_ALL = np.iinfo(np.int64).max
+_PIXEL_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
+_PIXEL_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
+_RUNTIME = "com.microsoft"
+# With 7 bits, AVX2's paired products cannot saturate, so every processor computes the same sums.
+_LARGEST_WEIGHT = 63
+
+
+def build_graph(weights: Weights, *, lean: bool, quantised: bool = True) -> bytes:
+    """Inputs: `patches`, bytes (1, n, 14*14*3), and their `positions` (1, n, 384).
+
+    Output: `tokens`, (1, 1+n, 384), the class token first. In a `lean` graph only the class token
+    passes the last layer, which changes the others little.
+    """
+    # The first perceptron's gains give its input outliers 25 times the usual range. That is too
+    # wide for 8 bits, unless the gains are moved into its matrix.
+    graph = _Graph(_with_gains_folded(weights, "encoder.layer.0.") if lean else weights)
+    tokens = graph.embed("patches", "positions")
+    for layer in range(_LAYERS):
+        prefix = f"encoder.layer.{layer}."
+        if lean and layer == _LAYERS - 1:
+            first = graph.op(
+                "Add", graph.rows(tokens, 0, 1), graph.summary(tokens, prefix, quantised)
+            )
+            first = graph.op("Add", first, graph.perceptron(first, prefix, quantised))
+            tokens = graph.op("Concat", first, graph.rows(tokens, 1, _ALL), axis=1)
+        else:
+            tokens = graph.op("Add", tokens, graph.attention(tokens, prefix, quantised))
+            change = graph.perceptron(tokens, prefix, quantised and (lean or layer > 0))
+            tokens = graph.op("Add", tokens, change)
+    graph.nodes.append(helper.make_node("Identity", [graph.norm(tokens, "layernorm")], ["tokens"]))
+    model = helper.make_model(
+        helper.make_graph(
+            graph.nodes,
+            "dinov2-small",
+            [
+                helper.make_tensor_value_info("patches", TensorProto.UINT8, [1, "n", 14 * 14 * 3]),
+                helper.make_tensor_value_info("positions", TensorProto.FLOAT, [1, "n", _WIDTH]),
+            ],
+            [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "m", _WIDTH])],
+            graph.constants,
+        ),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)],
+        ir_version=9,
+    )
+    serialised: bytes = model.SerializeToString()
+    return serialised
+
+
+def _with_gains_folded(weights: Weights, prefix: str) -> Weights:
+    norm, linear = prefix + "norm2", prefix + "mlp.fc1"
+    gain, shift, matrix = (
+        weights[norm + ".weight"],
+        weights[norm + ".bias"],
+        weights[linear + ".weight"],
+    )
+    return weights | {
+        norm + ".weight": np.ones_like(gain),
+        norm + ".bias": np.zeros_like(shift),
+        linear + ".weight": matrix * gain,
+        linear + ".bias": weights[linear + ".bias"] + (matrix * shift).sum(axis=1),
+    }
+
+
+class _Graph:
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def embed(self, patches: str, positions: str) -> str:
+        kernel, bias = self._pair("embeddings.patch_embeddings.projection")
+        kernel = kernel.transpose(0, 2, 3, 1) / _PIXEL_DEVIATION
+        bias = bias - (kernel * _PIXEL_MEAN).sum(axis=(1, 2, 3))
+        pixels = self.op("Cast", patches, to=TensorProto.FLOAT)
+        embedded = self._linear(pixels, kernel.reshape(_WIDTH, -1), bias, quantised=False)
+        first_position = self.weights["embeddings.position_embeddings"][:, :1]
+        class_token = self._constant(self.weights["embeddings.cls_token"] + first_position)
+        return self.op("Concat", class_token, self.op("Add", embedded, positions), axis=1)
+
+    def attention(self, tokens: str, prefix: str, quantised: bool) -> str:
+        normed = self.norm(tokens, prefix + "norm1")
+        parts = self._project(normed, prefix, ("query", "key", "value"), quantised)
+        return self._attend(parts, prefix, quantised)
+
+    def summary(self, tokens: str, prefix: str, quantised: bool) -> str:
+        """The class token's row of `attention`."""
+        normed = self.norm(tokens, prefix + "norm1")
+        query = self._project(self.rows(normed, 0, 1), prefix, ("query",), quantised)
+        others = self._project(normed, prefix, ("key", "value"), quantised)
+        return self._attend(query + others, prefix, quantised)
+
+    def rows(self, tokens: str, start: int, end: int) -> str:
+        bounds = (self._constant(np.array([value], np.int64)) for value in (start, end, 1))
+        return self.op("Slice", tokens, *bounds)
+
+    def perceptron(self, tokens: str, prefix: str, quantised: bool) -> str:
+        normed = self.norm(tokens, prefix + "norm2")
+        hidden = self._linear(normed, *self._pair(prefix + "mlp.fc1"), quantised)
+        output = self._scaled(prefix + "mlp.fc2", prefix + "layer_scale2")
+        return self._linear(self.op("Gelu", hidden, domain=_RUNTIME), *output, quantised)
+
+    def norm(self, tokens: str, name: str) -> str:
+        gain, bias = map(self._constant, self._pair(name))
+        return self.op("LayerNormalization", tokens, gain, bias, epsilon=1e-6)
+
+    def op(self, kind: str, *inputs: str, domain: str = "", **attributes: float) -> str:
+        output = f"value{len(self.nodes)}"
+        self.nodes.append(
+            helper.make_node(kind, inputs, [output], None, None, domain, None, **attributes)
+        )
+        return output
+
+    def _project(
+        self, normed: str, prefix: str, roles: tuple[str, ...], quantised: bool
+    ) -> list[str]:
+        matrices, biases = zip(
+            *(self._pair(f"{prefix}attention.attention.{role}") for role in roles), strict=True
+        )
+        joined = self._linear(normed, np.vstack(matrices), np.hstack(biases), quantised)
+        parts = [f"{joined}.{role}" for role in roles]
+        self.nodes.append(helper.make_node("Split", [joined], parts, axis=2))
+        return parts
+
+    def _attend(self, parts: list[str], prefix: str, quantised: bool) -> str:
+        mixed = self.op("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=_HEADS)
+        output = self._scaled(prefix + "attention.output.dense", prefix + "layer_scale1")
+        return self._linear(mixed, *output, quantised)
+
+    def _linear(self, values: str, matrix: Floats, bias: Floats, quantised: bool) -> str:
+        if not quantised:
+            product = self.op("MatMul", values, self._constant(matrix.T))
+            return self.op("Add", product, self._constant(bias))
+        steps = np.abs(matrix).max(axis=1) / _LARGEST_WEIGHT
+        rounded = self._constant(np.round(matrix.T / steps).astype(np.int8))
+        inputs = values, rounded, self._constant(steps), "", self._constant(bias)
+        return self.op("DynamicQuantizeMatMul", *inputs, domain=_RUNTIME)
+
+    def _pair(self, name: str) -> tuple[Floats, Floats]:
+        return self.weights[name + ".weight"], self.weights[name + ".bias"]
+
+    def _scaled(self, name: str, layer_scale: str) -> tuple[Floats, Floats]:
+        matrix, bias = self._pair(name)
+        scale = self.weights[layer_scale + ".lambda1"]
+        return matrix * scale[:, None], bias * scale
+
+    def _constant(self, values: ArrayLike) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(values), name))
+        return name

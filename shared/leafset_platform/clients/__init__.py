@@ -1,0 +1,1 @@
+"""Who uses the service: clients, their keys, and what their requests share."""

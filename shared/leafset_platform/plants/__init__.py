@@ -1,0 +1,1 @@
+"""One identification: a plant and its leaves."""

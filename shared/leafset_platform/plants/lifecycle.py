@@ -1,0 +1,319 @@
+"""Accepting, changing and deleting a plant and its leaves.
+
+Each change to the leaves raises the plant's revision, which voids any fusion in progress.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import BinaryIO, Protocol
+
+import sqlalchemy as sa
+
+from leafset.errors import OptionError
+from leafset.marks import Marks
+from leafset_platform.clients.idempotency import find_repeated
+from leafset_platform.clients.submissions import Submission
+from leafset_platform.db.database import Clock, Row
+from leafset_platform.db.precompiled import Precompiled
+from leafset_platform.db.tables import leaves, now, plants
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Conflict, NotFound, Outage
+from leafset_platform.ids import new_id
+from leafset_platform.plants.review import UNCONCLUDED
+from leafset_platform.queue.backlog import Chunk, choose_lane, dispatch
+from leafset_platform.queue.names import Lane, Stage, queue_of
+from leafset_platform.storage.images import StoredImage, lock_for_writing
+
+MAX_LEAVES = 50
+
+SETTLED: Mapping[str, object] = {
+    "stage": None,
+    "chunk": None,
+    "lease": None,
+    "crashes": 0,
+    "content": None,
+}
+"""Takes a leaf out of the pipeline, and from any worker that holds it."""
+
+
+class ImageFile(Protocol):
+    @property
+    def filename(self) -> str: ...
+
+    @property
+    def digest(self) -> str:
+        """SHA-256, in hexadecimal."""
+
+    @property
+    def size(self) -> int: ...
+
+    def open(self) -> BinaryIO:
+        """A stream whose next `size` bytes are the file."""
+
+
+@dataclass(frozen=True)
+class NewLeaf:
+    file: ImageFile
+    marks: Marks | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewPlant(Submission):
+    key_id: str | None = None
+
+
+def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str:
+    """Makes the plant durable and starts it. Gives its id, or that of the request it repeats."""
+    if earlier := _repeat(deployment, plant, new_leaves):
+        return earlier
+    lane = choose_lane(deployment, plant.client_id, len(new_leaves))
+    # A plant that starts early may have to be taken back, which its webhook could not be.
+    early = plant.callback_url is None and _are_carried(new_leaves, lane)
+    try:
+        with deployment.database.transaction() as connection:
+            chunks = insert_plant(deployment, connection, plant, new_leaves, lane, early=early)
+            if not early:
+                _store_files(deployment, plant.client_id, new_leaves)
+    except sa.exc.IntegrityError:
+        # Either the same request got there first, or the model was removed just now.
+        if earlier := _repeat(deployment, plant, new_leaves):
+            return earlier
+        deployment.models.find(plant.model_id)
+        raise
+    dispatch(deployment, lane, chunks)
+    if early:
+        # The stages have the files from the rows, so they work while storage does.
+        try:
+            if not _store_and_keep(deployment, plant.client_id, plant.id, new_leaves):
+                raise Outage("storage", "it was too slow; try again shortly")
+        except Outage:
+            with deployment.database.transaction() as connection:
+                delete_plants(connection, plants.c.id == plant.id, _STORING)
+            raise
+    return plant.id
+
+
+def withdraw_unstored(deployment: Deployment) -> None:
+    """Takes back plants whose gateway died before it stored their files, and so never answered."""
+    abandoned = plants.c.storing_since < Clock() - deployment.settings.lease_seconds
+    with deployment.database.transaction() as connection:
+        delete_plants(connection, abandoned)
+
+
+def insert_plant(
+    deployment: Deployment,
+    connection: sa.Connection,
+    plant: NewPlant,
+    new_leaves: Sequence[NewLeaf],
+    lane: Lane,
+    *,
+    early: bool = False,
+) -> list[Chunk]:
+    """Writes the rows. After the commit, pass the chunks to `dispatch`."""
+    # Checking the foreign key to the client takes the same lock as `lock_for_writing`.
+    deployment.database.write_within(
+        connection, _INSERT_EARLY if early else _INSERT_PLANT, [vars(plant)]
+    )
+    return _insert_leaves(deployment, connection, plant, new_leaves, lane, first_position=0)
+
+
+def add_leaves(
+    deployment: Deployment,
+    client_id: str,
+    plant_id: str,
+    new_leaves: Sequence[NewLeaf],
+    request_id: str,
+) -> None:
+    lane = choose_lane(deployment, client_id, len(new_leaves))
+    with deployment.database.transaction() as connection:
+        lock_for_writing(connection, client_id)
+        plant = _revise(connection, client_id, plant_id, request_id)
+        count, last = connection.execute(
+            sa.select(sa.func.count(), sa.func.max(leaves.c.position)).where(_leaves_of(plant_id))
+        ).one()
+        if count + len(new_leaves) > MAX_LEAVES:
+            raise OptionError(
+                "too_many_images",
+                f"images: a plant can have {MAX_LEAVES} leaves, and this one has {count}",
+            )
+        chunks = _insert_leaves(deployment, connection, plant, new_leaves, lane, (last or 0) + 1)
+        _store_files(deployment, client_id, new_leaves)
+    dispatch(deployment, lane, chunks)
+
+
+def mark_leaf(
+    deployment: Deployment,
+    client_id: str,
+    plant_id: str,
+    leaf_id: str,
+    marks: Marks | None,
+    request_id: str,
+) -> None:
+    """Sets or clears a leaf's marks, and sends it through the stages again."""
+    lane = choose_lane(deployment, client_id, 1)
+    with deployment.database.transaction() as connection:
+        _revise(connection, client_id, plant_id, request_id)
+        leaf = _require_leaf(connection, plant_id, leaf_id)
+        if leaf.digest is None:
+            raise Conflict("no_file", "the leaf has no file to mark; add the image as a new leaf")
+        stage: Stage = "features" if leaf.decoded else "ingestion"
+        chunks = [Chunk(new_id(), stage, lane)] if lane == "interactive" else []
+        restart = {
+            "stage": stage,
+            "lane": lane,
+            "chunk": chunks[0].id if chunks else None,
+            "due": Clock(),
+            "marks": marks and asdict(marks),
+            "refused": False,
+            "request_id": request_id,
+        }
+        connection.execute(
+            leaves.update().where(leaves.c.id == leaf_id).values({**SETTLED, **_BLANK, **restart})
+        )
+    dispatch(deployment, lane, chunks)
+
+
+def remove_leaf(
+    deployment: Deployment, client_id: str, plant_id: str, leaf_id: str, request_id: str
+) -> None:
+    with deployment.database.transaction() as connection:
+        _revise(connection, client_id, plant_id, request_id)
+        _require_leaf(connection, plant_id, leaf_id)
+        connection.execute(_DELETE_LEAVES.where(leaves.c.id == leaf_id))
+        if not connection.scalar(sa.select(sa.exists().where(_leaves_of(plant_id)))):
+            raise Conflict("last_leaf", "this is the only leaf; delete the identification instead")
+    deployment.broker.send(queue_of("aggregation", "interactive"), plant_id)
+
+
+def delete_plants(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
+    """Marks plants and their leaves for the collector. From then on nobody sees them."""
+    deleted = list(
+        connection.scalars(
+            plants.update()
+            .where(~plants.c.deleted, *conditions)
+            .values(deleted=True, status="cancelled", idempotency_key=None)
+            .returning(plants.c.id)
+        )
+    )
+    for start in range(0, len(deleted), _IDS_PER_STATEMENT):
+        some = deleted[start : start + _IDS_PER_STATEMENT]
+        connection.execute(_DELETE_LEAVES.where(leaves.c.plant_id.in_(some)))
+    return deleted
+
+
+def marks_from_json(stored: Mapping[str, Sequence[float]] | None) -> Marks | None:
+    return Marks(**{name: (x, y) for name, (x, y) in stored.items()}) if stored else None
+
+
+def plant_not_found() -> NotFound:
+    return NotFound("identification_not_found", "there is no such identification")
+
+
+def leaf_not_found() -> NotFound:
+    return NotFound("leaf_not_found", "the identification has no such leaf")
+
+
+_IDS_PER_STATEMENT = 5000
+_CARRIED_BYTES = 250_000
+_STORING = plants.c.storing_since.is_not(None)
+_BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
+_INSERT_PLANT = Precompiled(plants.insert())
+_INSERT_EARLY = Precompiled(plants.insert().values(storing_since=Clock()))
+_KEEP = Precompiled(
+    plants.update()
+    .where(plants.c.id == sa.bindparam("plant_id"), ~plants.c.deleted)
+    .values(storing_since=sa.null())
+    .returning(plants.c.id)
+)
+_INSERT_LEAVES = Precompiled(leaves.insert().values(stage="ingestion", due=Clock()))
+_DELETE_LEAVES = leaves.update().values({**SETTLED, **_BLANK, "deleted": True})
+
+
+def _insert_leaves(
+    deployment: Deployment,
+    connection: sa.Connection,
+    plant: NewPlant | Row,
+    new_leaves: Sequence[NewLeaf],
+    lane: Lane,
+    first_position: int,
+) -> list[Chunk]:
+    size = deployment.settings.chunk_size
+    starts = range(0, len(new_leaves), size) if lane == "interactive" else ()
+    chunks = [Chunk(new_id(), "ingestion", lane) for _ in starts]
+    carried = _are_carried(new_leaves, lane)
+    rows = [
+        {
+            "id": new_id(),
+            "plant_id": plant.id,
+            "client_id": plant.client_id,
+            "position": first_position + index,
+            "filename": leaf.file.filename,
+            "digest": leaf.file.digest,
+            "size": leaf.file.size,
+            "content": leaf.file.open().read(leaf.file.size) if carried else None,
+            "marks": leaf.marks and asdict(leaf.marks),
+            "model_id": plant.model_id,
+            "background": plant.background,
+            "request_id": plant.request_id,
+            "lane": lane,
+            "chunk": chunks[index // size].id if chunks else None,
+        }
+        for index, leaf in enumerate(new_leaves)
+    ]
+    deployment.database.write_within(connection, _INSERT_LEAVES, rows)
+    return chunks
+
+
+def _are_carried(new_leaves: Sequence[NewLeaf], lane: Lane) -> bool:
+    # A limit for the whole request, since all of its rows are in memory at once.
+    sizes = [leaf.file.size for leaf in new_leaves]
+    return lane == "interactive" and all(sizes) and sum(sizes) <= _CARRIED_BYTES
+
+
+def _store_files(deployment: Deployment, client_id: str, new_leaves: Sequence[NewLeaf]) -> None:
+    for digest, file in {leaf.file.digest: leaf.file for leaf in new_leaves}.items():
+        deployment.blobs.put(StoredImage(client_id, digest).original, file.open(), file.size)
+
+
+def _repeat(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str | None:
+    earlier = find_repeated(deployment.database, plants, plant)
+    if earlier is None:
+        return None
+    # The first request may have died between its rows and its files, or be about to give up.
+    return earlier if _store_and_keep(deployment, plant.client_id, earlier, new_leaves) else None
+
+
+def _store_and_keep(
+    deployment: Deployment, client_id: str, plant_id: str, new_leaves: Sequence[NewLeaf]
+) -> bool:
+    """From then on the plant is not taken back. False if it has gone already."""
+    _store_files(deployment, client_id, new_leaves)
+    return bool(deployment.database.write(_KEEP, {"plant_id": plant_id}))
+
+
+def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> Row:
+    plant = connection.execute(
+        plants.update()
+        .where(plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)
+        .values(
+            **UNCONCLUDED, revision=plants.c.revision + 1, request_id=request_id, updated_at=now()
+        )
+        .returning(plants)
+    ).first()
+    if plant is None:
+        raise plant_not_found()
+    return plant
+
+
+def _leaves_of(plant_id: str) -> sa.ColumnElement[bool]:
+    return (leaves.c.plant_id == plant_id) & ~leaves.c.deleted
+
+
+def _require_leaf(connection: sa.Connection, plant_id: str, leaf_id: str) -> Row:
+    query = sa.select(*leaves.c["decoded", "digest"]).where(
+        leaves.c.id == leaf_id, _leaves_of(plant_id)
+    )
+    leaf = connection.execute(query).first()
+    if leaf is None:
+        raise leaf_not_found()
+    return leaf

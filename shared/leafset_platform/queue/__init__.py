@@ -1,0 +1,1 @@
+"""How work reaches the workers, and how a waiting request hears of its end."""

@@ -1,0 +1,1 @@
+"""Object storage, and where each kind of file lies in it."""

@@ -1,0 +1,119 @@
+"""Where a client's images are kept, and the lock that keeps the collector off new ones."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from leafset.datasets.files.packed import PackedEntry
+from leafset_platform.db.database import Row
+from leafset_platform.db.tables import clients, leaves
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import NotFound
+from leafset_platform.plants.records import Leaf
+from leafset_platform.storage.blobs import BlobStore, write_blob
+
+FOLDER = "images"
+BATCH_FOLDER = "batches"
+
+# Decoding a larger file costs more than passing its pixels on through storage.
+_WORKING_COPY_BYTES = 1_000_000
+
+FILE_COLUMNS = tuple(leaves.c["client_id", "digest", "size", "entry", "content"])
+"""What `read_original` needs of a row."""
+
+
+@dataclass(frozen=True)
+class StoredImage:
+    """An upload, named by its content within its client, and the blobs made from it.
+
+    An archive's entry is named by the archive's content and its place there.
+    """
+
+    client_id: str
+    digest: str
+
+    @classmethod
+    def of_blob(cls, name: str) -> "StoredImage | None":
+        match name.split("/"):
+            case [_, client_id, file]:
+                return cls(client_id, file.partition(".")[0])
+        return None
+
+    @property
+    def original(self) -> str:
+        return f"{FOLDER}/{self.client_id}/{self.digest}"
+
+    @property
+    def working_copy(self) -> str:
+        return f"{self.original}.tiff"
+
+    @property
+    def thumbnail(self) -> str:
+        return f"{self.original}.jpg"
+
+    @property
+    def blobs(self) -> tuple[str, ...]:
+        return self.working_copy, self.thumbnail, self.original
+
+
+def archive_blob(batch_id: str) -> str:
+    return f"{BATCH_FOLDER}/{batch_id}.zip"
+
+
+def manifest_blob(batch_id: str) -> str:
+    return f"{BATCH_FOLDER}/{batch_id}.manifest"
+
+
+def stream_original(blobs: BlobStore, client_id: str, leaf: Leaf | Row) -> Iterator[bytes]:
+    """A leaf's file. Raises `NotFound`, or `ImageError` if it is damaged inside its archive."""
+    if leaf.entry:
+        place = PackedEntry(*leaf.entry["place"])
+        # The collector may just have moved the file out of the archive.
+        with suppress(NotFound):
+            pieces = blobs.stream(archive_blob(leaf.entry["batch_id"]), place.start, place.length)
+            yield from place.unpack(pieces)
+            # Read to its end, the connection can be used again.
+            for _ in pieces:
+                pass
+            return
+    yield from blobs.stream(StoredImage(client_id, str(leaf.digest)).original)
+
+
+def read_original(blobs: BlobStore, leaf: Row) -> bytes:
+    content: bytes | None = leaf.content
+    return content or b"".join(stream_original(blobs, leaf.client_id, leaf))
+
+
+def needs_working_copy(size: int) -> bool:
+    return size > _WORKING_COPY_BYTES
+
+
+_CLIENT = sa.select(clients.c.id).where(clients.c.id == sa.bindparam("client_id"))
+_SHARED_LOCK = _CLIENT.with_for_update(read=True, key_share=True)
+_SOLE_LOCK = _CLIENT.with_for_update(skip_locked=True)
+
+
+def lock_for_writing(connection: sa.Connection, client_id: str) -> None:
+    """Until the transaction ends, none of the client's blobs is removed. Writers share the lock."""
+    connection.execute(_SHARED_LOCK, {"client_id": client_id})
+
+
+def try_lock_for_removal(connection: sa.Connection, client_id: str) -> bool:
+    return connection.scalar(_SOLE_LOCK, {"client_id": client_id}) is not None
+
+
+def digests_in_use(connection: sa.Connection, client_id: str, digests: set[str]) -> set[str]:
+    query = sa.select(leaves.c.digest).where(
+        leaves.c.client_id == client_id, leaves.c.digest.in_(digests), ~leaves.c.deleted
+    )
+    return set(connection.scalars(query))
+
+
+def store_derived(deployment: Deployment, image: StoredImage, name: str, data: bytes) -> None:
+    """Stores a blob made from `image`, unless the image was deleted in the meantime."""
+    with deployment.database.transaction() as connection:
+        lock_for_writing(connection, image.client_id)
+        if digests_in_use(connection, image.client_id, {image.digest}):
+            write_blob(deployment.blobs, name, data)
