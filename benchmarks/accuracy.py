@@ -16,7 +16,7 @@ from leafset.evaluation.cases import Case, weigh_cases
 from leafset.evaluation.metrics import Metrics, evaluate_cases
 from leafset.model.file import load_model
 from leafset.model.model import Model
-from leafset.options import METHODS
+from leafset.options import METHODS, Options
 
 Row = tuple[str, str, str, str]
 
@@ -36,7 +36,9 @@ def set_row(name: str, metrics: Metrics, coverage: float, size: float) -> Row:
 
 
 def imageclef_targets(model: Model, cases: Sequence[Case]) -> Iterator[Row]:
-    at_90, at_95 = (evaluate_cases(model, cases, level).overall for level in (0.9, 0.95))
+    at_90, at_95 = (
+        evaluate_cases(model, cases, Options(confidence=level)).overall for level in (0.9, 0.95)
+    )
     yield top1_row("ImageCLEF", at_95, 0.84)
     yield set_row("ImageCLEF, level 0.90", at_90, 0.9, 2.2)
     yield set_row("ImageCLEF, level 0.95", at_95, 0.95, 4.0)
@@ -59,8 +61,10 @@ def other_targets(datasets: Path) -> Iterator[Row]:
 def by_level(model: Model, cases: Sequence[Case]) -> Iterator[list[str]]:
     for method in METHODS:
         for level in (0.8, 0.9, 0.95, 0.99):
-            leaves = evaluate_cases(model, cases, level, method)
-            plants = evaluate_cases(model, cases, level, method, per_plant=True)
+            leaves = evaluate_cases(model, cases, Options(confidence=level, method=method))
+            plants = evaluate_cases(
+                model, cases, Options(confidence=level, method=method), per_plant=True
+            )
             columns = [leaves.overall, *leaves.by_view.values(), plants.overall]
             if (method, level) == ("ranked", 0.8):
                 yield ["top-1", *(percent(metrics.top1) for metrics in columns)]

@@ -9,7 +9,7 @@ from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.reader import open_collection
 from leafset.evaluation.metrics import Metrics
 from leafset.model.model import Model
-from leafset.options import Recipe
+from leafset.options import RecipeName
 from leafset.workflows.plan import TrainingOptions, plan_training
 from leafset.workflows.training import run_training
 
@@ -34,7 +34,7 @@ def scans(leaves: Iterable[Leaf]) -> list[Leaf]:
     return [leaf for leaf in leaves if leaf.field("view") != "photo"]
 
 
-def trained(leaves: Iterable[Leaf], recipe: Recipe = "default") -> Model:
+def trained(leaves: Iterable[Leaf], recipe: RecipeName = "default") -> Model:
     # The Swedish protocol has "Populus" as a class beside "Populus tremula".
     options = TrainingOptions(recipe=recipe, keep_genera=True, pictures=False)
     return run_training(plan_training(Collection(tuple(leaves)), options)).model

@@ -24,7 +24,7 @@ from leafset.evaluation.metrics import Trial, run_trials, summarise
 from leafset.model.classifier import CUES
 from leafset.model.file import load_model
 from leafset.model.model import Model
-from leafset.options import RECIPES, Recipe
+from leafset.options import RECIPE_NAMES, Options, RecipeName
 from leafset.workflows.weighing import extract_leaves
 
 LEVEL = 0.99
@@ -61,11 +61,11 @@ class Run:
 
     @cached_property
     def cs0(self) -> list[Trial]:
-        return run_trials(self.model, self.known, LEVEL, "ranked")
+        return run_trials(self.model, self.known, Options(confidence=LEVEL))
 
     @cached_property
     def cs1(self) -> list[Trial]:
-        return run_trials(self.model, self.known, LEVEL, "tree")
+        return run_trials(self.model, self.known, Options(confidence=LEVEL, method="tree"))
 
     @property
     def known(self) -> list[Case]:
@@ -94,7 +94,7 @@ class Run:
 
 
 def runs(datasets: Path) -> Iterator[Run]:
-    def run(data: str, folder: str, recipe: Recipe, task: str = "", plain: bool = False) -> Run:
+    def run(data: str, folder: str, recipe: RecipeName, task: str = "", plain: bool = False) -> Run:
         train, test = (leaves_of(datasets / folder / f"{s}{task}.csv") for s in ("train", "test"))
         model = trained(scans(train) if plain else train, recipe)
         return Run(data, model, weigh_cases(model, scans(test) if plain else test))
@@ -105,7 +105,7 @@ def runs(datasets: Path) -> Iterator[Run]:
         ("Leafsnap", "leafsnap"),
         ("ImageCLEF scans", "imageclef2011"),
     ):
-        yield from (run(data, folder, recipe, plain=True) for recipe in RECIPES)
+        yield from (run(data, folder, recipe, plain=True) for recipe in RECIPE_NAMES)
     # The photos have no public marks, and the paper recipe needs them.
     yield run("ImageCLEF photos", "imageclef2011", "default", "-photos")
 
@@ -150,7 +150,7 @@ def rescues_row(run: Run) -> Sequence[str]:
 def imageclef_rows(run: Run) -> Iterator[Sequence[str]]:
     def row(part: str, cases: Sequence[Case]) -> Sequence[str]:
         leaves, plants = (
-            summarise(run_trials(run.model, items, LEVEL, "tree"))
+            summarise(run_trials(run.model, items, Options(confidence=LEVEL, method="tree")))
             for items in (cases, whole_plants(cases))
         )
         scores = (decimals(metrics.imageclef_score, 3) for metrics in (leaves, plants))

@@ -18,7 +18,7 @@ from leafset.marks import Marks
 from leafset.model.file import load_model
 from leafset.model.model import Model
 from leafset.names import NameIndex
-from leafset.options import RECIPES
+from leafset.options import RECIPE_NAMES
 from scripts.scans import read_scans, turned
 
 CLUTTERED_PER_SPECIES = 8
@@ -52,7 +52,7 @@ def rotation(datasets: Path) -> Iterator[Sequence[object]]:
             LeafSource(leaf.path, partial(turned_file, leaf, angle))
             for leaf, angle in zip(test, angles, strict=True)
         ]
-        for recipe in RECIPES:
+        for recipe in RECIPE_NAMES:
             is_starter = (name, recipe) == ("imageclef2011", "default")
             model = load_model() if is_starter else trained(scans(train), recipe)
             truths = known_truths(model, (leaf.species for leaf in test))

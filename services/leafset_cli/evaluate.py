@@ -7,18 +7,18 @@ from typing import Annotated
 import typer
 
 from leafset.errors import DatasetError
-from leafset.options import DEFAULT_CONFIDENCE, check_confidence
+from leafset.options import DEFAULT_OPTIONS, Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
 from leafset_cli.loading import announced_model, load_synonyms
 from leafset_cli.terminal import EXIT_SOME_FAILED, say, stage_bars, tell_failures, tell_notices
 
 
+@options.with_option_flags
 def evaluate(
     data: options.DataArgument,
     model: options.ModelOption = None,
-    confidence: options.ConfidenceOption = DEFAULT_CONFIDENCE,
-    method: options.MethodOption = "ranked",
+    chosen: Options = DEFAULT_OPTIONS,
     per_plant: Annotated[
         bool, typer.Option("--per-plant", help="Score whole plants, not single leaves.")
     ] = False,
@@ -26,7 +26,6 @@ def evaluate(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a report with charts.")
     ] = None,
-    background: options.BackgroundOption = "auto",
     manifest: options.ManifestOption = None,
     images: options.ImagesOption = None,
     column: options.ColumnOption = None,
@@ -39,7 +38,6 @@ def evaluate(
     from leafset.workflows.labels import labelled_leaves
     from leafset_cli.scores import print_evaluation
 
-    check_confidence(confidence)
     check_destinations([report], [data, model, manifest, images, synonyms])
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     with open_collection(
@@ -51,8 +49,10 @@ def evaluate(
         loaded = announced_model(model)
         tell_notices(notices)
         with stage_bars() as progress:
-            cases = weigh_cases(loaded, leaves, background, synonyms=accepted, progress=progress)
-        evaluation = evaluate_cases(loaded, cases, confidence, method, per_plant=per_plant)
+            cases = weigh_cases(
+                loaded, leaves, chosen.background, synonyms=accepted, progress=progress
+            )
+        evaluation = evaluate_cases(loaded, cases, chosen, per_plant=per_plant)
         tell_failures(evaluation.failures)
         if len(evaluation.failures) == len(cases):
             raise DatasetError("no_images", "no image could be read")

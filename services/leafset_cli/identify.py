@@ -6,24 +6,23 @@ from typing import Annotated
 import typer
 
 from leafset.marks import parse_marks
-from leafset.options import DEFAULT_CONFIDENCE, check_confidence
+from leafset.options import DEFAULT_OPTIONS, Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
 from leafset_cli.loading import announced_model, load_synonyms
 from leafset_cli.terminal import stage_bars, tell_notices
 
 
+@options.with_option_flags
 def identify(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Images, folders, zips or manifests.")
     ],
     model: options.ModelOption = None,
-    confidence: options.ConfidenceOption = DEFAULT_CONFIDENCE,
-    method: options.MethodOption = "ranked",
+    chosen: Options = DEFAULT_OPTIONS,
     same_plant: options.SamePlantOption = False,
     format: options.FormatOption = None,
     output: options.OutputOption = None,
-    background: options.BackgroundOption = "auto",
     marks: Annotated[
         list[str] | None,
         typer.Option(
@@ -42,7 +41,6 @@ def identify(
     from leafset.workflows.identification import identify_plants
     from leafset_cli.output import choose_format, on_screen, write_outcomes
 
-    check_confidence(confidence)
     format = choose_format(format, output)
     check_destinations([output], [*paths, model, manifest, images, synonyms])
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
@@ -54,8 +52,6 @@ def identify(
         tell_notices(collection.notices)
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
         with stage_bars(shown=format == "table" or not on_screen(output)) as progress:
-            outcomes = identify_plants(
-                loaded, plants, confidence, method, background, synonyms=accepted, progress=progress
-            )
+            outcomes = identify_plants(loaded, plants, chosen, synonyms=accepted, progress=progress)
             code = write_outcomes(outcomes, format, collection.columns, output)
     raise typer.Exit(code)

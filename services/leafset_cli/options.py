@@ -1,13 +1,15 @@
 """Options that several commands share."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from leafset.errors import OptionError
-from leafset.options import Background, Method
+from leafset.options import DEFAULT_OPTIONS, Background, Options
 
 OutputFormat = Literal["table", "jsonl", "csv", "dwca"]
 
@@ -22,18 +24,6 @@ DataArgument = Annotated[
 ModelOption = Annotated[
     Path | None,
     typer.Option("--model", metavar="MODEL", help="A model file.", show_default="the starter"),
-]
-ConfidenceOption = Annotated[
-    float,
-    typer.Option(
-        "--confidence",
-        metavar="LEVEL",
-        help="How often a set should hold the true species, from 0.5 to 0.999.",
-    ),
-]
-MethodOption = Annotated[
-    Method,
-    typer.Option("--method", help="ranked: the shortest set. tree: one group of look-alikes."),
 ]
 BackgroundOption = Annotated[
     Background, typer.Option("--background", help="What lies behind the leaves.")
@@ -89,6 +79,32 @@ SynonymsOption = Annotated[
         rich_help_panel=_READING,
     ),
 ]
+
+
+def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command one flag for each field of `Options`, in place of its `chosen` parameter."""
+    flags = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=field.default,
+            annotation=Annotated[field.annotation, typer.Option(help=field.description)],
+        )
+        for name, field in Options.model_fields.items()
+    ]
+    parameters: list[inspect.Parameter] = []
+    for own in inspect.signature(command).parameters.values():
+        parameters += flags if own.name == "chosen" else [own.replace(kind=own.KEYWORD_ONLY)]
+
+    @wraps(command)
+    def run(**given: object) -> None:
+        chosen = DEFAULT_OPTIONS.changed(**{flag.name: given.pop(flag.name) for flag in flags})
+        command(chosen=chosen, **given)
+
+    # Typer builds a command's flags from its signature and annotations.
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
 
 
 def column_mapping(assignments: Sequence[str] | None) -> dict[str, str]:

@@ -12,17 +12,20 @@ import typer
 from leafset.datasets.limits import GB, MB, Limits
 from leafset.errors import LeafsetError, OptionError
 from leafset.names import NameIndex
-from leafset.options import DEFAULT_CONFIDENCE, check_confidence
+from leafset.options import DEFAULT_OPTIONS, Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
 from leafset_cli.loading import announce_starter, load_synonyms
 from leafset_cli.terminal import say, stage_bars, tell_notices
 
 _SENDING = "Sending"
+# Journals of earlier releases spell these out, and must still resume.
+_FIRST_DEFAULTS = {"confidence": "0.95", "method": "ranked", "background": "auto"}
 # The service's limits apply to each part, not to the whole.
 _LIMITS = Limits(10_000_000, 100_000 * GB, 100_000 * GB, max_manifest_bytes=GB)
 
 
+@options.with_option_flags
 def submit(
     path: Annotated[Path, typer.Argument(help="An image, a folder, a zip or a manifest.")],
     url: Annotated[str, typer.Option(help="The service. Put the key in LEAFSET_API_KEY.")],
@@ -31,11 +34,9 @@ def submit(
         str | None,
         typer.Option(help="A model on the service: its id, name or file.", show_default="active"),
     ] = None,
-    confidence: options.ConfidenceOption = DEFAULT_CONFIDENCE,
-    method: options.MethodOption = "ranked",
+    chosen: Options = DEFAULT_OPTIONS,
     same_plant: options.SamePlantOption = False,
     format: options.FormatOption = None,
-    background: options.BackgroundOption = "auto",
     manifest: options.ManifestOption = None,
     images: options.ImagesOption = None,
     column: options.ColumnOption = None,
@@ -69,11 +70,11 @@ def submit(
 
     if resume and restart:
         raise OptionError("invalid_request", "give --resume or --restart, not both")
-    check_confidence(confidence)
     format = choose_format(format, output)
     check_destinations([output], [path, manifest, images, synonyms, Path(model) if model else None])
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
-    fields = {"confidence": str(confidence), "method": method, "background": background}
+    # Defaults stay unsaid, so that a service of an earlier release takes the request.
+    fields = {name: str(value) for name, value in chosen.model_dump(exclude_defaults=True).items()}
     key = os.environ.get("LEAFSET_API_KEY", "").strip()
     with (
         closing(ServiceClient(url, key, patience)) as client,
@@ -89,7 +90,7 @@ def submit(
         journal, described = begin(
             client,
             Journal.load(journal_file),
-            fingerprint(parts, (fields, model, names)),
+            fingerprint(parts, (_FIRST_DEFAULTS | fields, model, names)),
             parts[0],
             model,
             "resume" if resume else "restart" if restart else "start",

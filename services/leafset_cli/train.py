@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leafset.options import Recipe
+from leafset.options import RecipeName
 from leafset.wording import counted, percent
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
@@ -23,7 +23,7 @@ def train(
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
     recipe: Annotated[
-        Recipe, typer.Option(help="paper: the published method's own features and levels.")
+        RecipeName, typer.Option(help="paper: the published method's own features and levels.")
     ] = "default",
     seed: Annotated[int, typer.Option(metavar="N", help="Decides folds and samples.")] = 0,
     holdout: Annotated[

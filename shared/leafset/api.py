@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from leafset.conclusion import conclude_plant
 from leafset.datasets.collection import Leaf
 from leafset.datasets.files.folder import Folder
 from leafset.datasets.reader import open_collection
@@ -18,18 +19,8 @@ from leafset.marks import Marks
 from leafset.model import file as model_file
 from leafset.model.model import Model
 from leafset.names import Synonyms
-from leafset.options import (
-    BACKGROUNDS,
-    DEFAULT_CONFIDENCE,
-    METHODS,
-    Background,
-    Method,
-    Recipe,
-    check_choice,
-    check_confidence,
-)
+from leafset.options import DEFAULT_OPTIONS, Background, Method, RecipeName
 from leafset.results import Result
-from leafset.workflows.identification import conclude_plant
 from leafset.workflows.labels import labelled_leaves
 from leafset.workflows.weighing import weigh
 
@@ -53,7 +44,7 @@ def identify(
     images: Image | Sequence[Image],
     *,
     model: Model | None = None,
-    confidence: float = DEFAULT_CONFIDENCE,
+    confidence: float = DEFAULT_OPTIONS.confidence,
     method: Method = "ranked",
     background: Background = "auto",
     marks: Marks | Sequence[Marks | None] | None = None,
@@ -62,8 +53,7 @@ def identify(
 
     `marks` are in the order of the images. Raises ImageError if no image is usable.
     """
-    _check(confidence, method)
-    check_choice("background", background, BACKGROUNDS)
+    options = DEFAULT_OPTIONS.changed(confidence=confidence, method=method, background=background)
     files = [images] if isinstance(images, str | bytes | os.PathLike) else list(images)
     if not files:
         raise OptionError("no_images", "give at least one image")
@@ -73,9 +63,9 @@ def identify(
 
     model = model or _starter()
     sources = list(map(_source, range(1, len(files) + 1), files, marked))
-    extracted = extract_many(model.spec, sources, background=background)
+    extracted = extract_many(model.spec, sources, background=options.background)
     leaves = [weigh(model, s.name, item) for s, item in zip(sources, extracted, strict=True)]
-    outcome = conclude_plant(model, leaves, confidence, method)
+    outcome = conclude_plant(model, leaves, options)
     if outcome.error:
         raise ImageError(outcome.error.code, outcome.error.message)
     assert outcome.result
@@ -85,7 +75,7 @@ def identify(
 def train(
     data: PathName,
     *,
-    recipe: Recipe = "default",
+    recipe: RecipeName = "default",
     seed: int = 0,
     holdout: float = 0.0,
     max_per_species: int | None = None,
@@ -119,27 +109,22 @@ def evaluate(
     data: PathName,
     *,
     model: Model | None = None,
-    confidence: float = DEFAULT_CONFIDENCE,
+    confidence: float = DEFAULT_OPTIONS.confidence,
     method: Method = "ranked",
     per_plant: bool = False,
     synonyms: Mapping[str, str] | None = None,
 ) -> Evaluation:
     """Score a model on the labelled images of a manifest, a folder or a zip."""
-    _check(confidence, method)
+    options = DEFAULT_OPTIONS.changed(confidence=confidence, method=method)
     model = model or _starter()
     with open_collection([Path(data)], labelled=True) as collection:
         cases = weigh_cases(model, labelled_leaves(collection, []), synonyms=Synonyms(synonyms))
-    return evaluate_cases(model, cases, confidence, method, per_plant=per_plant)
+    return evaluate_cases(model, cases, options, per_plant=per_plant)
 
 
 @cache
 def _starter() -> Model:
     return model_file.load_model()
-
-
-def _check(confidence: float, method: Method) -> None:
-    check_confidence(confidence)
-    check_choice("method", method, METHODS)
 
 
 def _source(number: int, image: Image, marks: Marks | None) -> LeafSource:

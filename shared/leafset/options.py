@@ -2,34 +2,68 @@
 
 from typing import Literal, get_args
 
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
 from leafset.errors import OptionError
 
 Method = Literal["ranked", "tree"]
 Background = Literal["auto", "plain", "cluttered"]
 Scene = Literal["plain", "cluttered"]
 """What an image turned out to have behind its leaf."""
-Recipe = Literal["default", "paper"]
+RecipeName = Literal["default", "paper"]
 
 METHODS: tuple[Method, ...] = get_args(Method)
-BACKGROUNDS: tuple[Background, ...] = get_args(Background)
-RECIPES: tuple[Recipe, ...] = get_args(Recipe)
+RECIPE_NAMES: tuple[RecipeName, ...] = get_args(RecipeName)
 
-DEFAULT_CONFIDENCE = 0.95
 MIN_CONFIDENCE = 0.5
 MAX_CONFIDENCE = 0.999
 
 
-def check_confidence(confidence: float) -> None:
-    if not MIN_CONFIDENCE <= confidence <= MAX_CONFIDENCE:
-        raise OptionError(
-            "invalid_confidence",
-            f"confidence must be from {MIN_CONFIDENCE} to {MAX_CONFIDENCE} "
-            f"(0.95 means 95%), not {confidence:g}",
-        )
+class Options(BaseModel):
+    """How plants are to be identified. The forms, the flags and the stored JSON follow from it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    confidence: float = Field(
+        default=0.95,
+        ge=MIN_CONFIDENCE,
+        le=MAX_CONFIDENCE,
+        description="How often a set should hold the true species, from 0.5 to 0.999.",
+    )
+    method: Method = Field(
+        default="ranked", description="ranked: the shortest set. tree: one group of look-alikes."
+    )
+    background: Background = Field(default="auto", description="What lies behind the leaves.")
+
+    def changed(self, **given: object) -> "Options":
+        """With the given values, except those that are None. Raises OptionError."""
+        values = {name: getattr(self, name) for name in Options.model_fields}
+        values |= {name: value for name, value in given.items() if value is not None}
+        try:
+            return Options.model_validate(values, extra="forbid")
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            raise invalid_option(name, _allowed(name), values[name]) from None
+
+
+DEFAULT_OPTIONS = Options()
+READING_OPTIONS = tuple(name for name in Options.model_fields if name != "background")
+"""These only cut stored evidence again, so they can be changed when a record is read."""
 
 
 def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
-        raise OptionError(
-            f"invalid_{name}", f"{name} must be one of {', '.join(choices)}, not {value!r}"
-        )
+        raise invalid_option(name, f"one of {', '.join(choices)}", value)
+
+
+def invalid_option(name: str, allowed: str, value: object) -> OptionError:
+    shown = f"{value:g}" if isinstance(value, float) else repr(value)
+    return OptionError(f"invalid_{name}", f"{name} must be {allowed}, not {shown}")
+
+
+def _allowed(name: str) -> str:
+    schema = Options.model_json_schema()["properties"][name]
+    if "enum" in schema:
+        return f"one of {', '.join(schema['enum'])}"
+    usual = schema["default"]
+    return f"from {schema['minimum']:g} to {schema['maximum']:g} ({usual} means {usual:.0%})"

@@ -1,13 +1,18 @@
 """What became of one plant: its set or the reason that it has none."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
 
 from leafset.marks import Landmarks, Point
 from leafset.name_check import NameCheck
 from leafset.options import Scene
 from leafset.results import Notice, Result
+from leafset.serialising import Json, from_json, to_json
+
+_ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
 
 
 @dataclass(frozen=True)
@@ -16,35 +21,10 @@ class LeafOutcome:
 
     path: str
     used: bool = False
-    error: Notice | None = None
     background: Scene | None = None
     outline: tuple[Point, ...] | None = None
     landmarks: Landmarks | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        found = self.landmarks
-        fields = {
-            "path": self.path,
-            "used": self.used,
-            "background": self.background,
-            "outline": self.outline and [list(point) for point in self.outline],
-            "landmarks": found
-            and {"base": list(found.base), "apex": list(found.apex), "source": found.source},
-        }
-        return fields | ({"error": asdict(self.error)} if self.error else {})
-
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> "LeafOutcome":
-        outline, found = fields["outline"], fields["landmarks"]
-        return cls(
-            path=fields["path"],
-            used=fields["used"],
-            error=Notice(**fields["error"]) if "error" in fields else None,
-            background=fields["background"],
-            outline=outline and tuple((x, y) for x, y in outline),
-            landmarks=found
-            and Landmarks(tuple(found["base"]), tuple(found["apex"]), found["source"]),
-        )
+    error: Annotated[Notice | None, _ONLY_IF_SET] = None
 
 
 @dataclass(frozen=True)
@@ -86,33 +66,14 @@ class PlantOutcome:
             or (self.name_check is not None and self.name_check.status != "in_set")
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """One line of JSON Lines. What does not apply is left out."""
-        optional = {
-            "error": self.error and asdict(self.error),
-            "name_check": self.name_check and asdict(self.name_check),
-            "columns": dict(self.columns),
-            "id": self.id,
-            "determination": self.determination and asdict(self.determination),
-        }
-        return {
-            "plant_id": self.plant_id,
-            "paths": self.paths,
-            **(self.result.to_dict() if self.result else {}),
-            **{name: value for name, value in optional.items() if value},
-            "leaves": [leaf.to_dict() for leaf in self.leaves],
-        }
+    def to_dict(self) -> Json:
+        """One line of JSON Lines, with the result's fields among the plant's own."""
+        fields = to_json(self)
+        head = {"plant_id": fields.pop("plant_id"), "paths": self.paths}
+        result, leaves = fields.pop("result") or {}, fields.pop("leaves")
+        applicable = {name: value for name, value in fields.items() if value}
+        return head | result | applicable | {"leaves": leaves}
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "PlantOutcome":
-        determination = fields.get("determination")
-        return cls(
-            plant_id=fields["plant_id"],
-            leaves=tuple(map(LeafOutcome.from_dict, fields["leaves"])),
-            result=Result.from_dict(fields) if "confidence_set" in fields else None,
-            error=Notice(**fields["error"]) if "error" in fields else None,
-            name_check=NameCheck(**fields["name_check"]) if "name_check" in fields else None,
-            columns=fields.get("columns", {}),
-            id=fields.get("id"),
-            determination=Determination(**determination) if determination else None,
-        )
+    def from_dict(cls, fields: Json) -> "PlantOutcome":
+        return from_json(cls, fields | {"result": fields if "confidence_set" in fields else None})

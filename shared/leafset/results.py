@@ -1,9 +1,10 @@
 """What an identification says."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from leafset.options import Method
+from leafset.serialising import from_json, to_json
 
 
 @dataclass(frozen=True)
@@ -54,22 +55,9 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, as the command line and the HTTP API give it."""
-        fields = asdict(self)
-        return fields | {name: list(fields[name]) for name in ("confidence_set", "warnings")}
+        return to_json(self)
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Result":
         """The inverse of `to_dict`. Keys that are no part of a result are ignored."""
-        taxon = fields["common_taxon"]
-        return cls(
-            confidence_set=tuple(Candidate(**entry) for entry in fields["confidence_set"]),
-            confidence=fields["confidence"],
-            set_probability=fields["set_probability"],
-            method=fields["method"],
-            calibrated=fields["calibrated"],
-            unfamiliar=fields["unfamiliar"],
-            common_taxon=CommonTaxon(**taxon) if taxon else None,
-            leaves_used=fields["leaves_used"],
-            model=fields["model"],
-            warnings=tuple(Notice(**entry) for entry in fields["warnings"]),
-        )
+        return from_json(cls, fields)

@@ -10,6 +10,7 @@ from leafset.drawing import draw_leaf
 from leafset.features.extractor import create_extractor
 from leafset.imaging.decode import decode_image
 from leafset.model.file import load_model
+from leafset.options import Options
 from tests.support.api import (
     IDENTIFICATIONS,
     HeldLeaf,
@@ -30,7 +31,9 @@ def library():
 
     def conclude(files, confidence=0.95, method="ranked", marks=None):
         features = (extractor.extract(decode_image(data), "auto", marks) for data in files)
-        return model.conclude([model.weigh(each) for each in features], confidence, method).result
+        return model.conclude(
+            [model.weigh(each) for each in features], Options(confidence=confidence, method=method)
+        ).result
 
     return conclude
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from leafset.errors import OptionError
-from leafset.options import check_confidence
+from leafset.options import check_choice
 from leafset_platform.workers.child import Child, Crash
 
 
@@ -12,7 +12,7 @@ def test_a_child_is_replaced_after_it_dies_and_kept_after_an_error():
     child = Child(timeout=120)
     first = child.call(os.getpid)
     with pytest.raises(OptionError, match="confidence"):
-        child.call(check_confidence, 2)
+        child.call(check_choice, "confidence", "high", ())
     with pytest.raises(Crash, match="ValueError"):
         child.call(int, "leaf")
     assert child.call(os.getpid) == first != os.getpid()

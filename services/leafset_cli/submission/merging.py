@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from leafset.conclusion import account_for_failures
 from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
 from leafset.name_check import label_warnings
@@ -37,24 +38,14 @@ def _outcome(part: Part, plant: Plant, answer: PlantOutcome, synonyms: Synonyms)
         _leaf_outcome(leaf, part.entry_names.get(leaf.entry), unclaimed) for leaf in plant.leaves
     ]
     # What is still unclaimed was added to the plant on the service.
-    leaves = (*own, *unclaimed)
-    errors = [leaf.error for leaf in leaves if leaf.error]
-    outcome = replace(answer, plant_id=plant.plant_id, leaves=leaves, columns=plant.columns)
-    if answer.result is None:
-        if len(errors) < len(leaves):
-            return outcome
-        messages = "; ".join(error.message for error in errors)
-        return replace(outcome, error=Notice(errors[0].code, messages))
-    warnings = (
-        *(warning for warning in answer.result.warnings if warning.code != "leaf_failed"),
-        *(Notice("leaf_failed", f"left out {error.message}") for error in errors),
-        *label_warnings(plant.labels, synonyms),
-    )
-    return replace(
-        outcome,
-        result=replace(answer.result, warnings=warnings),
+    outcome = replace(
+        answer,
+        plant_id=plant.plant_id,
+        leaves=(*own, *unclaimed),
+        columns=plant.columns,
         name_check=answer.name_check and replace(answer.name_check, label=plant.species or ""),
     )
+    return account_for_failures(outcome, label_warnings(plant.labels, synonyms))
 
 
 def _leaf_outcome(leaf: Leaf, name: str | None, unclaimed: list[LeafOutcome]) -> LeafOutcome:

@@ -16,7 +16,7 @@ from pydantic import (
 
 from leafset.errors import OptionError
 from leafset.marks import Marks, Point
-from leafset.options import DEFAULT_CONFIDENCE, MAX_CONFIDENCE, MIN_CONFIDENCE, Background, Method
+from leafset.options import DEFAULT_OPTIONS, MAX_CONFIDENCE, MIN_CONFIDENCE, Background, Method
 from leafset_gateway.problems import Forbidden
 from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.clients.roles import Caller
@@ -111,7 +111,7 @@ class LeavesForm(_Strict):
 class Options(_Strict):
     """How plants are to be identified."""
 
-    confidence: Confidence = Field(DEFAULT_CONFIDENCE, description="The level of the set.")
+    confidence: Confidence = Field(DEFAULT_OPTIONS.confidence, description="The level of the set.")
     method: Method = "ranked"
     background: Background = "auto"
     model: str | None = Field(

@@ -11,7 +11,7 @@ from leafset.marks import Landmarks, Point
 from leafset.model.evidence import Evidence
 from leafset.model.model import Model
 from leafset.name_check import NameCheck
-from leafset.options import Method, Scene
+from leafset.options import Method, Options, Scene
 from leafset.results import Notice, Result
 from leafset_gateway.identifications.forms import MarksInput
 from leafset_platform.plants.records import Leaf, Plant, Status
@@ -134,7 +134,9 @@ def _findings(
     if len(plant.leaves) == 1 and plant.result:
         result: object = plant.result
     else:
-        result = model.conclude([Evidence.from_bytes(leaf.evidence)], confidence, method).result
+        result = model.conclude(
+            [Evidence.from_bytes(leaf.evidence)], Options(confidence=confidence, method=method)
+        ).result
     return {
         "background": features.background,
         "outline": features.outline,

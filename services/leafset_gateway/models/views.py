@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from leafset.model.calibration import LEAF_GROUPS
 from leafset.model.model import Model
-from leafset.options import Recipe
+from leafset.options import RecipeName
 from leafset_gateway.models.agreement import Agreement
 from leafset_platform.db.database import Row
 
@@ -18,7 +18,7 @@ class ModelSummary(BaseModel):
     name: str = Field(examples=["starter"])
     active: bool
     description: str
-    recipe: Recipe
+    recipe: RecipeName
     species_count: int = Field(examples=[71])
     created_at: datetime
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request
 
 from leafset.errors import ImageError
-from leafset.options import DEFAULT_CONFIDENCE
+from leafset.options import DEFAULT_OPTIONS
 from leafset.results import Result
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.identifications.answers import await_plant
@@ -55,7 +55,7 @@ async def identify_as_plantnet(
     no_reject: Annotated[bool, Query(alias="no-reject")] = False,
     related_images: Annotated[bool, Query(alias="include-related-images")] = False,
     lang: Annotated[str, Query(max_length=35, description="Names are not translated.")] = "en",
-    confidence: Annotated[Confidence, Query()] = DEFAULT_CONFIDENCE,
+    confidence: Annotated[Confidence, Query()] = DEFAULT_OPTIONS.confidence,
 ) -> PlantNetAnswer:
     """Identify one plant from 1 to 5 images. An unfamiliar one gets 404, unless `no-reject`."""
     deployment = gateway.deployment

@@ -9,7 +9,7 @@ import numpy as np
 
 from leafset.evaluation.cases import Case, whole_plants
 from leafset.model.model import Model
-from leafset.options import DEFAULT_CONFIDENCE, Method
+from leafset.options import DEFAULT_OPTIONS, Method, Options
 from leafset.results import Notice, Result
 
 # In rounds, to bound the memory that many plants take.
@@ -73,6 +73,7 @@ class Evaluation:
     failures: tuple[Notice, ...]
     promised: Metrics | None = None
     """Without the species that have one training plant, if that leaves some items out."""
+    options: Options = DEFAULT_OPTIONS
 
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
@@ -87,8 +88,7 @@ class Evaluation:
 def evaluate_cases(
     model: Model,
     leaves: Sequence[Case],
-    confidence: float = DEFAULT_CONFIDENCE,
-    method: Method = "ranked",
+    options: Options = DEFAULT_OPTIONS,
     *,
     per_plant: bool = False,
 ) -> Evaluation:
@@ -96,7 +96,7 @@ def evaluate_cases(
 
     def metrics(cases: Sequence[Case]) -> Metrics:
         items = whole_plants(cases) if per_plant else cases
-        return summarise(run_trials(model, items, confidence, method))
+        return summarise(run_trials(model, items, options))
 
     views = sorted({case.view for case in leaves if case.view})
     lone = {species.name for species in model.species if species.plants == 1}
@@ -104,26 +104,25 @@ def evaluate_cases(
     return Evaluation(
         overall=metrics(leaves),
         by_view={view: metrics([case for case in leaves if case.view == view]) for view in views},
-        confidence=confidence,
-        method=method,
+        confidence=options.confidence,
+        method=options.method,
         per_plant=per_plant,
         model=model.id,
         highest_level=model.calibration.highest_level,
         has_plant_ids=any(isinstance(case.plant, str) for case in leaves),
         failures=tuple(failure for case in leaves for failure in case.failures),
         promised=metrics(promised) if len(promised) < len(leaves) else None,
+        options=options,
     )
 
 
-def run_trials(
-    model: Model, cases: Iterable[Case], confidence: float, method: Method
-) -> list[Trial]:
+def run_trials(model: Model, cases: Iterable[Case], options: Options) -> list[Trial]:
     positions = {species.name: at for at, species in enumerate(model.species)}
 
     def trial(case: Case) -> Trial:
         if not case.evidence:
             return Trial(case)
-        conclusion = model.conclude(case.evidence, confidence, method)
+        conclusion = model.conclude(case.evidence, options)
         truth = conclusion.probabilities[positions[case.species]] if case.known else 0
         return Trial(case, conclusion.result, float(truth))
 

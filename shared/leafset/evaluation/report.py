@@ -14,7 +14,7 @@ from leafset.evaluation.metrics import Evaluation, Trial, run_trials, summarise
 from leafset.evaluation.summary import HEADINGS, calibration_warning, cells, rate, remarks, title
 from leafset.imaging.decode import decode_image, thumbnail
 from leafset.model.model import Model
-from leafset.options import METHODS
+from leafset.options import METHODS, Options
 from leafset.results import Result
 from leafset.wording import counted, listed, percent
 
@@ -27,10 +27,10 @@ def render_report(model: Model, leaves: Sequence[Case], evaluation: Evaluation, 
     """The leaves' files must still be open, for the pictures of the worst misses."""
     known = [case for case in leaves if case.known]
     items = whole_plants(known) if evaluation.per_plant else known
-    trials = run_trials(model, items, evaluation.confidence, evaluation.method)
+    trials = run_trials(model, items, evaluation.options)
     body = [f"<h1>Evaluation on {escape(data)}</h1>", *_overview(model, evaluation)]
     if any(trial.result for trial in trials):
-        body += _coverage(model, items)
+        body += _coverage(model, items, evaluation.options)
         body += _sizes(model, known, trials, evaluation)
         body += _misses(model, trials)
         body += _species(model, trials, evaluation)
@@ -63,8 +63,8 @@ def _overview(model: Model, evaluation: Evaluation) -> Iterator[str]:
     yield _paragraph(" ".join(remarks(evaluation)), "note")
 
 
-def _coverage(model: Model, items: Sequence[Case]) -> Iterator[str]:
-    curves = {method: by_level(model, items, method) for method in METHODS}
+def _coverage(model: Model, items: Sequence[Case], options: Options) -> Iterator[str]:
+    curves = {method: by_level(model, items, options.changed(method=method)) for method in METHODS}
     yield '<h2>Is the level kept?</h2>\n<div class="charts">'
     yield _chart(
         charts.coverage_chart(curves),
@@ -91,7 +91,7 @@ def _sizes(
         f"Set sizes at the {percent(level)} level. "
         f"{sizes.count(1):,} of the {len(sizes):,} sets hold a single species.",
     )
-    if curve := by_leaf_count(model, whole_plants(leaves), level, method):
+    if curve := by_leaf_count(model, whole_plants(leaves), evaluation.options):
         yield _chart(
             charts.size_by_leaves_chart(curve, method),
             f"Set size against the number of leaves, for the {counted(curve[1].plants, 'plant')} "

@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 
-from leafset.options import RECIPES, Recipe, check_choice
+from leafset.options import RECIPE_NAMES, RecipeName, check_choice
 
 ENCODER_REPOSITORY = "facebook/dinov2-small"
 ENCODER_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -17,7 +17,7 @@ FRAME_DIMENSIONS = 1052
 
 @dataclass(frozen=True)
 class ExtractorSpec:
-    recipe: Recipe
+    recipe: RecipeName
     version: int
     """Of decoding, segmentation and the recipe's own steps: raised when any of them changes."""
     dimensions: int
@@ -39,7 +39,7 @@ _FIRST_DEFAULT = ExtractorSpec(
     leaf_patches=128,
     frame_patches=256,
 )
-_SPECS: dict[Recipe, ExtractorSpec] = {
+_SPECS: dict[RecipeName, ExtractorSpec] = {
     "default": replace(
         _FIRST_DEFAULT,
         version=2,
@@ -55,7 +55,7 @@ KNOWN_SPECS = (*_SPECS.values(), _FIRST_DEFAULT)
 """Stored models pin these, so each stays computable for good."""
 
 
-def spec_for(recipe: Recipe) -> ExtractorSpec:
+def spec_for(recipe: RecipeName) -> ExtractorSpec:
     """The extractor that this release trains a recipe with."""
-    check_choice("recipe", recipe, RECIPES)
+    check_choice("recipe", recipe, RECIPE_NAMES)
     return _SPECS[recipe]

@@ -19,7 +19,7 @@ from leafset.model.fusion import fuse, usable_leaves
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.sets import credible_set, surprises
 from leafset.model.species import Species, common_taxon
-from leafset.options import DEFAULT_CONFIDENCE, METHODS, Method, check_choice, check_confidence
+from leafset.options import DEFAULT_OPTIONS, Method, Options
 from leafset.results import Candidate, Notice, Result
 
 # Leaves disagree when this share of them rule out the plant's first species at this level.
@@ -77,14 +77,10 @@ class Model:
         )
 
     def conclude(
-        self,
-        leaves: Sequence[Evidence],
-        confidence: float = DEFAULT_CONFIDENCE,
-        method: Method = "ranked",
+        self, leaves: Sequence[Evidence], options: Options = DEFAULT_OPTIONS
     ) -> Conclusion:
         """The confidence set of the plant that all of `leaves` come from."""
-        check_confidence(confidence)
-        check_choice("method", method, METHODS)
+        confidence, method = options.confidence, options.method
         if not leaves:
             raise OptionError("no_images", "give at least one image of the plant")
         used = usable_leaves(leaves)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from leafset.datasets.collection import Collection
 from leafset.errors import DatasetError, OptionError
 from leafset.names import Synonyms
-from leafset.options import RECIPES, Background, Recipe, check_choice
+from leafset.options import RECIPE_NAMES, Background, RecipeName, check_choice
 from leafset.results import Notice
 from leafset.system import available_cores
 from leafset.training.fit import estimate_fit_seconds
@@ -15,13 +15,13 @@ from leafset.workflows.duplicates import without_duplicates
 from leafset.workflows.labels import Specimen, classify, labelled_leaves
 from leafset.workflows.sampling import at_most_per_species, hold_out
 
-_CORE_SECONDS_PER_LEAF: dict[Recipe, float] = {"default": 0.07, "paper": 0.02}
+_CORE_SECONDS_PER_LEAF: dict[RecipeName, float] = {"default": 0.07, "paper": 0.02}
 _DECODED_BYTES_PER_CORE_SECOND = 30e6
 
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    recipe: Recipe = "default"
+    recipe: RecipeName = "default"
     seed: int = 0
     holdout: float = 0.0
     max_per_species: int | None = None
@@ -33,7 +33,7 @@ class TrainingOptions:
     pictures: bool = True
 
     def __post_init__(self) -> None:
-        check_choice("recipe", self.recipe, RECIPES)
+        check_choice("recipe", self.recipe, RECIPE_NAMES)
         if not 0 <= self.holdout < 1:
             raise OptionError(
                 "invalid_holdout",

@@ -1,27 +1,18 @@
 """From a collection's leaves to a model's evidence about each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from leafset.conclusion import WeighedLeaf
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
 from leafset.features.bulk.extraction import Extracted, extract_many
 from leafset.features.bulk.sources import LeafSource
 from leafset.features.spec import ExtractorSpec
-from leafset.model.evidence import Evidence
 from leafset.model.model import Model
-from leafset.options import BACKGROUNDS, Background, check_choice
+from leafset.options import Background
 from leafset.outcome import LeafOutcome
 from leafset.results import Notice
 from leafset.workflows.progress import Progress, quietly, tracked
-
-
-@dataclass(frozen=True)
-class WeighedLeaf:
-    """`evidence` is None where the outcome has an error."""
-
-    outcome: LeafOutcome
-    evidence: Evidence | None
 
 
 def extract_leaves(
@@ -32,7 +23,6 @@ def extract_leaves(
     cached: bool = False,
     progress: Progress = quietly,
 ) -> Iterator[Extracted | ImageError]:
-    check_choice("background", background, BACKGROUNDS)
     sources = (LeafSource(leaf.path, leaf.read, leaf.marks, leaf.size) for leaf in leaves)
     extracted = extract_many(spec, sources, background=background, cached=cached)
     return tracked(extracted, "Reading leaves", len(leaves), progress)

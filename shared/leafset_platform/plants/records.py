@@ -12,7 +12,7 @@ from leafset.features.leaf import LeafFeatures
 from leafset.model.evidence import Evidence
 from leafset.model.model import Model
 from leafset.name_check import NameCheck, check_name
-from leafset.options import Background, Method
+from leafset.options import Background, Method, Options
 from leafset.outcome import Determination, LeafOutcome, PlantOutcome
 from leafset.results import Notice, Result
 from leafset_platform.db.database import Database
@@ -53,7 +53,7 @@ class Leaf:
             return LeafOutcome(self.filename, error=error)
         seen = LeafFeatures.from_bytes(self.features)
         return LeafOutcome(
-            self.filename, used, error, seen.background, seen.outline, seen.landmarks
+            self.filename, used, seen.background, seen.outline, seen.landmarks, error
         )
 
 
@@ -102,7 +102,9 @@ class Plant:
         weighed = {
             leaf.id: Evidence.from_bytes(leaf.evidence) for leaf in self.leaves if leaf.evidence
         }
-        conclusion = model.conclude(list(weighed.values()), confidence, method)
+        conclusion = model.conclude(
+            list(weighed.values()), Options(confidence=confidence, method=method)
+        )
         errors = (leaf.error["message"] for leaf in self.leaves if leaf.error)
         warnings = (
             *conclusion.result.warnings,

@@ -4,6 +4,7 @@ from scipy.stats import binom
 from leafset.evaluation.cases import Case
 from leafset.evaluation.metrics import Trial, evaluate_cases, summarise
 from leafset.evaluation.summary import remarks
+from leafset.options import Options
 from leafset.results import Candidate, Result
 from tests.support.simulation import Flora
 
@@ -54,7 +55,7 @@ def test_species_with_one_plant_count_but_the_promised_coverage_is_given_too():
     model = flora.fit(flora.collect(plants=[1, 4, 4], leaves=2)).model
     evidence = (model.weigh(flora.plant(1, 1)[0]),)
     missed, covered = (Case(flora.name(index), True, index, evidence) for index in (0, 1))
-    evaluation = evaluate_cases(model, [missed, covered], 0.8)
+    evaluation = evaluate_cases(model, [missed, covered], Options(confidence=0.8))
     assert evaluation.overall.coverage == 0.5
     assert "Coverage is 100.0% without 1 leaf of species with one" in " ".join(remarks(evaluation))
-    assert evaluate_cases(model, [covered], 0.8).promised is None
+    assert evaluate_cases(model, [covered], Options(confidence=0.8)).promised is None

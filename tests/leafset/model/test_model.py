@@ -9,7 +9,7 @@ from leafset.arrays import log_normalise
 from leafset.errors import OptionError
 from leafset.features.leaf import Framing, LeafFeatures
 from leafset.model.evidence import Evidence
-from leafset.options import METHODS, RECIPES
+from leafset.options import METHODS, RECIPES, Options
 from leafset.results import Notice, Result
 from tests.support.simulation import Flora, simulated_model
 
@@ -43,7 +43,10 @@ every_variant = pytest.mark.parametrize(
 @given(plant=plants, pair=st.tuples(levels, levels))
 def test_sets_are_never_empty_and_grow_with_the_level(recipe, method, plant, pair):
     model = simulated_model(recipe)
-    low, high = (model.conclude(plant, level, method).result for level in sorted(pair))
+    low, high = (
+        model.conclude(plant, Options(confidence=level, method=method)).result
+        for level in sorted(pair)
+    )
     assert low.species
     assert set(low.species) <= set(high.species)
     probabilities = [candidate.probability for candidate in high.confidence_set]
@@ -57,7 +60,9 @@ def test_tree_sets_are_nodes(recipe, plant, level):
     model = simulated_model(recipe)
     names = np.array([species.name for species in model.species])
     nodes = [set(names[members]) for members in model.hierarchy.membership]
-    assert set(model.conclude(plant, level, "tree").result.species) in nodes
+    assert (
+        set(model.conclude(plant, Options(confidence=level, method="tree")).result.species) in nodes
+    )
 
 
 @every_variant
@@ -66,7 +71,10 @@ def test_fusion_ignores_order_and_repeats(recipe, method, plant, level, data):
     model = simulated_model(recipe)
     repeats = data.draw(st.lists(st.sampled_from(plant), max_size=4))
     shuffled = data.draw(st.permutations(plant + repeats))
-    first, second = (model.conclude(each, level, method).result for each in (plant, shuffled))
+    first, second = (
+        model.conclude(each, Options(confidence=level, method=method)).result
+        for each in (plant, shuffled)
+    )
     assert replace(first, warnings=()) == replace(second, warnings=())
 
 
@@ -98,8 +106,8 @@ def test_leaves_of_two_species_get_a_warning():
 def test_a_level_past_the_plants_reach_is_not_called_calibrated():
     model = simulated_model()
     assert model.calibration.highest_level == 0.986
-    assert model.conclude([sure_of(0)], 0.986).result.calibrated
-    beyond = model.conclude([sure_of(0)], 0.99).result
+    assert model.conclude([sure_of(0)], Options(confidence=0.986)).result.calibrated
+    beyond = model.conclude([sure_of(0)], Options(confidence=0.99)).result
     assert not beyond.calibrated
     assert "72 held-out plants support levels up to 0.986" in beyond.warnings[0].message
 
@@ -131,7 +139,9 @@ def test_evidence_and_results_survive_storage_with_a_leafs_warnings():
 )
 def test_bad_options_are_refused(count, level, method, code):
     with pytest.raises(OptionError) as caught:
-        simulated_model().conclude([sure_of(0)] * count, level, method)
+        simulated_model().conclude(
+            [sure_of(0)] * count, Options().changed(confidence=level, method=method)
+        )
     assert caught.value.code == code
 
 

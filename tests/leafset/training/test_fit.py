@@ -8,7 +8,7 @@ from leafset.features.leaf import Framing
 from leafset.features.spec import ENCODER_DIMENSIONS, spec_for
 from leafset.model.evidence import Evidence
 from leafset.model.file import model_from_bytes, model_to_bytes
-from leafset.options import METHODS, RECIPES
+from leafset.options import METHODS, RECIPES, Options
 from leafset.training import blend
 from leafset.training import fit as training
 from tests.support.simulation import Flora, without_plant_ids
@@ -24,7 +24,7 @@ def on_new_plants(model, flora, level, method="ranked", leaves=1):
     hits, sizes = [], []
     for index in np.arange(800) % flora.species:
         evidence = [model.weigh(leaf) for leaf in flora.plant(index, leaves)]
-        species = model.conclude(evidence, level, method).result.species
+        species = model.conclude(evidence, Options(confidence=level, method=method)).result.species
         hits.append(flora.name(index) in species)
         sizes.append(len(species))
     return np.mean(hits), np.mean(sizes)
@@ -59,7 +59,9 @@ def test_the_level_holds_closely_where_many_species_have_few_plants():
     model = flora.fit(flora.collect(counts, leaves=1)).model
     hits = [
         flora.name(index)
-        in model.conclude([model.weigh(flora.plant(index, 1)[0])], 0.9).result.species
+        in model.conclude(
+            [model.weigh(flora.plant(index, 1)[0])], Options(confidence=0.9)
+        ).result.species
         for index in np.repeat(np.arange(90), np.multiply(counts, 6))
     ]
     assert 0.88 <= np.mean(hits) <= 0.96
@@ -82,7 +84,7 @@ def test_the_harder_scene_is_given_part_of_the_easier_ones_margin():
     def covered(leaf, index):
         stored = Evidence.from_bytes(model.weigh(leaf).to_bytes())
         assert stored.strictness == (cluttered if leaf.framing == Framing.CLUTTERED else isolated)
-        return flora.name(index) in model.conclude([stored], 0.9).result.species
+        return flora.name(index) in model.conclude([stored], Options(confidence=0.9)).result.species
 
     scans = [(flora.plant(index, 1)[0], index) for index in np.arange(500) % 20]
     both = scans + [(photographed(leaf), index) for leaf, index in scans]
@@ -153,7 +155,9 @@ def test_species_with_one_plant_are_learned_but_left_out_of_calibration():
     assert fit.model.calibration.plants == 10
     assert np.isnan(fit.held_out[:3]).all()
     assert [flora.name(index) for index in fit.held_out[3:].argmax(axis=1)] == [*leaves.labels[3:]]
-    result = fit.model.conclude([fit.model.weigh(flora.plant(0, 1)[0])], 0.9).result
+    result = fit.model.conclude(
+        [fit.model.weigh(flora.plant(0, 1)[0])], Options(confidence=0.9)
+    ).result
     assert result.species[0] == flora.name(0)
 
 

@@ -17,7 +17,7 @@ from leafset.features.bulk.threads import ThreadExtractor
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.marks import Marks
-from leafset.options import BACKGROUNDS, Background, check_choice
+from leafset.options import Background
 from leafset.system import available_cores
 
 _AHEAD_PER_CORE = 4
@@ -41,7 +41,6 @@ def extract_many(
     cached: bool = False,
 ) -> Iterator[Extracted | ImageError]:
     """One outcome per source, in order. An error names its file and affects no other."""
-    check_choice("background", background, BACKGROUNDS)
     cores = available_cores()
     remaining = iter(sources)
     first = list(islice(remaining, _WORTH_PROCESSES))
