@@ -6,7 +6,6 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from leafset_platform.db.database import Parameters
-from leafset_platform.db.precompiled import Precompiled
 from leafset_platform.db.tables import QUEUED, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
@@ -25,7 +24,6 @@ _FINISH = (
     )
     .returning(plants.c.id)
 )
-_FINISH_ALONE = Precompiled(_FINISH)
 
 
 def fuse_plants(deployment: Deployment, *plant_ids: str) -> None:
@@ -67,7 +65,7 @@ def fuse_plant(deployment: Deployment, plant: Plant) -> None:
 def _finish(deployment: Deployment, plant: Plant, changes: Parameters) -> bool:
     if plant.callback_url is None:
         # One statement needs no transaction, which would cost two more round trips.
-        return bool(deployment.database.write(_FINISH_ALONE, changes))
+        return bool(deployment.database.write(_FINISH, changes))
     with deployment.database.transaction() as connection:
         if connection.execute(_FINISH, changes).first() is None:
             return False

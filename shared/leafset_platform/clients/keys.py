@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from leafset_platform.clients.roles import DEFAULT_CLIENT, Caller, Role
 from leafset_platform.db.database import Database, Row
-from leafset_platform.db.precompiled import Precompiled
 from leafset_platform.db.tables import api_keys, clients, now
 from leafset_platform.errors import NotFound
 from leafset_platform.ids import new_id
@@ -53,10 +52,8 @@ def revoke_key(database: Database, key_id: str) -> None:
         raise NotFound("key_not_found", "no key has that id; see `leafset keys list`")
 
 
-_CALLER = Precompiled(
-    sa.select(api_keys.c.client_id, api_keys.c.role, api_keys.c.id).where(
-        api_keys.c.digest == sa.bindparam("digest"), api_keys.c.revoked_at.is_(None)
-    )
+_CALLER = sa.select(api_keys.c.client_id, api_keys.c.role, api_keys.c.id).where(
+    api_keys.c.digest == sa.bindparam("digest"), api_keys.c.revoked_at.is_(None)
 )
 
 

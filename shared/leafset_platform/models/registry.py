@@ -10,7 +10,6 @@ from leafset.errors import OptionError
 from leafset.model.file import model_from_bytes
 from leafset.model.model import Model
 from leafset_platform.db.database import Database, Row
-from leafset_platform.db.precompiled import Precompiled
 from leafset_platform.db.tables import activations, batches, models, plants
 from leafset_platform.errors import Conflict, NotFound, Outage
 from leafset_platform.storage.blobs import BlobStore, read_blob, write_blob
@@ -20,7 +19,6 @@ LOCK = "models"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
 _ACTIVE = sa.select(activations.c.model_id).order_by(activations.c.number.desc()).limit(1)
-_ACTIVE_ID = Precompiled(_ACTIVE)
 _ALL = sa.select(models, (models.c.id == _ACTIVE.scalar_subquery()).label("active"))
 
 
@@ -64,7 +62,7 @@ class ModelRegistry:
         raise _unknown(id_or_name)
 
     def active_id(self) -> str:
-        for row in self._database.read(_ACTIVE_ID):
+        for row in self._database.read(_ACTIVE):
             return str(row.model_id)
         raise Outage("model", "run `leafset migrate`")
 

@@ -14,7 +14,6 @@ from leafset.marks import Marks
 from leafset_platform.clients.idempotency import find_repeated
 from leafset_platform.clients.submissions import Submission
 from leafset_platform.db.database import Clock, Row
-from leafset_platform.db.precompiled import Precompiled
 from leafset_platform.db.tables import leaves, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound, Outage
@@ -111,9 +110,7 @@ def insert_plant(
 ) -> list[Chunk]:
     """Writes the rows. After the commit, pass the chunks to `dispatch`."""
     # Checking the foreign key to the client takes the same lock as `lock_for_writing`.
-    deployment.database.write_within(
-        connection, _INSERT_EARLY if early else _INSERT_PLANT, [vars(plant)]
-    )
+    connection.execute(_INSERT_EARLY if early else _INSERT_PLANT, [vars(plant)])
     return _insert_leaves(deployment, connection, plant, new_leaves, lane, first_position=0)
 
 
@@ -217,15 +214,15 @@ _IDS_PER_STATEMENT = 5000
 _CARRIED_BYTES = 250_000
 _STORING = plants.c.storing_since.is_not(None)
 _BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
-_INSERT_PLANT = Precompiled(plants.insert())
-_INSERT_EARLY = Precompiled(plants.insert().values(storing_since=Clock()))
-_KEEP = Precompiled(
+_INSERT_PLANT = plants.insert()
+_INSERT_EARLY = plants.insert().values(storing_since=Clock())
+_KEEP = (
     plants.update()
     .where(plants.c.id == sa.bindparam("plant_id"), ~plants.c.deleted)
     .values(storing_since=sa.null())
     .returning(plants.c.id)
 )
-_INSERT_LEAVES = Precompiled(leaves.insert().values(stage="ingestion", due=Clock()))
+_INSERT_LEAVES = leaves.insert().values(stage="ingestion", due=Clock())
 _DELETE_LEAVES = leaves.update().values({**SETTLED, **_BLANK, "deleted": True})
 
 
@@ -260,7 +257,7 @@ def _insert_leaves(
         }
         for index, leaf in enumerate(new_leaves)
     ]
-    deployment.database.write_within(connection, _INSERT_LEAVES, rows)
+    connection.execute(_INSERT_LEAVES, rows)
     return chunks
 
 

@@ -16,7 +16,6 @@ from leafset.options import Background, Method, Options
 from leafset.outcome import Determination, LeafOutcome, PlantOutcome
 from leafset.results import Notice, Result
 from leafset_platform.db.database import Database
-from leafset_platform.db.precompiled import Precompiled
 from leafset_platform.db.tables import QUEUED, leaves, plants
 from leafset_platform.queue.names import Stage
 
@@ -160,7 +159,7 @@ _PLANTS = (
     .order_by(plants.c.id, leaves.c.position)
 )
 _SEVERAL_PLANTS = _PLANTS.where(plants.c.id.in_(sa.bindparam("ids", expanding=True)))
-_ONE_PLANT = Precompiled(_PLANTS.where(plants.c.id == sa.bindparam("id")))
+_ONE_PLANT = _PLANTS.where(plants.c.id == sa.bindparam("id"))
 
 
 def load_plants(database: Database, ids: Sequence[str]) -> list[Plant]:
