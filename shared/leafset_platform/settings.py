@@ -54,6 +54,7 @@ class Settings(_Environment):
     webhook_retry_seconds: PositiveFloat = 5
 
     chunk_size: PositiveInt = 8
+    unpack_step: PositiveInt = 250
     bulk_window: PositiveInt = 16
     bulk_slots: PositiveInt = min(os.cpu_count() or 1, 8)
     lease_seconds: Annotated[float, Field(ge=3)] = 20
