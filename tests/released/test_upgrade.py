@@ -1,0 +1,113 @@
+"""This build, started on what a release stored: in its data folder, and in PostgreSQL and S3."""
+
+import shutil
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from importlib.resources import files
+
+import pytest
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+
+from leafset_platform.storage.blobs import write_blob
+from tests.released.comparing import differences, kept
+from tests.released.questions import read, send
+from tests.support.api import assert_problem, finished, images
+from tests.support.service import connect_to, run_embedded, run_stack
+
+SETTINGS = {"webhook_hosts": "127.0.0.1", "sweep_seconds": 0.5, "bulk_slots": 1}
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def upgraded(request, release, tmp_path_factory):
+    data = shutil.copytree(release / "data", tmp_path_factory.mktemp("released") / "data")
+    with ExitStack() as cleanup:
+        if request.param == "sqlite":
+            running = run_embedded(["--require-keys"], data_dir=data, **SETTINGS)
+        else:
+            servers = request.getfixturevalue("servers")
+            namespace = servers.new_namespace()
+            load_as_released(data, connect_to(namespace))
+            running = run_stack(servers, namespace=namespace, **SETTINGS)
+        yield cleanup.enter_context(running)
+
+
+@pytest.fixture
+def then(release):
+    return kept(release, "service")
+
+
+@pytest.fixture
+def api(upgraded, then):
+    with upgraded.connect(then["keys"]["admin"]) as client:
+        yield client
+
+
+def load_as_released(data, deployment):
+    """Copies a data folder's rows and blobs, into the tables of the migration that it had."""
+    source = sa.create_engine(f"sqlite:///{data / 'leafset.sqlite3'}", poolclass=sa.NullPool)
+    with source.connect() as sqlite, deployment.database.engine.begin() as postgresql:
+        config = Config(attributes={"connection": postgresql})
+        config.set_main_option("script_location", str(files("leafset_platform.db") / "migrations"))
+        command.upgrade(config, sqlite.scalar(sa.text("SELECT * FROM alembic_version")))
+        tables = sa.MetaData()
+        tables.reflect(sqlite, only=lambda name, _: name != "alembic_version")
+        for table in tables.sorted_tables:
+            target = sa.Table(table.name, sa.MetaData(), autoload_with=postgresql)
+            for row in sqlite.execute(table.select()).mappings():
+                values = {
+                    name: value.replace(tzinfo=UTC) if isinstance(value, datetime) else value
+                    for name, value in row.items()
+                    if value is not None
+                }
+                postgresql.execute(target.insert().values(values))
+        postgresql.execute(
+            sa.text("SELECT setval('activations_number_seq', max(number)) FROM activations")
+        )
+    deployment.database.engine.dispose()
+    deployment.blobs.create()
+    for file in filter(lambda path: path.is_file(), (data / "blobs").rglob("*")):
+        write_blob(deployment.blobs, file.relative_to(data / "blobs").as_posix(), file.read_bytes())
+
+
+def test_every_record_image_model_and_secret_reads_as_it_did(api, then):
+    assert differences(then["stored"], {url: read(api, url) for url in then["stored"]}) == []
+
+
+def test_unfinished_work_ends_as_the_release_ended_it(api, then):
+    for request in then["requests"].values():
+        finished(api, request["record"])
+    now = {url: read(api, url) for url in then["resumed"]}
+    # A batch that was not yet unpacked makes its plants anew.
+    new_ids = ("id", "identification_id")
+    assert differences(then["resumed"], now, recomputed=True, free=new_ids) == []
+
+
+def test_keys_keep_their_roles(upgraded, then):
+    with upgraded.connect(then["keys"]["identify"]) as public:
+        assert public.get("/v1/models").status_code == 200
+        assert_problem(public.get("/v1/batches"), 403, "role_forbidden")
+    with upgraded.connect(then["keys"]["revoked"]) as revoked:
+        assert_problem(revoked.get("/v1/models"), 401, "invalid_key")
+
+
+def test_a_retry_after_the_upgrade_gives_the_first_record(api, release, then):
+    for name, request in then["requests"].items():
+        again = send(api, release, request)
+        assert again.headers.get("Location") == request["record"], f"{name}: {again.text}"
+        other = {**request, "fields": {**request["fields"], "confidence": "0.55"}}
+        assert_problem(send(api, release, other), 422, "idempotency_key_reused")
+
+
+def test_a_stored_leaf_is_fused_with_a_new_one(api, release, then):
+    url = then["requests"]["plant-spelt-out"]["record"]
+    added = images((release / "leaves/lobed-1.jpg").read_bytes())
+    api.post(f"{url}/leaves", files=added).raise_for_status()
+    result = finished(api, url)["result"]
+    assert (result["confidence_set"][0]["species"], result["leaves_used"]) == ("Quercus picta", 2)
+
+
+def test_the_model_that_was_active_before_is_remembered(api):
+    assert api.post("/v1/models/rollback").json()["name"] == "paper"
+    assert api.post("/v1/models/garden/activate").json()["active"]
