@@ -216,7 +216,7 @@ def test_a_full_backlog_is_waited_out(cramped, scans, tmp_path, monkeypatch, not
         held.let_go()
         finished(api, occupant)
 
-    monkeypatch.setattr("leafset_cli.submission.trouble.time", SimpleNamespace(sleep=make_room))
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=make_room))
     run = submit(manifest, cramped.url)
     assert run.code == 0 and "again in 5 s" in run.messages, run.messages
     assert [batch["done"] for batch in batches(api)] == [len(run.lines)] == [2]

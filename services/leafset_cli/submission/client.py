@@ -9,9 +9,8 @@ import httpx
 
 from leafset.errors import OptionError
 from leafset.outcome import PlantOutcome
-from leafset_cli.submission.trouble import ServiceError, Trouble, Waiting
-
-Json = dict[str, Any]
+from leafset.serialising import Json
+from leafset_cli.submission.trouble import ServiceError, Trouble, patiently
 
 _BUSY_OR_DOWN = (429, 502, 503, 504)
 # After an upload's last byte, the service still has to store the part.
@@ -35,9 +34,6 @@ class ServiceClient:
     def close(self) -> None:
         self._http.close()
 
-    def waiting(self) -> Waiting:
-        return Waiting(self._patience_seconds)
-
     def model(self, id_or_name: str) -> Json:
         return self._json("GET", f"/v1/models/{quote(id_or_name, safe='')}")
 
@@ -59,9 +55,11 @@ class ServiceClient:
         self, label: str, name: str, archive: IO[bytes], manifest: bytes, options: Mapping[str, str]
     ) -> Json:
         """`label` is the batch's `external_id` and its idempotency key."""
-        waiting = self.waiting()
-        while True:
-            try:
+        for attempt in patiently(self._patience_seconds):
+            # Perhaps only the answer was lost, and asking is cheaper than sending again.
+            if attempt.retry_state.attempt_number > 1 and (arrived := self.find_batch(label)):
+                return arrived
+            with attempt:
                 response = self._attempt(
                     "POST",
                     "/v1/batches",
@@ -69,12 +67,7 @@ class ServiceClient:
                     data={**options, "external_id": label},
                     files={"archive": (name, archive), "manifest": ("manifest.csv", manifest)},
                 )
-                return self._parsed(response)
-            except Trouble as trouble:
-                waiting.pause(trouble)
-            # Perhaps only the answer was lost, and asking is cheaper than sending again.
-            if arrived := self.find_batch(label):
-                return arrived
+        return self._parsed(response)
 
     def batch(self, batch_id: str) -> Json:
         return self._json("GET", f"/v1/batches/{batch_id}")
@@ -90,12 +83,7 @@ class ServiceClient:
         return self._parsed(self._request(method, path, **details))
 
     def _request(self, method: str, path: str, **details: Any) -> httpx.Response:
-        waiting = self.waiting()
-        while True:
-            try:
-                return self._attempt(method, path, **details)
-            except Trouble as trouble:
-                waiting.pause(trouble)
+        return patiently(self._patience_seconds)(self._attempt, method, path, **details)
 
     def _attempt(self, method: str, path: str, **details: Any) -> httpx.Response:
         try:

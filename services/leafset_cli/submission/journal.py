@@ -4,9 +4,10 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from leafset.serialising import from_json, to_json
 from leafset.system import cache_directory, write_whole
 from leafset_cli.submission.parts import Part, known_problem
 
@@ -21,12 +22,12 @@ class Journal:
     @classmethod
     def load(cls, path: Path) -> "Journal | None":
         try:
-            return cls(**json.loads(path.read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+            return from_json(cls, json.loads(path.read_bytes()))
+        except (FileNotFoundError, ValueError):
             return None
 
     def save(self, path: Path) -> None:
-        write_whole(path, json.dumps(asdict(self)).encode())
+        write_whole(path, json.dumps(to_json(self)).encode())
 
     def label(self, part: Part) -> str:
         return f"submit-{self.token}-{part.number}"

@@ -62,7 +62,7 @@ def _leaf_outcome(leaf: Leaf, name: str | None, unclaimed: list[LeafOutcome]) ->
 
 
 def _read_error(leaf: Leaf) -> ImageError | None:
-    """Why a file went as an empty one, unless it is empty."""
+    """Why an empty file was sent in place of the leaf's. None if that is empty itself."""
     try:
         data = leaf.read()
     except ImageError as error:

@@ -57,7 +57,7 @@ class Part:
                 try:
                     data = leaf.read()
                 except ImageError:
-                    # It keeps the leaf's place, and the merge puts the true cause back.
+                    # An empty file keeps the leaf's place; merging reports why it was unreadable.
                     data = b""
                 archive.writestr(zipfile.ZipInfo(self.entry_names[entry]), data)
 

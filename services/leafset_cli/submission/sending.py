@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from leafset.serialising import Json
 from leafset.workflows.progress import Progress
-from leafset_cli.submission.client import Json, ServiceClient
+from leafset_cli.submission.client import ServiceClient
 from leafset_cli.submission.journal import Journal
 from leafset_cli.submission.parts import Part
 from leafset_cli.submission.trouble import ServiceError

@@ -5,7 +5,8 @@ from typing import Literal
 
 from leafset.errors import OptionError
 from leafset.model.file import load_model
-from leafset_cli.submission.client import Json, ServiceClient
+from leafset.serialising import Json
+from leafset_cli.submission.client import ServiceClient
 from leafset_cli.submission.journal import Journal
 from leafset_cli.submission.parts import Part
 from leafset_cli.terminal import say

@@ -1,38 +1,44 @@
 """Failures that end a submission, and those that are waited out."""
 
-import time
+from dataclasses import dataclass
+from typing import cast
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from leafset.errors import LeafsetError
 from leafset_cli.terminal import say
 
-_FIRST_PAUSE_SECONDS = 0.5
-_LONGEST_PAUSE_SECONDS = 30
+_BACKOFF = wait_exponential(multiplier=0.5, max=30)
 
 
 class ServiceError(LeafsetError):
     """The service refused a request, or stayed out of reach."""
 
 
+@dataclass
 class Trouble(Exception):
     """A failure that may pass."""
 
-    def __init__(self, cause: str, retry_after: float = 0) -> None:
-        self.cause = cause
-        self.retry_after = retry_after
+    cause: str
+    retry_after: float = 0
 
 
-class Waiting:
-    """The growing pauses between the attempts at one thing."""
+def patiently(patience_seconds: float) -> Retrying:
+    """Tries again after `Trouble`, until the pauses would add up to more than the patience."""
+    return Retrying(
+        retry=retry_if_exception_type(Trouble),
+        wait=lambda state: max(_BACKOFF(state), _trouble(state).retry_after),
+        stop=lambda state: state.idle_for + state.upcoming_sleep > patience_seconds,
+        before_sleep=lambda state: say(
+            f"{_trouble(state).cause}. Trying again in {state.upcoming_sleep:g} s.", "yellow"
+        ),
+        retry_error_callback=_give_up,
+    )
 
-    def __init__(self, patience_seconds: float) -> None:
-        self._remaining = patience_seconds
-        self._backoff = _FIRST_PAUSE_SECONDS
 
-    def pause(self, trouble: Trouble) -> None:
-        seconds = max(self._backoff, trouble.retry_after)
-        if seconds > self._remaining:
-            raise ServiceError("service_unreachable", trouble.cause) from None
-        say(f"{trouble.cause}. Trying again in {seconds:g} s.", "yellow")
-        time.sleep(seconds)
-        self._remaining -= seconds
-        self._backoff = min(2 * self._backoff, _LONGEST_PAUSE_SECONDS)
+def _trouble(state: RetryCallState) -> Trouble:
+    return cast(Trouble, state.outcome and state.outcome.exception())
+
+
+def _give_up(state: RetryCallState) -> None:
+    raise ServiceError("service_unreachable", _trouble(state).cause)

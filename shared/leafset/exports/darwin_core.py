@@ -3,13 +3,14 @@
 import json
 import re
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import IO
+
+from zipstream import ZIP_DEFLATED, ZipStream
 
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.datasets.manifests.columns import header_key
-from leafset.exports.zip_stream import ZipStream
 from leafset.outcome import Determination, PlantOutcome
 from leafset.results import Result
 from leafset.wording import percent
@@ -58,31 +59,27 @@ def dwca_chunks(outcomes: Iterable[PlantOutcome], columns: Sequence[str] = ()) -
     """Columns that are Darwin Core terms keep their term; others go to `dynamicProperties`."""
     headers = _headers_by_term(columns)
     core = list(dict.fromkeys([*_OCCURRENCE, *headers, "dynamicProperties"]))
-    stream = ZipStream()
+
+    def occurrences(extension: IO[bytes]) -> Iterator[bytes]:
+        yield _line(["id", *core])
+        extension.write(_line(["coreid", *_EXTENSION]))
+        for number, outcome in enumerate(outcomes, start=1):
+            machine = _identification(outcome.result) if outcome.result else {}
+            person = _determination(outcome.determination) if outcome.determination else {}
+            occurrence = _occurrence(outcome, headers, person or machine)
+            yield _line([str(number), *(occurrence.get(term, "") for term in core)])
+            for row in filter(None, (machine, person)):
+                extension.write(_line([str(number), *(row.get(term, "") for term in _EXTENSION)]))
+        extension.seek(0)
+
     # A zip is written one file after another, so the extension's rows wait in a spool.
-    with (
-        tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool,
-        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive,
-    ):
-        archive.writestr("meta.xml", _descriptor(core))
-        archive.writestr("eml.xml", _EML)
-        with archive.open("occurrence.txt", "w", force_zip64=True) as file:
-            file.write(_line(["id", *core]))
-            spool.write(_line(["coreid", *_EXTENSION]))
-            for number, outcome in enumerate(outcomes, start=1):
-                machine = _identification(outcome.result) if outcome.result else {}
-                person = _determination(outcome.determination) if outcome.determination else {}
-                occurrence = _occurrence(outcome, headers, person or machine)
-                file.write(_line([str(number), *(occurrence.get(term, "") for term in core)]))
-                for row in filter(None, (machine, person)):
-                    spool.write(_line([str(number), *(row.get(term, "") for term in _EXTENSION)]))
-                yield from stream.drain()
-        spool.seek(0)
-        with archive.open("identification.txt", "w", force_zip64=True) as file:
-            while block := spool.read(_SPOOL_BYTES):
-                file.write(block)
-                yield from stream.drain()
-    yield from stream.drain()
+    with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+        archive = ZipStream(compress_type=ZIP_DEFLATED)
+        archive.add(_descriptor(core), "meta.xml")
+        archive.add(_EML, "eml.xml")
+        archive.add(occurrences(spool), "occurrence.txt")
+        archive.add(iter(lambda: spool.read(_SPOOL_BYTES), b""), "identification.txt")
+        yield from filter(None, archive)
 
 
 def _headers_by_term(columns: Sequence[str]) -> dict[str, str]:

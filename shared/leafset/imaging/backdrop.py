@@ -165,7 +165,7 @@ def _commonest(colours: Raster) -> Raster:
 
 def _shade_and_hue_axes(colour: Raster) -> Raster:
     """Rows: the direction in RGB along which shade moves `colour`, and two across it."""
-    shade = colour + 30  # Black has no hue of its own.
+    shade = colour + 30  # Adding grey gives a black backdrop a direction too.
     shade /= np.linalg.norm(shade)
     green = np.array([0, 1, 0]) - shade[1] * shade
     green /= np.linalg.norm(green)

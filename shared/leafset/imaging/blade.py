@@ -80,7 +80,7 @@ def _longest_stalk(margin: Points, mask: Mask) -> tuple[int, int] | None:
     points = margin @ (1, 1j)
     stalks = [(tip, _stalk_length(points, tip, widest)) for tip in _narrow_tips(points, span)]
     tip, length = max(stalks, key=lambda stalk: stalk[1], default=(0, 0))
-    # A needle is all stalk.
+    # A needle looks like a stalk from end to end, so it is taken to have none.
     return (tip, length) if max(3, 0.025 * span) <= length < 0.75 * span else None
 
 

@@ -33,7 +33,7 @@ class Thing:
 
     @property
     def weight(self) -> float:
-        # The root lets a needle outweigh a large ruler.
+        # Area counts by its square root, so that a needle can outweigh a large ruler.
         nearness = ramp(self.remoteness, (0.45, 0.75), (1, 0.25))
         return math.sqrt(self.area) * self.leafiness * nearness
 

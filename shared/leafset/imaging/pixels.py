@@ -57,7 +57,7 @@ def _reduce(
 ) -> Image.Image:
     scale = min(1, side / max(source.size))
     size = (max(1, round(source.width * scale)), max(1, round(source.height * scale)))
-    if sample:  # The two bytes of a value cannot be averaged apart.
+    if sample:  # Averaging the high and the low bytes apart would give wrong 16-bit values.
         return source.resize(size, Image.Resampling.NEAREST).convert(mode)
     if scale == 1 and mode != "F":
         return _in_mode(source, mode)

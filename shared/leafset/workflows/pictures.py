@@ -32,7 +32,7 @@ def reference_pictures(
 
 
 def _best_first(leaves: list[LeafFeatures]) -> list[int]:
-    """Clean leaves on plain backgrounds, and of those the most typical, so not the mislabelled."""
+    """Clean leaves on plain backgrounds come first, then typical ones, as few are mislabelled."""
     vectors = np.stack([leaf.vector for leaf in leaves])
     vectors = vectors[:, ~np.isnan(vectors).any(axis=0)]
     distances = np.linalg.norm(vectors - vectors.mean(axis=0), axis=1)

@@ -30,9 +30,7 @@ OUTLINE = ((0.1, 0.2), (0.5, 0.9), (0.8, 0.3))
 OAK = PlantOutcome(
     "007",
     (
-        LeafOutcome(
-            "a.jpg", True, None, "plain", OUTLINE, Landmarks((0.5, 0.9), (0.5, 0.1), "found")
-        ),
+        LeafOutcome("a.jpg", True, "plain", OUTLINE, Landmarks((0.5, 0.9), (0.5, 0.1), "found")),
         LeafOutcome("b.jpg", error=Notice("empty_file", "b.jpg is empty")),
     ),
     RESULT,

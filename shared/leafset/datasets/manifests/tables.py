@@ -3,7 +3,9 @@
 import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import charset_normalizer
@@ -34,19 +36,18 @@ def read_table(
 ) -> Table:
     """The header is the early row, in any sheet or with any separator, with most known columns."""
     readings = _readings(name, data, limits)
-    starts = [_first_rows(reading()) for reading in readings]
-    headers = [
-        (known_columns(cells), -position, sum(map(bool, cells)), -reading)
-        for reading, start in enumerate(starts)
-        for position, (_, cells) in enumerate(start)
-    ]
-    if not headers:
+    header, rows, best = None, None, None
+    for reading in readings:
+        for position, (_, cells) in enumerate(_first_rows(_tidy(reading()))):
+            known, filled = known_columns(cells), sum(map(bool, cells))
+            # A title may be a known word too, but it has fewer cells than the header below it.
+            # Where no row has a known column, the first row is the header.
+            merit = (known, filled if known else 0, -position, filled)
+            if best is None or merit > best:
+                header, rows, best = cells, islice(_tidy(reading()), position + 1, None), merit
+    if header is None or rows is None:
         next(readings[0](), None)  # Raises the cause, if it is something other than emptiness.
         raise DatasetError("invalid_manifest", f"{name} is empty")
-    # A title may be a known word too, but it has fewer cells than the header below it.
-    _, position, _, reading = max(headers, key=lambda h: (h[0], h[0] * h[2], *h[1:]))
-    rows = islice(readings[-reading](), -position, None)
-    _, header = next(rows)
     return Table(header, (row for row in rows if row[1] != header))
 
 
@@ -60,20 +61,13 @@ def _readings(name: str, data: bytes, limits: Limits) -> list[Callable[[], Itera
         from leafset.datasets.manifests.workbook import Workbook
 
         workbook = Workbook(name, data, limits)
-        return [
-            lambda sheet=sheet: _tidy(workbook.rows(sheet))  # type: ignore[misc]
-            for sheet in workbook.sheets
-        ]
+        return [partial(workbook.rows, sheet) for sheet in workbook.sheets]
     match = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
     ).best()
     if match is None:
         raise DatasetError("invalid_manifest", f"{name} is not text; save it as CSV UTF-8")
-    text = str(match)
-    return [
-        lambda separator=separator: _tidy(_delimited(name, text, separator))  # type: ignore[misc]
-        for separator in _SEPARATORS
-    ]
+    return [partial(_delimited, name, str(match), separator) for separator in _SEPARATORS]
 
 
 def _delimited(name: str, text: str, separator: str) -> Iterator[Row]:
@@ -103,11 +97,9 @@ def _tidy(rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def _first_rows(rows: Iterator[Row]) -> list[Row]:
-    """The wrong separator may well stumble on quotation marks, which only ends its reading."""
+    """Up to the first fault, as quotation marks look misplaced with the wrong separator."""
     first: list[Row] = []
-    try:
+    with suppress(DatasetError):
         for row in islice(rows, _ROWS_ABOVE_HEADER):
             first.append(row)
-    except DatasetError:
-        pass
     return first

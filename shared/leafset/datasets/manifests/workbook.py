@@ -10,6 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import openpyxl
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 
 from leafset.datasets.files.archive import ZIP_ERRORS
@@ -34,15 +35,14 @@ class Workbook:
                     "manifest_too_large", f"{name} unpacks to {over_limit(unpacked, limit)}"
                 )
             with warnings.catch_warnings(action="ignore"):
-                self._values, self._formulas = (
-                    openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
-                    for computed in (True, False)
-                )
+                reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
+                reader.read()
+                self._formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True)
+                self._paths = {sheet.name: at.target for sheet, at in reader.parser.find_sheets()}
         except _DAMAGE as error:
             raise self._unreadable from error
-        self.sheets = [
-            sheet.title for sheet in self._values.worksheets if sheet.sheet_state == "visible"
-        ]
+        self._values = reader.wb
+        self.sheets = [s.title for s in reader.wb.worksheets if s.sheet_state == "visible"]
         if not self.sheets:
             raise self._unreadable
 
@@ -53,7 +53,7 @@ class Workbook:
         values.reset_dimensions()
         formulas.reset_dimensions()
         try:
-            merges = self._merged_downward(values._worksheet_path)
+            merges = self._merged_downward(self._paths[sheet])
             carried: dict[int, tuple[int, str]] = {}
             for number, (row, typed) in enumerate(zip(values, formulas, strict=True), start=1):
                 # A formula that was never computed is kept as it was typed.
