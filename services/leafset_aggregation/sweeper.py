@@ -26,14 +26,16 @@ from leafset_platform.plants.lifecycle import withdraw_unstored
 from leafset_platform.plants.records import ALL_SETTLED
 from leafset_platform.queue.backlog import Chunk, release
 from leafset_platform.queue.names import UNPACKING, queue_of
-from leafset_platform.workers.leases import after_crash
+from leafset_platform.workers.stages import after_crash
 from leafset_platform.workers.tallies import ERRORS
 
 _PLANTS_PER_SWEEP = 200
 
 
 def _batches_at_work() -> sa.Executable:
-    """Those with a queued plant, found by one step in the index for each."""
+    """The batches that have a queued plant. DISTINCT would read every such plant, whereas this
+    jumps through the index from one batch to the next.
+    """
     first = sa.select(plants.c.batch_id).where(QUEUED).order_by(plants.c.batch_id).limit(1)
     found = sa.select(first.where(plants.c.batch_id > "").scalar_subquery().label("id")).cte(
         recursive=True
@@ -63,7 +65,6 @@ class Sweeper:
             raise
         if self._heartbeats_had_their_chance():
             self.expire_leases()
-            withdraw_unstored(self._deployment)
         release(self._deployment)
         self.resend_chunks()
         self.resend_plants()
@@ -100,7 +101,7 @@ class Sweeper:
         broker = self._deployment.broker
         for queue, chunks in unclaimed.items():
             late = sorted(chunk_id for chunk_id, is_overdue in chunks if is_overdue)
-            # With a message for every chunk, the queue is only slow, and copies would pile up.
+            # If the queue has a message for every chunk, none was lost. It is only slow.
             if late and broker.depth(queue) < len(chunks):
                 for chunk_id in late:
                     broker.send(queue, chunk_id)
@@ -109,7 +110,7 @@ class Sweeper:
         changed_before = now() - timedelta(seconds=self._settings.sweep_seconds)
         waiting = sa.select(plants.c.id).where(QUEUED, plants.c.updated_at < changed_before)
         first = waiting.order_by(plants.c.batch_id, plants.c.id).limit(_PLANTS_PER_SWEEP)
-        # A batch's leaves go in order, so its stalled plants gather at its head.
+        # A batch is worked through in order, so any stalled plants are among its first queued ones.
         heads = [
             first.where(plants.c.batch_id == batch.id).correlate(None)
             for batch in self._database.read(_BATCHES_AT_WORK)

@@ -34,7 +34,8 @@ _KNOWN_FEATURES = (
     )
     .limit(1)
 )
-# Most images are new, and learning that with the claim saves a query for each.
+# Features are reused for an image that the client has sent before. Most images are new, so the
+# claim itself says whether it is worth looking.
 _SEEN_BEFORE = sa.literal_column(
     "EXISTS (SELECT 1 FROM leaves AS earlier WHERE earlier.client_id = leaves.client_id"
     " AND earlier.digest = leaves.digest AND earlier.features_key IS NOT NULL)",
@@ -98,7 +99,7 @@ class FeatureSlot:
             raise Outage("encoder", "it crashed while loading") from crash
 
     def _read(self, image: StoredImage, leaf: Row) -> bytes:
-        # The copy lasts for one extraction. The original gives the same pixels, more slowly.
+        # The working copy is removed after one extraction. The original gives the same pixels.
         if needs_working_copy(leaf.size):
             with suppress(NotFound):
                 return read_blob(self._deployment.blobs, image.working_copy)

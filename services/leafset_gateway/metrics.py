@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate
 
-import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
@@ -22,7 +21,7 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from leafset_platform.db.tables import RELEASED, WAITING, leaves, tallies
+from leafset_platform.queue.backlog import count_released, count_waiting
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
 from leafset_platform.queue.names import LANES, NEXT_STAGE, SERVICES
@@ -54,6 +53,7 @@ def create_metrics(deployment: Deployment) -> tuple[CollectorRegistry, Histogram
 class _DeploymentCollector(Collector):
     def __init__(self, deployment: Deployment) -> None:
         self._database = deployment.database
+        self._saved_tallies = deployment.tallies.saved
 
     def collect(self) -> Iterator[Metric]:
         families: list[Metric] = []
@@ -63,9 +63,7 @@ class _DeploymentCollector(Collector):
         yield from families
 
     def _gauges(self) -> Iterator[Metric]:
-        place = leaves.c["stage", "lane"]
-        counts = sa.select(*place, sa.func.count()).where(RELEASED).group_by(*place)
-        released = {(stage, lane): count for stage, lane, count in self._database.read(counts)}
+        released = count_released(self._database)
         depth = GaugeMetricFamily(
             "leafset_queue_depth", "Leaves queued for a stage or in it.", labels=("stage", "lane")
         )
@@ -74,7 +72,7 @@ class _DeploymentCollector(Collector):
                 depth.add_metric((stage, lane), released.get((stage, lane), 0))
         yield depth
 
-        waiting = self._database.read(sa.select(sa.func.count()).where(WAITING))[0][0]
+        waiting = count_waiting(self._database)
         yield GaugeMetricFamily("leafset_backlog", "Leaves that wait in SQL for a turn.", waiting)
 
         present = count_workers(self._database)
@@ -84,7 +82,7 @@ class _DeploymentCollector(Collector):
         yield workers
 
     def _tallies(self) -> Iterator[Metric]:
-        rows = self._database.read(sa.select(tallies))
+        rows = self._saved_tallies()
         for metric in METRICS:
             counts: dict[str, Counter[int]] = defaultdict(Counter)
             totals: dict[str, float] = defaultdict(float)

@@ -1,6 +1,5 @@
 """Gives a batch's plants their rows, step by step, under a lease. Any worker can resume."""
 
-import secrets
 import time
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -23,34 +22,46 @@ from leafset_platform.storage.blobs import read_blob
 from leafset_platform.storage.images import archive_blob, manifest_blob
 from leafset_platform.storage.streams import seekable_file
 from leafset_platform.webhooks.outbox import wake_senders
-from leafset_platform.workers.leases import MAX_CRASHES
+from leafset_platform.workers.leases import MAX_CRASHES, Lease, claiming
+from leafset_platform.checkpoints import checkpoint
 from leafset_platform.workers.worker import Worker
 
 TURN_SECONDS = 2
 
+_ABANDONED = batches.c.lease.is_not(None)
+_CLAIM = claiming(
+    batches.update()
+    .where(batches.c.id == sa.bindparam("batch_id"), UNSEALED, batches.c.error.is_(None))
+    .where(~_ABANDONED | (batches.c.due < Clock()))
+    .values(
+        crashes=batches.c.crashes + sa.case((_ABANDONED, 1), else_=0),
+        status=sa.case((batches.c.status == "queued", "running"), else_=batches.c.status),
+    )
+    .returning(batches)
+)
+
 
 class Unpacker:
-    """Serves one slot."""
-
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._deployment = worker.deployment
         self._database = worker.deployment.database
-        self._expiry = Clock() + worker.deployment.settings.lease_seconds
-        self._held: sa.Update | None = None
 
     def unpack(self, batch_id: str) -> None:
-        token = secrets.token_hex(12)
-        claimed = self._database.write(self._claim(batch_id, token))
-        if not claimed:
-            return
-        [batch] = claimed
-        self._held = held = batches.update().where(
-            batches.c.id == batch_id, batches.c.lease == token
-        )
-        gave_way = False
+        leases = self._worker.leases
+        with leases.claim(_CLAIM, batch_id=batch_id) as lease:
+            try:
+                gave_way = bool(lease.rows) and self._take_turn(lease)
+            finally:
+                # A batch that is handed back does not count as having crashed.
+                self._worker.persist(lambda: leases.commit(lease, {batch_id: {}}))
+        if gave_way:
+            self._deployment.broker.send(UNPACKING, batch_id)
+
+    def _take_turn(self, lease: Lease) -> bool:
+        [batch], held = lease.rows, lease.update()
         try:
-            gave_way = self._add_plants(batch, held)
+            return self._add_plants(batch, held)
         except Outage as outage:
             self._worker.report_outage(outage)
         except NotFound:
@@ -58,36 +69,9 @@ class Unpacker:
         except LeafsetError as error:
             self._fail(batch, held, error)
         except Exception:
-            log_exception("unpacking failed", request_id=batch.request_id, batch=batch_id)
+            log_exception("unpacking failed", request_id=batch.request_id, batch=batch.id)
             self._fail(batch, held, _crashed())
-        finally:
-            # Handed back, the batch has spent no try.
-            self._worker.persist(lambda: self._let_go(held))
-        if gave_way:
-            self._deployment.broker.send(UNPACKING, batch_id)
-
-    def renew(self) -> None:
-        if (held := self._held) is not None:
-            self._database.write(held.values(due=self._expiry))
-
-    def _claim(self, batch_id: str, token: str) -> sa.Executable:
-        abandoned = batches.c.lease.is_not(None)
-        return (
-            batches.update()
-            .where(batches.c.id == batch_id, UNSEALED, batches.c.error.is_(None))
-            .where(~abandoned | (batches.c.due < Clock()))
-            .values(
-                lease=token,
-                due=self._expiry,
-                crashes=batches.c.crashes + sa.case((abandoned, 1), else_=0),
-                status=sa.case((batches.c.status == "queued", "running"), else_=batches.c.status),
-            )
-            .returning(batches)
-        )
-
-    def _let_go(self, held: sa.Update) -> None:
-        self._database.write(held.values(lease=None, due=Clock()))
-        self._held = None
+        return False
 
     def _add_plants(self, batch: Row, held: sa.Update) -> bool:
         """True if it stopped so that another batch can have a turn."""
@@ -125,6 +109,7 @@ class Unpacker:
 
     def _add(self, step: Step, held: sa.Update, described: Mapping[str, object]) -> bool:
         """False if the batch was deleted, or another worker has taken it over."""
+        checkpoint("unpacking", str(step.leaves[0]["filename"]))
         progress = held.values(
             **described,
             unpacked=batches.c.unpacked + len(step.plants),

@@ -23,7 +23,7 @@ from leafset_platform.storage.images import (
 from leafset_platform.workers.child import Child
 from leafset_platform.workers.leases import Changes
 from leafset_platform.workers.stages import add_stage_slot
-from leafset_platform.workers.worker import HEARTBEAT_SECONDS, Worker
+from leafset_platform.workers.worker import Worker
 
 
 def create_worker(deployment: Deployment) -> Worker:
@@ -35,9 +35,7 @@ def create_worker(deployment: Deployment) -> Worker:
         if lane == "interactive":
             worker.add_warm_up(partial(child.prepare, load_codecs))
     worker.add_slot(THUMBNAILS, partial(store_thumbnail, deployment, Child(timeout)))
-    unpacker = Unpacker(worker)
-    worker.add_slot(UNPACKING, unpacker.unpack)
-    worker.add_chore(HEARTBEAT_SECONDS, unpacker.renew)
+    worker.add_slot(UNPACKING, Unpacker(worker).unpack)
     return worker
 
 

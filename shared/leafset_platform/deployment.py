@@ -5,7 +5,7 @@ from pathlib import Path
 from leafset.errors import OptionError
 from leafset_platform.db.database import Database
 from leafset_platform.models.registry import ModelRegistry
-from leafset_platform.queue.broker import IN_PROCESS, Broker
+from leafset_platform.queue.broker import Broker, CeleryBroker, LocalBroker
 from leafset_platform.queue.signals import LocalSignals, RedisSignals, Signals
 from leafset_platform.settings import Backends, Settings
 from leafset_platform.storage.blobs import BlobStore, FolderStore, S3Store
@@ -43,7 +43,7 @@ class Deployment:
             settings,
             Database.on_sqlite(data_dir / DATABASE_FILE),
             FolderStore(data_dir / "blobs"),
-            Broker(IN_PROCESS),
+            LocalBroker(),
             LocalSignals(),
         )
 
@@ -56,6 +56,6 @@ class Deployment:
             settings,
             Database.on_postgresql(backends.database_url.get_secret_value(), durable=durable),
             S3Store(backends),
-            Broker(redis_url),
+            CeleryBroker(redis_url),
             RedisSignals(redis_url),
         )

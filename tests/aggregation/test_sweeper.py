@@ -5,19 +5,15 @@ from leafset_platform.db.tables import leaves, now, plants
 from leafset_platform.plants.lifecycle import SETTLED
 from leafset_platform.queue.backlog import release
 from tests.support.batches import store_batch, unpack
+from tests.support.queues import take_messages
 from tests.support.plants import accept, leaf_rows, set_leaves
-
-
-def empty_queue(deployment, queue):
-    with deployment.broker.new_app().connection_for_write() as connection:
-        connection.default_channel.queue_purge(queue)
 
 
 def test_a_lost_message_is_sent_again_but_a_slow_one_is_not_copied(deployment):
     queue = "ingestion.interactive"
     plant = accept(deployment, b"a")
     set_leaves(deployment, plant, due=0)
-    empty_queue(deployment, queue)
+    take_messages(deployment, queue)
     for _ in range(3):
         Sweeper(deployment).sweep()
         assert deployment.broker.depth(queue) == 1
@@ -25,7 +21,7 @@ def test_a_lost_message_is_sent_again_but_a_slow_one_is_not_copied(deployment):
 
 def test_a_plant_whose_last_message_was_lost_is_sent_to_aggregation(deployment):
     queue = "aggregation.bulk"
-    empty_queue(deployment, queue)
+    take_messages(deployment, queue)
     plant = accept(deployment, b"a")
     deployment.database.write(plants.update().values(updated_at=now() - timedelta(minutes=1)))
     Sweeper(deployment).resend_plants()
@@ -40,7 +36,7 @@ def test_stalled_plants_are_found_in_every_batch(deployment):
     for _ in range(2):
         unpack(deployment, store_batch(deployment, {"a.jpg": b"a"}))
     deployment.database.write(plants.update().values(updated_at=now() - timedelta(minutes=1)))
-    empty_queue(deployment, queue)
+    take_messages(deployment, queue)
     Sweeper(deployment).resend_plants()
     assert deployment.broker.depth(queue) == 0
     deployment.database.write(leaves.update().values(SETTLED))

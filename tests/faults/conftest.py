@@ -30,9 +30,9 @@ def thorough(pytestconfig):
 def setup(thorough):
     """The arguments of every service here."""
     model = model_to_bytes(paper_model())
-    return {"model": model, "gated": True, "webhook_hosts": "127.0.0.1"} | (
-        {} if thorough else _BRISK
-    )
+    # Small steps give a small batch a middle to its unpacking.
+    always = {"model": model, "gated": True, "webhook_hosts": "127.0.0.1", "unpack_step": 9}
+    return always if thorough else always | _BRISK
 
 
 @pytest.fixture(scope="package")

@@ -63,7 +63,7 @@ def test_everything_is_killed_at_once(drill, recover):
 
 
 @THOROUGH
-def test_the_gateway_is_killed_between_rows_and_their_files(drill, recover):
+def test_the_gateway_is_killed_while_it_stores_files(drill, recover):
     drill.hold_half_way()
     other = drill.service.new_client()
     once = {"Idempotency-Key": "once"}
@@ -73,19 +73,13 @@ def test_the_gateway_is_killed_between_rows_and_their_files(drill, recover):
             pool.submit(post, other, leaf(2), headers=once),
         ]
         storing.wait_for(2)
-        assert len(other.get(IDENTIFICATIONS).json()["items"]) == 2
+        assert other.get(IDENTIFICATIONS).json()["items"] == []
         killed = kill_and_restart(drill, "gateway")
     assert all(isinstance(each.exception(), httpx.TransportError) for each in unanswered)
     repeated = identify(other, leaf(2), headers=once)
     recover(drill, "kill -9 gateway, while it stores files", killed)
     drill.verify()
-
-    def only_the_repeated_is_left():
-        return [each["id"] for each in other.get(IDENTIFICATIONS).json()["items"]] == [
-            repeated["id"]
-        ]
-
-    eventually(only_the_repeated_is_left, "the plant with no file to be taken back")
+    assert [each["id"] for each in other.get(IDENTIFICATIONS).json()["items"]] == [repeated["id"]]
     assert other.get(repeated["leaves"][0]["image_url"]).content == leaf(2)
 
 

@@ -19,6 +19,7 @@ from leafset_platform.queue.names import UNPACKING
 from leafset_platform.storage.images import archive_blob, read_original
 from tests.support.batches import batch_row, set_batch, store_batch, unpack
 from tests.support.models import starter_variant
+from tests.support.queues import take_messages
 from tests.support.plants import configure, leaf_rows
 
 TWO = {"a.jpg": b"first", "b.jpg": b"second"}
@@ -63,8 +64,7 @@ def test_a_repeated_message_and_a_live_lease_add_nothing(deployment):
 def test_a_batch_is_not_done_before_it_is_sealed(deployment):
     batch = store_batch(deployment, TWO)
     set_batch(deployment, batch, status="running", due=0)
-    with deployment.broker.new_app().connection_for_write() as connection:
-        connection.default_channel.queue_purge(UNPACKING)
+    take_messages(deployment, UNPACKING)
     for _ in range(2):
         Sweeper(deployment).sweep()
     assert batch_row(deployment, batch.id).status == "running"
@@ -107,7 +107,7 @@ def test_an_accepted_batch_has_its_room_before_it_is_unpacked(deployment, monkey
 def test_a_long_unpacking_gives_way_to_a_waiting_batch(deployment, monkeypatch):
     minutes = count(step=60)
     monkeypatch.setattr(unpacking, "time", SimpleNamespace(monotonic=lambda: next(minutes)))
-    monkeypatch.setattr(batch_rows, "_LEAVES_PER_STEP", 1)
+    configure(deployment, unpack_step=1)
     files = {f"{number}.jpg": b"leaf" for number in range(5)}
     large, _ = store_batch(deployment, files), store_batch(deployment, TWO)
     waiting = deployment.broker.depth(UNPACKING)

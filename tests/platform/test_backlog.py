@@ -7,6 +7,7 @@ from leafset_platform.db.tables import leaves
 from leafset_platform.errors import TooManyRequests, Unavailable
 from leafset_platform.plants.lifecycle import SETTLED
 from leafset_platform.queue.backlog import choose_lane, release
+from tests.support.queues import take_messages
 from tests.support.plants import accept, configure, leaf_rows, set_leaves
 
 
@@ -64,9 +65,8 @@ def test_a_suspect_goes_to_the_head_of_its_queue(deployment):
     suspect = accept(deployment, b"b")
     set_leaves(deployment, suspect, chunk=None, crashes=1)
     release(deployment)
-    with deployment.broker.new_app().connection_for_read() as connection:
-        head = connection.default_channel.basic_get("ingestion.bulk", no_ack=True)
-    assert head.payload[0] == [leaf_rows(deployment, suspect)[0].chunk]
+    head, *others = take_messages(deployment, "ingestion.bulk")
+    assert others and head == [leaf_rows(deployment, suspect)[0].chunk]
 
 
 def test_work_past_the_limits_is_refused_until_some_finishes(deployment):

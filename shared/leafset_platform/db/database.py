@@ -20,18 +20,15 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from leafset.errors import OptionError
-from leafset_platform.db.precompiled import Precompiled
 from leafset_platform.errors import Outage
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Parameters: TypeAlias = Mapping[str, object]
-Executable: TypeAlias = sa.Executable | Precompiled
 
 _POOL_SIZE = 10
 _SQLITE_BUSY_SECONDS = 60
-# A batch fills a table faster than its statistics follow, and leaves dead index entries that only
-# a plain index scan learns to skip. Every frequent query has an index made for it, so
-# one plan serves all of its parameters.
+# A batch fills a table faster than PostgreSQL's statistics follow, so the planner would scan tables
+# that it takes for small. Every frequent query has an index, and these settings make it use that.
 _PLANNER_OPTIONS = (
     "-c enable_seqscan=off -c enable_bitmapscan=off -c jit=off"
     " -c plan_cache_mode=force_generic_plan"
@@ -53,10 +50,6 @@ class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
         self._is_sqlite = engine.dialect.name == "sqlite"
-        # One connection stays out of the pool, whose round of checks costs as much as a statement.
-        self._kept: sa.PoolProxiedConnection | None = None
-        self._kept_in_use = threading.Lock()
-        sa.event.listen(engine, "engine_disposed", self._drop_kept)
 
     @classmethod
     def on_postgresql(cls, url: str, *, durable: bool = True) -> "Database":
@@ -96,7 +89,7 @@ class Database:
         sa.event.listen(engine, "connect", _configure_sqlite)
         return cls(engine)
 
-    def read(self, query: Executable, parameters: Parameters | None = None) -> Sequence[Row]:
+    def read(self, query: sa.Executable, parameters: Parameters | None = None) -> Sequence[Row]:
         try:
             return self.write(query, parameters)
         except Outage as outage:
@@ -106,22 +99,12 @@ class Database:
             raise
 
     def write(
-        self, statement: Executable, parameters: Parameters | Sequence[Parameters] | None = None
+        self, statement: sa.Executable, parameters: Parameters | Sequence[Parameters] | None = None
     ) -> Sequence[Row]:
         """Runs and commits one statement, and gives the rows that it returns."""
-        if isinstance(statement, Precompiled):
-            rows = parameters if isinstance(parameters, Sequence) else [parameters or {}]
-            with _outages(), _driver_errors():
-                return self._run_alone(statement, rows)
-        with _outages(), self.engine.connect() as connection:
+        with self.connection() as connection:
             result = connection.execute(statement, parameters)
             return result.all() if result.returns_rows else ()
-
-    def write_within(
-        self, transaction: sa.Connection, statement: Precompiled, rows: Sequence[Parameters]
-    ) -> None:
-        with _driver_errors():
-            self._run(transaction.connection, statement, rows)
 
     @contextmanager
     def connection(self) -> Iterator[sa.Connection]:
@@ -144,48 +127,9 @@ class Database:
         """An INSERT that takes ON CONFLICT."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
 
-    def _run_alone(self, statement: Precompiled, rows: Sequence[Parameters]) -> Sequence[Row]:
-        if not self._kept_in_use.acquire(blocking=False):
-            with closing(self.engine.raw_connection()) as raw:
-                return self._run(raw, statement, rows)
-        try:
-            self._kept = raw = self._kept or self.engine.raw_connection()
-            return self._run(raw, statement, rows)
-        finally:
-            self._kept_in_use.release()
-
-    def _drop_kept(self, _: sa.Engine) -> None:
-        self._kept = None
-
-    def _run(
-        self, raw: sa.PoolProxiedConnection, statement: Precompiled, rows: Sequence[Parameters]
-    ) -> Sequence[Row]:
-        dialect = self.engine.dialect
-        try:
-            # A cursor remembers how to convert its last statement's values.
-            cursor = raw.info.get(statement) or raw.info.setdefault(statement, raw.cursor())
-            return statement.run(dialect, cursor, rows)
-        except psycopg.Error as error:
-            if not raw.broken:
-                raise
-            # The server has gone or restarted, so the pool's other connections are dead too.
-            raw.invalidate()
-            self.engine.dispose()
-            raise exc.OperationalError(None, None, error, connection_invalidated=True) from error
-
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON")
-
-
-@contextmanager
-def _driver_errors() -> Iterator[None]:
-    """Raises what SQLAlchemy would have, had it run the statement."""
-    try:
-        yield
-    except (psycopg.Error, sqlite3.Error) as error:
-        base = psycopg.Error if isinstance(error, psycopg.Error) else sqlite3.Error
-        raise exc.DBAPIError.instance(None, None, error, base) from error
 
 
 @contextmanager

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from leafset_platform.db.database import Clock, Row
-from leafset_platform.db.precompiled import Precompiled
+from leafset_platform.db.database import Clock, Database, Row
 from leafset_platform.db.tables import (
     RELEASED,
     SUSPECT,
@@ -43,8 +42,9 @@ def _own_and_all(table: sa.Table, total: sa.Function[int]) -> sa.Select[int, int
 
 
 _LEAVES = _own_and_all(leaves, sa.func.count())
-_INTERACTIVE_LEAVES = Precompiled(_LEAVES.where(RELEASED, leaves.c.lane == "interactive"))
-# One statement, so that a leaf is counted once as it moves from one part to the next.
+_INTERACTIVE_LEAVES = _LEAVES.where(RELEASED, leaves.c.lane == "interactive")
+# Leaves in the queues, in the backlog, and in zips that are not unpacked yet. One statement counts
+# all three, or a leaf that moved on between two counts would be missed or counted twice.
 _UNFINISHED_LEAVES = sa.union_all(
     _LEAVES.where(RELEASED),
     _LEAVES.where(WAITING),
@@ -111,15 +111,29 @@ def release(deployment: Deployment) -> None:
                 connection.execute(_TAKE_TURN, {"client_id": client_id})
                 turns.append(client_id)
                 room -= 1
-    # Each waits for the one before, so none may wait for a whole window as well.
+    # Suspects are retried one after another. At the back of the queue, each of them would wait for
+    # a whole window of chunks, so they go to its head.
     for chunk in suspects:
         deployment.broker.send(chunk.queue, chunk.id, first=True)
     for chunk in chunks:
         deployment.broker.send(chunk.queue, chunk.id)
 
 
+def count_released(database: Database) -> dict[tuple[Stage, Lane], int]:
+    """The leaves that are queued for each stage, or in it."""
+    place = leaves.c["stage", "lane"]
+    counts = database.read(sa.select(*place, sa.func.count()).where(RELEASED).group_by(*place))
+    return {(stage, lane): count for stage, lane, count in counts}
+
+
+def count_waiting(database: Database) -> int:
+    return int(database.read(sa.select(sa.func.count()).where(WAITING))[0][0])
+
+
 def _release_suspect(connection: sa.Connection) -> list[Chunk]:
-    # One at a time in the whole deployment, so a poison leaf never takes another down twice.
+    """A suspect is a leaf that was in hand during a crash. Only one is retried at a time in the
+    whole deployment, so that the leaf which causes the crashes cannot fail an innocent one.
+    """
     first = connection.execute(_SUSPECTS).first()
     return [_form_chunk(connection, [first])] if first and first.chunk is None else []
 
@@ -140,7 +154,9 @@ _SUSPECTS = (
 _BULK_CHUNKS = sa.select(sa.func.count(leaves.c.chunk.distinct())).where(
     RELEASED, leaves.c.lane == "bulk"
 )
-# Only the backlog's index has this order. Given one client, the planner might walk leaves by id.
+# The next queries ask for `client_id >= X` in this order, which only the backlog's index can serve.
+# Asked for `client_id = X`, PostgreSQL may walk through all leaves by id instead. A row of a later
+# client means that X has nothing waiting.
 _BACKLOG = sa.select(*_PLACE).where(WAITING, ~SUSPECT).order_by(leaves.c.client_id, leaves.c.id)
 _NEXT_OWNER = _BACKLOG.with_only_columns(leaves.c.client_id).where(
     leaves.c.client_id >= clients.c.id
@@ -153,7 +169,8 @@ _CLIENTS_IN_TURN = (
 _NEXT_LEAVES = _BACKLOG.where(leaves.c.client_id >= sa.bindparam("client_id")).limit(
     sa.bindparam("size")
 )
-# Spelled unlike `WAITING`, so that the leaves are found by their ids.
+# This means the same as `WAITING`. Written that way, it would match the backlog's index, and the
+# planner might scan the whole backlog instead of looking the few leaves up by id.
 _STILL_WAITING = sa.func.coalesce(leaves.c.chunk, leaves.c.stage) == leaves.c.stage
 _JOIN_CHUNK = (
     leaves.update()

@@ -1,4 +1,4 @@
-"""The names by which services reach one another. A queue carries one task, of the same name."""
+"""The names by which services reach one another."""
 
 from typing import Literal, get_args
 

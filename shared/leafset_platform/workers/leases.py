@@ -1,62 +1,43 @@
-"""A worker owns the leaves of a chunk for as long as it renews their lease."""
+"""A worker owns leaves, a batch or a webhook for as long as it renews their lease.
+
+Each of these tables has two columns for it. `lease` holds the owner's token, and `due` the time at
+which the lease runs out or, without one, from which the row waits for a worker.
+"""
 
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import cast
 
 import sqlalchemy as sa
 
-from leafset.errors import ImageError
 from leafset_platform.db.database import Clock, Database, Parameters, Row
-from leafset_platform.db.precompiled import Precompiled
-from leafset_platform.db.tables import leaves
-from leafset_platform.plants.lifecycle import SETTLED
-from leafset_platform.queue.names import Stage
 
 MAX_CRASHES = 3
 
 Changes = Mapping[str, object]
-Columns = Sequence[sa.ColumnElement[Any]]
 
-_UNDECODABLE = {
-    *("empty_file", "not_an_image", "truncated_image", "image_too_small", "image_too_large"),
-    *("unreadable_file", "image_lost", "processing_crashed"),
-}
-_EXPIRY = Clock() + sa.bindparam("seconds", type_=sa.Double)
-_RENEW = Precompiled(
-    leaves.update()
-    .where(leaves.c.chunk == sa.bindparam("chunk_id"), leaves.c.lease == sa.bindparam("token"))
-    .values(due=_EXPIRY)
-)
-_COMMIT = Precompiled(
-    leaves.update()
-    .where(leaves.c.id == sa.bindparam("leaf_id"), leaves.c.lease == sa.bindparam("token"))
-    .values(due=Clock())
-)
+_LATER = Clock() + sa.bindparam("seconds", type_=sa.Double)
 
 
-def claim_for(stage: Stage, needed: Columns = ()) -> Precompiled:
-    """The statement that takes a chunk's leaves for a stage, and returns what it needs of them."""
-    always = leaves.c["id", "plant_id", "request_id", "filename", "stage", "crashes"]
-    return Precompiled(
-        leaves.update()
-        .where(
-            leaves.c.chunk == sa.bindparam("chunk_id"),
-            leaves.c.stage == stage,
-            leaves.c.lease.is_(None),
-        )
-        .values(lease=sa.bindparam("token"), due=_EXPIRY)
-        .returning(*always, *needed)
-    )
+def claiming(rows: sa.Update) -> sa.Update:
+    """The statement for `Leases.claim`. `rows` chooses them, and returns at least their `id`."""
+    return rows.values(lease=sa.bindparam("token"), due=_LATER)
 
 
 @dataclass(frozen=True)
 class Lease:
+    table: sa.Table
     token: str
-    leaves: Sequence[Row]
+    rows: Sequence[Row]
+
+    def update(self) -> sa.Update:
+        """Reaches only the rows that are still held, so a worker that lost them changes nothing."""
+        ids, columns = [row.id for row in self.rows], self.table.c
+        return self.table.update().where(columns.id.in_(ids), columns.lease == self.token)
 
 
 class Leases:
@@ -65,46 +46,35 @@ class Leases:
     def __init__(self, database: Database, seconds: float) -> None:
         self._database = database
         self._seconds = seconds
-        self._held: dict[str, Parameters] = {}
+        self._held: dict[str, Lease] = {}
 
     @contextmanager
-    def claim(self, chunk_id: str, statement: Precompiled) -> Iterator[Lease]:
-        """The lease has no leaves if the message was a duplicate."""
+    def claim(self, statement: sa.Update, **parameters: object) -> Iterator[Lease]:
+        """The lease has no rows if another worker was first. It is renewed while the block runs."""
         token = secrets.token_hex(12)
-        terms = {"chunk_id": chunk_id, "token": token, "seconds": self._seconds}
-        claimed = self._database.write(statement, terms)
-        self._held[token] = terms
+        terms = {**parameters, "token": token, "seconds": self._seconds}
+        rows = sorted(self._database.write(statement, terms), key=lambda row: row.id)
+        self._held[token] = lease = Lease(cast(sa.Table, statement.table), token, rows)
         try:
-            yield Lease(token, sorted(claimed, key=lambda leaf: leaf.id))
+            yield lease
         finally:
             del self._held[token]
 
     def renew(self) -> None:
-        for terms in list(self._held.values()):
-            self._database.write(_RENEW, terms)
+        for lease in list(self._held.values()):
+            self._database.write(lease.update().values(due=Clock() + self._seconds))
 
-    def commit(self, lease: Lease, changes: Mapping[str, Changes]) -> None:
-        """Changes those leaves that the lease still holds, and lets them go. Safe to repeat."""
+    def commit(self, lease: Lease, changes: Mapping[str, Changes], due_in: float = 0) -> None:
+        """Changes the rows with these ids if they are still held, and lets go. Safe to repeat."""
+        terms = {"lease": None, "token": lease.token, "seconds": due_in}
         alike: dict[frozenset[str], list[Parameters]] = defaultdict(list)
-        for leaf_id, values in changes.items():
-            alike[frozenset(values)].append(
-                {**values, "lease": None, "leaf_id": leaf_id, "token": lease.token}
-            )
+        for row_id, values in changes.items():
+            alike[frozenset(values)].append({**values, **terms, "row_id": row_id})
         for rows in alike.values():
-            self._database.write(_COMMIT, rows)
+            self._database.write(_committing(lease.table), rows)
 
 
-def after_failure(leaf: Row, error: ImageError) -> Changes:
-    named = error.naming(leaf.filename)
-    reason = {"code": named.code, "message": named.message}
-    # The features stage may be the first to decode a file in full.
-    decoded = leaf.stage != "ingestion" and error.code not in _UNDECODABLE
-    return {**SETTLED, "error": reason, "decoded": decoded}
-
-
-def after_crash(leaf: Row) -> Changes:
-    """Back to the backlog as a suspect, to be retried alone; or failed, after the last try."""
-    if leaf.crashes + 1 < MAX_CRASHES:
-        return {"chunk": None, "lease": None, "crashes": leaf.crashes + 1}
-    cause = f"processing it crashed or hung {MAX_CRASHES} times; save it again as JPEG or PNG"
-    return after_failure(leaf, ImageError("processing_crashed", cause))
+@cache
+def _committing(table: sa.Table) -> sa.Update:
+    held = (table.c.id == sa.bindparam("row_id")) & (table.c.lease == sa.bindparam("token"))
+    return table.update().where(held).values(due=_LATER)

@@ -2,7 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
 
 from leafset.errors import EncoderError, ImageError
 from leafset_platform.db.database import Row
@@ -11,24 +14,49 @@ from leafset_platform.logs import log, log_exception
 from leafset_platform.plants.lifecycle import SETTLED
 from leafset_platform.queue.backlog import release
 from leafset_platform.queue.names import NEXT_STAGE, Lane, Stage, queue_of
-from leafset_platform.workers.leases import (
-    Changes,
-    Columns,
-    Lease,
-    after_crash,
-    after_failure,
-    claim_for,
-)
+from leafset_platform.workers.leases import MAX_CRASHES, Changes, Lease, claiming
+from leafset_platform.checkpoints import checkpoint
+from leafset_platform.db.tables import leaves
 from leafset_platform.workers.tallies import ERRORS, STAGE_SECONDS
 from leafset_platform.workers.worker import Worker
 
 Work = Callable[[Row], Changes]
 """Takes a row of `leaves`, and gives the columns to set. `ImageError` fails that leaf alone."""
+Columns = Sequence[sa.ColumnElement[Any]]
+
+_UNDECODABLE = {
+    *("empty_file", "not_an_image", "truncated_image", "image_too_small", "image_too_large"),
+    *("unreadable_file", "image_lost", "processing_crashed"),
+}
 
 
 def add_stage_slot(worker: Worker, stage: Stage, lane: Lane, work: Work, needed: Columns) -> None:
     """`needed` is what `work` reads of a leaf."""
     worker.add_slot(queue_of(stage, lane), _StageTask(worker, stage, lane, work, needed).run)
+
+
+def claim_for(stage: Stage, needed: Columns = ()) -> sa.Update:
+    """The statement that takes a chunk's leaves for a stage, and returns what it needs of them."""
+    free = (leaves.c.stage == stage) & leaves.c.lease.is_(None)
+    chunk = leaves.update().where(leaves.c.chunk == sa.bindparam("chunk_id"), free)
+    always = leaves.c["id", "plant_id", "request_id", "filename", "stage", "crashes"]
+    return claiming(chunk.returning(*always, *needed))
+
+
+def after_failure(leaf: Row, error: ImageError) -> Changes:
+    named = error.naming(leaf.filename)
+    reason = {"code": named.code, "message": named.message}
+    # Ingestion reads only a small file's header, so the features stage may be first to find damage.
+    decoded = leaf.stage != "ingestion" and error.code not in _UNDECODABLE
+    return {**SETTLED, "error": reason, "decoded": decoded}
+
+
+def after_crash(leaf: Row) -> Changes:
+    """Back to the backlog as a suspect, to be retried alone; or failed, after the last try."""
+    if leaf.crashes + 1 < MAX_CRASHES:
+        return {"chunk": None, "lease": None, "crashes": leaf.crashes + 1}
+    cause = f"processing it crashed or hung {MAX_CRASHES} times; save it again as JPEG or PNG"
+    return after_failure(leaf, ImageError("processing_crashed", cause))
 
 
 class _StageTask:
@@ -43,10 +71,10 @@ class _StageTask:
         self._claim = claim_for(stage, needed)
 
     def run(self, chunk_id: str) -> None:
-        with self._worker.leases.claim(chunk_id, self._claim) as lease:
+        with self._worker.leases.claim(self._claim, chunk_id=chunk_id) as lease:
             # A leaf that is not reached is handed back as it was, and spends no try.
-            changes: dict[str, Changes] = {leaf.id: {} for leaf in lease.leaves}
-            for leaf in lease.leaves:
+            changes: dict[str, Changes] = {leaf.id: {} for leaf in lease.rows}
+            for leaf in lease.rows:
                 if self._worker.stopping.is_set():
                     break
                 try:
@@ -59,6 +87,7 @@ class _StageTask:
         self._log(lease, changes)
 
     def _process(self, leaf: Row) -> Changes:
+        checkpoint(self._stage, leaf.filename)
         tallies = self._deployment.tallies
         started = time.perf_counter()
         try:
@@ -74,7 +103,7 @@ class _StageTask:
         except Exception:
             tallies.observe(ERRORS, "processing_crashed")
             log_exception("crash", stage=self._stage, leaf=leaf.id, request_id=leaf.request_id)
-            # A signal that stops the worker may reach its child too.
+            # The signal that stops a worker may also end its child, which is not the leaf's fault.
             return {} if self._worker.stopping.is_set() else after_crash(leaf)
         tallies.observe(STAGE_SECONDS, self._stage, time.perf_counter() - started)
         following = NEXT_STAGE[self._stage]
@@ -85,15 +114,15 @@ class _StageTask:
         following = NEXT_STAGE[self._stage]
         if following and any(values.get("stage") for values in changes.values()):
             broker.send(queue_of(following, self._lane), chunk_id)
-        settled = {leaf.plant_id for leaf in lease.leaves if _settles(changes[leaf.id])}
+        settled = {leaf.plant_id for leaf in lease.rows if _settles(changes[leaf.id])}
         if settled:
             broker.send(queue_of("aggregation", self._lane), *sorted(settled))
-        if any(leaf.crashes or changes[leaf.id].get("crashes") for leaf in lease.leaves):
+        if any(leaf.crashes or changes[leaf.id].get("crashes") for leaf in lease.rows):
             release(self._deployment)
 
     def _log(self, lease: Lease, changes: Mapping[str, Changes]) -> None:
-        for request_id in {leaf.request_id for leaf in lease.leaves}:
-            outcomes = [changes[leaf.id] for leaf in lease.leaves if leaf.request_id == request_id]
+        for request_id in {leaf.request_id for leaf in lease.rows}:
+            outcomes = [changes[leaf.id] for leaf in lease.rows if leaf.request_id == request_id]
             errors = [outcome["error"] for outcome in outcomes if "error" in outcome]
             log(
                 "leaves processed",

@@ -1,11 +1,11 @@
 """The workers' metrics. They add up in SQL, so that one scrape of the gateway sees every worker."""
 
 import threading
+from collections.abc import Sequence
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from leafset_platform.db.database import Database
-from leafset_platform.db.precompiled import Precompiled
+from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import tallies
 
 
@@ -36,7 +36,7 @@ class Tallies:
     def __init__(self, database: Database) -> None:
         self._database = database
         insert = database.upsert(tallies)
-        self._addition = Precompiled(
+        self._addition = (
             insert.on_conflict_do_update(
                 index_elements=list(tallies.primary_key),
                 set_={
@@ -67,3 +67,7 @@ class Tallies:
                 for key, sums in sorted(unsaved.items())
             ],
         )
+
+    def saved(self) -> Sequence[Row]:
+        """What all workers have added up so far."""
+        return self._database.read(tallies.select())

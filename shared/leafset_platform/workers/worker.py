@@ -7,8 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from celery.worker import WorkController
-
 from leafset.errors import LeafsetError
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage, Unavailable
@@ -19,7 +17,7 @@ from leafset_platform.workers.leases import Leases
 from leafset_platform.workers.presence import report_alive, report_gone
 from leafset_platform.workers.tallies import ERRORS
 
-HEARTBEAT_SECONDS = 1
+_HEARTBEAT_SECONDS = 1
 _STOP_SECONDS = 10
 
 
@@ -64,7 +62,7 @@ class Worker:
             warm_up()
 
     def start(self, heartbeat_file: Path | None = None) -> None:
-        self.add_chore(HEARTBEAT_SECONDS, lambda: self._beat(heartbeat_file))
+        self.add_chore(_HEARTBEAT_SECONDS, lambda: self._beat(heartbeat_file))
         for thread in self._threads:
             thread.start()
 
@@ -106,20 +104,8 @@ class Worker:
             log_exception("task failed", ids=ids)
 
     def _consume(self, queue: str, task: Callable[..., None]) -> None:
-        app = self.deployment.broker.new_app()
-        app.set_current()
-        app.task(task, name=queue, shared=False)
         while not self.stopping.is_set():
-            WorkController(
-                app=app,
-                queues=[queue],
-                pool_cls="solo",
-                concurrency=1,
-                use_eventloop=False,
-                without_gossip=True,
-                without_heartbeat=True,
-                without_mingle=True,
-            ).start()
+            self.deployment.broker.consume(queue, task)
             self.stopping.wait(1)
 
     def _beat(self, heartbeat_file: Path | None) -> None:

@@ -33,4 +33,4 @@ if "--multiprocessing-fork" in sys.orig_argv:
 elif "FAULT_GATES" in os.environ and {"serve", "gateway", "worker"} & set(sys.orig_argv):
     import gatekeeper
 
-    gatekeeper.install(Path(os.environ["FAULT_GATES"]), sys.orig_argv)
+    gatekeeper.install(Path(os.environ["FAULT_GATES"]))
