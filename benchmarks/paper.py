@@ -87,7 +87,7 @@ class Run:
         ):
             if not isinstance(item, ImageError):
                 leaf = item.features
-                cues = self.model.classifier.read(leaf.vector[None], np.array([leaf.framing])).cues
+                cues = self.model.classifier.score(leaf.vector[None], np.array([leaf.framing])).cues
                 best = cues[0, :, CUES.index("own_score")].argmax()
                 hits.append(self.model.species[best].name == case.species)
         return sum(hits) / len(leaves)

@@ -12,7 +12,7 @@ from PIL import Image
 
 from benchmarks.common import MAXRSS_UNIT, leaves_of, parser, print_table, trained
 from leafset.datasets.collection import Collection, Leaf
-from leafset.features.spec import ENCODER_REPOSITORY, ENCODER_REVISION
+from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.model.file import load_model
 from leafset.model.model import Model
 from leafset.system import available_cores
@@ -40,7 +40,14 @@ def paper_rate(model: Model, leaves: Sequence[Leaf]) -> float:
 
 def pytorch_rate(python: str, paths: Sequence[Path]) -> float:
     script = str(Path(__file__).with_name("baseline.py"))
-    command = [python, "-P", script, ENCODER_REPOSITORY, ENCODER_REVISION, str(available_cores())]
+    command = [
+        python,
+        "-P",
+        script,
+        DINOV2_SMALL.repository,
+        DINOV2_SMALL.revision,
+        str(available_cores()),
+    ]
     listing = "\n".join(map(str, paths))
     return float(subprocess.check_output(command, input=listing, text=True))
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
-from leafset.features.spec import ENCODER_REPOSITORY, ENCODER_REVISION
+from leafset.features.encoders.spec import DINOV2_SMALL
 
 
 def main() -> None:
@@ -17,7 +17,9 @@ def main() -> None:
     down, across, channel = np.ogrid[:42, :70, :3]
     image = (127 + 120 * np.sin(down / (3 + channel)) * np.cos(across**2 / 400)).astype(np.uint8)
     normalised = (image / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
-    model = AutoModel.from_pretrained(ENCODER_REPOSITORY, revision=ENCODER_REVISION).eval()
+    model = AutoModel.from_pretrained(
+        DINOV2_SMALL.repository, revision=DINOV2_SMALL.revision
+    ).eval()
     with torch.inference_mode():
         pixels = torch.tensor(normalised).float().permute(2, 0, 1)[None]
         output = model(pixel_values=pixels, output_hidden_states=True)

@@ -1,5 +1,6 @@
 """Identify plants from leaf images with calibrated confidence sets."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from leafset.model.model import Model
     from leafset.results import Candidate, CommonTaxon, Notice, Result
     from leafset.workflows.training import Training
+
+# ONNX Runtime reads this when it is imported, and would otherwise report on its use.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "Candidate",

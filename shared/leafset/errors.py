@@ -1,5 +1,7 @@
 """Failures that a user can act on. Each has a stable code and a one-line message."""
 
+from pathlib import Path
+
 
 class LeafsetError(Exception):
     """Base of every error that Leafset raises on purpose."""
@@ -34,3 +36,12 @@ class ModelError(LeafsetError):
 
 class EncoderError(LeafsetError):
     """The encoder's weights cannot be obtained."""
+
+
+def cache_error(folder: Path, cause: OSError, variable: str) -> EncoderError:
+    """`variable` is the setting that moves the folder."""
+    return EncoderError(
+        "cache_not_writable",
+        f"cannot write to {folder} ({cause.strerror}); set {variable} to a folder that you can "
+        "write to",
+    )

@@ -1,12 +1,16 @@
 """Dataclasses to JSON and back, by their type annotations."""
 
+import json
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import TypeAdapter
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PlainValidator, TypeAdapter
 
 Json = dict[str, Any]
+Vector = Annotated[NDArray[np.float32], PlainValidator(np.asarray)]
 
 _Value = TypeVar("_Value")
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -21,3 +25,17 @@ def from_json(kind: type[_Value], fields: object) -> _Value:
     """Keys that `kind` does not have are ignored. Raises ValueError."""
     value: _Value = _adapter(kind).validate_python(fields)
     return value
+
+
+def to_record(value: object, vector: str) -> bytes:
+    """One line of JSON, then the field named `vector` as little-endian float32."""
+    header = json.dumps(to_json(value, exclude={vector}))
+    return header.encode() + b"\n" + np.asarray(getattr(value, vector), "<f4").tobytes()
+
+
+def from_record(
+    kind: type[_Value], data: bytes, vector: str, upgrade: Callable[[Any], Any] = dict
+) -> _Value:
+    """`upgrade` brings a header of an earlier release up to date. Raises ValueError."""
+    line, _, values = data.partition(b"\n")
+    return from_json(kind, upgrade(json.loads(line)) | {vector: np.frombuffer(values, "<f4")})

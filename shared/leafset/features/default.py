@@ -1,17 +1,22 @@
-"""The `default` recipe's features: DINOv2-small on a leaf or a photo, and vantage frames."""
+"""The `default` recipe's features: an encoder on a leaf or a photo, and vantage frames."""
 
 import math
 from dataclasses import replace
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from leafset.arrays import Flags, unit_length
-from leafset.features.encoders.runtime import PatchEncoder
+from leafset.arrays import Flags, Floats, unit_length
+from leafset.features.encoders import Encoder
 from leafset.features.leaf import Framing, LeafFeatures
 from leafset.features.paper import describe_leaf
-from leafset.features.patches import TOUCHING, Patches, frame_patches, leaf_patches, oval_patches
+from leafset.features.patches import (
+    TOUCHING,
+    Patches,
+    leaf_patches,
+    oval_patches,
+    whole_image_patches,
+)
 from leafset.features.spec import FRAME_DIMENSIONS, ExtractorSpec
 from leafset.imaging.cutout import cut_out, on_paper
 from leafset.imaging.decode import RgbImage
@@ -19,6 +24,7 @@ from leafset.imaging.landmarks import LeafGeometry, find_geometry, marked_geomet
 from leafset.imaging.segment import Segmentation, segment
 from leafset.marks import Marks
 from leafset.options import Background
+from leafset.serialising import Vector
 
 # Views are averaged: one with the whole margin, and one with less of the clutter beside it.
 _COVERS_IN_CLUTTER = (TOUCHING, 0.4)
@@ -30,11 +36,9 @@ _FRAMES_WEIGHT = 0.16
 
 
 class PatchExtractor:
-    def __init__(self, encoder: PatchEncoder, spec: ExtractorSpec) -> None:
-        self._encoder = encoder
-        self._leaf_budget = spec.leaf_patches
-        self._frame_budget = spec.frame_patches
-        self._version = spec.version
+    def __init__(self, encoder: Encoder, spec: ExtractorSpec) -> None:
+        self.encoder = encoder
+        self.spec = spec
 
     def extract(
         self, image: RgbImage, background: Background = "auto", marks: Marks | None = None
@@ -47,8 +51,8 @@ class PatchExtractor:
         if mask is not None and leaf is not None and _worth_cropping(image, leaf):
             vector, framing = self._upright(image, mask, leaf), Framing.LEAF
         else:
-            framing = Framing.PLAIN_FRAME if found.background == "plain" else Framing.CLUTTERED
-            vector = self.describe(self._whole(image, framing, mask))
+            framing = Framing.WHOLE_PLAIN if found.background == "plain" else Framing.CLUTTERED
+            vector = self.describe(self.whole_image(image, framing, mask))
         return LeafFeatures(
             self._with_frames(vector, image, leaf),
             found.background,
@@ -69,8 +73,8 @@ class PatchExtractor:
                 mask = found.mask
                 traced = replace(find_geometry(mask, image), base=leaf.base, apex=leaf.apex)
         views = [self._upright(image, mask, leaf, cover) for cover in covers]
-        if found.background == "cluttered" and self._version > 1:
-            views.append(self._upright(on_paper(image, leaf), mask, leaf))
+        if found.background == "cluttered":
+            views += self.views_on_paper(image, mask, leaf)
         return LeafFeatures(
             self._with_frames(np.mean(views, axis=0), image, traced),
             found.background,
@@ -78,30 +82,32 @@ class PatchExtractor:
             leaf.landmarks,
         )
 
-    def _whole(self, image: RgbImage, framing: Framing, mask: Flags | None) -> Patches:
-        if self._version == 1:
-            return frame_patches(image, self._frame_budget)
+    def whole_image(self, image: RgbImage, framing: Framing, mask: Flags | None) -> Patches:
+        budget, side = self.spec.frame_patches, self.encoder.patch_side
         if framing == Framing.CLUTTERED:
-            return oval_patches(image, self._frame_budget)
-        return frame_patches(image, self._frame_budget, mask)
+            return oval_patches(image, budget, side)
+        return whole_image_patches(image, budget, side, mask)
 
-    def _with_frames(
-        self, vector: NDArray[np.float32], image: RgbImage, leaf: LeafGeometry | None
-    ) -> NDArray[np.float32]:
-        if self._version == 1:
-            return vector
+    def views_on_paper(self, image: RgbImage, mask: Flags, leaf: LeafGeometry) -> list[Floats]:
+        return [self._upright(on_paper(image, leaf), mask, leaf)]
+
+    def vantage_frames(self, image: RgbImage, leaf: LeafGeometry | None) -> list[Floats]:
         frames = describe_leaf(image, leaf) if leaf else np.full(FRAME_DIMENSIONS, np.nan)
-        return np.concatenate([vector, _FRAMES_WEIGHT * frames], dtype=np.float32)
+        return [_FRAMES_WEIGHT * frames]
+
+    def _with_frames(self, vector: Floats, image: RgbImage, leaf: LeafGeometry | None) -> Vector:
+        return np.concatenate([vector, *self.vantage_frames(image, leaf)], dtype=np.float32)
 
     def _upright(
         self, image: RgbImage, mask: Flags, leaf: LeafGeometry, min_cover: float = TOUCHING
-    ) -> NDArray[np.float32]:
+    ) -> Floats:
+        budget, side = self.spec.leaf_patches, self.encoder.patch_side
         turn = -math.radians(leaf.tilt)
-        return self.describe(leaf_patches(image, mask, self._leaf_budget, turn, min_cover))
+        return self.describe(leaf_patches(image, mask, budget, side, turn, min_cover))
 
-    def describe(self, patches: Patches) -> NDArray[np.float32]:
+    def describe(self, patches: Patches) -> Floats:
         """The class token and the weighted mean of the patch tokens, each at unit length."""
-        tokens = self._encoder.encode(patches.image, patches.kept)
+        tokens = self.encoder.encode(patches.image, patches.kept)
         mean = (tokens[1:] * patches.weights[:, None]).sum(axis=0)
         return unit_length(np.stack([tokens[0], mean])).ravel().astype(np.float32)
 

@@ -5,9 +5,11 @@ from typing import Protocol
 
 import cv2
 
+from leafset.features.encoders.spec import ENCODERS
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import RgbImage
+from leafset.legacy.specs import FIRST_DEFAULT
 from leafset.marks import Marks
 from leafset.options import Background
 from leafset.system import available_cores
@@ -24,16 +26,20 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
     """`threads` is how many cores one image may use; by default, all. Raises EncoderError."""
     # On images this small OpenCV's own threads cost more than they save.
     cv2.setNumThreads(0)
-    # Each recipe is imported alone, so that `paper` never loads ONNX Runtime.
-    if spec.recipe == "paper":
+    # Each extractor is imported alone, so that `paper` never loads ONNX Runtime.
+    if spec.encoder is None:
         from leafset.features.paper import PaperExtractor
 
         return PaperExtractor()
     from leafset.features.default import PatchExtractor
-    from leafset.features.encoders.runtime import PatchEncoder
+    from leafset.features.encoders.runtime import OnnxEncoder
 
-    encoder = PatchEncoder.load(threads or available_cores(), lean=spec.version > 1)
-    return PatchExtractor(encoder, spec)
+    encoder, threads = ENCODERS[spec.encoder], threads or available_cores()
+    if spec == FIRST_DEFAULT:
+        from leafset.legacy.extractor import FirstExtractor, FirstGraph
+
+        return FirstExtractor(OnnxEncoder.load(encoder, threads, FirstGraph, version=1), spec)
+    return PatchExtractor(OnnxEncoder.load(encoder, threads), spec)
 
 
 @cache

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from leafset.arrays import Flags, Floats
-from leafset.features.encoders.runtime import PATCH_SIDE
 from leafset.imaging.decode import RgbImage
 
 TOUCHING = 0.02
@@ -33,7 +32,12 @@ class Patches:
 
 
 def leaf_patches(
-    image: RgbImage, mask: Flags, budget: int, turn: float = 0, min_cover: float = TOUCHING
+    image: RgbImage,
+    mask: Flags,
+    budget: int,
+    patch_side: int,
+    turn: float = 0,
+    min_cover: float = TOUCHING,
 ) -> Patches:
     """The finest grid over the leaf at which at most `budget` patches touch it.
 
@@ -51,16 +55,18 @@ def leaf_patches(
         kept = cover >= min(min_cover, float(cover.max()))
         if np.count_nonzero(kept) <= budget:
             break
-    zoom = rows * PATCH_SIDE / box.height * mask.shape[0] / image.shape[0]
+    zoom = rows * patch_side / box.height * mask.shape[0] / image.shape[0]
     if zoom < 1:
         # Warping samples single points, so the image is averaged down to scale beforehand.
         image = _resized(image, *(max(1, round(length * zoom)) for length in image.shape[:2]))
-    cut = box.cut(image, rows * PATCH_SIDE, columns * PATCH_SIDE, border=cv2.BORDER_REPLICATE)
+    cut = box.cut(image, rows * patch_side, columns * patch_side, border=cv2.BORDER_REPLICATE)
     return Patches(np.asarray(cut, np.uint8), kept, np.asarray(cover[kept] / cover[kept].sum()))
 
 
-def frame_patches(image: RgbImage, budget: int, mask: Flags | None = None) -> Patches:
-    """The whole frame at its own aspect. The mask weighs most or, without one, the middle."""
+def whole_image_patches(
+    image: RgbImage, budget: int, patch_side: int, mask: Flags | None = None
+) -> Patches:
+    """The whole image at its own aspect. The mask weighs most or, without one, the middle."""
     height, width = image.shape[:2]
     short = max(round(math.sqrt(budget * min(height, width) / max(height, width))), 1)
     rows, columns = (short, budget // short) if height < width else (budget // short, short)
@@ -70,19 +76,19 @@ def frame_patches(image: RgbImage, budget: int, mask: Flags | None = None) -> Pa
     else:
         cover = cv2.resize(mask.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
         weights = cover.ravel() + _LEAST_WEIGHT
-    resized = _resized(image, rows * PATCH_SIDE, columns * PATCH_SIDE)
+    resized = _resized(image, rows * patch_side, columns * patch_side)
     return Patches(resized, np.ones((rows, columns), np.bool_), weights / weights.sum())
 
 
-def oval_patches(image: RgbImage, budget: int) -> Patches:
-    """The oval that nearly fills the frame, in about `budget` patches. Corners hold little leaf."""
+def oval_patches(image: RgbImage, budget: int, patch_side: int) -> Patches:
+    """The oval that nearly fills the image, in about `budget` patches. Corners hold little leaf."""
     top, left = (int(length * _PHOTO_RIM) for length in image.shape[:2])
     inner = image[top : image.shape[0] - top, left : image.shape[1] - left]
-    frame = frame_patches(inner, int(budget * 4 / math.pi))
-    down, across = (np.arange(1 - cells, cells, 2) / cells for cells in frame.kept.shape)
+    whole = whole_image_patches(inner, int(budget * 4 / math.pi), patch_side)
+    down, across = (np.arange(1 - cells, cells, 2) / cells for cells in whole.kept.shape)
     kept = down[:, None] ** 2 + across**2 <= 1
-    weights = frame.weights[kept.ravel()]
-    return Patches(frame.image, kept, weights / weights.sum())
+    weights = whole.weights[kept.ravel()]
+    return Patches(whole.image, kept, weights / weights.sum())
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,17 +2,15 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
+from leafset.features.encoders.spec import DINOV2_SMALL, ENCODERS
 from leafset.options import RECIPE_NAMES, RecipeName, check_choice
 
-ENCODER_REPOSITORY = "facebook/dinov2-small"
-ENCODER_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-_FIRST_DETECTOR = "01f26aeded5ad831"
-LANDMARK_DETECTOR = _FIRST_DETECTOR
+LANDMARK_DETECTOR = "01f26aeded5ad831"
 """The start of the shipped detector's SHA-256."""
-ENCODER_DIMENSIONS = 768
 FRAME_DIMENSIONS = 1052
+"""The length of the vantage frames' histograms."""
 
 
 @dataclass(frozen=True)
@@ -21,41 +19,38 @@ class ExtractorSpec:
     version: int
     """Of decoding, segmentation and the recipe's own steps: raised when any of them changes."""
     dimensions: int
-    landmark_detector: str = _FIRST_DETECTOR
+    landmark_detector: str = LANDMARK_DETECTOR
     encoder: str | None = None
+    """A name in `ENCODERS`."""
     leaf_patches: int = 0
     frame_patches: int = 0
+    """The budget for an image that is encoded whole."""
+
+    @property
+    def encoder_dimensions(self) -> int | None:
+        """How many of the leading features are an encoder's. The rest are vantage frames."""
+        return ENCODERS[self.encoder].dimensions if self.encoder else None
 
     @property
     def key(self) -> str:
         return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:16]
 
 
-_FIRST_DEFAULT = ExtractorSpec(
-    recipe="default",
-    version=1,
-    dimensions=ENCODER_DIMENSIONS,
-    encoder=f"{ENCODER_REPOSITORY}@{ENCODER_REVISION}",
-    leaf_patches=128,
-    frame_patches=256,
-)
-_SPECS: dict[RecipeName, ExtractorSpec] = {
-    "default": replace(
-        _FIRST_DEFAULT,
+SPECS: dict[RecipeName, ExtractorSpec] = {
+    "default": ExtractorSpec(
+        recipe="default",
         version=2,
-        landmark_detector=LANDMARK_DETECTOR,
-        dimensions=ENCODER_DIMENSIONS + FRAME_DIMENSIONS,
+        dimensions=DINOV2_SMALL.dimensions + FRAME_DIMENSIONS,
+        encoder=DINOV2_SMALL.name,
         leaf_patches=96,
+        frame_patches=256,
     ),
-    "paper": ExtractorSpec(
-        recipe="paper", version=1, dimensions=FRAME_DIMENSIONS, landmark_detector=LANDMARK_DETECTOR
-    ),
+    "paper": ExtractorSpec(recipe="paper", version=1, dimensions=FRAME_DIMENSIONS),
 }
-KNOWN_SPECS = (*_SPECS.values(), _FIRST_DEFAULT)
-"""Stored models pin these, so each stays computable for good."""
+"""Stored models pin these, so one that is replaced moves to `leafset.legacy`."""
 
 
 def spec_for(recipe: RecipeName) -> ExtractorSpec:
     """The extractor that this release trains a recipe with."""
     check_choice("recipe", recipe, RECIPE_NAMES)
-    return _SPECS[recipe]
+    return SPECS[recipe]

@@ -20,8 +20,8 @@ def leaf_group(leaves: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOutSurprises:
-    """The true species' surprise in held-out queries, ascending. The weights count plants."""
+class HeldOutScores:
+    """The true species' nonconformity in held-out queries, ascending. The weights count plants."""
 
     values: Floats
     weights: Floats
@@ -47,7 +47,7 @@ class HeldOutSurprises:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    surprises: Mapping[tuple[Method, int], HeldOutSurprises]
+    scores: Mapping[tuple[Method, int], HeldOutScores]
     """By method and leaf group. Empty for the `paper` recipe."""
     by_plant: bool
     """False if images stood in for plants, which says nothing about new plants."""
@@ -57,8 +57,8 @@ class Calibration:
     """The framings that too few held-out leaves had for the level to speak for them."""
     marks_tried: bool = False
     """Whether enough of them were marked in clutter, which is harder than lying on paper."""
-    strictness: tuple[float, float] = (0, 0)
-    """What is added to the surprises of isolated leaves, and of cluttered photos.
+    threshold_offsets: tuple[float, float] = (0, 0)
+    """What is added to the nonconformity scores of isolated leaves, and of cluttered photos.
 
     One threshold for both would cover the easier scene too often and the harder one too seldom.
     """
@@ -66,9 +66,9 @@ class Calibration:
     def speaks_for(self, leaf: LeafFeatures) -> bool:
         return leaf.framing not in self.untried and (self.marks_tried or not leaf.marked_in_clutter)
 
-    def held_out(self, method: Method, leaves: int) -> HeldOutSurprises:
-        nothing = HeldOutSurprises(np.empty(0), np.empty(0))
-        return self.surprises.get((method, leaf_group(leaves)), nothing)
+    def held_out(self, method: Method, leaves: int) -> HeldOutScores:
+        nothing = HeldOutScores(np.empty(0), np.empty(0))
+        return self.scores.get((method, leaf_group(leaves)), nothing)
 
     def plants_with(self, leaves: int) -> int:
         """The held-out plants behind a set for this many leaves."""
@@ -87,3 +87,6 @@ class Calibration:
     def highest_level(self) -> float | None:
         """The highest level that is calibrated for a single leaf, if any is."""
         return self.highest_level_with(1)
+
+
+NOT_CALIBRATED = Calibration({}, by_plant=False, leaf_correlation=1.0)

@@ -7,9 +7,8 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, unit_length
 from leafset.features.leaf import Framing
-from leafset.features.spec import ENCODER_DIMENSIONS
 from leafset.model.hierarchy import Hierarchy
-from leafset.model.network import GaussianNetwork, Metric
+from leafset.model.network import GaussianNetwork, MahalanobisForm
 from leafset.model.scorer import Contrast, Embedding, NodeScorer
 
 CUES = ("network", "own_score", "likeness", "unseen", "network_if_unseen", "contrast")
@@ -18,7 +17,7 @@ _TAIL_DEGREES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class LeafScores:
     """What the engine makes of n leaves."""
 
     log_likelihood: Floats
@@ -41,13 +40,13 @@ class Classifier:
     """Whether each species had training leaves that were isolated, and in clutter: (2, S)."""
     contrast: Contrast | None = None
 
-    def read(self, vectors: Floats, framings: Ints) -> Reading:
+    def score(self, vectors: Floats, framings: Ints) -> LeafScores:
         centred = self.embedding.centre(vectors, framings)
         embedded = self.embedding.project(centred)
         scores = self.scorer.scores(embedded)
         own_score = scores[:, : self.hierarchy.species_count]
         likeness = centred @ self.centroids.T
-        distances = self._metric.distances(embedded, scores)
+        distances = self._mahalanobis_form.distances(embedded, scores)
         network = self.network.heavy_tailed_log_likelihood(distances, _TAIL_DEGREES)
         network -= network.mean(axis=1, keepdims=True)
         # A species known only from scans scores low on photos, and the other way round.
@@ -60,7 +59,7 @@ class Classifier:
             likeness.max(axis=1),
             -distances.min(axis=1),
         ]
-        return Reading(
+        return LeafScores(
             log_likelihood=self.network.log_likelihood(distances),
             cues=np.stack(cues, axis=-1, dtype=np.float32),
             familiarity=np.stack(familiarity, axis=-1),
@@ -68,14 +67,14 @@ class Classifier:
 
     def _leafiness(self, vectors: Floats, framings: Ints) -> Floats:
         # Beside an encoder's features the frames are left out: any blob has leaf-like histograms.
-        judged = np.s_[:, : None if self.embedding.axes is None else ENCODER_DIMENSIONS]
+        judged = np.s_[:, : self.embedding.encoder_dimensions]
         usual = unit_length(self.embedding.centres[judged])[framings]
         cosines: Floats = (unit_length(vectors[judged]) * usual).sum(axis=1)
         return cosines
 
     @cached_property
-    def _metric(self) -> Metric:
-        return self.network.metric(self.scorer)
+    def _mahalanobis_form(self) -> MahalanobisForm:
+        return self.network.mahalanobis_form(self.scorer)
 
 
 def scenes(framings: Ints) -> Ints:

@@ -11,7 +11,6 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from leafset.errors import ModelError
-from leafset.features.spec import KNOWN_SPECS
 from leafset.model.model import Model
 from leafset.model.packing import FORMAT_VERSION, Tensors, pack, unpack
 from leafset.system import write_whole
@@ -77,12 +76,6 @@ def model_from_bytes(data: bytes) -> Model:
             "this is not a Leafset model, or it is damaged; copy it again, or make it again "
             "with `leafset train`",
         ) from error
-    if model.spec not in KNOWN_SPECS:
-        raise ModelError(
-            "unknown_extractor",
-            "this model was trained on features that this release does not compute; "
-            "upgrade Leafset, or train it again",
-        )
     return replace(model, id=_short(checksum), is_starter=checksum == _starter_checksum())
 
 

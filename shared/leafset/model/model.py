@@ -7,24 +7,24 @@ from statistics import fmean
 
 import numpy as np
 
-from leafset.arrays import Floats, Ints, log_normalise
+from leafset.arrays import Floats, log_normalise
 from leafset.errors import OptionError
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model import notices
 from leafset.model.calibration import Calibration
-from leafset.model.classifier import Classifier, blend_cues, scenes
+from leafset.model.classifier import Classifier, scenes
 from leafset.model.evidence import Evidence
 from leafset.model.fusion import fuse, usable_leaves
 from leafset.model.hierarchy import Hierarchy
-from leafset.model.sets import credible_set, surprises
+from leafset.model.recipes import Posterior, Recipe
 from leafset.model.species import Species, common_taxon
-from leafset.options import DEFAULT_OPTIONS, Method, Options
+from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.results import Candidate, Notice, Result
 
 # Leaves disagree when this share of them rule out the plant's first species at this level.
 _DISSENTING_SHARE = 0.25
-_DISSENT_LEVEL = 0.95
+_DISSENT = Options(confidence=0.95)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +41,9 @@ class Model:
     spec: ExtractorSpec
     species: tuple[Species, ...]
     classifier: Classifier
-    blend: Floats | None
-    """The cues' weights for each framing. None for the paper's untempered posterior."""
+    recipe: Recipe
     familiar_above: Floats
     """The lowest familiar value of each measure, for each framing."""
-    calibration: Calibration
     description: str = ""
     credit: str = ""
     pictures: Mapping[str, tuple[bytes, ...]] = field(default_factory=dict)
@@ -60,20 +58,21 @@ class Model:
     def hierarchy(self) -> Hierarchy:
         return self.classifier.hierarchy
 
+    @property
+    def calibration(self) -> Calibration:
+        return self.recipe.calibration
+
     def weigh(self, features: LeafFeatures) -> Evidence:
         framings = np.array([features.framing])
-        reading = self.classifier.read(features.vector[None], framings)
-        if self.blend is None:
-            evidence = reading.log_likelihood
-        else:
-            evidence = blend_cues(reading.cues, self.blend[framings])
-        tried = self.blend is None or self.calibration.speaks_for(features)
+        scores = self.classifier.score(features.vector[None], framings)
+        evidence = self.recipe.log_evidence(scores, framings)
+        tried = self.recipe.speaks_for(features)
         return Evidence(
             log_probabilities=log_normalise(evidence[0]).astype(np.float32),
             fingerprint=hashlib.sha256(features.vector.tobytes()).hexdigest()[:16],
-            unfamiliar=bool(np.any(reading.familiarity < self.familiar_above[framings])),
+            unfamiliar=bool(np.any(scores.familiarity < self.familiar_above[framings])),
             warnings=features.warnings + (() if tried else (notices.UNTRIED_KIND,)),
-            strictness=self.calibration.strictness[scenes(framings)[0]],
+            threshold_offset=self.calibration.threshold_offsets[scenes(framings)[0]],
         )
 
     def conclude(
@@ -85,9 +84,10 @@ class Model:
             raise OptionError("no_images", "give at least one image of the plant")
         used = usable_leaves(leaves)
         counted = [leaf for leaf, counts in zip(leaves, used, strict=True) if counts]
-        posterior = self._fuse(counted)
+        fused = self._fuse(counted)
+        posterior = fused.log_probabilities
         probabilities = np.exp(posterior)
-        members = self._cut(posterior, counted, confidence, method)
+        members = self.recipe.cut(self.hierarchy, fused, options)
         members = members[np.argsort(-posterior[members], kind="stable")]
         doubts = tuple(self._doubts(counted, confidence))
         remarks = sorted(set(self._remarks(leaves, counted, posterior)) - set(doubts), key=repr)
@@ -105,24 +105,10 @@ class Model:
         )
         return Conclusion(result, used, probabilities)
 
-    def _fuse(self, leaves: Sequence[Evidence]) -> Floats:
+    def _fuse(self, leaves: Sequence[Evidence]) -> Posterior:
         stacked = np.stack([leaf.log_probabilities for leaf in leaves])
-        return fuse(stacked, self.calibration.leaf_correlation)
-
-    def _cut(
-        self, posterior: Floats, leaves: Sequence[Evidence], level: float, method: Method
-    ) -> Ints:
-        if self.blend is None:
-            return credible_set(self.hierarchy, posterior, method, level)
-        held_out = self.calibration.held_out(method, len(leaves))
-        strictness = fmean(leaf.strictness for leaf in leaves)
-        surprise = surprises(self.hierarchy, posterior, method, strictness)
-        threshold = held_out.threshold(level)
-        if not held_out.supports(level):
-            # Past the data's reach, the set keeps growing on the posterior's word.
-            believed = credible_set(self.hierarchy, posterior, method, level)
-            threshold = max(threshold, surprise[believed].max())
-        return np.flatnonzero(surprise <= threshold)
+        fused = fuse(stacked, self.calibration.leaf_correlation)
+        return Posterior(fused, len(leaves), fmean(leaf.threshold_offset for leaf in leaves))
 
     def _doubts(self, counted: Sequence[Evidence], level: float) -> Iterator[Notice]:
         """The reasons why the level is not calibrated."""
@@ -130,12 +116,8 @@ class Model:
             yield notices.UNFAMILIAR
         if all(notices.UNTRIED_KIND in leaf.warnings for leaf in counted):
             yield notices.UNTRIED_KIND
-        if self.blend is None:
-            yield notices.POSTERIOR_ONLY
-        elif not self.calibration.by_plant:
-            yield notices.NO_PLANT_IDS
-        elif not self.calibration.held_out("ranked", len(counted)).supports(level):
-            yield notices.too_few_plants(self.calibration, len(counted), level)
+        if doubt := self.recipe.doubt(len(counted), level):
+            yield doubt
 
     def _remarks(
         self, leaves: Sequence[Evidence], counted: Sequence[Evidence], posterior: Floats
@@ -147,7 +129,7 @@ class Model:
             yield notices.unfamiliar_leaves(distinct - len(counted))
         if len(counted) > 1:
             top = np.argmax(posterior)
-            own_sets = (self._cut(self._fuse([x]), [x], _DISSENT_LEVEL, "ranked") for x in counted)
+            own_sets = (self.recipe.cut(self.hierarchy, self._fuse([x]), _DISSENT) for x in counted)
             if np.mean([top not in own_set for own_set in own_sets]) >= _DISSENTING_SHARE:
                 yield notices.LEAVES_DISAGREE
         for leaf in leaves:

@@ -10,7 +10,7 @@ from leafset.model.scorer import NodeScorer
 
 
 @dataclass(frozen=True, eq=False)
-class Metric:
+class MahalanobisForm:
     """The sum over nodes of (score - slope * parent - intercept)^2 / variance, for each species.
 
     It is expanded into matrix products, so that no (n, S, T) array is built. The scores are linear
@@ -59,13 +59,13 @@ class GaussianNetwork:
         density: Floats = -(spread + self._log_determinants) / 2
         return density
 
-    def metric(self, scorer: NodeScorer) -> Metric:
+    def mahalanobis_form(self, scorer: NodeScorer) -> MahalanobisForm:
         slopes, precisions = self._slopes, 1 / self._conditional_variances
         intercepts = self.means - slopes * self.means[:, self.parents]
         weighted = intercepts * precisions
         affine = np.vstack([scorer.weights, scorer.biases])
         linear = 2 * (affine[:, self.parents] @ (weighted * slopes).T - affine @ weighted.T)
-        return Metric(
+        return MahalanobisForm(
             self.parents,
             quadratic=np.hstack([precisions, -2 * precisions * slopes, precisions * slopes**2]).T,
             linear=linear[:-1],

@@ -6,20 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from leafset.errors import ModelError
 from leafset.features.leaf import Framing
-from leafset.features.spec import ENCODER_DIMENSIONS, ExtractorSpec
-from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutSurprises
+from leafset.features.spec import SPECS, ExtractorSpec
+from leafset.legacy.specs import FIRST_DEFAULT
+from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutScores
 from leafset.model.classifier import CUES, FAMILIARITY_MEASURES, Classifier
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.model import Model
 from leafset.model.network import GaussianNetwork
+from leafset.model.recipes import DefaultRecipe, PaperRecipe, Recipe
 from leafset.model.scorer import Contrast, Embedding, FrameGuess, NodeScorer
 from leafset.model.species import Species
 from leafset.options import METHODS
 
 FORMAT_VERSION = 2
-"""Format 2 adds the contrast, the guess and the strictness. A model with no contrast has none
-of them, and is still written in format 1."""
+"""A model is written in the lowest format that holds it, so an older one keeps its id."""
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -64,17 +66,17 @@ def pack(model: Model) -> Tensors:
         "network.correlations": classifier.network.correlations,
         "centroids": classifier.centroids,
         "seen": classifier.seen,
-        "blend": model.blend,
+        "blend": model.recipe.blend if isinstance(model.recipe, DefaultRecipe) else None,
         "familiar_above": model.familiar_above,
     }
-    if any(calibration.strictness):
-        arrays["strictness"] = np.array(calibration.strictness, np.float64)
+    if any(calibration.threshold_offsets):
+        arrays["strictness"] = np.array(calibration.threshold_offsets, np.float64)
     if guess := classifier.embedding.guess:
         arrays["guess.reduce"], arrays["guess.expand"] = guess.reduce, guess.expand
     if classifier.contrast:
         arrays["contrast.stretch"] = classifier.contrast.stretch
         arrays["contrast.means"] = classifier.contrast.means
-    for (method, group), held_out in calibration.surprises.items():
+    for (method, group), held_out in calibration.scores.items():
         arrays[f"surprises.{method}.{group}"] = np.stack([held_out.values, held_out.weights])
     for index, species in enumerate(model.species):
         for number, picture in enumerate(model.pictures.get(species.name, ())):
@@ -87,31 +89,42 @@ def pack(model: Model) -> Tensors:
 def unpack(tensors: Tensors) -> Model:
     """Raises ValueError or KeyError unless the arrays make a model that can answer."""
     manifest = _Manifest.model_validate_json(tensors["manifest"].tobytes())
+    if manifest.extractor not in (*SPECS.values(), FIRST_DEFAULT):
+        raise ModelError(
+            "unknown_extractor",
+            "this model was trained on features that this release does not compute; "
+            "upgrade Leafset, or train it again",
+        )
     names = [species.name for species in manifest.species]
     _require(len(set(names)) == len(names) and all(name.strip() for name in names))
-    blended = manifest.extractor.recipe == "default"
-    cues = len(CUES) - ("contrast.means" not in tensors)
     return Model(
         spec=manifest.extractor,
         species=manifest.species,
-        classifier=_classifier(tensors, len(names), manifest.extractor.dimensions),
-        blend=_array(tensors, "blend", len(Framing), cues) if blended else None,
+        classifier=_classifier(tensors, len(names), manifest.extractor),
+        recipe=_recipe(tensors, manifest),
         familiar_above=_array(tensors, "familiar_above", len(Framing), len(FAMILIARITY_MEASURES)),
-        calibration=_calibration(tensors, manifest),
         description=manifest.description,
         credit=manifest.credit,
         pictures=_pictures(tensors, names),
     )
 
 
-def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
-    nodes = 2 * species - 2
+def _recipe(tensors: Tensors, manifest: _Manifest) -> Recipe:
+    calibration = _calibration(tensors, manifest)
+    if manifest.extractor.recipe == "paper":
+        return PaperRecipe(calibration)
+    cues = len(CUES) - ("contrast.means" not in tensors)
+    return DefaultRecipe(calibration, _array(tensors, "blend", len(Framing), cues))
+
+
+def _classifier(tensors: Tensors, species: int, spec: ExtractorSpec) -> Classifier:
+    nodes, dimensions = 2 * species - 2, spec.dimensions
     merges = _array(tensors, "hierarchy.merges", species - 1, 2, kind="i")
     _require(np.array_equal(np.sort(merges, axis=None), np.arange(nodes)))
     _require(np.all(merges.max(axis=1) < np.arange(species, nodes + 1)))
     hierarchy = Hierarchy(merges, _array(tensors, "hierarchy.heights", species - 1))
 
-    embedding = _embedding(tensors, dimensions)
+    embedding = _embedding(tensors, dimensions, spec.encoder_dimensions)
     embedded = dimensions if embedding.axes is None else embedding.axes.shape[1]
     contrast = None
     if "contrast.means" in tensors:
@@ -137,40 +150,40 @@ def _classifier(tensors: Tensors, species: int, dimensions: int) -> Classifier:
     )
 
 
-def _embedding(tensors: Tensors, dimensions: int) -> Embedding:
+def _embedding(tensors: Tensors, dimensions: int, encoded: int | None) -> Embedding:
     centres = tensors["embedding.centres"]
     _require(centres.shape == (len(Framing), dimensions) and centres.dtype.kind == "f")
     # The frames are unknown to a model that was trained on cluttered photos alone.
-    frames_unknown = np.isnan(centres[:, ENCODER_DIMENSIONS:]).all()
-    _require(np.isfinite(centres[:, : ENCODER_DIMENSIONS if frames_unknown else None]).all())
+    frames_unknown = np.isnan(centres[:, encoded:]).all()
+    _require(np.isfinite(centres[:, : encoded if frames_unknown else None]).all())
     axes = guess = None
     if "embedding.axes" in tensors:
         axes = _array(tensors, "embedding.axes", dimensions, None)
     if "guess.reduce" in tensors:
-        reduce = _array(tensors, "guess.reduce", ENCODER_DIMENSIONS, None)
-        frames = dimensions - ENCODER_DIMENSIONS
+        reduce = _array(tensors, "guess.reduce", encoded, None)
+        frames = dimensions - len(reduce)
         guess = FrameGuess(reduce, _array(tensors, "guess.expand", reduce.shape[1], frames))
-    return Embedding(centres, axes, guess)
+    return Embedding(centres, encoded, axes, guess)
 
 
 def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
-    surprises = {}
+    scores = {}
     for method in METHODS:
         for group in LEAF_GROUPS:
             if (name := f"surprises.{method}.{group}") in tensors:
                 values, weights = _array(tensors, name, 2, None)
                 _require(np.all(np.diff(values) >= 0) and np.all(values >= -1))
                 _require(np.all((weights > 0) & (weights < 2)))
-                surprises[method, group] = HeldOutSurprises(values, weights)
-    strictness = _array(tensors, "strictness", 2) if "strictness" in tensors else np.zeros(2)
-    _require(np.all(strictness >= 0))
+                scores[method, group] = HeldOutScores(values, weights)
+    offsets = _array(tensors, "strictness", 2) if "strictness" in tensors else np.zeros(2)
+    _require(np.all(offsets >= 0))
     return Calibration(
-        surprises,
+        scores,
         manifest.calibrated_by_plant,
         manifest.leaf_correlation,
         manifest.untried_framings,
         manifest.marks_tried,
-        (float(strictness[0]), float(strictness[1])),
+        (float(offsets[0]), float(offsets[1])),
     )
 
 

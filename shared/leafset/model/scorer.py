@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from leafset.arrays import Floats, Ints, unit_length
-from leafset.features.spec import ENCODER_DIMENSIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +30,7 @@ class Embedding:
     """
 
     centres: Floats
+    encoder_dimensions: int | None = None
     axes: Floats | None = None
     guess: FrameGuess | None = None
 
@@ -39,8 +39,8 @@ class Embedding:
         centred = vectors - self.centres[framings]
         lacking = np.isnan(centred[:, -1])
         if lacking.any():
-            encoded = centred[lacking, :ENCODER_DIMENSIONS]
-            centred[lacking, ENCODER_DIMENSIONS:] = self.guess(encoded) if self.guess else 0
+            encoded = centred[lacking, : self.encoder_dimensions]
+            centred[lacking, self.encoder_dimensions :] = self.guess(encoded) if self.guess else 0
         return unit_length(centred)
 
     def project(self, centred: Floats) -> Floats:

@@ -10,7 +10,7 @@ from leafset.model.hierarchy import Hierarchy
 from leafset.options import Method
 
 ALWAYS_COVERED = -1.0
-"""The surprise of the most probable species, which is in every calibrated set."""
+"""The nonconformity of the most probable species, which is in every calibrated set."""
 
 
 def most_probable_species(log_probabilities: Floats, level: float) -> Ints:
@@ -40,21 +40,21 @@ def credible_set(
     return hierarchy.members(smallest_confident_node(hierarchy, log_probabilities, level))
 
 
-def surprises(
-    hierarchy: Hierarchy, log_probabilities: Floats, method: Method, strictness: float = 0
+def nonconformity(
+    hierarchy: Hierarchy, log_probabilities: Floats, method: Method, offset: float = 0
 ) -> Floats:
-    """The threshold at which each species enters the set, (S,).
+    """Each species' nonconformity score, (S,): the threshold at which it enters the set.
 
     `ranked`: minus its log probability. `tree`: minus the log mass outside the last node that is
-    passed when climbing from the top species to it, so a whole branch enters at once. `strictness`
+    passed when climbing from the top species to it, so a whole branch enters at once. `offset`
     is added to both.
     """
     top = int(np.argmax(log_probabilities))
-    surprise = -log_probabilities.astype(np.float64)
+    scores = -log_probabilities.astype(np.float64)
     if method == "tree":
         outside = ~hierarchy.membership[hierarchy.path_to_root(top)[:-1]]
-        missing = np.logaddexp.reduce(np.where(outside, -surprise, -np.inf), axis=1)
-        surprise = -missing[outside.sum(axis=0) - 1]
-    surprise += strictness
-    surprise[top] = ALWAYS_COVERED
-    return surprise
+        missing = np.logaddexp.reduce(np.where(outside, -scores, -np.inf), axis=1)
+        scores = -missing[outside.sum(axis=0) - 1]
+    scores += offset
+    scores[top] = ALWAYS_COVERED
+    return scores

@@ -10,10 +10,11 @@ from leafset.model.classifier import CUES
 # Without held-out leaves only the SVM's margin has a known scale.
 UNFITTED_BLEND = np.tile([3.0 if cue == "own_score" else 0.0 for cue in CUES], (len(Framing), 1))
 
-# The pull toward the prior, in plants: weak overall, and firmer from one framing toward all.
+# How many plants' worth of evidence the priors have. The weights of all framings together are
+# pulled weakly toward the unfitted blend, and each framing's own more firmly toward those.
 _OVERALL_PULL = 0.1
 _FRAMING_PULL = 2.0
-# A few weights need no more leaves than this many pairs of a leaf and a species hold.
+# Only six weights are fitted, so leaves are thinned until leaves times species is under this.
 _MOST_PAIRS = 3_000_000
 # Beside the contrast, plain likeness may count against a species: what is left of it is mostly
 # what the species shares with others.

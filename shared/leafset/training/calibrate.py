@@ -8,11 +8,11 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
 from leafset.features.leaf import Framing
-from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutSurprises
+from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutScores
 from leafset.model.classifier import FAMILIARITY_MEASURES
 from leafset.model.fusion import effective_leaves, fuse
 from leafset.model.hierarchy import Hierarchy
-from leafset.model.sets import surprises
+from leafset.model.sets import nonconformity
 from leafset.options import METHODS
 from leafset.training.support import support_weights
 
@@ -27,7 +27,8 @@ _MIN_PLANTS_PER_FRAMING = 20
 # Either is enough for a kind of image to count as tried.
 _TRIED_PLANTS = 10
 _TRIED_SHARE = 0.05
-# Evening out this much of the gap between the scenes costs hardly any size; all of it, a third.
+# Scans and photos would each need their own threshold for equal coverage. Closing a third of the
+# gap between the two hardly lengthens the sets, while closing all of it makes them a third longer.
 _GAP_CLOSED = 1 / 3
 
 
@@ -50,16 +51,16 @@ def calibrate(
 ) -> Calibration:
     queries = {group: list(_queries(plants, group, rng)) for group in LEAF_GROUPS}
     correlation = _leaf_correlation([q for group in LEAF_GROUPS[1:] for q in queries[group]])
-    held_out, strictness = {}, _strictness(queries[1])
+    held_out, offsets = {}, _threshold_offsets(queries[1])
     for group, drawn in queries.items():
         if not drawn:
             continue
         weights = np.array([query.weight for query in drawn])
-        by_method = np.array([query.surprises(correlation, strictness) for query in drawn]).T
+        by_method = np.array([query.scores(correlation, offsets) for query in drawn]).T
         for method, values in zip(METHODS, by_method, strict=True):
             order = np.argsort(values, kind="stable")
-            held_out[method, group] = HeldOutSurprises(values[order], weights[order])
-    return Calibration(held_out, by_plant, correlation, strictness=strictness)
+            held_out[method, group] = HeldOutScores(values[order], weights[order])
+    return Calibration(held_out, by_plant, correlation, threshold_offsets=offsets)
 
 
 def is_tried(kind: Flags, weights: Floats) -> bool:
@@ -106,12 +107,12 @@ class _Query:
     def leaves(self) -> Floats:
         return self.plant.log_probabilities[self.chosen]
 
-    def surprises(self, correlation: float, strictness: tuple[float, float]) -> list[float]:
-        """The true species', by each method."""
+    def scores(self, correlation: float, offsets: tuple[float, float]) -> list[float]:
+        """The true species' nonconformity, by each method."""
         plant, belief = self.plant, fuse(self.leaves, correlation)
-        added = fmean(strictness[scene] for scene in plant.scenes[self.chosen])
+        added = fmean(offsets[scene] for scene in plant.scenes[self.chosen])
         return [
-            surprises(plant.hierarchy, belief, method, added)[plant.label] for method in METHODS
+            nonconformity(plant.hierarchy, belief, method, added)[plant.label] for method in METHODS
         ]
 
 
@@ -137,7 +138,7 @@ def _queries(
         yield from (_Query(plant, chosen, weight / len(choices)) for chosen in choices)
 
 
-def _strictness(single_leaves: Sequence[_Query]) -> tuple[float, float]:
+def _threshold_offsets(single_leaves: Sequence[_Query]) -> tuple[float, float]:
     """Part of the gap between the thresholds that each scene would need, for the easier one."""
     needed = []
     for scene in (0, 1):

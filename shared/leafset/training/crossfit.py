@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats, Ints, log_normalise
-from leafset.model.classifier import Classifier, Reading, blend_cues, scenes
+from leafset.model.classifier import Classifier, LeafScores, blend_cues, scenes
 from leafset.model.hierarchy import Hierarchy
 from leafset.system import available_cores
 from leafset.training.blend import fit_blend, thinned
@@ -20,14 +20,14 @@ _READ_AT_ONCE = 512
 
 @dataclass(frozen=True, eq=False)
 class CrossFit:
-    """One candidate's readings of the held-out leaves."""
+    """One candidate's scores for the held-out leaves."""
 
     sample: Sample
     """The held-out leaves, fold after fold."""
     rows: Ints
     """Where each of them stands in the whole sample."""
     folds: Ints
-    reading: Reading
+    scores: LeafScores
     hierarchies: tuple[Hierarchy, ...]
     """By fold."""
 
@@ -35,20 +35,20 @@ class CrossFit:
         sample = self.sample
         kept = thinned(np.flatnonzero(self.folds != without_fold), sample.species_count)
         return fit_blend(
-            self.reading.cues[kept],
+            self.scores.cues[kept],
             sample.framings[kept],
             sample.labels[kept],
             sample.plant_shares[kept],
         )
 
     def blended(self, blend: Floats) -> Floats:
-        return log_normalise(blend_cues(self.reading.cues, blend[self.sample.framings]))
+        return log_normalise(blend_cues(self.scores.cues, blend[self.sample.framings]))
 
     def blindly_blended(self) -> Floats:
         """Log probabilities, (n, S), with each fold's blend fitted on the other folds."""
         blends = np.stack([self.fit_blend(fold) for fold in range(len(self.hierarchies))])
         weights = blends[self.folds, self.sample.framings]
-        return log_normalise(blend_cues(self.reading.cues, weights))
+        return log_normalise(blend_cues(self.scores.cues, weights))
 
     def plants(self, log_probabilities: Floats) -> list[HeldOutPlant]:
         order = np.argsort(self.sample.plants, kind="stable")
@@ -75,15 +75,15 @@ def cross_fit(
     """One cross-fit for each of the classifiers that `fit` gives, or none without folds."""
     rows = np.argsort(folds, kind="stable")[np.count_nonzero(folds == NEVER_HELD_OUT) :]
     held_out, held_folds = sample.subset(rows), folds[rows]
-    # Filled in place, piece by piece: the readings are most of the memory that training takes.
-    readings: dict[int, Reading] = {}
+    # Filled in place, piece by piece: the scores are most of the memory that training takes.
+    scored: dict[int, LeafScores] = {}
 
     def read_fold(fold: int) -> list[Hierarchy]:
         own, hierarchies = np.flatnonzero(held_folds == fold), []
         for index, classifier in enumerate(fit(sample.subset(folds != fold))):
             for piece in np.array_split(own, 1 + len(own) // _READ_AT_ONCE):
-                part = classifier.read(held_out.vectors[piece], held_out.framings[piece])
-                whole = readings.setdefault(index, _room_for(len(rows), part))
+                part = classifier.score(held_out.vectors[piece], held_out.framings[piece])
+                whole = scored.setdefault(index, _room_for(len(rows), part))
                 for name, values in vars(part).items():
                     getattr(whole, name)[piece] = values
             hierarchies.append(classifier.hierarchy)
@@ -95,11 +95,11 @@ def cross_fit(
     finally:
         pool.shutdown(cancel_futures=True)
     return [
-        CrossFit(held_out, rows, held_folds, readings[index], hierarchies)
+        CrossFit(held_out, rows, held_folds, scored[index], hierarchies)
         for index, hierarchies in enumerate(zip(*by_fold, strict=True))
     ]
 
 
-def _room_for(leaves: int, like: Reading) -> Reading:
+def _room_for(leaves: int, like: LeafScores) -> LeafScores:
     shapes = ((leaves, *values.shape[1:]) for values in vars(like).values())
-    return Reading(*(np.empty(shape, np.float32) for shape in shapes))
+    return LeafScores(*(np.empty(shape, np.float32) for shape in shapes))

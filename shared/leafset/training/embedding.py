@@ -7,7 +7,6 @@ from scipy.linalg import eigh, solve
 
 from leafset.arrays import Floats, unit_length
 from leafset.features.leaf import Framing
-from leafset.features.spec import ENCODER_DIMENSIONS
 from leafset.model.scorer import Contrast, FrameGuess
 from leafset.training.sample import Sample
 
@@ -51,10 +50,11 @@ def fit_frame_guess(sample: Sample, centres: Floats) -> FrameGuess | None:
     """Ridge regression on the leaves that have frames, if there are any."""
     centred = sample.vectors - centres[sample.framings]
     whole = centred[~np.isnan(centred[:, -1])]
-    encoded, frames = unit_length(whole[:, :ENCODER_DIMENSIONS]), whole[:, ENCODER_DIMENSIONS:]
+    split = sample.encoder_dimensions or 0
+    encoded, frames = unit_length(whole[:, :split]), whole[:, split:]
     if not frames.size:
         return None
-    gram = encoded.T @ encoded + _GUESS_RIDGE * np.eye(ENCODER_DIMENSIONS, dtype=np.float32)
+    gram = encoded.T @ encoded + _GUESS_RIDGE * np.eye(split, dtype=np.float32)
     slopes = solve(gram, encoded.T @ frames, assume_a="pos")
     leading = _leading_directions(encoded @ slopes, _GUESS_RANK)
     return FrameGuess(slopes @ leading, np.ascontiguousarray(leading.T))

@@ -20,6 +20,7 @@ class Sample:
     labels: Ints
     plants: Ints
     species_count: int
+    encoder_dimensions: int | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -31,6 +32,7 @@ class Sample:
             self.labels[chosen],
             self.plants[chosen],
             self.species_count,
+            self.encoder_dimensions,
         )
 
     def one_plant_per_leaf(self) -> "Sample":

@@ -32,15 +32,15 @@ def audit_labels(fit: Fit, specimens: Sequence[Specimen]) -> tuple[AuditRow, ...
     """The likeliest mislabels first, with sets at the default level."""
     positions = {species.name: at for at, species in enumerate(fit.model.species)}
     rows = []
-    for specimen, probabilities, strictness in zip(
-        specimens, fit.held_out, fit.strictness, strict=True
+    for specimen, probabilities, offset in zip(
+        specimens, fit.held_out, fit.threshold_offsets, strict=True
     ):
         named = (specimen.leaf.path, specimen.leaf.plant_id, specimen.species)
         if np.isnan(probabilities).any():
             rows.append(AuditRow(*named, "not_checked"))
             continue
         logarithms = np.log(np.maximum(probabilities, np.finfo("f4").tiny))
-        evidence = Evidence(logarithms, fingerprint="", strictness=strictness)
+        evidence = Evidence(logarithms, fingerprint="", threshold_offset=offset)
         result = fit.model.conclude([evidence]).result
         rows.append(
             AuditRow(

@@ -11,7 +11,7 @@ from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
 from leafset.features.spec import spec_for
 from leafset.imaging.decode import decode_image, encode_lossless, thumbnail
-from leafset.options import RECIPES
+from leafset.options import RECIPE_NAMES
 
 
 def drawn(shape, marked=False):
@@ -19,7 +19,7 @@ def drawn(shape, marked=False):
     return LeafSource(shape, lambda: leaf.encode("PNG"), leaf.marks if marked else None)
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", RECIPE_NAMES)
 def test_a_batch_keeps_its_order_and_gives_the_vectors_of_single_images(recipe):
     spec, sources = spec_for(recipe), [drawn(shape) for shape in list(SHAPES)[:3]]
     first, broken, *rest = extract_many(

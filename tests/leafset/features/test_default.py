@@ -3,10 +3,11 @@ import pytest
 
 from leafset.arrays import unit_length
 from leafset.drawing import SHAPES, draw_leaf
+from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.features.extractor import create_extractor
 from leafset.features.leaf import Framing
 from leafset.features.paper import PaperExtractor
-from leafset.features.spec import ENCODER_DIMENSIONS, spec_for
+from leafset.features.spec import spec_for
 from leafset.marks import Marks
 
 
@@ -16,11 +17,14 @@ def extractor():
 
 
 def likeness(first, second):
-    return float(first.vector[:ENCODER_DIMENSIONS] @ second.vector[:ENCODER_DIMENSIONS]) / 2
+    return (
+        float(first.vector[: DINOV2_SMALL.dimensions] @ second.vector[: DINOV2_SMALL.dimensions])
+        / 2
+    )
 
 
 def frames(leaf):
-    return unit_length(leaf.vector[ENCODER_DIMENSIONS:])
+    return unit_length(leaf.vector[DINOV2_SMALL.dimensions :])
 
 
 def pixels(shape, **options):
@@ -86,5 +90,5 @@ def test_marks_on_a_clean_scan_change_little(extractor):
 
 def test_a_thumbnail_is_described_whole_and_keeps_its_outline(extractor):
     thumbnail = extractor.extract(pixels(SHAPES[0], size=(168, 224)))
-    assert thumbnail.framing == Framing.PLAIN_FRAME
+    assert thumbnail.framing == Framing.WHOLE_PLAIN
     assert len(thumbnail.outline) > 5

@@ -21,7 +21,7 @@ from leafset.model.file import (
     starter_path,
 )
 from leafset.model.hierarchy import Hierarchy
-from leafset.options import RECIPES
+from leafset.options import RECIPE_NAMES
 from tests.support.simulation import Flora
 
 
@@ -32,7 +32,7 @@ def refusal(data):
     return caught.value
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", RECIPE_NAMES)
 def test_a_saved_model_answers_as_the_fitted_one(recipe, tmp_path):
     flora = Flora(species=3, dimensions=spec_for(recipe).dimensions, plant_spread=8)
     pictures = {flora.name(1): (b"first", b"second")}
@@ -94,7 +94,7 @@ def test_a_file_with_a_right_checksum_and_wrong_arrays_is_refused():
     for broken in (
         replace(starter, classifier=looped),
         replace(starter, species=starter.species[1:]),
-        replace(starter, blend=starter.blend * np.nan),
+        replace(starter, recipe=replace(starter.recipe, blend=starter.recipe.blend * np.nan)),
     ):
         assert refusal(model_to_bytes(broken)).code == "damaged_model"
 

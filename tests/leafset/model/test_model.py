@@ -9,7 +9,7 @@ from leafset.arrays import log_normalise
 from leafset.errors import OptionError
 from leafset.features.leaf import Framing, LeafFeatures
 from leafset.model.evidence import Evidence
-from leafset.options import METHODS, RECIPES, Options
+from leafset.options import METHODS, RECIPE_NAMES, Options
 from leafset.results import Notice, Result
 from tests.support.simulation import Flora, simulated_model
 
@@ -35,7 +35,7 @@ leaves = st.lists(log_weights, min_size=SPECIES, max_size=SPECIES).map(evidence)
 plants = st.lists(leaves, min_size=1, max_size=6)
 levels = st.floats(0.5, 0.999)
 every_variant = pytest.mark.parametrize(
-    ("recipe", "method"), [(recipe, method) for recipe in RECIPES for method in METHODS]
+    ("recipe", "method"), [(recipe, method) for recipe in RECIPE_NAMES for method in METHODS]
 )
 
 
@@ -54,7 +54,7 @@ def test_sets_are_never_empty_and_grow_with_the_level(recipe, method, plant, pai
     assert high.set_probability == pytest.approx(sum(probabilities), abs=1e-4)
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", RECIPE_NAMES)
 @given(plant=plants, level=levels)
 def test_tree_sets_are_nodes(recipe, plant, level):
     model = simulated_model(recipe)
@@ -157,5 +157,5 @@ def test_a_kind_of_image_that_calibration_never_saw_is_not_called_calibrated():
 
 def test_evidence_that_was_stored_before_format_2_is_read():
     stored = Evidence.from_bytes(b'["abc", true, []]\n' + np.array([-1, -2], "<f4").tobytes())
-    assert (stored.fingerprint, stored.unfamiliar, stored.strictness) == ("abc", True, 0)
+    assert (stored.fingerprint, stored.unfamiliar, stored.threshold_offset) == ("abc", True, 0)
     assert stored.log_probabilities.tolist() == [-1, -2]

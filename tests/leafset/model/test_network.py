@@ -19,7 +19,7 @@ def random_network(rows):
     scorer = NodeScorer(rng.normal(size=(4, NODES)), rng.normal(size=NODES))
     leaves = rng.normal(size=(5, 4))
     scores = scorer.scores(leaves)
-    return network, scores, network.metric(scorer).distances(leaves, scores)
+    return network, scores, network.mahalanobis_form(scorer).distances(leaves, scores)
 
 
 def covariance(network, species):

@@ -5,8 +5,8 @@ from leafset.model.hierarchy import Hierarchy
 from leafset.model.sets import (
     credible_set,
     most_probable_species,
+    nonconformity,
     smallest_confident_node,
-    surprises,
 )
 
 # The paper's figure 5: species c1 to c8 are 0 to 7, t4 = {c3, c4} is 9 and t1 = {c1..c4} is 12.
@@ -36,7 +36,7 @@ def test_ranked_species_are_added_until_their_mass_reaches_the_level(level, expe
 
 
 def test_a_branch_enters_a_tree_set_by_the_mass_that_was_missing_without_it():
-    surprise = surprises(FIGURE_5, np.log(POSTERIOR), "tree")
-    assert surprise.argmin() == 2
-    missing = np.exp(-np.delete(surprise, 2))
+    scores = nonconformity(FIGURE_5, np.log(POSTERIOR), "tree")
+    assert scores.argmin() == 2
+    missing = np.exp(-np.delete(scores, 2))
     np.testing.assert_allclose(missing, [0.03, 0.03, 0.4, 0.01, 0.01, 0.01, 0.01])

@@ -1,14 +1,15 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.features.leaf import Framing
-from leafset.features.spec import ENCODER_DIMENSIONS
 from leafset.model.scorer import Embedding
 from leafset.training.embedding import fit_frame_guess, framing_centres
 from leafset.training.engine import fit_network, ward_hierarchy
-from leafset.training.recipes import dedicated_features
+from leafset.training.recipes.paper import dedicated_features
 from leafset.training.sample import NEVER_HELD_OUT, Sample, folds_by_plant
 
 
@@ -63,13 +64,15 @@ def test_a_framing_that_one_species_alone_has_is_not_centred_away():
 
 def test_frames_that_a_leaf_lacks_are_guessed_from_leaves_like_it():
     rng, labels = np.random.default_rng(0), np.arange(200) % 4
-    species = rng.normal(size=(4, ENCODER_DIMENSIONS + 60))
+    species = rng.normal(size=(4, DINOV2_SMALL.dimensions + 60))
     vectors = species[labels] + 0.1 * rng.normal(size=(200, species.shape[1]))
-    vectors[:4, ENCODER_DIMENSIONS:] = np.nan
-    sample = sample_of(labels, vectors=vectors)
+    vectors[:4, DINOV2_SMALL.dimensions :] = np.nan
+    sample = replace(sample_of(labels, vectors=vectors), encoder_dimensions=DINOV2_SMALL.dimensions)
     centres = framing_centres(sample)
-    embedding = Embedding(centres, guess=fit_frame_guess(sample, centres))
-    centred = embedding.centre(vectors[:8], sample.framings[:8])[:, ENCODER_DIMENSIONS:]
+    embedding = Embedding(
+        centres, sample.encoder_dimensions, guess=fit_frame_guess(sample, centres)
+    )
+    centred = embedding.centre(vectors[:8], sample.framings[:8])[:, DINOV2_SMALL.dimensions :]
     assert np.corrcoef(centred[:4].ravel(), centred[4:].ravel())[0, 1] > 0.98
 
 

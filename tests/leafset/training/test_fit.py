@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from leafset.errors import DatasetError
+from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.features.leaf import Framing
-from leafset.features.spec import ENCODER_DIMENSIONS, spec_for
+from leafset.features.spec import spec_for
 from leafset.model.evidence import Evidence
 from leafset.model.file import model_from_bytes, model_to_bytes
-from leafset.options import METHODS, RECIPES, Options
+from leafset.options import METHODS, RECIPE_NAMES, Options
 from leafset.training import blend
-from leafset.training import fit as training
+from leafset.training.recipes import default
 from tests.support.simulation import Flora, without_plant_ids
 
 
@@ -78,12 +79,14 @@ def test_the_harder_scene_is_given_part_of_the_easier_ones_margin():
     features = list(leaves.features)
     features[::2] = map(photographed, features[::2])
     model = flora.fit(replace(leaves, features=features)).model
-    isolated, cluttered = model.calibration.strictness
+    isolated, cluttered = model.calibration.threshold_offsets
     assert isolated > 0.2 > cluttered == 0
 
     def covered(leaf, index):
         stored = Evidence.from_bytes(model.weigh(leaf).to_bytes())
-        assert stored.strictness == (cluttered if leaf.framing == Framing.CLUTTERED else isolated)
+        assert stored.threshold_offset == (
+            cluttered if leaf.framing == Framing.CLUTTERED else isolated
+        )
         return flora.name(index) in model.conclude([stored], Options(confidence=0.9)).result.species
 
     scans = [(flora.plant(index, 1)[0], index) for index in np.arange(500) % 20]
@@ -92,7 +95,7 @@ def test_the_harder_scene_is_given_part_of_the_easier_ones_margin():
 
 
 def test_large_data_choose_settings_on_a_part_and_calibrate_on_all(monkeypatch, collection):
-    monkeypatch.setattr(training, "_LEAVES_TO_CHOOSE_BY", 200)
+    monkeypatch.setattr(default, "LEAVES_TO_CHOOSE_BY", 200)
     monkeypatch.setattr(blend, "_MOST_PAIRS", 5000)
     flora, steps = new_plants(), []
     fitted = flora.fit(collection, progress=lambda *step: steps.append(step))
@@ -107,7 +110,9 @@ def test_leaves_with_and_without_frames_are_learned_and_answered(photos):
     flora = Flora(species=4, dimensions=spec_for("default").dimensions)
 
     def photographed(leaf):
-        vector = np.where(np.arange(flora.dimensions) < ENCODER_DIMENSIONS, leaf.vector, np.nan)
+        vector = np.where(
+            np.arange(flora.dimensions) < DINOV2_SMALL.dimensions, leaf.vector, np.nan
+        )
         return replace(leaf, vector=vector, background="cluttered", framing=Framing.CLUTTERED)
 
     leaves = flora.collect(plants=3, leaves=2)
@@ -161,7 +166,7 @@ def test_species_with_one_plant_are_learned_but_left_out_of_calibration():
     assert result.species[0] == flora.name(0)
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", RECIPE_NAMES)
 @pytest.mark.parametrize(("plants", "leaves"), [(1, 1), (1, 2), (2, 1), ([1, 5], 2)])
 def test_two_species_with_very_few_images_make_an_honest_model(recipe, plants, leaves):
     flora = Flora(species=2, plant_spread=0.2, leaf_spread=0.2)

@@ -45,7 +45,7 @@ def extract_many(
     remaining = iter(sources)
     first = list(islice(remaining, _WORTH_PROCESSES))
     extractor: _Extractor
-    if spec.recipe == "paper" and cores > 1 and len(first) == _WORTH_PROCESSES:
+    if spec.encoder is None and cores > 1 and len(first) == _WORTH_PROCESSES:
         # A thread that waits for a child is idle, so another has the child's next image ready.
         extractor, threads = ProcessExtractor(spec, background, cores), 2 * cores
     else:

@@ -1,62 +1,19 @@
-"""DINOv2-small as an ONNX graph that takes any number of patches."""
+"""A DINOv2 encoder as an ONNX graph that takes any number of patches."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from leafset.arrays import Floats
+from leafset.features.encoders.spec import EncoderSpec
 from leafset.features.encoders.weights import Weights
 
-_LAYERS = 12
-_HEADS = 6
-_WIDTH = 384
 _ALL = np.iinfo(np.int64).max
 _PIXEL_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 _PIXEL_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 _RUNTIME = "com.microsoft"
 # With 7 bits, AVX2's paired products cannot saturate, so every processor computes the same sums.
 _LARGEST_WEIGHT = 63
-
-
-def build_graph(weights: Weights, *, lean: bool, quantised: bool = True) -> bytes:
-    """Inputs: `patches`, bytes (1, n, 14*14*3), and their `positions` (1, n, 384).
-
-    Output: `tokens`, (1, 1+n, 384), the class token first. In a `lean` graph only the class token
-    passes the last layer, which changes the others little.
-    """
-    # The first perceptron's gains give its input outliers 25 times the usual range. That is too
-    # wide for 8 bits, unless the gains are moved into its matrix.
-    graph = _Graph(_with_gains_folded(weights, "encoder.layer.0.") if lean else weights)
-    tokens = graph.embed("patches", "positions")
-    for layer in range(_LAYERS):
-        prefix = f"encoder.layer.{layer}."
-        if lean and layer == _LAYERS - 1:
-            first = graph.op(
-                "Add", graph.rows(tokens, 0, 1), graph.summary(tokens, prefix, quantised)
-            )
-            first = graph.op("Add", first, graph.perceptron(first, prefix, quantised))
-            tokens = graph.op("Concat", first, graph.rows(tokens, 1, _ALL), axis=1)
-        else:
-            tokens = graph.op("Add", tokens, graph.attention(tokens, prefix, quantised))
-            change = graph.perceptron(tokens, prefix, quantised and (lean or layer > 0))
-            tokens = graph.op("Add", tokens, change)
-    graph.nodes.append(helper.make_node("Identity", [graph.norm(tokens, "layernorm")], ["tokens"]))
-    model = helper.make_model(
-        helper.make_graph(
-            graph.nodes,
-            "dinov2-small",
-            [
-                helper.make_tensor_value_info("patches", TensorProto.UINT8, [1, "n", 14 * 14 * 3]),
-                helper.make_tensor_value_info("positions", TensorProto.FLOAT, [1, "n", _WIDTH]),
-            ],
-            [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "m", _WIDTH])],
-            graph.constants,
-        ),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)],
-        ir_version=9,
-    )
-    serialised: bytes = model.SerializeToString()
-    return serialised
 
 
 def _with_gains_folded(weights: Weights, prefix: str) -> Weights:
@@ -74,33 +31,75 @@ def _with_gains_folded(weights: Weights, prefix: str) -> Weights:
     }
 
 
-class _Graph:
-    def __init__(self, weights: Weights) -> None:
+class Graph:
+    """Inputs: `patches`, as bytes (1, n, side*side*3), and their `positions` (1, n, width).
+
+    Output: `tokens`, (1, 1+n, width), the class token first.
+    """
+
+    def __init__(self, spec: EncoderSpec, weights: Weights, *, quantised: bool = True) -> None:
+        self.spec = spec
         self.weights = weights
+        self.quantised = quantised
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
+
+    def build(self) -> bytes:
+        tokens = self.norm(self.transformer(self.embed("patches", "positions")), "layernorm")
+        self.nodes.append(helper.make_node("Identity", [tokens], ["tokens"]))
+        describe, width = helper.make_tensor_value_info, self.spec.width
+        inputs = [
+            describe("patches", TensorProto.UINT8, [1, "n", 3 * self.spec.patch_side**2]),
+            describe("positions", TensorProto.FLOAT, [1, "n", width]),
+        ]
+        outputs = [describe("tokens", TensorProto.FLOAT, [1, "m", width])]
+        model = helper.make_model(
+            helper.make_graph(self.nodes, self.spec.repository, inputs, outputs, self.constants),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)],
+            ir_version=9,
+        )
+        return bytes(model.SerializeToString())
+
+    def transformer(self, tokens: str) -> str:
+        """Only the class token passes the last layer, which changes the others little."""
+        # The first perceptron's gains give its input outliers 25 times the usual range. That is
+        # too wide for 8 bits, unless the gains are moved into its matrix.
+        self.weights = _with_gains_folded(self.weights, "encoder.layer.0.")
+        last = self.spec.layers - 1
+        for layer in range(last):
+            tokens = self.layer(tokens, layer)
+        prefix = f"encoder.layer.{last}."
+        first = self.op("Add", self.rows(tokens, 0, 1), self.summary(tokens, prefix))
+        first = self.op("Add", first, self.perceptron(first, prefix, self.quantised))
+        return self.op("Concat", first, self.rows(tokens, 1, _ALL), axis=1)
+
+    def layer(self, tokens: str, number: int, *, float_perceptron: bool = False) -> str:
+        prefix = f"encoder.layer.{number}."
+        tokens = self.op("Add", tokens, self.attention(tokens, prefix))
+        change = self.perceptron(tokens, prefix, self.quantised and not float_perceptron)
+        return self.op("Add", tokens, change)
 
     def embed(self, patches: str, positions: str) -> str:
         kernel, bias = self._pair("embeddings.patch_embeddings.projection")
         kernel = kernel.transpose(0, 2, 3, 1) / _PIXEL_DEVIATION
         bias = bias - (kernel * _PIXEL_MEAN).sum(axis=(1, 2, 3))
         pixels = self.op("Cast", patches, to=TensorProto.FLOAT)
-        embedded = self._linear(pixels, kernel.reshape(_WIDTH, -1), bias, quantised=False)
+        embedded = self._linear(pixels, kernel.reshape(self.spec.width, -1), bias, quantised=False)
         first_position = self.weights["embeddings.position_embeddings"][:, :1]
         class_token = self._constant(self.weights["embeddings.cls_token"] + first_position)
         return self.op("Concat", class_token, self.op("Add", embedded, positions), axis=1)
 
-    def attention(self, tokens: str, prefix: str, quantised: bool) -> str:
+    def attention(self, tokens: str, prefix: str) -> str:
         normed = self.norm(tokens, prefix + "norm1")
-        parts = self._project(normed, prefix, ("query", "key", "value"), quantised)
-        return self._attend(parts, prefix, quantised)
+        parts = self._project(normed, prefix, ("query", "key", "value"))
+        return self._attend(parts, prefix)
 
-    def summary(self, tokens: str, prefix: str, quantised: bool) -> str:
+    def summary(self, tokens: str, prefix: str) -> str:
         """The class token's row of `attention`."""
         normed = self.norm(tokens, prefix + "norm1")
-        query = self._project(self.rows(normed, 0, 1), prefix, ("query",), quantised)
-        others = self._project(normed, prefix, ("key", "value"), quantised)
-        return self._attend(query + others, prefix, quantised)
+        query = self._project(self.rows(normed, 0, 1), prefix, ("query",))
+        others = self._project(normed, prefix, ("key", "value"))
+        return self._attend(query + others, prefix)
 
     def rows(self, tokens: str, start: int, end: int) -> str:
         bounds = (self._constant(np.array([value], np.int64)) for value in (start, end, 1))
@@ -123,21 +122,19 @@ class _Graph:
         )
         return output
 
-    def _project(
-        self, normed: str, prefix: str, roles: tuple[str, ...], quantised: bool
-    ) -> list[str]:
+    def _project(self, normed: str, prefix: str, roles: tuple[str, ...]) -> list[str]:
         matrices, biases = zip(
             *(self._pair(f"{prefix}attention.attention.{role}") for role in roles), strict=True
         )
-        joined = self._linear(normed, np.vstack(matrices), np.hstack(biases), quantised)
+        joined = self._linear(normed, np.vstack(matrices), np.hstack(biases), self.quantised)
         parts = [f"{joined}.{role}" for role in roles]
         self.nodes.append(helper.make_node("Split", [joined], parts, axis=2))
         return parts
 
-    def _attend(self, parts: list[str], prefix: str, quantised: bool) -> str:
-        mixed = self.op("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=_HEADS)
+    def _attend(self, parts: list[str], prefix: str) -> str:
+        mixed = self.op("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=self.spec.heads)
         output = self._scaled(prefix + "attention.output.dense", prefix + "layer_scale1")
-        return self._linear(mixed, *output, quantised)
+        return self._linear(mixed, *output, self.quantised)
 
     def _linear(self, values: str, matrix: Floats, bias: Floats, quantised: bool) -> str:
         if not quantised:

@@ -1,10 +1,11 @@
-"""Running DINOv2-small on chosen patches of an image."""
+"""Running an encoder's graph in ONNX Runtime."""
 
 import hashlib
+import math
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -14,46 +15,43 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from leafset.arrays import Flags, Floats
-from leafset.errors import EncoderError
-from leafset.features.spec import ENCODER_REVISION
+from leafset.errors import cache_error
+from leafset.features.encoders.spec import EncoderSpec
 from leafset.imaging.decode import RgbImage
 from leafset.system import cache_directory, write_whole
 
-PATCH_SIDE = 14
+if TYPE_CHECKING:
+    from leafset.features.encoders.graph import Graph
 
-_TRAINED_GRID = 37
-_WIDTH = 384
 _GRIDS_KEPT = 64
 
 
-class PatchEncoder:
-    """Safe to share between threads. `threads` is how many cores one call may use."""
+class OnnxEncoder:
+    """An `Encoder`. `threads` is how many cores one call may use."""
 
-    def __init__(self, graph: bytes, positions: Floats, threads: int) -> None:
+    def __init__(self, spec: EncoderSpec, graph: bytes, positions: Floats, threads: int) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
         # Idle threads would go on spinning, at the cost of whatever handles the result.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._positions = positions.reshape(_TRAINED_GRID, _TRAINED_GRID * _WIDTH)
+        self._trained_grid = math.isqrt(len(positions))
+        self._positions = positions
         self._positions_on = lru_cache(_GRIDS_KEPT)(self._stretch_positions)
+        self.patch_side = spec.patch_side
 
     @classmethod
-    def load(cls, threads: int, *, lean: bool = True) -> "PatchEncoder":
-        """From the cache, which the first use fills from the published weights."""
-        version = 2 if lean else 1
-        path = cache_directory() / f"encoder-{ENCODER_REVISION[:12]}-{version}.safetensors"
-        graph, positions = _cached(path) or _build(path, lean=lean)
-        return cls(graph, positions, threads)
+    def load(
+        cls, spec: EncoderSpec, threads: int, graph: "type[Graph] | None" = None, version: int = 2
+    ) -> "OnnxEncoder":
+        """From the cache, which the first use fills. `version` tells one `graph` from another."""
+        path = cache_directory() / f"encoder-{spec.revision[:12]}-{version}.safetensors"
+        return cls(spec, *(_cached(path) or _build(path, spec, graph)), threads)
 
     def encode(self, image: RgbImage, kept: Flags) -> Floats:
-        """The class token, then a token per kept patch: (1+n, 384).
-
-        `kept` is (rows, columns), and `image` is exactly that many patches high and wide.
-        """
         rows, columns = kept.shape
-        grid = image.reshape(rows, PATCH_SIDE, columns, PATCH_SIDE, 3).swapaxes(1, 2)
+        grid = image.reshape(rows, self.patch_side, columns, self.patch_side, 3).swapaxes(1, 2)
         row, column = np.nonzero(kept)
         inputs = {
             "patches": grid[row, column].reshape(1, len(row), -1),
@@ -63,10 +61,11 @@ class PatchEncoder:
         return tokens
 
     def _stretch_positions(self, rows: int, columns: int) -> Floats:
-        """The trained position embeddings, stretched over another grid: (rows, columns, 384)."""
-        tall = _stretched(self._positions, rows).reshape(rows, _TRAINED_GRID, _WIDTH)
-        both = _stretched(tall.swapaxes(0, 1).reshape(_TRAINED_GRID, -1), columns)
-        return both.reshape(columns, rows, _WIDTH).swapaxes(0, 1)
+        """The trained position embeddings, stretched over another grid: (rows, columns, width)."""
+        trained = self._trained_grid
+        tall = _stretched(self._positions.reshape(trained, -1), rows).reshape(rows, trained, -1)
+        both = _stretched(tall.swapaxes(0, 1).reshape(trained, -1), columns)
+        return both.reshape(columns, rows, -1).swapaxes(0, 1)
 
 
 def _stretched(values: Floats, rows: int) -> Floats:
@@ -84,13 +83,13 @@ def _cached(path: Path) -> tuple[bytes, Floats] | None:
     return None
 
 
-def _build(path: Path, *, lean: bool) -> tuple[bytes, Floats]:
+def _build(path: Path, spec: EncoderSpec, kind: "type[Graph] | None") -> tuple[bytes, Floats]:
     # Imported here, as every later start is quicker and smaller without them.
-    from leafset.features.encoders.graph import build_graph
+    from leafset.features.encoders.graph import Graph
     from leafset.features.encoders.weights import load_weights
 
-    weights = load_weights()
-    graph = build_graph(weights, lean=lean)
+    weights = load_weights(spec)
+    graph = (kind or Graph)(spec, weights).build()
     positions = weights["embeddings.position_embeddings"][0, 1:]
     stored: dict[str, NDArray[Any]] = {
         "graph": np.frombuffer(graph, np.uint8),
@@ -100,11 +99,7 @@ def _build(path: Path, *, lean: bool) -> tuple[bytes, Floats]:
     try:
         write_whole(path, safetensors.numpy.save(stored))
     except OSError as error:
-        raise EncoderError(
-            "cache_not_writable",
-            f"cannot write to {path.parent} ({error.strerror}); set LEAFSET_CACHE_DIR to a "
-            "folder that you can write to",
-        ) from error
+        raise cache_error(path.parent, error, "LEAFSET_CACHE_DIR") from error
     return graph, positions
 
 

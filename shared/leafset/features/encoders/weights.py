@@ -1,53 +1,65 @@
-"""Obtaining DINOv2-small's published weights."""
+"""Obtaining an encoder's published weights."""
 
+import errno
 import hashlib
 import logging
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 from numpy.typing import NDArray
 
-from leafset.errors import EncoderError
-from leafset.features.spec import ENCODER_REPOSITORY, ENCODER_REVISION
+from leafset.errors import EncoderError, cache_error
+from leafset.features.encoders.spec import EncoderSpec
 
 Weights = dict[str, NDArray[np.float32]]
 
 _FILE = "model.safetensors"
-_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
-_URL = f"https://huggingface.co/{ENCODER_REPOSITORY}/resolve/{ENCODER_REVISION}/{_FILE}"
 
 
-def load_weights() -> Weights:
+def load_weights(spec: EncoderSpec) -> Weights:
     """From the folder in LEAFSET_ENCODER_DIR if that is set, else from Hugging Face."""
     folder = os.environ.get("LEAFSET_ENCODER_DIR")
-    path = Path(folder, _FILE) if folder else _download()
+    path = Path(folder, _FILE) if folder else download_weights(spec)
     try:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise EncoderError(
             "encoder_unavailable",
-            f"cannot read the encoder at {path} ({error.strerror}); save {_URL} there",
+            f"cannot read the encoder at {path} ({error.strerror}); save {_url(spec)} there",
         ) from error
-    if digest != _SHA256:
+    if digest != spec.sha256:
         raise EncoderError(
             "encoder_unavailable",
-            f"{path} is damaged or is another encoder; replace it with {_URL}",
+            f"{path} is damaged or is another encoder; replace it with {_url(spec)}",
         )
     return safetensors.numpy.load_file(path)
 
 
-def _download() -> Path:
+def download_weights(spec: EncoderSpec) -> Path:
     # Its retries and advice would bury the one line that says what to do.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        return Path(hf_hub_download(ENCODER_REPOSITORY, _FILE, revision=ENCODER_REVISION))
+        return Path(hf_hub_download(spec.repository, _FILE, revision=spec.revision))
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
+        cache = Path(constants.HF_HUB_CACHE)
+        try:
+            cache.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=cache).close()
+        except OSError as unusable:
+            raise cache_error(cache, unusable, "HF_HOME") from error
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES):
+            raise cache_error(cache, error, "HF_HOME") from error
         raise EncoderError(
             "encoder_unavailable",
-            f"cannot download the encoder (88 MB, needed once); connect to the internet, or save "
-            f"{_URL} in a folder and set LEAFSET_ENCODER_DIR to it",
+            f"cannot download the encoder ({spec.megabytes} MB, needed once); connect to the "
+            f"internet, or save {_url(spec)} in a folder and set LEAFSET_ENCODER_DIR to it",
         ) from error
+
+
+def _url(spec: EncoderSpec) -> str:
+    return f"https://huggingface.co/{spec.repository}/resolve/{spec.revision}/{_FILE}"

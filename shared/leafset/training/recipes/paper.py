@@ -1,74 +1,37 @@
-"""How each recipe fits the engine to a sample."""
-
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+"""Fitting the `paper` recipe (4.4 and 4.5)."""
 
 import numpy as np
 
-from leafset.arrays import Flags, Floats
+from leafset.arrays import Flags, Floats, log_normalise
+from leafset.model.calibration import NOT_CALIBRATED
 from leafset.model.classifier import Classifier
+from leafset.model.recipes import PaperRecipe
 from leafset.model.scorer import Embedding, NodeScorer
-from leafset.training.embedding import (
-    fit_contrast,
-    fit_frame_guess,
-    framing_centres,
-    principal_axes,
-    whitening,
-)
+from leafset.training.crossfit import cross_fit
+from leafset.training.embedding import framing_centres
 from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy
+from leafset.training.recipes import Fitted, Job
 from leafset.training.sample import Sample, folds_by_plant
 from leafset.training.svm import fit_svms
 
-
-@dataclass(frozen=True)
-class Settings:
-    whitening: float
-    cost: float
-    variance_prior: float
-
-
-CANDIDATES = tuple(
-    Settings(whitening, cost, variance_prior)
-    for whitening, cost in ((0.15, 1.0), (0.5, 0.3), (0.9, 1.0))
-    for variance_prior in (math.inf, 30.0)
-)
-"""What cross-validation chooses from in the `default` recipe. The first wins a tie."""
-
-# With variances of their own, more species would take a good part of a leaf's time to score.
-_MOST_SPECIES_WITH_OWN_VARIANCES = 300
-
+# It calibrates nothing, so it can do with few.
+_FOLDS = 3
 # By cross-validation on the Swedish and Flavia training sets.
 PAPER_COST = 3.0
 PAPER_FEATURE_SHARE = 0.95
 PAPER_VARIANCE_FLOOR = 3.0
 
 
-def candidates_for(species: int) -> list[Settings]:
-    few = species <= _MOST_SPECIES_WITH_OWN_VARIANCES
-    return [settings for settings in CANDIDATES if few or math.isinf(settings.variance_prior)]
-
-
-def fit_default(sample: Sample, candidates: Sequence[Settings]) -> Iterator[Classifier]:
-    """One classifier per candidate, sharing the work that their settings allow."""
-    centres = framing_centres(sample)
-    guess = fit_frame_guess(sample, centres)
-    centred = Embedding(centres, guess=guess).centre(sample.vectors, sample.framings)
-    axes, variances = principal_axes(sample, centred)
-    for (strength, cost), alike in groupby(candidates, lambda one: (one.whitening, one.cost)):
-        embedding = Embedding(
-            centres, (axes * whitening(variances, strength)).astype(np.float16), guess
-        )
-        embedded = embedding.project(centred)
-        hierarchy = ward_hierarchy(sample.species_means(embedded))
-        inside = inside_nodes(hierarchy, sample)
-        scorer = NodeScorer(*fit_svms(embedded, inside, cost * sample.weights))
-        scores = scorer.scores(embedded)
-        contrast = fit_contrast(sample, embedded, variances, strength)
-        for settings in alike:
-            network = fit_network(hierarchy, sample, scores, prior=settings.variance_prior)
-            yield assemble(sample, embedding, hierarchy, scorer, network, contrast)
+def fit_paper_recipe(job: Job) -> Fitted:
+    """Cross-fitted only to learn what a familiar leaf looks like, and for the label audit."""
+    folds = folds_by_plant(job.sample, _FOLDS, job.rng)
+    seed, counted = int(job.rng.integers(2**32)), job.counter(int(folds.max()) + 2)
+    fits = cross_fit(job.sample, folds, lambda rest: counted([fit_paper(rest, seed)]))
+    (classifier,) = counted([fit_paper(job.sample, seed)])
+    recipe = PaperRecipe(NOT_CALIBRATED)
+    if not fits:
+        return Fitted(classifier, recipe)
+    return Fitted(classifier, recipe, fits[0], log_normalise(fits[0].scores.log_likelihood))
 
 
 def fit_paper(sample: Sample, seed: int) -> Classifier:

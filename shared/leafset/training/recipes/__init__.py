@@ -1,0 +1,47 @@
+"""How each recipe fits the engine: a function from a `Job` to what is `Fitted`."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from leafset.arrays import Flags, Floats
+from leafset.model.classifier import Classifier
+from leafset.model.recipes import Recipe
+from leafset.training.crossfit import CrossFit
+from leafset.training.sample import Sample
+
+Counted = Callable[[Iterable[Classifier]], Iterator[Classifier]]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    sample: Sample
+    by_plant: bool
+    """False if images stand in for plants."""
+    marked_in_clutter: Flags
+    rng: np.random.Generator
+    progress: Callable[[int, int], None] | None
+
+    def counter(self, total: int) -> Counted:
+        """Reports progress as classifiers pass through it, from any thread."""
+        steps, lock = iter(range(1, total + 1)), threading.Lock()
+
+        def counted(classifiers: Iterable[Classifier]) -> Iterator[Classifier]:
+            for classifier in classifiers:
+                if self.progress:
+                    with lock:
+                        self.progress(next(steps), total)
+                yield classifier
+
+        return counted
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    classifier: Classifier
+    recipe: Recipe
+    cross_fit: CrossFit | None = None
+    log_probabilities: Floats | None = None
+    """Of the cross-fit's leaves."""

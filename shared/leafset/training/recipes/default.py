@@ -1,0 +1,124 @@
+"""Fitting the `default` recipe, with hyperparameters that cross-validation chooses."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from leafset.arrays import Ints
+from leafset.features.leaf import Framing
+from leafset.model.calibration import NOT_CALIBRATED
+from leafset.model.classifier import Classifier
+from leafset.model.recipes import DefaultRecipe
+from leafset.model.scorer import Embedding, NodeScorer
+from leafset.training.blend import UNFITTED_BLEND
+from leafset.training.calibrate import calibrate, is_tried, typical_set_size
+from leafset.training.crossfit import CrossFit, cross_fit
+from leafset.training.embedding import (
+    fit_contrast,
+    fit_frame_guess,
+    framing_centres,
+    principal_axes,
+    whitening,
+)
+from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy
+from leafset.training.recipes import Fitted, Job
+from leafset.training.sample import NEVER_HELD_OUT, Sample, folds_by_plant
+from leafset.training.svm import fit_svms
+
+_FOLDS = 6
+LEAVES_TO_CHOOSE_BY = 4000
+"""Candidates are compared on the first folds alone, if these hold as many leaves."""
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    whitening: float
+    cost: float
+    variance_prior: float
+
+
+CANDIDATES = tuple(
+    Hyperparameters(whitening, cost, variance_prior)
+    for whitening, cost in ((0.15, 1.0), (0.5, 0.3), (0.9, 1.0))
+    for variance_prior in (math.inf, 30.0)
+)
+"""What cross-validation chooses from in the `default` recipe. The first wins a tie."""
+
+# With variances of their own, more species would take a good part of a leaf's time to score.
+_MOST_SPECIES_WITH_OWN_VARIANCES = 300
+
+
+def fit_default_recipe(job: Job) -> Fitted:
+    folds = folds_by_plant(job.sample, _FOLDS, job.rng)
+    classifier, chosen = _fit_best_candidate(job, folds)
+    if chosen is None:
+        return Fitted(classifier, DefaultRecipe(NOT_CALIBRATED, UNFITTED_BLEND))
+    blind = chosen.blindly_blended()
+    framings, shares = chosen.sample.framings, chosen.sample.plant_shares
+    calibration = replace(
+        calibrate(chosen.plants(blind), job.rng, by_plant=job.by_plant),
+        untried=tuple(kind for kind in Framing if not is_tried(framings == kind, shares)),
+        marks_tried=is_tried(job.marked_in_clutter[chosen.rows], shares),
+    )
+    return Fitted(classifier, DefaultRecipe(calibration, chosen.fit_blend()), chosen, blind)
+
+
+def candidates_for(species: int) -> list[Hyperparameters]:
+    few = species <= _MOST_SPECIES_WITH_OWN_VARIANCES
+    return [settings for settings in CANDIDATES if few or math.isinf(settings.variance_prior)]
+
+
+def fit_default(sample: Sample, candidates: Sequence[Hyperparameters]) -> Iterator[Classifier]:
+    """One classifier per candidate, sharing the work that their settings allow."""
+    centres = framing_centres(sample)
+    guess = fit_frame_guess(sample, centres)
+    centred = Embedding(centres, sample.encoder_dimensions, guess=guess).centre(
+        sample.vectors, sample.framings
+    )
+    axes, variances = principal_axes(sample, centred)
+    for (strength, cost), alike in groupby(candidates, lambda one: (one.whitening, one.cost)):
+        embedding = Embedding(
+            centres,
+            sample.encoder_dimensions,
+            (axes * whitening(variances, strength)).astype(np.float16),
+            guess,
+        )
+        embedded = embedding.project(centred)
+        hierarchy = ward_hierarchy(sample.species_means(embedded))
+        inside = inside_nodes(hierarchy, sample)
+        scorer = NodeScorer(*fit_svms(embedded, inside, cost * sample.weights))
+        scores = scorer.scores(embedded)
+        contrast = fit_contrast(sample, embedded, variances, strength)
+        for settings in alike:
+            network = fit_network(hierarchy, sample, scores, prior=settings.variance_prior)
+            yield assemble(sample, embedding, hierarchy, scorer, network, contrast)
+
+
+def _fit_best_candidate(job: Job, folds: Ints) -> tuple[Classifier, CrossFit | None]:
+    sample = job.sample
+    candidates, count = candidates_for(sample.species_count), int(folds.max() + 1)
+    sizes = np.bincount(folds[folds != NEVER_HELD_OUT])
+    trials = min(int(np.searchsorted(np.cumsum(sizes), LEAVES_TO_CHOOSE_BY)) + 1, count)
+    counted = job.counter(trials * len(candidates) + count * (trials < count) + 1)
+
+    def fits_of(tried: Sequence[Hyperparameters], among: Ints) -> list[CrossFit]:
+        return cross_fit(sample, among, lambda rest: counted(fit_default(rest, tried)))
+
+    fits = fits_of(candidates, np.where(folds < trials, folds, NEVER_HELD_OUT))
+    best = min(range(len(fits)), key=lambda index: _merit(fits[index]), default=0)
+    if trials < count:
+        fits.clear()
+    fits = fits[best : best + 1] or fits_of([candidates[best]], folds)
+    (classifier,) = counted(fit_default(sample, [candidates[best]]))
+    return classifier, next(iter(fits), None)
+
+
+def _merit(fit: CrossFit) -> float:
+    """Lower is better: the size of held-out sets, with the log loss to part sets of one species."""
+    log_probabilities = fit.blended(fit.fit_blend())
+    labels, weights = fit.sample.labels, fit.sample.plant_shares
+    log_loss = -np.average(log_probabilities[np.arange(len(labels)), labels], weights=weights)
+    return float(np.log(typical_set_size(log_probabilities, labels, weights)) + log_loss)
