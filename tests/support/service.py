@@ -52,12 +52,12 @@ class Service:
         self.processes[name] = Process([LEAFSET, *arguments], log, self.environment)
         return self.processes[name]
 
-    def start(self) -> None:
-        """Starts whichever processes are not running, and waits until /readyz agrees."""
+    def start(self, until: str = "/readyz") -> None:
+        """Starts whichever processes are not running, and waits until that route agrees."""
         for process in self.processes.values():
             process.start()
         with self.connect() as probe:
-            eventually(lambda: self._ready(probe), "/readyz")
+            eventually(lambda: self._answers(probe, until), until)
 
     def kill(self) -> None:
         for process in self.processes.values():
@@ -88,11 +88,11 @@ class Service:
         lines = (line for text in texts for line in text.split("\n")[:-1])
         return [json.loads(line) for line in lines if line.startswith("{")]
 
-    def _ready(self, probe: httpx.Client) -> bool:
+    def _answers(self, probe: httpx.Client, route: str) -> bool:
         for process in self.processes.values():
             process.require_running()
         try:
-            return probe.get("/readyz").is_success
+            return probe.get(route).is_success
         except httpx.TransportError:
             return False
 
