@@ -19,7 +19,7 @@ from leafset_platform.db.tables import (
     plants,
 )
 from leafset_platform.deployment import Deployment
-from leafset_platform.models import registry
+from leafset_platform.models import lifecycle as registry
 from leafset_platform.plants.lifecycle import delete_plants
 from leafset_platform.storage import images
 from leafset_platform.storage.images import StoredImage, digests_in_use, try_lock_for_removal

@@ -22,7 +22,6 @@ from leafset_platform.db.tables import (
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
 from leafset_platform.logs import log
-from leafset_platform.plants.lifecycle import withdraw_unstored
 from leafset_platform.plants.records import ALL_SETTLED
 from leafset_platform.queue.backlog import Chunk, release
 from leafset_platform.queue.names import UNPACKING, queue_of

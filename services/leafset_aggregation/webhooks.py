@@ -15,9 +15,10 @@ from leafset.errors import OptionError
 from leafset_platform.db.database import Row
 from leafset_platform.deployment import Deployment
 from leafset_platform.logs import log
-from leafset_platform.webhooks import outbox
+from leafset_platform.webhooks import lifecycle as outbox
 from leafset_platform.webhooks.hosts import allowed_url
-from leafset_platform.webhooks.signing import signed_headers, signing_secrets
+from leafset_platform.webhooks.records import any_due, signing_secrets
+from leafset_platform.webhooks.signing import signed_headers
 from leafset_platform.workers.tallies import ERRORS
 from leafset_platform.workers.worker import Worker
 
@@ -61,7 +62,7 @@ class Sender:
 
     def wake_if_due(self) -> None:
         """Starts retries, and whatever a restart or a lost message left behind."""
-        if outbox.any_due(self._database) and not self._deployment.broker.depth(outbox.QUEUE):
+        if any_due(self._database) and not self._deployment.broker.depth(outbox.QUEUE):
             for _ in range(_SLOTS):
                 outbox.wake_senders(self._deployment)
 

@@ -24,7 +24,7 @@ def create(
     data_dir: DataDir = None,
 ) -> None:
     """Print a new key. Only its hash is kept."""
-    from leafset_platform.clients.keys import create_key
+    from leafset_platform.clients.lifecycle import create_key
 
     print(create_key(open_deployment(data_dir).database, client, role))
 
@@ -32,7 +32,7 @@ def create(
 @app.command()
 def first(data_dir: DataDir = None) -> None:
     """Print a new admin key, unless the deployment has ever had a key."""
-    from leafset_platform.clients.keys import create_first_key
+    from leafset_platform.clients.lifecycle import create_first_key
 
     if key := create_first_key(open_deployment(data_dir).database):
         say("The first key, an admin's. It is not shown again:")
@@ -44,7 +44,7 @@ def first(data_dir: DataDir = None) -> None:
 @app.command("list")
 def list_(data_dir: DataDir = None) -> None:
     """List keys by id, with their client and role."""
-    from leafset_platform.clients.keys import list_keys
+    from leafset_platform.clients.records import list_keys
 
     table = Table("id", "client", "role", "created", "revoked", box=None)
     for key in list_keys(open_deployment(data_dir).database):
@@ -59,7 +59,7 @@ def revoke(
     data_dir: DataDir = None,
 ) -> None:
     """Revoke a key at once. Its client's records stay."""
-    from leafset_platform.clients.keys import revoke_key
+    from leafset_platform.clients.lifecycle import revoke_key
 
     revoke_key(open_deployment(data_dir).database, key_id)
     say("Revoked.")

@@ -39,7 +39,7 @@ def serve(
     from leafset_aggregation.sweeper import reclaim_all
     from leafset_gateway.app import create_app, run_server
     from leafset_gateway.middleware import is_loopback
-    from leafset_platform.clients.keys import create_first_key, ensure_client
+    from leafset_platform.clients.lifecycle import create_first_key, ensure_client
     from leafset_platform.clients.roles import DEFAULT_CLIENT, Caller
     from leafset_platform.deployment import Deployment
     from leafset_platform.provisioning import provision

@@ -6,6 +6,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from leafset.features.spec import ExtractorSpec
+from leafset.options import Options
 from leafset_features.extraction import extract_features, load_extractor
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import leaves
@@ -41,7 +42,7 @@ _SEEN_BEFORE = sa.literal_column(
     " AND earlier.digest = leaves.digest AND earlier.features_key IS NOT NULL)",
     sa.Boolean,
 ).label("seen_before")
-_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "background", "marks"], _SEEN_BEFORE)
+_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "options", "marks"], _SEEN_BEFORE)
 
 
 def create_worker(deployment: Deployment) -> Worker:
@@ -69,7 +70,8 @@ class FeatureSlot:
     def extract(self, leaf: Row) -> Changes:
         spec = self._deployment.models.load(leaf.model_id).spec
         marks = marks_from_json(leaf.marks)
-        key = hashlib.sha256(repr((spec.key, leaf.background, marks)).encode()).hexdigest()[:24]
+        background = Options(**leaf.options).background
+        key = hashlib.sha256(repr((spec.key, background, marks)).encode()).hexdigest()[:24]
         image = StoredImage(leaf.client_id, leaf.digest)
         database = self._deployment.database
         if known := leaf.seen_before and database.read(
@@ -84,7 +86,7 @@ class FeatureSlot:
                 self._threads,
                 self._read(image, leaf),
                 self._deployment.settings.max_image_pixels,
-                leaf.background,
+                background,
                 marks,
             )
         if needs_working_copy(leaf.size):

@@ -9,7 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.problems import Forbidden, Unauthenticated
-from leafset_platform.clients.keys import find_caller
+from leafset_platform.clients.records import find_caller
 from leafset_platform.clients.roles import Caller, Role
 from leafset_platform.errors import Outage
 
@@ -41,7 +41,7 @@ def _allowing(*roles: Role) -> Callable[..., Awaitable[Caller]]:
         credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
     ) -> Caller:
         caller = await authenticate(gateway, credentials.credentials if credentials else None)
-        request.state.key_id = caller.key_id
+        request.state.key_id, request.state.client_id = caller.key_id, caller.client_id
         if caller.role not in roles:
             raise Forbidden(
                 "role_forbidden",

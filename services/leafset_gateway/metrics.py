@@ -21,9 +21,9 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from leafset_platform.queue.backlog import count_released, count_waiting
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
+from leafset_platform.queue.backlog import count_released, count_waiting
 from leafset_platform.queue.names import LANES, NEXT_STAGE, SERVICES
 from leafset_platform.workers.presence import count_workers
 from leafset_platform.workers.tallies import METRICS

@@ -5,7 +5,8 @@ from pydantic import BaseModel, Field
 
 from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
-from leafset_platform.webhooks.signing import rotate_secret, signing_secrets
+from leafset_platform.webhooks.lifecycle import rotate_secret
+from leafset_platform.webhooks.records import signing_secrets
 
 
 def _uncached(response: Response) -> None:

@@ -10,14 +10,13 @@ from leafset.datasets.files.archive import Archive
 from leafset.errors import ImageError
 from leafset.name_check import label_warnings
 from leafset.results import Notice
+from leafset.serialising import to_json
 from leafset_platform.batches.lifecycle import CANCELLED
 from leafset_platform.db.database import Row
 from leafset_platform.ids import member_id
 from leafset_platform.storage.images import needs_working_copy
 
 Values = dict[str, object]
-
-_LEAVES_PER_STEP = 250
 
 
 @dataclass
@@ -28,7 +27,7 @@ class Step:
     leaves: list[Values] = field(default_factory=list)
 
     def hopeless_plants(self) -> list[str]:
-        """No leaf of these will ever reach aggregation."""
+        """Plants whose leaves have all failed already, so no stage will pass them on."""
         hopeful = {leaf["plant_id"] for leaf in self.leaves if leaf["stage"]}
         return [str(plant["id"]) for plant in self.plants if plant["id"] not in hopeful]
 
@@ -40,8 +39,8 @@ class Step:
         )
 
 
-def steps(batch: Row, plants: Sequence[Plant]) -> Iterator[Step]:
-    """Whole plants, from the first that has no row yet. Ids follow the manifest's order."""
+def steps(batch: Row, plants: Sequence[Plant], size: int) -> Iterator[Step]:
+    """About `size` leaves at a time, from the first plant with no row. Ids keep their order."""
     leaf_number = sum(len(plant.leaves) for plant in plants[: batch.unpacked])
     step = Step()
     for number in range(batch.unpacked, len(plants)):
@@ -51,7 +50,7 @@ def steps(batch: Row, plants: Sequence[Plant]) -> Iterator[Step]:
             place = {"id": member_id(batch.id, leaf_number), "plant_id": plant_id}
             step.leaves.append({**place, "position": position, **_leaf_values(batch, leaf)})
             leaf_number += 1
-        if len(step.leaves) >= _LEAVES_PER_STEP:
+        if len(step.leaves) >= size:
             yield step
             step = Step()
     if step.plants:
@@ -62,8 +61,6 @@ def _plant_values(batch: Row, plant: Plant) -> Values:
     return {
         **_inherited(batch),
         "batch_id": batch.id,
-        "confidence": batch.confidence,
-        "method": batch.method,
         "external_id": _storable(plant.plant_id),
         "label": _storable(plant.species),
         "label_warnings": [_notice(each) for each in label_warnings(plant.labels)] or None,
@@ -81,7 +78,7 @@ def _leaf_values(batch: Row, leaf: Leaf) -> Values:
             file = {
                 "digest": hashlib.sha256(f"{batch.digest}:{place.start}".encode()).hexdigest(),
                 "size": place.size,
-                "entry": {"batch_id": batch.id, "place": list(vars(place).values())},
+                "entry": {"batch_id": batch.id, "place": to_json(place)},
             }
         except ImageError as error:
             problem = problem or error
@@ -104,7 +101,7 @@ def _inherited(batch: Row) -> Values:
         "client_id": batch.client_id,
         "request_id": batch.request_id,
         "model_id": batch.model_id,
-        "background": batch.background,
+        "options": batch.options,
     }
 
 

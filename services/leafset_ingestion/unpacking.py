@@ -12,6 +12,7 @@ from leafset.errors import DatasetError, LeafsetError
 from leafset_ingestion.batch_rows import Step, steps
 from leafset_platform.batches.contents import read_contents
 from leafset_platform.batches.lifecycle import end_batch, finish_batches
+from leafset_platform.checkpoints import checkpoint
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.tables import UNSEALED, batches, leaves, plants
 from leafset_platform.errors import NotFound, Outage
@@ -21,9 +22,8 @@ from leafset_platform.queue.names import UNPACKING, queue_of
 from leafset_platform.storage.blobs import read_blob
 from leafset_platform.storage.images import archive_blob, manifest_blob
 from leafset_platform.storage.streams import seekable_file
-from leafset_platform.webhooks.outbox import wake_senders
+from leafset_platform.webhooks.lifecycle import wake_senders
 from leafset_platform.workers.leases import MAX_CRASHES, Lease, claiming
-from leafset_platform.checkpoints import checkpoint
 from leafset_platform.workers.worker import Worker
 
 TURN_SECONDS = 2
@@ -85,7 +85,7 @@ class Unpacker:
             "warnings": [asdict(notice) for notice in collection.notices],
             "passthrough": list(collection.columns),
         }
-        for number, step in enumerate(steps(batch, found)):
+        for number, step in enumerate(steps(batch, found, self._deployment.settings.unpack_step)):
             if number and time.monotonic() > turn_ends and self._deployment.broker.depth(UNPACKING):
                 return True
             if self._worker.stopping.is_set() or not self._add(step, held, described):

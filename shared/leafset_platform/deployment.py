@@ -4,7 +4,7 @@ from pathlib import Path
 
 from leafset.errors import OptionError
 from leafset_platform.db.database import Database
-from leafset_platform.models.registry import ModelRegistry
+from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.queue.broker import Broker, CeleryBroker, LocalBroker
 from leafset_platform.queue.signals import LocalSignals, RedisSignals, Signals
 from leafset_platform.settings import Backends, Settings

@@ -13,7 +13,7 @@ from leafset.model.file import load_model, starter_path
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import models
 from leafset_platform.deployment import Deployment
-from leafset_platform.models import registry
+from leafset_platform.models import lifecycle as registry
 from leafset_platform.storage import images
 
 STARTER_NAME = "starter"

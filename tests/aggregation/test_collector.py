@@ -3,7 +3,7 @@ from datetime import timedelta
 
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
 from leafset_platform.db.tables import now, plants
-from leafset_platform.plants.lifecycle import SETTLED, delete_plants, insert_plant
+from leafset_platform.plants.lifecycle import SETTLED, delete_plants
 from leafset_platform.plants.records import load_plants
 from leafset_platform.storage.blobs import read_blob, write_blob
 from leafset_platform.storage.images import StoredImage, store_derived
@@ -13,8 +13,6 @@ from tests.support.plants import (
     accept,
     configure,
     leaf_rows,
-    new_leaves,
-    new_plant,
     set_leaves,
 )
 
@@ -45,17 +43,20 @@ def test_only_images_that_nothing_else_uses_are_removed(deployment):
     assert len(deployment.database.read(plants.select())) == 2
 
 
-def test_the_collector_leaves_an_image_that_is_being_uploaded_again(deployment):
+def test_the_collector_leaves_an_image_that_is_being_uploaded_again(deployment, monkeypatch):
     delete(deployment, accept(deployment, b"leaf"))
-    again = new_plant(deployment)
+    put, runs = deployment.blobs.put, []
+
+    def put_then_collect(*blob):
+        put(*blob)
+        runs.extend(pool.submit(run, deployment) for run in (collect_deleted, collect_unreferenced))
+        # On PostgreSQL they pass the locked client by. On SQLite they wait for the commit.
+        wait(runs, timeout=0.5)
+
+    monkeypatch.setattr(deployment.blobs, "put", put_then_collect)
     with ThreadPoolExecutor() as pool:
-        with deployment.database.transaction() as connection:
-            insert_plant(deployment, connection, again, new_leaves(b"leaf"), "interactive")
-            write_blob(deployment.blobs, image_of(again, b"leaf").original, b"leaf")
-            runs = [pool.submit(run, deployment) for run in (collect_deleted, collect_unreferenced)]
-            # On PostgreSQL they pass the locked client by. On SQLite they wait for the commit.
-            wait(runs, timeout=0.5)
-        assert [run.result() for run in runs] == [None, None]
+        again = accept(deployment, b"leaf")
+    assert [run.result() for run in runs] == [None, None]
     assert read_blob(deployment.blobs, image_of(again, b"leaf").original) == b"leaf"
 
 

@@ -5,8 +5,8 @@ from leafset_platform.db.tables import leaves, now, plants
 from leafset_platform.plants.lifecycle import SETTLED
 from leafset_platform.queue.backlog import release
 from tests.support.batches import store_batch, unpack
-from tests.support.queues import take_messages
 from tests.support.plants import accept, leaf_rows, set_leaves
+from tests.support.queues import take_messages
 
 
 def test_a_lost_message_is_sent_again_but_a_slow_one_is_not_copied(deployment):

@@ -10,11 +10,10 @@ from leafset_aggregation.fusion import fuse_plant
 from leafset_aggregation.webhooks import MAX_ATTEMPTS, Sender
 from leafset_platform.batches.lifecycle import end_batch, retry_batch
 from leafset_platform.db.database import Clock
-from leafset_platform.db.tables import plants
+from leafset_platform.db.tables import plants, webhooks
 from leafset_platform.plants.lifecycle import SETTLED, delete_plants
 from leafset_platform.plants.records import load_plants
-from leafset_platform.webhooks.outbox import claim_next
-from leafset_platform.webhooks.tables import webhooks
+from leafset_platform.webhooks.lifecycle import claim_next
 from tests.support.batches import set_batch, store_batch, unpack
 from tests.support.plants import accept, configure, set_leaves
 from tests.support.receiver import run_receiver

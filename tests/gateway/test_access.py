@@ -1,6 +1,7 @@
 import pytest
 
-from leafset_platform.clients.keys import list_keys, revoke_key
+from leafset_platform.clients.lifecycle import revoke_key
+from leafset_platform.clients.records import list_keys
 from tests.support.api import IDENTIFICATIONS, assert_problem, identify, images, leaf, post, url_of
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from leafset_aggregation.fusion import fuse_plants
 from leafset_aggregation.sweeper import Sweeper
-from leafset_ingestion import batch_rows, unpacking
+from leafset_ingestion import unpacking
 from leafset_platform.batches.lifecycle import (
     cancel_batch,
     delete_batches,
@@ -19,8 +19,8 @@ from leafset_platform.queue.names import UNPACKING
 from leafset_platform.storage.images import archive_blob, read_original
 from tests.support.batches import batch_row, set_batch, store_batch, unpack
 from tests.support.models import starter_variant
-from tests.support.queues import take_messages
 from tests.support.plants import configure, leaf_rows
+from tests.support.queues import take_messages
 
 TWO = {"a.jpg": b"first", "b.jpg": b"second"}
 

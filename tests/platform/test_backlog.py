@@ -2,13 +2,13 @@ from collections import Counter
 
 import pytest
 
-from leafset_platform.clients.keys import ensure_client
+from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import leaves
 from leafset_platform.errors import TooManyRequests, Unavailable
 from leafset_platform.plants.lifecycle import SETTLED
 from leafset_platform.queue.backlog import choose_lane, release
-from tests.support.queues import take_messages
 from tests.support.plants import accept, configure, leaf_rows, set_leaves
+from tests.support.queues import take_messages
 
 
 def in_flight(deployment):

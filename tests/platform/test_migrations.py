@@ -1,19 +1,25 @@
+from datetime import datetime
+
 import pytest
 import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 
 from leafset.errors import OptionError
 from leafset.model.file import load_model
+from leafset.options import Options
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import metadata, models
-from leafset_platform.provisioning import add_starter, provision, starter_is_outdated
-from leafset_platform.webhooks.tables import webhooks
+from leafset_platform.db.tables import metadata, models, now, plants
+from leafset_platform.plants.records import load_plants
+from leafset_platform.provisioning import add_starter, migrate, provision, starter_is_outdated
+from tests.support.batches import batch_row
 from tests.support.models import starter_variant
+from tests.support.plants import leaf_rows
 
 
 def test_the_migrations_give_the_tables_that_the_code_declares(deployment):
-    assert webhooks.metadata is metadata
     with deployment.database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
@@ -71,3 +77,35 @@ def test_stored_files_are_not_given_a_new_database(deployment, tmp_path):
     for _ in range(2):
         with pytest.raises(OptionError, match="restore the database first"):
             provision(deployment)
+
+
+def test_rows_of_the_first_release_are_carried_over(deployment):
+    with deployment.database.transaction() as connection:
+        metadata.drop_all(connection)
+        connection.execute(sa.text("DROP TABLE alembic_version"))
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "leafset_platform.db:migrations")
+        command.upgrade(config, "0003")
+        old = sa.MetaData()
+        old.reflect(connection)
+
+        def insert(table, **values):
+            blank = {str: "x", bool: False, int: 0, datetime: now()}
+            needed = (each for each in old.tables[table].c if not each.nullable)
+            filled = {each.name: blank.get(each.type.python_type) for each in needed}
+            connection.execute(old.tables[table].insert().values(filled | values))
+
+        options = {"confidence": 0.975, "method": "tree", "background": "plain"}
+        insert("clients")
+        insert("models")
+        insert("batches", **options)
+        insert("plants", **options, id="kept", status="queued")
+        insert("plants", **options, id="unanswered", storing_since=1.0, idempotency_key="once")
+        insert("leaves", id="a", plant_id="kept", background="plain")
+        insert("leaves", id="b", plant_id="unanswered", stage="features")
+    migrate(deployment.database)
+    [plant] = load_plants(deployment.database, ["kept", "unanswered"])
+    assert (plant.id, plant.options) == ("kept", Options(**options))
+    assert leaf_rows(deployment, plant)[0].options == {"background": "plain"}
+    assert batch_row(deployment, "x").options == options
+    assert not any(row.idempotency_key for row in deployment.database.read(plants.select()))

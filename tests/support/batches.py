@@ -3,9 +3,10 @@
 import json
 from zipfile import ZipFile
 
+from leafset.options import Options
 from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
-from leafset_platform.clients.keys import ensure_client
+from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import batches
 from leafset_platform.workers.worker import Worker
 from tests.support.plants import MemoryFile
@@ -44,9 +45,7 @@ def store_batch(deployment, entries, manifest=None, client="herbarium", **fields
     batch = NewBatch(
         client_id=ensure_client(deployment.database, client),
         request_id="test",
-        confidence=0.9,
-        method="ranked",
-        background="auto",
+        options=Options(confidence=0.9),
         **{"model_id": deployment.models.active_id(), **fields},
     )
     archive = MemoryFile(

@@ -9,7 +9,7 @@ from functools import cache
 import httpx
 
 from leafset.drawing import SHAPES, draw_leaf
-from leafset_platform.webhooks.tables import webhooks
+from leafset_platform.db.tables import webhooks
 from tests.support.api import IDENTIFICATIONS, leaf, submit
 from tests.support.batches import results, submit_batch
 from tests.support.command import csv_rows

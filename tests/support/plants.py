@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from leafset_platform.clients.keys import ensure_client
+from leafset.options import Options
+from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import leaves, plants
 from leafset_platform.plants.lifecycle import NewLeaf, NewPlant, accept_plant
 
@@ -37,9 +38,7 @@ def new_plant(deployment, client="herbarium", **fields):
         client_id=ensure_client(deployment.database, client),
         request_id="test",
         model_id=deployment.models.active_id(),
-        confidence=0.9,
-        method="ranked",
-        background="auto",
+        options=Options(confidence=0.9),
         **fields,
     )
 

@@ -17,7 +17,7 @@ from typing import Any
 
 import httpx
 
-from leafset_platform.clients.keys import create_key
+from leafset_platform.clients.lifecycle import create_key
 from leafset_platform.clients.roles import Role
 from leafset_platform.deployment import Deployment
 from leafset_platform.provisioning import provision

@@ -1,15 +1,16 @@
 """What a batch's request holds, and the checks that are cheap enough to refuse it at once."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
 
-from pydantic import Json, WithJsonSchema
+from pydantic import Json
 
 from leafset.datasets.files.archive import Archive, check_declared_sizes
 from leafset.datasets.files.entries import is_table
 from leafset.datasets.manifests.columns import check_fields
 from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.errors import DatasetError
-from leafset_gateway.identifications.forms import Options, Text
+from leafset_gateway.identifications.forms import SubmissionForm, Text, json_text
 from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.batches.contents import count_readable, read_contents
 from leafset_platform.batches.lifecycle import NewBatch
@@ -41,16 +42,15 @@ _PAST_A_LIMIT = {
 }
 
 
-class BatchForm(Options):
+class BatchForm(SubmissionForm):
+    hashed_defaults: ClassVar[Mapping[str, object]] = {
+        **SubmissionForm.hashed_defaults,
+        "columns": None,
+    }
+
     columns: Annotated[
         Json[dict[Text, Text]] | None,
-        WithJsonSchema(
-            {
-                "type": "string",
-                "description": "A JSON object that names the manifest's header for a field.",
-                "examples": ['{"plant_id": "Arbre"}'],
-            }
-        ),
+        json_text("A JSON object that names the header for a field.", {"plant_id": "Arbre"}),
     ] = None
 
 

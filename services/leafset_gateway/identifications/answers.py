@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from fastapi import Response
 
-from leafset.options import Method
 from leafset_gateway.context import Watch
 from leafset_gateway.identifications.views import PREFIX, Identification, describe
 from leafset_gateway.problems import problem
@@ -13,14 +12,14 @@ from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.plants.lifecycle import plant_not_found
-from leafset_platform.plants.records import Plant, load_plants
+from leafset_platform.plants.records import PlantRecord, load_plants
 
 ACCEPTED: dict[int | str, dict[str, object]] = {
     202: {"model": Identification, "description": "Accepted and still at work; see `Location`."}
 }
 
 
-def find_plant(deployment: Deployment, caller: Caller, plant_id: str) -> Plant:
+def find_plant(deployment: Deployment, caller: Caller, plant_id: str) -> PlantRecord:
     for plant in load_plants(deployment.database, [plant_id]):
         # An identify key is public, so it opens only what was made with it.
         if plant.client_id == caller.client_id and (
@@ -31,19 +30,12 @@ def find_plant(deployment: Deployment, caller: Caller, plant_id: str) -> Plant:
 
 
 def view_plant(
-    deployment: Deployment,
-    caller: Caller,
-    plant_id: str,
-    confidence: float | None = None,
-    method: Method | None = None,
+    deployment: Deployment, caller: Caller, plant_id: str, **changes: object
 ) -> Identification:
-    """With a level or a method, the sets are cut again from the stored evidence."""
+    """With changes to its options, the sets are cut again from the stored evidence."""
     plant = find_plant(deployment, caller, plant_id)
     model = deployment.models.load(plant.model_id)
-    cut = (confidence or plant.confidence, method or plant.method)
-    if plant.result and cut != (plant.confidence, plant.method):
-        plant = plant.concluded(model, *cut)
-    return describe(plant, model, *cut)
+    return describe(plant.read_with(model, changes), model)
 
 
 async def await_plant(

@@ -4,13 +4,14 @@ from fastapi import APIRouter
 
 from leafset.errors import OptionError
 from leafset.names import NameIndex, parse_name
+from leafset.options import READING_OPTIONS
 from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.identifications.answers import view_plant
+from leafset_gateway.identifications.answers import find_plant, view_plant
 from leafset_gateway.identifications.forms import DeterminationInput, RecordId
 from leafset_gateway.identifications.views import PREFIX, Identification
-from leafset_platform.db.tables import now, plants
 from leafset_platform.errors import Conflict
+from leafset_platform.plants.lifecycle import determine_plant
 
 router = APIRouter(prefix=PREFIX, tags=["identifications"])
 
@@ -21,27 +22,19 @@ def determine(
 ) -> Identification:
     """Record the species that a person settled on. It may be one that the model does not know."""
     deployment = gateway.deployment
-    shown = view_plant(deployment, caller, id, choice.confidence, choice.method)
-    if shown.status in ("queued", "running"):
+    changes = choice.model_dump(include=set(READING_OPTIONS))
+    plant = find_plant(deployment, caller, id)
+    if not plant.finished:
         raise Conflict("not_finished", "the identification has no result yet")
+    model = deployment.models.load(plant.model_id)
     species = None
     if choice.species is not None:
-        known = NameIndex(each.name for each in deployment.models.load(shown.model).species)
+        known = NameIndex(each.name for each in model.species)
         species = known.find(choice.species) or parse_name(choice.species).canonical
         if not species:
             raise OptionError("invalid_request", "species: give a name, or null for none of these")
-    recorded = choice.revision in (None, shown.revision) and deployment.database.write(
-        plants.update()
-        .where(plants.c.id == id, plants.c.revision == shown.revision)
-        .values(
-            determined_at=now(),
-            determined_species=species,
-            determined_in_set=shown.result is not None and species in shown.result.species,
-            shown_result=shown.result and shown.result.to_dict(),
-            updated_at=now(),
-        )
-        .returning(plants.c.id)
-    )
-    if not recorded:
+    if choice.revision not in (None, plant.revision) or not determine_plant(
+        deployment.database, plant.read_with(model, changes), species
+    ):
         raise Conflict("revision_changed", "revision: the leaves have changed; look at the new set")
-    return view_plant(deployment, caller, id, choice.confidence, choice.method)
+    return view_plant(deployment, caller, id, **changes)

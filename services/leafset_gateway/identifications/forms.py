@@ -1,9 +1,11 @@
 """What callers send."""
 
+import hashlib
 import json
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
 
-from fastapi import Path, Query
+from fastapi import Header, Path, Query
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -16,11 +18,14 @@ from pydantic import (
 
 from leafset.errors import OptionError
 from leafset.marks import Marks, Point
-from leafset.options import DEFAULT_OPTIONS, MAX_CONFIDENCE, MIN_CONFIDENCE, Background, Method
+from leafset.options import Options
 from leafset_gateway.problems import Forbidden
+from leafset_gateway.reading import OptionChangesBody
 from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.clients.roles import Caller
-from leafset_platform.models.registry import NAME_PATTERN
+from leafset_platform.deployment import Deployment
+from leafset_platform.errors import NotFound
+from leafset_platform.models.lifecycle import NAME_PATTERN
 from leafset_platform.plants.lifecycle import MAX_LEAVES, NewLeaf
 from leafset_platform.settings import Settings
 from leafset_platform.webhooks.hosts import allowed_url
@@ -28,9 +33,15 @@ from leafset_platform.webhooks.hosts import allowed_url
 DEFAULT_WAIT = 30
 
 Text = Annotated[str, StringConstraints(max_length=255, pattern=r"^[^\x00]*$")]
-Confidence = Annotated[float, Field(ge=MIN_CONFIDENCE, le=MAX_CONFIDENCE)]
 RecordId = Annotated[str, Path(max_length=64, pattern=r"^[^\x00]*$")]
 Wait = Annotated[float, Query(ge=0, le=300, description="Seconds to wait for the result.")]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        pattern=r"^[ -~]{1,255}$",
+        description="Repeating a request with the same key gives the first one's record.",
+    ),
+]
 
 IMAGES_SCHEMA = {
     "images": {
@@ -69,7 +80,7 @@ class MarksInput(_Strict):
             raise OptionError(error.code, f"{subject}: {error.message}") from None
 
 
-def _json_text(description: str, example: object) -> WithJsonSchema:
+def json_text(description: str, example: object) -> WithJsonSchema:
     return WithJsonSchema(
         {"type": "string", "description": description, "examples": [json.dumps(example)]}
     )
@@ -91,7 +102,7 @@ def _depth(value: object) -> int:
 class LeavesForm(_Strict):
     marks: Annotated[
         Json[list[MarksInput | None]] | None,
-        _json_text("A JSON list in the order of the images; null for none.", [_MARKS_EXAMPLE]),
+        json_text("A JSON list in the order of the images; null for none.", [_MARKS_EXAMPLE]),
     ] = None
 
     def new_leaves(self, images: list[Upload]) -> list[NewLeaf]:
@@ -108,12 +119,15 @@ class LeavesForm(_Strict):
         ]
 
 
-class Options(_Strict):
-    """How plants are to be identified."""
+class SubmissionForm(Options, _Strict):
+    """The fields that a plant's form and a batch's share."""
 
-    confidence: Confidence = Field(DEFAULT_OPTIONS.confidence, description="The level of the set.")
-    method: Method = "ranked"
-    background: Background = "auto"
+    hashed_defaults: ClassVar[Mapping[str, object]] = {
+        **{"confidence": 0.95, "method": "ranked", "background": "auto"},
+        **dict.fromkeys(("model", "external_id", "metadata", "callback_url")),
+    }
+    """Stored fingerprints include these. Never add to them, or retries fail after an upgrade."""
+
     model: str | None = Field(
         None, pattern=NAME_PATTERN, description="An id or a name. By default, the active model."
     )
@@ -122,7 +136,7 @@ class Options(_Strict):
     )
     metadata: Annotated[
         Json[Annotated[dict[str, Any], AfterValidator(_plain_json)]] | None,
-        _json_text("A JSON object, kept and returned as it is.", {"locality": "Montpellier"}),
+        json_text("A JSON object, kept and returned as it is.", {"locality": "Montpellier"}),
     ] = None
     callback_url: str | None = Field(
         None,
@@ -130,7 +144,31 @@ class Options(_Strict):
         description="Gets a signed webhook at the end, if its host is listed.",
     )
 
-    def checked_callback(self, settings: Settings, caller: Caller) -> str | None:
+    def fingerprint(self, *files: object) -> str:
+        """A hash of the request. A field that is left at its default never changes it."""
+        fields = {**self.hashed_defaults, **self.model_dump(exclude_defaults=True)}
+        return hashlib.sha256(json.dumps([fields, *files], sort_keys=True).encode()).hexdigest()
+
+    def submission(self, deployment: Deployment, caller: Caller) -> dict[str, Any]:
+        """The fields of a `Submission` that the form and its sender decide."""
+        return {
+            "client_id": caller.client_id,
+            "model_id": self._model_id(deployment),
+            "options": Options(**self.model_dump(include=set(Options.model_fields))),
+            "external_id": self.external_id,
+            "metadata": self.metadata,
+            "callback_url": self._checked_callback(deployment.settings, caller),
+        }
+
+    def _model_id(self, deployment: Deployment) -> str:
+        if self.model is None:
+            return deployment.models.active_id()
+        try:
+            return deployment.models.find(self.model).id
+        except NotFound as error:
+            raise OptionError(error.code, f"model: {error.message}") from None
+
+    def _checked_callback(self, settings: Settings, caller: Caller) -> str | None:
         if self.callback_url is None:
             return None
         if caller.role == "identify":
@@ -139,18 +177,19 @@ class Options(_Strict):
         return str(allowed_url(self.callback_url, settings.webhook_hosts))
 
 
-class IdentificationForm(Options, LeavesForm):
-    pass
+class IdentificationForm(SubmissionForm, LeavesForm):
+    hashed_defaults: ClassVar[Mapping[str, object]] = {
+        **SubmissionForm.hashed_defaults,
+        "marks": None,
+    }
 
 
 class LeafPatch(_Strict):
     marks: MarksInput | None = Field(description="Null clears them.")
 
 
-class DeterminationInput(_Strict):
-    """The last three fields say which set the person saw. By default, the stored one."""
+class DeterminationInput(OptionChangesBody, _Strict):  # type: ignore[misc]
+    """The options and `revision` say which set the person saw. By default, the stored one."""
 
     species: Text | None = Field(description="Null for none of these.", examples=["Quercus ilex"])
-    confidence: Confidence | None = None
-    method: Method | None = None
     revision: int | None = Field(None, description="409 if the plant has changed since.")

@@ -17,7 +17,7 @@ from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Unavailable
 from leafset_platform.plants.lifecycle import leaf_not_found
-from leafset_platform.plants.records import Leaf
+from leafset_platform.plants.records import LeafRecord
 from leafset_platform.queue.names import THUMBNAILS
 from leafset_platform.storage.blobs import read_blob
 from leafset_platform.storage.images import StoredImage, stream_original
@@ -26,7 +26,7 @@ router = APIRouter(prefix=f"{PREFIX}/{{id}}/leaves/{{leaf}}", tags=["leaves"])
 
 _THUMBNAIL_WAIT_SECONDS = 20
 _HEADERS = {"Cache-Control": "private, max-age=3600", "Content-Security-Policy": "sandbox"}
-# The bytes decide. Whatever else was uploaded is served as a download, never as a page.
+# The type comes from the file's first bytes. Anything else is a download, never a page.
 _SIGNATURES = {
     rb"\xff\xd8\xff": "image/jpeg",
     rb"\x89PNG": "image/png",
@@ -45,7 +45,7 @@ def get_image(
 ) -> StreamingResponse:
     """The file exactly as it was uploaded, with its metadata."""
     found = _find_leaf(gateway.deployment, caller, id, leaf)
-    if not found.has_file:
+    if found.digest is None:
         raise NotFound("no_file", "the leaf has no file")
     pieces = stream_original(gateway.deployment.blobs, caller.client_id, found)
     head = next(pieces, b"")
@@ -68,8 +68,8 @@ async def get_thumbnail(
     """An upright JPEG of at most 640 pixels, with no metadata."""
     deployment = gateway.deployment
     found = await asyncio.to_thread(_find_leaf, deployment, caller, id, leaf)
-    if found.error and not (found.decoded and found.has_file):
-        raise NotFound("no_thumbnail", found.error["message"])
+    if found.error and not (found.decoded and found.digest):
+        raise NotFound("no_thumbnail", found.error.message)
     name = StoredImage(caller.client_id, str(found.digest)).thumbnail
     with gateway.watch(name) as watch:
         if stored := await _stored_thumbnail(deployment, name):
@@ -91,7 +91,7 @@ async def _stored_thumbnail(deployment: Deployment, name: str) -> Response | Non
     return Response(jpeg, media_type="image/jpeg", headers=_HEADERS)
 
 
-def _find_leaf(deployment: Deployment, caller: Caller, plant_id: str, leaf_id: str) -> Leaf:
+def _find_leaf(deployment: Deployment, caller: Caller, plant_id: str, leaf_id: str) -> LeafRecord:
     for leaf in find_plant(deployment, caller, plant_id).leaves:
         if leaf.id == leaf_id:
             return leaf

@@ -6,15 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from leafset.conclusion import conclude_plant
 from leafset.features.leaf import LeafFeatures
 from leafset.marks import Landmarks, Point
-from leafset.model.evidence import Evidence
 from leafset.model.model import Model
 from leafset.name_check import NameCheck
-from leafset.options import Method, Options, Scene
+from leafset.options import Scene
 from leafset.results import Notice, Result
 from leafset_gateway.identifications.forms import MarksInput
-from leafset_platform.plants.records import Leaf, Plant, Status
+from leafset_platform.plants.records import LeafRecord, PlantRecord, Status
 
 PREFIX = "/v1/identifications"
 
@@ -86,20 +86,19 @@ class Identification(_Identification):
     leaves: list[LeafView]
 
 
-def summarise(plant: Plant) -> IdentificationSummary:
+def summarise(plant: PlantRecord) -> IdentificationSummary:
     leaves = [_leaf_fields(plant, leaf) for leaf in plant.leaves]
     return IdentificationSummary.model_validate({**_plant_fields(plant), "leaves": leaves})
 
 
-def describe(plant: Plant, model: Model, confidence: float, method: Method) -> Identification:
+def describe(plant: PlantRecord, model: Model) -> Identification:
     leaves = [
-        {**_leaf_fields(plant, leaf), **_findings(plant, leaf, model, confidence, method)}
-        for leaf in plant.leaves
+        {**_leaf_fields(plant, leaf), **_findings(plant, leaf, model)} for leaf in plant.leaves
     ]
     return Identification.model_validate({**_plant_fields(plant), "leaves": leaves})
 
 
-def _plant_fields(plant: Plant) -> Mapping[str, object]:
+def _plant_fields(plant: PlantRecord) -> Mapping[str, object]:
     return {
         **vars(plant),
         "model": plant.model_id,
@@ -115,7 +114,7 @@ def _plant_fields(plant: Plant) -> Mapping[str, object]:
     }
 
 
-def _leaf_fields(plant: Plant, leaf: Leaf) -> Mapping[str, object]:
+def _leaf_fields(plant: PlantRecord, leaf: LeafRecord) -> Mapping[str, object]:
     url = f"{PREFIX}/{plant.id}/leaves/{leaf.id}"
     return {
         **vars(leaf),
@@ -125,18 +124,14 @@ def _leaf_fields(plant: Plant, leaf: Leaf) -> Mapping[str, object]:
     }
 
 
-def _findings(
-    plant: Plant, leaf: Leaf, model: Model, confidence: float, method: Method
-) -> Mapping[str, object]:
+def _findings(plant: PlantRecord, leaf: LeafRecord, model: Model) -> Mapping[str, object]:
     if not (leaf.features and leaf.evidence):
         return {}
     features = LeafFeatures.from_bytes(leaf.features)
     if len(plant.leaves) == 1 and plant.result:
-        result: object = plant.result
+        result: Result | None = plant.result
     else:
-        result = model.conclude(
-            [Evidence.from_bytes(leaf.evidence)], Options(confidence=confidence, method=method)
-        ).result
+        result = conclude_plant(model, [leaf.weighed()], plant.options).result
     return {
         "background": features.background,
         "outline": features.outline,

@@ -8,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from leafset.errors import ModelError
 from leafset_gateway.access import AdminCaller, AnyCaller
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.models.agreement import agreement_by_model
 from leafset_gateway.models.views import (
     PREFIX,
     ListedModel,
@@ -20,7 +19,8 @@ from leafset_gateway.models.views import (
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.uploads import FileLimit, Upload, multipart_body, receive_form
 from leafset_platform.errors import NotFound
-from leafset_platform.models.registry import NAME_PATTERN, ModelRegistry
+from leafset_platform.models.lifecycle import NAME_PATTERN, ModelRegistry
+from leafset_platform.models.records import agreement_by_model
 
 router = APIRouter(prefix=PREFIX, tags=["models"])
 
@@ -47,7 +47,7 @@ def list_models(
     agreement = agreement_by_model(gateway.deployment.database, caller)
     rows = gateway.deployment.models.page(cursor or "", limit + 1)
     return Page(
-        items=[ListedModel(**row._asdict(), agreement=agreement[row.id]) for row in rows[:limit]],
+        items=[ListedModel(**vars(row), agreement=agreement[row.id]) for row in rows[:limit]],
         next_cursor=rows[limit - 1].id if len(rows) > limit else None,
     )
 

@@ -7,8 +7,7 @@ from pydantic import BaseModel, Field
 from leafset.model.calibration import LEAF_GROUPS
 from leafset.model.model import Model
 from leafset.options import RecipeName
-from leafset_gateway.models.agreement import Agreement
-from leafset_platform.db.database import Row
+from leafset_platform.models.records import Agreement, ModelRecord
 
 PREFIX = "/v1/models"
 
@@ -66,13 +65,13 @@ class ModelView(ListedModel):
     calibration: CalibrationView
 
 
-def summarise(row: Row) -> ModelSummary:
-    return ModelSummary.model_validate(row._asdict())
+def summarise(row: ModelRecord) -> ModelSummary:
+    return ModelSummary.model_validate(vars(row))
 
 
-def describe(row: Row, model: Model, agreement: Agreement | None) -> ModelView:
+def describe(row: ModelRecord, model: Model, agreement: Agreement | None) -> ModelView:
     return ModelView(
-        **row._asdict(),
+        **vars(row),
         agreement=agreement,
         credit=model.credit,
         is_starter=model.is_starter,

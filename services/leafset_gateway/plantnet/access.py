@@ -27,7 +27,7 @@ async def _caller(
         caller = await authenticate(gateway, credentials.credentials if credentials else key)
     except Unauthenticated as error:
         raise Unauthenticated(error.code, "api-key: it is missing, unknown or revoked") from None
-    request.state.key_id = caller.key_id
+    request.state.key_id, request.state.client_id = caller.key_id, caller.client_id
     return caller
 
 

@@ -10,17 +10,18 @@ from leafset.options import DEFAULT_OPTIONS
 from leafset.results import Result
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.identifications.answers import await_plant
-from leafset_gateway.identifications.forms import IMAGES_SCHEMA, Confidence
+from leafset_gateway.identifications.forms import IMAGES_SCHEMA
 from leafset_gateway.identifications.views import PREFIX as IDENTIFICATIONS
 from leafset_gateway.identifications.views import Identification
 from leafset_gateway.plantnet.access import PlantNetCaller
 from leafset_gateway.plantnet.errors import ERROR_RESPONSES, PREFIX
 from leafset_gateway.plantnet.organs import ORGANS, sort_images
 from leafset_gateway.plantnet.views import Echo, PlantNetAnswer, Project, matches_of, project_of
+from leafset_gateway.reading import QueryOptions
 from leafset_gateway.uploads import FileLimit, multipart_body, receive_form
-from leafset_platform.db.database import Row
 from leafset_platform.errors import NotFound, Unavailable
-from leafset_platform.models.registry import ModelRegistry
+from leafset_platform.models.lifecycle import ModelRegistry
+from leafset_platform.models.records import ModelRecord
 from leafset_platform.plants.lifecycle import NewLeaf, NewPlant, accept_plant
 
 router = APIRouter(prefix=PREFIX, tags=["Pl@ntNet"], responses=ERROR_RESPONSES)
@@ -50,12 +51,12 @@ async def identify_as_plantnet(
     request: Request,
     gateway: GatewayContext,
     caller: PlantNetCaller,
+    options: QueryOptions,
     project: Annotated[str, Path(max_length=64, pattern=r"^[^\x00]*$", examples=["all"])],
     nb_results: Annotated[int | None, Query(alias="nb-results", ge=1)] = None,
     no_reject: Annotated[bool, Query(alias="no-reject")] = False,
     related_images: Annotated[bool, Query(alias="include-related-images")] = False,
     lang: Annotated[str, Query(max_length=35, description="Names are not translated.")] = "en",
-    confidence: Annotated[Confidence, Query()] = DEFAULT_OPTIONS.confidence,
 ) -> PlantNetAnswer:
     """Identify one plant from 1 to 5 images. An unfamiliar one gets 404, unless `no-reject`."""
     deployment = gateway.deployment
@@ -65,9 +66,7 @@ async def identify_as_plantnet(
         key_id=caller.key_id,
         request_id=request.state.request_id,
         model_id=chosen.id,
-        confidence=confidence,
-        method="ranked",
-        background="auto",
+        options=DEFAULT_OPTIONS.changed(**options),
     )
     limits = {"images": FileLimit(_MAX_IMAGES, deployment.settings.max_image_mb)}
     with gateway.watch(plant.id) as watch:
@@ -102,7 +101,7 @@ async def identify_as_plantnet(
     )
 
 
-def _find_project(models: ModelRegistry, project: str) -> Row:
+def _find_project(models: ModelRegistry, project: str) -> ModelRecord:
     try:
         return models.find(models.active_id() if project == _ACTIVE_PROJECT else project)
     except NotFound as error:

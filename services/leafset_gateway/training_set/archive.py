@@ -2,19 +2,19 @@
 
 import re
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
+from zipstream import ZIP_DEFLATED, ZipStream
+
 from leafset.datasets.files.entries import is_document
 from leafset.datasets.manifests.columns import MARK_FIELDS
 from leafset.exports.spreadsheet import Cell, table_chunks
-from leafset.exports.zip_stream import ZipStream
 from leafset.model.species import Species
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
-from leafset_platform.plants.records import Leaf, Plant
+from leafset_platform.plants.records import LeafRecord, PlantRecord
 from leafset_platform.storage.images import stream_original
 
 _SPECIES_FIELDS = ("family", "common_name", "authorship", "taxon_id", "gbif_id")
@@ -25,18 +25,10 @@ _HEADER = (
 _PIECE = 256 * 1024
 
 
-def training_zip(deployment: Deployment, plants: Iterable[Plant]) -> Iterator[bytes]:
-    stream = ZipStream()
+def training_zip(deployment: Deployment, plants: Iterable[PlantRecord]) -> Iterator[bytes]:
     # Images do not shrink, but some readers refuse a streamed entry that is not Deflate.
-    archive = zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=0)
-
-    def add(name: str, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        with archive.open(name, "w") as entry:
-            for piece in pieces:
-                entry.write(piece)
-                yield from stream.drain()
-
-    with archive, tempfile.TemporaryFile() as manifest:
+    archive = ZipStream(compress_type=ZIP_DEFLATED, compress_level=0)
+    with tempfile.TemporaryFile() as manifest:
         manifest.writelines(table_chunks(_HEADER, ()))
         for plant in plants:
             species = _species_of(deployment, plant)
@@ -47,15 +39,17 @@ def training_zip(deployment: Deployment, plants: Iterable[Plant]) -> Iterator[by
                 except NotFound:  # Deleted since the export began.
                     continue
                 path = f"images/{plant.id}/{leaf.id}{_suffix(leaf.filename)}"
-                yield from add(path, chain([head], pieces))
+                archive.add(chain([head], pieces), path, size=leaf.size)
+                yield from filter(None, archive.all_files())
                 _, line = table_chunks((), [_row(path, species, plant, leaf)])
                 manifest.write(line)
+        size = manifest.tell()
         manifest.seek(0)
-        yield from add("manifest.csv", iter(partial(manifest.read, _PIECE), b""))
-    yield from stream.drain()
+        archive.add(iter(partial(manifest.read, _PIECE), b""), "manifest.csv", size=size)
+        yield from filter(None, archive)
 
 
-def _species_of(deployment: Deployment, plant: Plant) -> Species:
+def _species_of(deployment: Deployment, plant: PlantRecord) -> Species:
     """With its family and ids if the plant's model knows it, so that the next model does too."""
     name = plant.determined_species or ""
     known = deployment.models.load(plant.model_id).species
@@ -63,12 +57,12 @@ def _species_of(deployment: Deployment, plant: Plant) -> Species:
 
 
 def _suffix(filename: str) -> str:
-    """All of a user's file name that reaches the zip, and only if `train` takes it for an image."""
+    """The zip keeps only the suffix of a user's file name, unless `train` would skip it."""
     found = re.search(r"\.[A-Za-z0-9]{1,4}\Z", filename)
     return found[0].lower() if found and not is_document(f"leaf{found[0]}") else ""
 
 
-def _row(path: str, species: Species, plant: Plant, leaf: Leaf) -> list[Cell]:
+def _row(path: str, species: Species, plant: PlantRecord, leaf: LeafRecord) -> list[Cell]:
     marks = leaf.marks or {}
     points = (marks.get(name, ("", "")) for name in ("base", "apex", "edge"))
     return [

@@ -10,10 +10,9 @@ from fastapi.responses import StreamingResponse
 from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.identifications.forms import Text
-from leafset_gateway.identifications.pages import read_plants
 from leafset_gateway.training_set.archive import training_zip
-from leafset_platform.db.tables import plants
 from leafset_platform.errors import NotFound
+from leafset_platform.plants.listing import Selection, read_plants
 
 router = APIRouter(prefix="/v1/training-set", tags=["models"])
 
@@ -27,21 +26,16 @@ def get_training_set(
     before: Annotated[date | None, Query(description="Determined before this day.")] = None,
 ) -> StreamingResponse:
     """This client's determined plants, as a zip that `leafset train` reads. Days are in UTC."""
-    conditions = [
-        plants.c.client_id == caller.client_id,
-        plants.c.determined_at.is_not(None),
-        plants.c.determined_species.is_not(None),
-        ~plants.c.deleted,
-    ]
-    if batch_id is not None:
-        conditions.append(plants.c.batch_id == batch_id)
-    if since:
-        conditions.append(plants.c.determined_at >= datetime.combine(since, time(), UTC))
-    if before:
-        conditions.append(plants.c.determined_at < datetime.combine(before, time(), UTC))
+    selection = Selection(
+        caller.client_id,
+        batch_id=batch_id,
+        determined=True,
+        determined_since=datetime.combine(since, time(), UTC) if since else None,
+        determined_before=datetime.combine(before, time(), UTC) if before else None,
+    )
     determined = (
         plant
-        for plant in read_plants(gateway.deployment.database, conditions, "oldest")
+        for plant in read_plants(gateway.deployment.database, selection)
         if plant.determined_species and any(leaf.evidence for leaf in plant.leaves)
     )
     first = next(determined, None)

@@ -4,15 +4,15 @@ Each change locks the batch's row first, as the unpacker does before it adds pla
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 import sqlalchemy as sa
 
 from leafset.errors import LeafsetError
+from leafset.serialising import to_json
 from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
-from leafset_platform.clients.idempotency import find_repeated
-from leafset_platform.clients.submissions import Submission
+from leafset_platform.clients.submissions import Submission, find_repeated
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.tables import QUEUED, RUNNING_BATCH, batches, leaves, now, plants
 from leafset_platform.deployment import Deployment
@@ -23,19 +23,23 @@ from leafset_platform.plants.review import DETERMINED, UNCONCLUDED
 from leafset_platform.queue.backlog import check_room, dispatch
 from leafset_platform.queue.names import UNPACKING
 from leafset_platform.storage.images import archive_blob, manifest_blob
-from leafset_platform.webhooks.outbox import queue_event, wake_senders
+from leafset_platform.webhooks.lifecycle import queue_event, wake_senders
 
 CANCELLED = {"code": "cancelled", "message": "the batch was cancelled"}
 
-_EVENT_FIELDS = (
+_EVENT_FIELDS = {
     *("id", "status", "total", "done", "failed", "cancelled"),
     *("external_id", "metadata", "error"),
-)
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class NewBatch(Submission):
     field_headers: Mapping[str, str] | None = None
+
+
+def find_repeated_batch(deployment: Deployment, batch: NewBatch) -> str | None:
+    return find_repeated(deployment.database, batches, batch)
 
 
 def accept_batch(
@@ -49,12 +53,12 @@ def accept_batch(
     database, settings = deployment.database, deployment.settings
     with database.connection() as connection:
         check_room(connection, settings, batch.client_id, leaf_count)
-    # A large upload outlasts any lock. These blobs need none: they are this batch's alone.
+    # No other record shares these blobs, so they can be stored without the client's lock.
     deployment.blobs.put(archive_blob(batch.id), archive.open(), archive.size)
     if manifest:
         deployment.blobs.put(manifest_blob(batch.id), manifest.open(), manifest.size)
     row = batches.insert().values(
-        **vars(batch),
+        **to_json(batch),
         filename=archive.filename,
         digest=archive.digest,
         size=archive.size,
@@ -166,17 +170,22 @@ def end_batch(
         .returning(batches)
     ).one()
     if batch.callback_url:
-        counted = asdict(count_batch(connection, batch))
         queue_event(
             connection,
             client_id=batch.client_id,
             url=batch.callback_url,
             type="batch.finished",
-            data={name: counted[name] for name in _EVENT_FIELDS},
-            # An end that a database crash undid comes again, and must not look like a new event.
+            data=count_batch(connection, batch).model_dump(include=_EVENT_FIELDS),
+            # If a database crash undoes this, the batch ends again and the event has the same id.
             event_id=f"{batch_id}_{started:%Y%m%d%H%M%S%f}_{status}",
         )
     log("batch ended", request_id=batch.request_id, batch=batch_id, status=status, error=reason)
+
+
+def delete_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
+    with deployment.database.transaction() as connection:
+        if not delete_batches(connection, batches.c.id == batch_id, owned_by(client_id)):
+            raise batch_not_found()
 
 
 def delete_batches(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:

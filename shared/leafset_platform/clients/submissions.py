@@ -1,10 +1,14 @@
-"""What a request for one plant and a request for a batch have in common."""
+"""What requests for a plant and for a batch share, and how a repeated one is recognised."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from leafset.options import Background, Method
+import sqlalchemy as sa
+
+from leafset.errors import OptionError
+from leafset.options import Options
+from leafset_platform.db.database import Database
 from leafset_platform.ids import new_id
 
 
@@ -16,11 +20,26 @@ class Submission:
     client_id: str
     request_id: str
     model_id: str
-    confidence: float
-    method: Method
-    background: Background
+    options: Options
     idempotency_key: str | None = None
     fingerprint: str | None = None
     external_id: str | None = None
     metadata: Mapping[str, Any] | None = None
     callback_url: str | None = None
+
+
+def find_repeated(database: Database, table: sa.Table, request: Submission) -> str | None:
+    """The id of the record that the same request, with the same `Idempotency-Key`, made before."""
+    if request.idempotency_key is None:
+        return None
+    query = sa.select(table.c.id, table.c.fingerprint).where(
+        table.c.client_id == request.client_id, table.c.idempotency_key == request.idempotency_key
+    )
+    for earlier in database.read(query):
+        if earlier.fingerprint != request.fingerprint:
+            raise OptionError(
+                "idempotency_key_reused",
+                "Idempotency-Key: it was already used for a request with other content",
+            )
+        return str(earlier.id)
+    return None

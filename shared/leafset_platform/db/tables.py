@@ -85,9 +85,8 @@ def _submission_columns() -> list[sa.Column[Any]]:
         sa.Column("idempotency_key", sa.Text),
         sa.Column("fingerprint", sa.Text),
         sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False),
-        sa.Column("confidence", sa.Double, nullable=False),
-        sa.Column("method", sa.Text, nullable=False),
-        sa.Column("background", sa.Text, nullable=False),
+        # An option that is newer than the row takes its default.
+        sa.Column("options", _JSON, nullable=False, server_default="{}"),
         sa.Column("external_id", sa.Text),
         sa.Column("metadata", _JSON),
         sa.Column("callback_url", sa.Text),
@@ -110,10 +109,10 @@ batches = sa.Table(
     # How many plants have their rows. Once all have, the batch is sealed.
     sa.Column("unpacked", sa.Integer, nullable=False, default=0),
     sa.Column("sealed", sa.Boolean, nullable=False, default=False),
-    # Room in the backlog for the leaves that have no rows yet.
+    # How many leaves have no rows yet. They already count against the backlog's limit.
     sa.Column("reserved_leaves", sa.Integer, nullable=False, server_default="0"),
     sa.Column("lease", sa.Text),
-    # When the unpacker's lease runs out or, without one, when its message was sent.
+    # When the unpacker's lease runs out. With no lease, when the batch was last queued.
     sa.Column("due", sa.Double),
     sa.Column("crashes", sa.Integer, nullable=False, default=0),
     # The archive holds an image that was deleted, so it must go.
@@ -138,7 +137,7 @@ plants = sa.Table(
     sa.Column("label", sa.Text),
     sa.Column("label_warnings", _JSON),
     sa.Column("passthrough", _JSON),
-    # Never "running": that is read off the leaves, which spares a write.
+    # "running" is never stored. It is worked out from the leaves, which saves a write.
     sa.Column("status", sa.Text, nullable=False, default="queued"),
     sa.Column("revision", sa.Integer, nullable=False, default=1),
     sa.Column("result", _JSON),
@@ -155,8 +154,6 @@ plants = sa.Table(
     sa.Column("determined_species", sa.Text),
     sa.Column("determined_in_set", sa.Boolean),
     sa.Column("shown_result", _JSON),
-    # Set while the plant has started but its files are not all stored, nor its request answered.
-    sa.Column("storing_since", sa.Double),
     sa.Column("created_at", Timestamp, nullable=False, default=now),
     sa.Column("updated_at", Timestamp, nullable=False, default=now),
     sa.Column("deleted", sa.Boolean, nullable=False, default=False),
@@ -169,7 +166,6 @@ plants = sa.Table(
     _partial_index("ix_plants_batch", "batch_id", "id", where="batch_id IS NOT NULL"),
     _partial_index("ix_plants_queued", "batch_id", "id", where="status = 'queued'"),
     _partial_index("ix_plants_determined", "client_id", "id", where="determined_at IS NOT NULL"),
-    _partial_index("ix_plants_storing", "storing_since", where="storing_since IS NOT NULL"),
     _partial_index("ix_plants_unbatched", "updated_at", where="batch_id IS NULL"),
     _partial_index("ix_plants_deleted", "id", where="deleted = true"),
 )
@@ -189,12 +185,12 @@ leaves = sa.Table(
     sa.Column("entry", _JSON),
     # A copy of a small file until its features are extracted, which spares two reads from storage.
     sa.Column("content", sa.LargeBinary),
-    # The manifest is at fault, so a retry would not help.
+    # The leaf failed because of its manifest row or zip entry, so a retry would not help.
     sa.Column("refused", sa.Boolean, nullable=False, default=False),
     sa.Column("marks", _JSON),
     # Copied from the plant, so that the statement that claims a leaf returns all that it needs.
     sa.Column("model_id", sa.Text, nullable=False),
-    sa.Column("background", sa.Text, nullable=False),
+    sa.Column("options", _JSON, nullable=False, server_default="{}"),
     sa.Column("request_id", sa.Text, nullable=False),
     # The stage that the leaf needs next; null once it has evidence or an error.
     sa.Column("stage", sa.Text),
@@ -202,7 +198,7 @@ leaves = sa.Table(
     # Null while the leaf waits in the backlog.
     sa.Column("chunk", sa.Text),
     sa.Column("lease", sa.Text),
-    # When the lease runs out or, without one, when the chunk's message counts as overdue.
+    # When the lease runs out. With no lease, when the leaf's chunk was last queued.
     sa.Column("due", sa.Double),
     sa.Column("crashes", sa.Integer, nullable=False, default=0),
     sa.Column("decoded", sa.Boolean, nullable=False, default=False),
@@ -219,6 +215,34 @@ leaves = sa.Table(
     ),
     _partial_index("ix_leaves_suspect", "id", where="crashes > 0"),
     _partial_index("ix_leaves_deleted", "client_id", where="deleted = true"),
+)
+
+# The outbox. A row lasts until it is delivered or given up.
+webhooks = sa.Table(
+    "webhooks",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("client_id", sa.ForeignKey("clients.id"), nullable=False),
+    # The body holds the plant's result, so it goes when the plant does.
+    sa.Column("plant_id", sa.ForeignKey("plants.id", ondelete="CASCADE")),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("receiver", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False, default=0),
+    sa.Column("lease", sa.Text),
+    # When the lease runs out. With no lease, when the next attempt is due.
+    sa.Column("due", sa.Double, nullable=False),
+    sa.Index("ix_webhooks_due", "due"),
+    sa.Index("ix_webhooks_plant", "plant_id"),
+)
+
+webhook_secrets = sa.Table(
+    "webhook_secrets",
+    metadata,
+    sa.Column("client_id", sa.ForeignKey("clients.id"), primary_key=True),
+    sa.Column("secret", sa.Text, nullable=False),
+    sa.Column("previous", sa.Text),
+    sa.Column("previous_until", sa.Double),
 )
 
 workers = sa.Table(

@@ -1,6 +1,6 @@
 """Accepting, changing and deleting a plant and its leaves.
 
-Each change to the leaves raises the plant's revision, which voids any fusion in progress.
+Each change to the leaves raises the plant's revision, so that a fusion in progress is discarded.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,13 +11,15 @@ import sqlalchemy as sa
 
 from leafset.errors import OptionError
 from leafset.marks import Marks
-from leafset_platform.clients.idempotency import find_repeated
-from leafset_platform.clients.submissions import Submission
-from leafset_platform.db.database import Clock, Row
+from leafset.serialising import from_json, to_json
+from leafset_platform.checkpoints import checkpoint
+from leafset_platform.clients.submissions import Submission, find_repeated
+from leafset_platform.db.database import Clock, Database, Row
 from leafset_platform.db.tables import leaves, now, plants
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import Conflict, NotFound, Outage
+from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.ids import new_id
+from leafset_platform.plants.records import PlantRecord
 from leafset_platform.plants.review import UNCONCLUDED
 from leafset_platform.queue.backlog import Chunk, choose_lane, dispatch
 from leafset_platform.queue.names import Lane, Stage, queue_of
@@ -63,55 +65,22 @@ class NewPlant(Submission):
 
 def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str:
     """Makes the plant durable and starts it. Gives its id, or that of the request it repeats."""
-    if earlier := _repeat(deployment, plant, new_leaves):
+    if earlier := find_repeated(deployment.database, plants, plant):
         return earlier
     lane = choose_lane(deployment, plant.client_id, len(new_leaves))
-    # A plant that starts early may have to be taken back, which its webhook could not be.
-    early = plant.callback_url is None and _are_carried(new_leaves, lane)
     try:
         with deployment.database.transaction() as connection:
-            chunks = insert_plant(deployment, connection, plant, new_leaves, lane, early=early)
-            if not early:
-                _store_files(deployment, plant.client_id, new_leaves)
+            # Checking the foreign key to the client takes the same lock as `lock_for_writing`.
+            connection.execute(plants.insert(), to_json(plant))
+            chunks = _store_leaves(deployment, connection, plant, new_leaves, lane)
     except sa.exc.IntegrityError:
         # Either the same request got there first, or the model was removed just now.
-        if earlier := _repeat(deployment, plant, new_leaves):
+        if earlier := find_repeated(deployment.database, plants, plant):
             return earlier
         deployment.models.find(plant.model_id)
         raise
     dispatch(deployment, lane, chunks)
-    if early:
-        # The stages have the files from the rows, so they work while storage does.
-        try:
-            if not _store_and_keep(deployment, plant.client_id, plant.id, new_leaves):
-                raise Outage("storage", "it was too slow; try again shortly")
-        except Outage:
-            with deployment.database.transaction() as connection:
-                delete_plants(connection, plants.c.id == plant.id, _STORING)
-            raise
     return plant.id
-
-
-def withdraw_unstored(deployment: Deployment) -> None:
-    """Takes back plants whose gateway died before it stored their files, and so never answered."""
-    abandoned = plants.c.storing_since < Clock() - deployment.settings.lease_seconds
-    with deployment.database.transaction() as connection:
-        delete_plants(connection, abandoned)
-
-
-def insert_plant(
-    deployment: Deployment,
-    connection: sa.Connection,
-    plant: NewPlant,
-    new_leaves: Sequence[NewLeaf],
-    lane: Lane,
-    *,
-    early: bool = False,
-) -> list[Chunk]:
-    """Writes the rows. After the commit, pass the chunks to `dispatch`."""
-    # Checking the foreign key to the client takes the same lock as `lock_for_writing`.
-    connection.execute(_INSERT_EARLY if early else _INSERT_PLANT, [vars(plant)])
-    return _insert_leaves(deployment, connection, plant, new_leaves, lane, first_position=0)
 
 
 def add_leaves(
@@ -133,8 +102,7 @@ def add_leaves(
                 "too_many_images",
                 f"images: a plant can have {MAX_LEAVES} leaves, and this one has {count}",
             )
-        chunks = _insert_leaves(deployment, connection, plant, new_leaves, lane, (last or 0) + 1)
-        _store_files(deployment, client_id, new_leaves)
+        chunks = _store_leaves(deployment, connection, plant, new_leaves, lane, (last or 0) + 1)
     dispatch(deployment, lane, chunks)
 
 
@@ -182,6 +150,31 @@ def remove_leaf(
     deployment.broker.send(queue_of("aggregation", "interactive"), plant_id)
 
 
+def determine_plant(database: Database, shown: PlantRecord, species: str | None) -> bool:
+    """Records a person's answer with the set that they saw. False if the leaves have changed."""
+    return bool(
+        database.write(
+            plants.update()
+            .where(plants.c.id == shown.id, plants.c.revision == shown.revision)
+            .values(
+                determined_at=now(),
+                determined_species=species,
+                determined_in_set=shown.result is not None and species in shown.result.species,
+                shown_result=shown.result and shown.result.to_dict(),
+                updated_at=now(),
+            )
+            .returning(plants.c.id)
+        )
+    )
+
+
+def delete_plant(deployment: Deployment, client_id: str, plant_id: str) -> None:
+    with deployment.database.transaction() as connection:
+        if not delete_plants(connection, plants.c.id == plant_id, plants.c.client_id == client_id):
+            raise plant_not_found()
+    deployment.signals.announce(plant_id)
+
+
 def delete_plants(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
     """Marks plants and their leaves for the collector. From then on nobody sees them."""
     deleted = list(
@@ -199,7 +192,7 @@ def delete_plants(connection: sa.Connection, *conditions: sa.ColumnElement[bool]
 
 
 def marks_from_json(stored: Mapping[str, Sequence[float]] | None) -> Marks | None:
-    return Marks(**{name: (x, y) for name, (x, y) in stored.items()}) if stored else None
+    return from_json(Marks, stored) if stored else None
 
 
 def plant_not_found() -> NotFound:
@@ -212,28 +205,20 @@ def leaf_not_found() -> NotFound:
 
 _IDS_PER_STATEMENT = 5000
 _CARRIED_BYTES = 250_000
-_STORING = plants.c.storing_since.is_not(None)
 _BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
-_INSERT_PLANT = plants.insert()
-_INSERT_EARLY = plants.insert().values(storing_since=Clock())
-_KEEP = (
-    plants.update()
-    .where(plants.c.id == sa.bindparam("plant_id"), ~plants.c.deleted)
-    .values(storing_since=sa.null())
-    .returning(plants.c.id)
-)
 _INSERT_LEAVES = leaves.insert().values(stage="ingestion", due=Clock())
 _DELETE_LEAVES = leaves.update().values({**SETTLED, **_BLANK, "deleted": True})
 
 
-def _insert_leaves(
+def _store_leaves(
     deployment: Deployment,
     connection: sa.Connection,
-    plant: NewPlant | Row,
+    plant: NewPlant,
     new_leaves: Sequence[NewLeaf],
     lane: Lane,
-    first_position: int,
+    first_position: int = 0,
 ) -> list[Chunk]:
+    """Writes the rows and the files. After the commit, pass the chunks to `dispatch`."""
     size = deployment.settings.chunk_size
     starts = range(0, len(new_leaves), size) if lane == "interactive" else ()
     chunks = [Chunk(new_id(), "ingestion", lane) for _ in starts]
@@ -250,7 +235,7 @@ def _insert_leaves(
             "content": leaf.file.open().read(leaf.file.size) if carried else None,
             "marks": leaf.marks and asdict(leaf.marks),
             "model_id": plant.model_id,
-            "background": plant.background,
+            "options": to_json(plant.options),
             "request_id": plant.request_id,
             "lane": lane,
             "chunk": chunks[index // size].id if chunks else None,
@@ -258,37 +243,23 @@ def _insert_leaves(
         for index, leaf in enumerate(new_leaves)
     ]
     connection.execute(_INSERT_LEAVES, rows)
+    _store_files(deployment, plant.client_id, new_leaves)
     return chunks
 
 
 def _are_carried(new_leaves: Sequence[NewLeaf], lane: Lane) -> bool:
-    # A limit for the whole request, since all of its rows are in memory at once.
+    """Whether the files are copied into their rows. All of those are in memory at once."""
     sizes = [leaf.file.size for leaf in new_leaves]
     return lane == "interactive" and all(sizes) and sum(sizes) <= _CARRIED_BYTES
 
 
 def _store_files(deployment: Deployment, client_id: str, new_leaves: Sequence[NewLeaf]) -> None:
+    checkpoint("gateway", new_leaves[0].file.filename)
     for digest, file in {leaf.file.digest: leaf.file for leaf in new_leaves}.items():
         deployment.blobs.put(StoredImage(client_id, digest).original, file.open(), file.size)
 
 
-def _repeat(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[NewLeaf]) -> str | None:
-    earlier = find_repeated(deployment.database, plants, plant)
-    if earlier is None:
-        return None
-    # The first request may have died between its rows and its files, or be about to give up.
-    return earlier if _store_and_keep(deployment, plant.client_id, earlier, new_leaves) else None
-
-
-def _store_and_keep(
-    deployment: Deployment, client_id: str, plant_id: str, new_leaves: Sequence[NewLeaf]
-) -> bool:
-    """From then on the plant is not taken back. False if it has gone already."""
-    _store_files(deployment, client_id, new_leaves)
-    return bool(deployment.database.write(_KEEP, {"plant_id": plant_id}))
-
-
-def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> Row:
+def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> NewPlant:
     plant = connection.execute(
         plants.update()
         .where(plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)
@@ -299,7 +270,7 @@ def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id
     ).first()
     if plant is None:
         raise plant_not_found()
-    return plant
+    return from_json(NewPlant, plant._asdict())
 
 
 def _leaves_of(plant_id: str) -> sa.ColumnElement[bool]:

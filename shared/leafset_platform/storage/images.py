@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from leafset.datasets.files.packed import PackedEntry
+from leafset.legacy.packed_entries import stored_entry
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import clients, leaves
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
-from leafset_platform.plants.records import Leaf
+from leafset_platform.plants.records import LeafRecord
 from leafset_platform.storage.blobs import BlobStore, write_blob
 
 FOLDER = "images"
@@ -66,10 +66,10 @@ def manifest_blob(batch_id: str) -> str:
     return f"{BATCH_FOLDER}/{batch_id}.manifest"
 
 
-def stream_original(blobs: BlobStore, client_id: str, leaf: Leaf | Row) -> Iterator[bytes]:
+def stream_original(blobs: BlobStore, client_id: str, leaf: LeafRecord | Row) -> Iterator[bytes]:
     """A leaf's file. Raises `NotFound`, or `ImageError` if it is damaged inside its archive."""
     if leaf.entry:
-        place = PackedEntry(*leaf.entry["place"])
+        place = stored_entry(leaf.entry["place"])
         # The collector may just have moved the file out of the archive.
         with suppress(NotFound):
             pieces = blobs.stream(archive_blob(leaf.entry["batch_id"]), place.start, place.length)

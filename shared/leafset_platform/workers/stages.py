@@ -8,15 +8,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from leafset.errors import EncoderError, ImageError
+from leafset_platform.checkpoints import checkpoint
 from leafset_platform.db.database import Row
+from leafset_platform.db.tables import leaves
 from leafset_platform.errors import NotFound, Unavailable
 from leafset_platform.logs import log, log_exception
 from leafset_platform.plants.lifecycle import SETTLED
 from leafset_platform.queue.backlog import release
 from leafset_platform.queue.names import NEXT_STAGE, Lane, Stage, queue_of
 from leafset_platform.workers.leases import MAX_CRASHES, Changes, Lease, claiming
-from leafset_platform.checkpoints import checkpoint
-from leafset_platform.db.tables import leaves
 from leafset_platform.workers.tallies import ERRORS, STAGE_SECONDS
 from leafset_platform.workers.worker import Worker
 

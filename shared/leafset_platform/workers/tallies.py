@@ -1,8 +1,8 @@
 """The workers' metrics. They add up in SQL, so that one scrape of the gateway sees every worker."""
 
 import threading
-from collections.abc import Sequence
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leafset_platform.db.database import Database, Row
@@ -36,14 +36,11 @@ class Tallies:
     def __init__(self, database: Database) -> None:
         self._database = database
         insert = database.upsert(tallies)
-        self._addition = (
-            insert.on_conflict_do_update(
-                index_elements=list(tallies.primary_key),
-                set_={
-                    name: tallies.c[name] + insert.excluded[name]
-                    for name in ("observations", "total")
-                },
-            )
+        self._addition = insert.on_conflict_do_update(
+            index_elements=list(tallies.primary_key),
+            set_={
+                name: tallies.c[name] + insert.excluded[name] for name in ("observations", "total")
+            },
         )
         self._lock = threading.Lock()
         self._unsaved: dict[tuple[str, str, int], tuple[int, float]] = {}

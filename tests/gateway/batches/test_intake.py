@@ -4,7 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from leafset_gateway.app import create_app
-from leafset_platform.clients.keys import ensure_client
+from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.provisioning import provision

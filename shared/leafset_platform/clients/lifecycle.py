@@ -1,13 +1,12 @@
 """Clients, who own records, and their API keys, which come and go."""
 
-import hashlib
 import secrets
-from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from leafset_platform.clients.roles import DEFAULT_CLIENT, Caller, Role
-from leafset_platform.db.database import Database, Row
+from leafset_platform.clients.records import digest_of, list_keys
+from leafset_platform.clients.roles import DEFAULT_CLIENT, Role
+from leafset_platform.db.database import Database
 from leafset_platform.db.tables import api_keys, clients, now
 from leafset_platform.errors import NotFound
 from leafset_platform.ids import new_id
@@ -26,7 +25,7 @@ def create_key(database: Database, client: str, role: Role) -> str:
     key = f"leafset_{key_id}_{secrets.token_hex(24)}"
     client_id = ensure_client(database, client)
     database.write(
-        api_keys.insert().values(id=key_id, client_id=client_id, role=role, digest=_digest(key))
+        api_keys.insert().values(id=key_id, client_id=client_id, role=role, digest=digest_of(key))
     )
     return key
 
@@ -34,11 +33,6 @@ def create_key(database: Database, client: str, role: Role) -> str:
 def create_first_key(database: Database, client: str = DEFAULT_CLIENT) -> str | None:
     """An admin key, unless the deployment has ever had a key."""
     return None if list_keys(database) else create_key(database, client, "admin")
-
-
-def list_keys(database: Database) -> Sequence[Row]:
-    query = sa.select(api_keys, clients.c.name.label("client")).join(clients)
-    return database.read(query.order_by(api_keys.c.created_at))
 
 
 def revoke_key(database: Database, key_id: str) -> None:
@@ -50,19 +44,3 @@ def revoke_key(database: Database, key_id: str) -> None:
     )
     if not revoked:
         raise NotFound("key_not_found", "no key has that id; see `leafset keys list`")
-
-
-_CALLER = sa.select(api_keys.c.client_id, api_keys.c.role, api_keys.c.id).where(
-    api_keys.c.digest == sa.bindparam("digest"), api_keys.c.revoked_at.is_(None)
-)
-
-
-def find_caller(database: Database, key: str) -> Caller | None:
-    """Not cached, so that a revocation holds at once on every gateway."""
-    rows = database.read(_CALLER, {"digest": _digest(key)})
-    return Caller(*rows[0]) if rows else None
-
-
-def _digest(key: str) -> str:
-    # A key has 192 random bits, so a slow password hash would add nothing.
-    return hashlib.sha256(key.encode()).hexdigest()

@@ -1,7 +1,6 @@
 """A deployment's models: their files, which one is active, and the way back."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 import sqlalchemy as sa
@@ -12,6 +11,7 @@ from leafset.model.model import Model
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import activations, batches, models, plants
 from leafset_platform.errors import Conflict, NotFound, Outage
+from leafset_platform.models.records import ModelRecord
 from leafset_platform.storage.blobs import BlobStore, read_blob, write_blob
 
 FOLDER = "models"
@@ -52,13 +52,13 @@ class ModelRegistry:
             write_blob(self._blobs, f"{FOLDER}/{model.id}", data)
         return model.id, new
 
-    def page(self, after: str = "", limit: int | None = None) -> Sequence[Row]:
+    def page(self, after: str = "", limit: int | None = None) -> list[ModelRecord]:
         query = _ALL.where(models.c.id > after).order_by(models.c.id).limit(limit)
-        return self._database.read(query)
+        return [ModelRecord(**row._asdict()) for row in self._database.read(query)]
 
-    def find(self, id_or_name: str) -> Row:
+    def find(self, id_or_name: str) -> ModelRecord:
         for row in self._database.read(_named(id_or_name)):
-            return row
+            return ModelRecord(**row._asdict())
         raise _unknown(id_or_name)
 
     def active_id(self) -> str:

@@ -7,18 +7,20 @@ from typing import Literal
 import httpx
 import sqlalchemy as sa
 
+from leafset.serialising import to_json
 from leafset_platform.db.database import Clock, Database, Row
-from leafset_platform.db.tables import now
+from leafset_platform.db.tables import now, webhook_secrets, webhooks
 from leafset_platform.deployment import Deployment
-from leafset_platform.plants.records import Plant
+from leafset_platform.plants.records import PlantRecord
 from leafset_platform.webhooks.hosts import receiver_of
-from leafset_platform.webhooks.tables import webhooks
+from leafset_platform.webhooks.signing import new_secret
 
 QUEUE = "aggregation.webhooks"
 
 EventType = Literal["identification.finished", "batch.finished"]
 
 _PLANT_FIELDS = ("id", "status", "revision", "external_id", "metadata", "result", "error")
+_OVERLAP_SECONDS = 24 * 3600
 _DUE = webhooks.c.due <= Clock()
 
 
@@ -40,20 +42,20 @@ def queue_event(
             plant_id=plant_id,
             url=url,
             receiver=receiver_of(httpx.URL(url)),
-            body=json.dumps({"type": type, "timestamp": now().isoformat(), "data": data}),
+            body=json.dumps(to_json({"type": type, "timestamp": now().isoformat(), "data": data})),
             due=Clock(),
         )
     )
 
 
-def queue_plant_event(connection: sa.Connection, plant: Plant, url: str) -> None:
+def queue_plant_event(connection: sa.Connection, plant: PlantRecord, url: str) -> None:
     queue_event(
         connection,
         client_id=plant.client_id,
         url=url,
         type="identification.finished",
         data={name: getattr(plant, name) for name in _PLANT_FIELDS},
-        # A result that a database crash undid is made again, and must not look like a new event.
+        # If a database crash undoes the result, it is made again and the event has the same id.
         event_id=f"{plant.id}_{plant.revision}",
         plant_id=plant.id,
     )
@@ -61,10 +63,6 @@ def queue_plant_event(connection: sa.Connection, plant: Plant, url: str) -> None
 
 def wake_senders(deployment: Deployment) -> None:
     deployment.broker.send(QUEUE)
-
-
-def any_due(database: Database) -> bool:
-    return bool(database.read(sa.select(webhooks.c.id).where(_DUE).limit(1)))
 
 
 def claim_next(database: Database, seconds: float, except_receivers: Collection[str]) -> Row | None:
@@ -93,3 +91,20 @@ def postpone(database: Database, event: Row, seconds: float) -> None:
 
 def discard(database: Database, event: Row) -> None:
     database.write(webhooks.delete().where(webhooks.c.id == event.id))
+
+
+def rotate_secret(database: Database, client_id: str) -> str:
+    secret = new_secret()
+    database.write(
+        database.upsert(webhook_secrets)
+        .values(client_id=client_id, secret=secret)
+        .on_conflict_do_update(
+            index_elements=[webhook_secrets.c.client_id],
+            set_={
+                "secret": secret,
+                "previous": webhook_secrets.c.secret,
+                "previous_until": Clock() + _OVERLAP_SECONDS,
+            },
+        )
+    )
+    return secret

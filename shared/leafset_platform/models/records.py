@@ -1,6 +1,8 @@
-"""How often a person's final answer was in the set that they were shown."""
+"""Models as read from SQL, and how often people's answers were in the sets of each."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -8,6 +10,17 @@ from pydantic import BaseModel, Field
 from leafset_platform.clients.roles import Caller
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import plants
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    id: str
+    name: str
+    active: bool
+    description: str
+    recipe: str
+    species_count: int
+    created_at: datetime
 
 
 class Agreement(BaseModel):

@@ -1,0 +1,40 @@
+"""The options that can be changed when a stored record is read. They follow from `Options`."""
+
+from inspect import Parameter, Signature
+from typing import Annotated, Any
+
+from fastapi import Depends, Query
+from pydantic import create_model
+
+from leafset.options import READING_OPTIONS, Options
+from leafset.serialising import Json
+
+_FIELDS = {name: Options.model_fields[name] for name in READING_OPTIONS}
+_TYPES: Json = {name: field.rebuild_annotation() | None for name, field in _FIELDS.items()}
+
+
+def _from_query(defaults: Json) -> Any:
+    async def given(**values: object) -> Json:
+        return {name: value for name, value in values.items() if value is not None}
+
+    # FastAPI finds a dependency's query parameters in its signature.
+    given.__signature__ = Signature(  # type: ignore[attr-defined]
+        [
+            Parameter(
+                name,
+                Parameter.KEYWORD_ONLY,
+                default=defaults.get(name),
+                annotation=Annotated[_TYPES[name], Query(description=field.description)],
+            )
+            for name, field in _FIELDS.items()
+        ]
+    )
+    return Depends(given)
+
+
+OptionChanges = Annotated[Json, _from_query({})]
+QueryOptions = Annotated[Json, _from_query(Options().model_dump())]
+"""For a new record, where an option that is not given takes its default."""
+
+_OPTIONAL: Json = {name: (kind, None) for name, kind in _TYPES.items()}
+OptionChangesBody: Any = create_model("OptionChangesBody", **_OPTIONAL)

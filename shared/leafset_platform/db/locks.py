@@ -1,0 +1,14 @@
+"""Every transaction takes its locks in one order, so that no two can wait for each other.
+
+The order is: a named lock, the client's row, a batch's row, plants by id, leaves by id.
+"""
+
+import sqlalchemy as sa
+
+
+def in_lock_order(
+    table: sa.Table, *conditions: sa.ColumnElement[bool], skip_locked: bool = False
+) -> sa.ColumnElement[bool]:
+    """Selects several rows for an UPDATE, which by itself would lock them in any order."""
+    rows = sa.select(table.c.id).where(*conditions).order_by(table.c.id).correlate(None)
+    return table.c.id.in_(rows.with_for_update(key_share=True, skip_locked=skip_locked))

@@ -1,0 +1,145 @@
+"""A client's plants that match a filter, a page at a time, in one of three orders."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate, chain
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from leafset.errors import OptionError
+from leafset_platform.db.database import Database
+from leafset_platform.db.tables import QUEUED, leaves, plants
+from leafset_platform.plants.records import PlantRecord, Status, has_status, load_plants
+from leafset_platform.plants.review import DETERMINED, NEEDS_REVIEW, REASONS, Reason
+
+Order = Literal["newest", "oldest", "label_probability"]
+
+_EXPORT_PAGE = 50
+# A plant may have a thousand leaves, so a page's memory is bounded by those too.
+_LIST_LEAVES = 2000
+_EXPORT_LEAVES = 250
+_LEAF_COUNTS = (
+    sa.select(leaves.c.plant_id, sa.func.count().label("leaves"))
+    .where(leaves.c.plant_id.in_(sa.bindparam("ids", expanding=True)))
+    .group_by(leaves.c.plant_id)
+)
+# Plants with no probability for a label come last.
+_LABEL_RANK = sa.func.coalesce(plants.c.label_probability, 2.0, type_=sa.Double)
+_RANK_DIGITS = 16
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which plants to read, and in which order. A field that is None selects them all."""
+
+    client_id: str
+    order: Order = "oldest"
+    external_id: str | None = None
+    batch_id: str | None = None
+    in_batch: bool | None = None
+    status: Status | None = None
+    finished: bool | None = None
+    needs_review: bool | None = None
+    reason: Reason | None = None
+    determined: bool | None = None
+    determined_since: datetime | None = None
+    determined_before: datetime | None = None
+
+    def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
+        yield ~plants.c.deleted
+        for name in ("client_id", "external_id", "batch_id"):
+            if (value := getattr(self, name)) is not None:
+                yield plants.c[name] == value
+        for wanted, holds in (
+            (self.in_batch, plants.c.batch_id.is_not(None)),
+            (self.finished, ~QUEUED),
+            (self.needs_review, NEEDS_REVIEW),
+            (self.determined, DETERMINED),
+        ):
+            if wanted is not None:
+                yield holds if wanted else ~holds
+        if self.status:
+            yield has_status(self.status)
+        if self.reason:
+            yield REASONS[self.reason]
+        if self.determined_since:
+            yield plants.c.determined_at >= self.determined_since
+        if self.determined_before:
+            yield plants.c.determined_at < self.determined_before
+
+
+class _RankedCursor(NamedTuple):
+    """The last plant of a page that is ordered by `_LABEL_RANK`. Other orders need only its id."""
+
+    rank: float
+    plant_id: str
+
+    def __str__(self) -> str:
+        return struct.pack(">d", self.rank).hex() + self.plant_id
+
+    @classmethod
+    def parse(cls, text: str) -> "_RankedCursor":
+        try:
+            [rank] = struct.unpack(">d", bytes.fromhex(text[:_RANK_DIGITS]))
+        except (ValueError, struct.error):
+            raise OptionError("invalid_request", "cursor: it is not from this list") from None
+        return cls(rank, text[_RANK_DIGITS:])
+
+
+def read_page(
+    database: Database,
+    selection: Selection,
+    cursor: str | None,
+    limit: int,
+    max_leaves: int = _LIST_LEAVES,
+) -> tuple[list[PlantRecord], str | None]:
+    """The plants after `cursor`, and the cursor of the next page if there is one."""
+    ranked, newest = selection.order == "label_probability", selection.order == "newest"
+    query = sa.select(plants.c.id, _LABEL_RANK.label("rank")).where(*selection.conditions())
+    if ranked:
+        query = query.order_by(_LABEL_RANK)
+    if cursor and ranked:
+        query = query.where(sa.tuple_(_LABEL_RANK, plants.c.id) > _RankedCursor.parse(cursor))
+    elif cursor:
+        query = query.where(plants.c.id < cursor if newest else plants.c.id > cursor)
+    query = query.order_by(plants.c.id.desc() if newest else plants.c.id)
+    rows = database.read(query.limit(limit + 1))
+    ids = _within(database, [row.id for row in rows[:limit]], max_leaves)
+    found = load_plants(database, ids)
+    if len(ids) == len(rows):
+        return found, None
+    last = rows[len(ids) - 1]
+    return found, str(_RankedCursor(last.rank, last.id)) if ranked else last.id
+
+
+def read_plants(database: Database, selection: Selection) -> Iterator[PlantRecord]:
+    """Reads the first page at once, so that an outage is an error and not an empty file."""
+    pages = _pages(database, selection)
+    return chain(next(pages), chain.from_iterable(pages))
+
+
+def own_columns(database: Database, selection: Selection) -> list[str]:
+    """The user's columns. Plants of one batch share theirs, so one plant of each is read."""
+    samples = sa.select(sa.func.min(plants.c.id)).where(*selection.conditions())
+    sampled = plants.c.id.in_(samples.group_by(plants.c.batch_id).correlate(None))
+    rows = database.read(sa.select(plants.c.passthrough).where(sampled))
+    return list(dict.fromkeys(name for row in rows for name in row.passthrough or ()))
+
+
+def _pages(database: Database, selection: Selection) -> Iterator[list[PlantRecord]]:
+    cursor = None
+    while True:
+        found, cursor = read_page(database, selection, cursor, _EXPORT_PAGE, _EXPORT_LEAVES)
+        yield found
+        if cursor is None:
+            return
+
+
+def _within(database: Database, ids: list[str], max_leaves: int) -> list[str]:
+    """The first plants that have at most `max_leaves` between them, and at least one plant."""
+    counts = {row.plant_id: row.leaves for row in database.read(_LEAF_COUNTS, {"ids": ids})}
+    totals = accumulate(counts.get(plant_id, 0) for plant_id in ids)
+    return ids[: max(1, sum(total <= max_leaves for total in totals))]
