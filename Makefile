@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: faults starter bench datasets install test lint format demo run services up
+.PHONY: faults starter bench datasets install test lint check-compose check-wheels format demo run services up
 
 install: $(INSTALLED)
 
@@ -38,11 +38,21 @@ PLANTNET_PAGE := tests/gateway/plantnet/page
 $(PLANTNET_PAGE)/node_modules/.package-lock.json: $(PLANTNET_PAGE)/package-lock.json
 	npm ci --prefix $(PLANTNET_PAGE) --ignore-scripts --no-audit --no-fund
 
+FETCH := $(UV) run --quiet --locked --isolated --only-group conda --python $(PYTHON) scripts/fetch_programs.py
+SERVERS := .tools/conda/.fetched
+
+# If this fails, the tests use the system's programs, or say which one they lack.
+$(SERVERS): | $(UV)
+	-$(FETCH) .tools/conda redis-server "postgresql 17.*" minio-server rclone && touch $@
+
+.tools/compose/bin/docker-compose: | $(UV)
+	$(FETCH) .tools/compose docker-compose
+
 # Without npm, the tests that need it say so.
-test: install $(if $(shell command -v npm),$(PLANTNET_PAGE)/node_modules/.package-lock.json)
+test: install $(SERVERS) $(if $(shell command -v npm),$(PLANTNET_PAGE)/node_modules/.package-lock.json)
 	$(BIN)/pytest
 
-faults: install
+faults: install $(SERVERS)
 	$(BIN)/pytest tests/faults --thorough
 
 lint: install
@@ -50,6 +60,20 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-compose: .tools/compose/bin/docker-compose
+	deploy/new-secrets.sh > .tools/example.env
+	$< --env-file .tools/example.env config --quiet
+
+PLATFORMS := x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-manylinux_2_28 x86_64-manylinux_2_28
+
+# Leafset must install on each platform with no compiler.
+check-wheels: | $(UV)
+	set -e; for platform in $(PLATFORMS); do \
+		echo $$platform; \
+		MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) sync --quiet --locked --dry-run --no-build \
+			--no-dev --no-install-project --python $(PYTHON) --python-platform $$platform; \
+	done
 
 format: install
 	$(BIN)/ruff check --fix .

@@ -1,15 +1,12 @@
 """Fixtures for service tests. The running services are shared, so each test gets its own client."""
 
-import os
-from contextlib import ExitStack
-
 import pytest
 
 from leafset_platform.deployment import Deployment
 from leafset_platform.provisioning import provision
 from leafset_platform.settings import Settings
 from tests.support.browser import MISSING, find_chromium, run_chromium
-from tests.support.servers import ServersMissing, run_servers
+from tests.support.servers import lacking, run_servers
 from tests.support.service import connect_to, run_embedded, run_stack
 
 SHARED_SETTINGS = {
@@ -23,11 +20,7 @@ SHARED_SETTINGS = {
 
 @pytest.fixture(scope="session")
 def servers():
-    with ExitStack() as cleanup:
-        try:
-            running = cleanup.enter_context(run_servers(fsync=False))
-        except ServersMissing as missing:
-            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(missing))
+    with run_servers(fsync=False) as running:
         yield running
 
 
@@ -71,8 +64,5 @@ def deployment(request, tmp_path):
 @pytest.fixture(scope="module")
 def browser():
     """By module, because Playwright holds the thread's event loop for as long as it runs."""
-    path = find_chromium()
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(MISSING)
-    with run_chromium(path) as chromium:
+    with run_chromium(find_chromium() or lacking(MISSING)) as chromium:
         yield chromium

@@ -1,23 +1,25 @@
 """Real Redis, PostgreSQL and MinIO: in containers where Docker runs, else from local programs.
 
-LEAFSET_TEST_SERVERS=local or =containers makes the choice.
+LEAFSET_TEST_SERVERS=local or =containers makes the choice. `make test` fetches the programs.
 """
 
 import os
 import secrets
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NoReturn, Protocol
 
 import httpx
 import psycopg
+import pytest
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -26,7 +28,7 @@ from tests.support.processes import Process, eventually, free_port
 
 Stop = Literal["stopped", "killed", "frozen"]
 
-_TOOLS = Path(__file__).parents[2] / ".tools/conda/bin"
+_FETCHED = (Path(__file__).parents[2] / ".tools/conda").resolve()
 _USER = "leafset"
 _SECRET = secrets.token_hex(12)
 _MINIO_ENVIRONMENT = {
@@ -38,10 +40,6 @@ _MINIO_ENVIRONMENT = {
 }
 _REDIS_OPTIONS = ("--save", "", "--databases", "256", "--requirepass", _SECRET)
 _numbers = count(1)
-
-
-class ServersMissing(Exception):
-    pass
 
 
 class Server(Protocol):
@@ -87,6 +85,43 @@ class Servers:
         }
 
     @contextmanager
+    def behind_pgbouncer(
+        self, namespace: Mapping[str, str], **settings: object
+    ) -> Iterator[dict[str, str]]:
+        """`namespace`, with its database behind a PgBouncer in transaction mode.
+
+        `settings` are further lines of pgbouncer.ini.
+        """
+        program, port = find_program("pgbouncer", "install it with apt or brew"), free_port()
+        settings = {
+            "listen_addr": "127.0.0.1",
+            "listen_port": port,
+            "unix_socket_dir": "",
+            "auth_type": "scram-sha-256",
+            "auth_file": "users.txt",
+            "pool_mode": "transaction",
+            "max_client_conn": 300,
+            # In turn, so that a client seldom gets the same session twice.
+            "server_round_robin": 1,
+            **settings,
+        }
+        with _server_folder() as folder:
+            (folder / "users.txt").write_text(f'"{_USER}" "{_SECRET}"\n')
+            (folder / "pgbouncer.ini").write_text(
+                f"[databases]\n* = host=127.0.0.1 port={self.ports.postgres}\n[pgbouncer]\n"
+                + "".join(f"{name} = {value}\n" for name, value in settings.items())
+            )
+            process = Process([program, "pgbouncer.ini"], folder / "log", user=_server_user())
+            process.start()
+            try:
+                eventually(lambda: _listens(process, port), "PgBouncer to start")
+                direct = namespace["LEAFSET_DATABASE_URL"]
+                pooled = direct.replace(f":{self.ports.postgres}/", f":{port}/")
+                yield {**namespace, "LEAFSET_DATABASE_URL": pooled}
+            finally:
+                process.kill()
+
+    @contextmanager
     def stopped(self, server: Server, how: Stop = "stopped") -> Iterator[None]:
         down, up = {
             "stopped": (server.stop, server.start),
@@ -130,8 +165,37 @@ def run_servers(*, fsync: bool = True) -> Iterator[Servers]:
 
 def programs_path() -> str:
     """PATH, with the places where the servers' programs are installed."""
-    folders = [os.environ["PATH"], _TOOLS, *Path("/usr/lib/postgresql").glob("*/bin")]
-    return os.pathsep.join(map(str, folders))
+    debian = ["/usr/sbin", *Path("/usr/lib/postgresql").glob("*/bin")]
+    return os.pathsep.join(map(str, [_FETCHED / "bin", os.environ["PATH"], *debian]))
+
+
+def lacking(advice: str) -> NoReturn:
+    """Skips the test for want of a program. CI must have them all."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(advice)
+
+
+def find_program(name: str, remedy: str = "`make test` fetches it") -> Path:
+    return Path(shutil.which(name, path=programs_path()) or lacking(f"no {name}: {remedy}"))
+
+
+def _server_user() -> str | None:
+    """PostgreSQL and PgBouncer refuse to run as root."""
+    return "nobody" if os.geteuid() == 0 else None
+
+
+@contextmanager
+def _server_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="leafset-servers-") as folder:
+        if user := _server_user():
+            shutil.chown(folder, user)
+        yield Path(folder)
+
+
+def _listens(process: Process, port: int) -> bool:
+    process.require_running()
+    with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def _docker_runs() -> bool:
@@ -164,23 +228,14 @@ def _containers(ports: Ports, postgres_options: Sequence[str], cleanup: ExitStac
 
 
 def _programs(ports: Ports, postgres_options: Sequence[str], cleanup: ExitStack) -> Servers:
-    names = ("redis-server", "initdb", "postgres", "minio")
-    programs = {name: shutil.which(name, path=programs_path()) or "" for name in names}
-    if missing := [name for name, path in programs.items() if not path]:
-        raise ServersMissing(
-            f"start Docker, or install {', '.join(missing)}: `apt install redis-server postgresql` "
-            "and `micromamba create -p .tools/conda -c conda-forge minio-server`"
-        )
-    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="leafset-servers-")))
-    # PostgreSQL refuses to run as root.
-    user = "nobody" if os.geteuid() == 0 else None
-    if user:
-        shutil.chown(folder, user)
-    initdb = [programs["initdb"], "-D", "postgres", "-U", _USER, "-E", "UTF8", "--no-sync"]
+    programs = {name: find_program(name) for name in ("redis-server", "postgres", "minio")}
+    folder, user = cleanup.enter_context(_server_folder()), _server_user()
+    postgresql = programs["postgres"].resolve().parent
+    initdb = [postgresql / "initdb", "-D", "postgres", "-U", _USER, "-E", "UTF8", "--no-sync"]
     subprocess.run(initdb, cwd=folder, user=user, check=True, capture_output=True)
 
     redis_server = [programs["redis-server"], "--bind", "127.0.0.1", "--port", str(ports.redis)]
-    postgres = [programs["postgres"], "-D", "postgres", "-h", "127.0.0.1", "-k", ""]
+    postgres = [postgresql / "postgres", "-D", "postgres", "-h", "127.0.0.1", "-k", ""]
     minio = [programs["minio"], "server", "minio", "--certs-dir", "certs"]
     processes = (
         Process([*redis_server, *_REDIS_OPTIONS], folder / "redis.log"),
