@@ -71,7 +71,7 @@ PLATFORMS := x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-manylinux_2_28 
 check-wheels: | $(UV)
 	set -e; for platform in $(PLATFORMS); do \
 		echo $$platform; \
-		MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) sync --quiet --locked --dry-run --no-build \
+		MACOSX_DEPLOYMENT_TARGET=15.0 $(UV) sync --quiet --locked --dry-run --no-build \
 			--no-dev --no-install-project --python $(PYTHON) --python-platform $$platform; \
 	done
 
