@@ -6,13 +6,17 @@ import random
 import threading
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 
 import httpx
+import sqlalchemy as sa
 
 from leafset.errors import OptionError
-from leafset_platform.db.database import Row
+from leafset_platform.db.database import Clock, Row
+from leafset_platform.db.tables import webhooks
+from leafset_platform.workers.leases import Lease, claiming
 from leafset_platform.deployment import Deployment
 from leafset_platform.logs import log
 from leafset_platform.webhooks import lifecycle as outbox
@@ -30,6 +34,21 @@ _SLOTS = 4
 # A receiver that hangs must leave slots for the others.
 _SLOTS_PER_RECEIVER = 2
 
+_LONGEST_OVERDUE = (
+    sa.select(webhooks.c.id)
+    .where(webhooks.c.due <= Clock(), webhooks.c.receiver.not_in(sa.bindparam("busy")))
+    .order_by(webhooks.c.due)
+    .limit(1)
+    .with_for_update(skip_locked=True)
+    .correlate(None)
+)
+CLAIM = claiming(
+    webhooks.update()
+    .where(webhooks.c.id == _LONGEST_OVERDUE.scalar_subquery())
+    .values(attempts=webhooks.c.attempts + 1)
+    .returning(webhooks)
+)
+
 _tls_context = cache(httpx.create_ssl_context)
 
 
@@ -41,22 +60,23 @@ class _Failure:
 
 
 def add_webhook_senders(worker: Worker) -> None:
-    sender = Sender(worker.deployment)
+    sender = Sender(worker)
 
     def drain() -> None:
         while not worker.stopping.is_set() and sender.send_next():
             pass
 
-    # With no host listed, one slot is enough to give up what an earlier list let in.
+    # With no host listed, one slot still has to discard events queued under an earlier list.
     for _ in range(_SLOTS if worker.deployment.settings.webhook_hosts else 1):
         worker.add_slot(outbox.QUEUE, drain)
     worker.add_chore(worker.deployment.settings.sweep_seconds, sender.wake_if_due)
 
 
 class Sender:
-    def __init__(self, deployment: Deployment) -> None:
-        self._deployment = deployment
-        self._database = deployment.database
+    def __init__(self, worker: Worker) -> None:
+        self._leases = worker.leases
+        self._deployment = worker.deployment
+        self._database = worker.deployment.database
         self._lock = threading.Lock()
         self._sending: Counter[str] = Counter()
 
@@ -68,19 +88,19 @@ class Sender:
 
     def send_next(self) -> bool:
         """Makes one attempt, if any is due."""
-        settings = self._deployment.settings
-        with self._lock:
-            full = [name for name, count in self._sending.items() if count >= _SLOTS_PER_RECEIVER]
-            seconds = settings.webhook_timeout_seconds + settings.lease_seconds
-            event = outbox.claim_next(self._database, seconds, full)
-            if event is None:
-                return False
-            self._sending += Counter([event.receiver])
-        try:
-            self._record(event, self._attempt(event))
-        finally:
+        with ExitStack() as held:
             with self._lock:
-                self._sending -= Counter([event.receiver])
+                busy = [name for name, n in self._sending.items() if n >= _SLOTS_PER_RECEIVER]
+                lease = held.enter_context(self._leases.claim(CLAIM, busy=busy))
+                if not lease.rows:
+                    return False
+                [event] = lease.rows
+                self._sending += Counter([event.receiver])
+            try:
+                self._record(lease, self._attempt(event))
+            finally:
+                with self._lock:
+                    self._sending -= Counter([event.receiver])
         return True
 
     def _attempt(self, event: Row) -> _Failure | None:
@@ -93,7 +113,8 @@ class Sender:
         headers = signed_headers(event.id, event.body, secrets)
         return asyncio.run(_post(url, event.body, headers, settings.webhook_timeout_seconds))
 
-    def _record(self, event: Row, failure: _Failure | None) -> None:
+    def _record(self, lease: Lease, failure: _Failure | None) -> None:
+        [event] = lease.rows
         fields = {"webhook": event.id, "receiver": event.receiver, "attempt": event.attempts}
         if failure is None:
             outbox.discard(self._database, event)
@@ -106,7 +127,7 @@ class Sender:
             first = self._deployment.settings.webhook_retry_seconds
             # Jitter keeps the events of one outage from coming back all at once.
             backoff = first * _BACKOFF ** (event.attempts - 1) * random.uniform(1, 1.2)
-            outbox.postpone(self._database, event, max(backoff, failure.retry_after))
+            self._leases.commit(lease, {event.id: {}}, due_in=max(backoff, failure.retry_after))
             self._deployment.tallies.observe(ERRORS, "webhook_failed")
             log("webhook failed", logging.WARNING, **fields, cause=failure.cause)
 

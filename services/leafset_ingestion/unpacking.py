@@ -20,7 +20,7 @@ from leafset_platform.logs import log, log_exception
 from leafset_platform.queue.backlog import release
 from leafset_platform.queue.names import UNPACKING, queue_of
 from leafset_platform.storage.blobs import read_blob
-from leafset_platform.storage.images import archive_blob, manifest_blob
+from leafset_platform.storage.images import archive_blob, lock_for_writing, manifest_blob
 from leafset_platform.storage.streams import seekable_file
 from leafset_platform.webhooks.lifecycle import wake_senders
 from leafset_platform.workers.leases import MAX_CRASHES, Lease, claiming
@@ -59,7 +59,7 @@ class Unpacker:
             self._deployment.broker.send(UNPACKING, batch_id)
 
     def _take_turn(self, lease: Lease) -> bool:
-        [batch], held = lease.rows, lease.update()
+        [batch], held = lease.rows, batches.update().where(lease.held)
         try:
             return self._add_plants(batch, held)
         except Outage as outage:
@@ -88,7 +88,7 @@ class Unpacker:
         for number, step in enumerate(steps(batch, found, self._deployment.settings.unpack_step)):
             if number and time.monotonic() > turn_ends and self._deployment.broker.depth(UNPACKING):
                 return True
-            if self._worker.stopping.is_set() or not self._add(step, held, described):
+            if self._worker.stopping.is_set() or not self._add(batch, step, held, described):
                 return False
         self._database.write(held.values(sealed=True))
         log("batch unpacked", request_id=batch.request_id, batch=batch.id, plants=len(found))
@@ -107,7 +107,7 @@ class Unpacker:
         settings = self._deployment.settings
         return read_contents(archive, batch.filename, manifest, batch.field_headers, settings)
 
-    def _add(self, step: Step, held: sa.Update, described: Mapping[str, object]) -> bool:
+    def _add(self, batch: Row, step: Step, held: sa.Update, described: Mapping[str, object]) -> bool:
         """False if the batch was deleted, or another worker has taken it over."""
         checkpoint("unpacking", str(step.leaves[0]["filename"]))
         progress = held.values(
@@ -117,6 +117,7 @@ class Unpacker:
             crashes=0,
         )
         with self._database.transaction() as connection:
+            lock_for_writing(connection, batch.client_id)
             status = connection.scalar(progress.returning(batches.c.status))
             if status is None:
                 return False
@@ -130,6 +131,7 @@ class Unpacker:
 
     def _fail(self, batch: Row, held: sa.Update, error: LeafsetError) -> None:
         with self._database.transaction() as connection:
+            lock_for_writing(connection, batch.client_id)
             if connection.execute(held.values(lease=None)).rowcount:
                 end_batch(connection, batch.id, "failed", error)
         wake_senders(self._deployment)

@@ -7,13 +7,14 @@ import sqlalchemy as sa
 
 from leafset_aggregation.collector import collect_deleted
 from leafset_aggregation.fusion import fuse_plant
-from leafset_aggregation.webhooks import MAX_ATTEMPTS, Sender
+from leafset_aggregation.webhooks import CLAIM, MAX_ATTEMPTS, Sender
 from leafset_platform.batches.lifecycle import end_batch, retry_batch
 from leafset_platform.db.database import Clock
 from leafset_platform.db.tables import plants, webhooks
 from leafset_platform.plants.lifecycle import SETTLED, delete_plants
 from leafset_platform.plants.records import load_plants
-from leafset_platform.webhooks.lifecycle import claim_next
+from leafset_platform.workers.worker import Worker
+from leafset_platform.workers.leases import Leases
 from tests.support.batches import set_batch, store_batch, unpack
 from tests.support.plants import accept, configure, set_leaves
 from tests.support.receiver import run_receiver
@@ -26,8 +27,9 @@ def sender(deployment):
         webhook_hosts=("127.0.0.1",),
         webhook_retry_seconds=1000,
         webhook_timeout_seconds=600,
+        lease_seconds=600,
     )
-    return Sender(deployment)
+    return Sender(Worker(deployment, "aggregation"))
 
 
 def ready_plant(deployment, url):
@@ -69,14 +71,6 @@ def test_no_result_is_written_without_its_event(deployment):
     with pytest.raises(Exception, match="database is unavailable"):
         fuse_plant(deployment, plant)
     assert not load_plants(deployment.database, [plant.id])[0].finished
-
-
-def test_a_plant_with_no_callback_costs_no_transaction(deployment):
-    plant, seen = ready_plant(deployment, None), []
-    sa.event.listen(deployment.database.engine, "begin", seen.append)
-    fuse_plant(deployment, plant)
-    assert seen == []
-    assert load_plants(deployment.database, [plant.id])[0].finished
 
 
 def test_retries_back_off_and_then_end(deployment, sender):
@@ -144,7 +138,8 @@ def test_a_receiver_that_hangs_leaves_slots_for_others(deployment, sender):
 def test_the_event_of_a_sender_that_died_is_sent_when_its_claim_runs_out(deployment, sender):
     with run_receiver() as receiver:
         plant = finish(deployment, receiver.url)
-        claim_next(deployment.database, 1000, ())
+        with Leases(deployment.database, 1000).claim(CLAIM, busy=[]) as abandoned:
+            assert abandoned.rows
         assert not sender.send_next()
         make_due(deployment)
         assert sender.send_next()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from leafset_platform.db.database import Clock, Database, Row
+from leafset_platform.db.locks import in_lock_order
 from leafset_platform.db.tables import (
     RELEASED,
     SUSPECT,
@@ -172,9 +173,11 @@ _NEXT_LEAVES = _BACKLOG.where(leaves.c.client_id >= sa.bindparam("client_id")).l
 # This means the same as `WAITING`. Written that way, it would match the backlog's index, and the
 # planner might scan the whole backlog instead of looking the few leaves up by id.
 _STILL_WAITING = sa.func.coalesce(leaves.c.chunk, leaves.c.stage) == leaves.c.stage
+_MEMBERS = leaves.c.id.in_(sa.bindparam("ids", expanding=True)) & _STILL_WAITING
+# `release` locks leaves out of the usual order, so it must never wait for one.
 _JOIN_CHUNK = (
     leaves.update()
-    .where(leaves.c.id.in_(sa.bindparam("ids", expanding=True)), _STILL_WAITING)
+    .where(in_lock_order(leaves, _MEMBERS, skip_locked=True))
     .values(chunk=sa.bindparam("chunk_id"), due=Clock())
 )
 _TAKE_TURN = (

@@ -21,7 +21,6 @@ EventType = Literal["identification.finished", "batch.finished"]
 
 _PLANT_FIELDS = ("id", "status", "revision", "external_id", "metadata", "result", "error")
 _OVERLAP_SECONDS = 24 * 3600
-_DUE = webhooks.c.due <= Clock()
 
 
 def queue_event(
@@ -63,30 +62,6 @@ def queue_plant_event(connection: sa.Connection, plant: PlantRecord, url: str) -
 
 def wake_senders(deployment: Deployment) -> None:
     deployment.broker.send(QUEUE)
-
-
-def claim_next(database: Database, seconds: float, except_receivers: Collection[str]) -> Row | None:
-    """Counts an attempt at the longest overdue event, and hides it from others for `seconds`."""
-    first = (
-        sa.select(webhooks.c.id)
-        .where(_DUE, webhooks.c.receiver.not_in(except_receivers))
-        .order_by(webhooks.c.due)
-        .limit(1)
-        .with_for_update(skip_locked=True)
-        .correlate(None)
-    )
-    claimed = database.write(
-        webhooks.update()
-        .where(webhooks.c.id == first.scalar_subquery())
-        .values(attempts=webhooks.c.attempts + 1, due=Clock() + seconds)
-        .returning(webhooks)
-    )
-    return claimed[0] if claimed else None
-
-
-def postpone(database: Database, event: Row, seconds: float) -> None:
-    still_ours = (webhooks.c.id == event.id) & (webhooks.c.attempts == event.attempts)
-    database.write(webhooks.update().where(still_ours).values(due=Clock() + seconds))
 
 
 def discard(database: Database, event: Row) -> None:

@@ -15,6 +15,7 @@ from typing import cast
 import sqlalchemy as sa
 
 from leafset_platform.db.database import Clock, Database, Parameters, Row
+from leafset_platform.db.locks import in_lock_order
 
 MAX_CRASHES = 3
 
@@ -34,10 +35,11 @@ class Lease:
     token: str
     rows: Sequence[Row]
 
-    def update(self) -> sa.Update:
-        """Reaches only the rows that are still held, so a worker that lost them changes nothing."""
-        ids, columns = [row.id for row in self.rows], self.table.c
-        return self.table.update().where(columns.id.in_(ids), columns.lease == self.token)
+    @property
+    def held(self) -> sa.ColumnElement[bool]:
+        """Matches the rows that are still held, so a worker that lost them changes nothing."""
+        columns = self.table.c
+        return columns.id.in_([row.id for row in self.rows]) & (columns.lease == self.token)
 
 
 class Leases:
@@ -62,13 +64,15 @@ class Leases:
 
     def renew(self) -> None:
         for lease in list(self._held.values()):
-            self._database.write(lease.update().values(due=Clock() + self._seconds))
+            # A locked row is left for the next heartbeat, so that it holds up no other lease.
+            rows = in_lock_order(lease.table, lease.held, skip_locked=True)
+            self._database.write(lease.table.update().where(rows).values(due=Clock() + self._seconds))
 
     def commit(self, lease: Lease, changes: Mapping[str, Changes], due_in: float = 0) -> None:
         """Changes the rows with these ids if they are still held, and lets go. Safe to repeat."""
         terms = {"lease": None, "token": lease.token, "seconds": due_in}
         alike: dict[frozenset[str], list[Parameters]] = defaultdict(list)
-        for row_id, values in changes.items():
+        for row_id, values in sorted(changes.items()):
             alike[frozenset(values)].append({**values, **terms, "row_id": row_id})
         for rows in alike.values():
             self._database.write(_committing(lease.table), rows)
