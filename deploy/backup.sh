@@ -1,33 +1,170 @@
 #!/usr/bin/env bash
 # Saves the PostgreSQL database and the S3 bucket that LEAFSET_* name to a folder, or restores them.
-# Needs pg_dump, pg_restore and rclone. See docs/operations.md.
+# Needs psql, pg_dump, pg_restore and rclone. See docs/backup.md.
 set -euo pipefail
 umask 077
+export LC_ALL=C
 
-if [[ $# -ne 2 || ! $1 =~ ^(save|restore)$ ]]; then
-  echo "usage: $0 save|restore FOLDER" >&2
+fail() {
+  echo "error: $*" >&2
   exit 2
-fi
-folder=$2
+}
+
+query() {
+  psql --no-psqlrc --no-align --tuples-only --command="$1" "$database"
+}
+
+has_tables() {
+  local found
+  found=$(query "SELECT to_regclass('models') IS NOT NULL") || exit
+  [[ $found == t ]]
+}
+
+# Oldest first. A save gets its name, which is its time, only once it is whole.
+dated_saves() {
+  local save
+  for save in "$folder"/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T[0-9][0-9][0-9][0-9][0-9][0-9]Z; do
+    if [[ -f $save/records.dump ]]; then echo "$save"; fi
+  done
+}
+
+# The folder itself may be one save. Prints nothing if there is none.
+newest_save() {
+  {
+    if [[ -f $folder/records.dump ]]; then echo "$folder"; fi
+    dated_saves
+  } | tail -n 1
+}
+
+saved_clients() {
+  pg_restore --data-only --table=clients --file=- "$1/records.dump" |
+    awk '/^\\\.$/ { rows = 0 } rows { print $1 } /^COPY / { rows = 1 }' | sort
+}
+
+# A batch's zip may be several blobs, so it is listed by the batch's id.
+saved_files() {
+  (cd "$1" && find ./*blobs -type f ! -name '*.manifest') |
+    cut -d / -f 3- | sed -E 's|^(batches/[0-9a-f]+).*|\1|' | sort -u
+}
+
+needed_files() {
+  query "
+    SELECT 'models/' || id FROM models
+    UNION
+    SELECT CASE WHEN entry IS NULL THEN 'images/' || leaves.client_id || '/' || digest
+                ELSE 'batches/' || batch_id END
+    FROM leaves JOIN plants ON plants.id = plant_id
+    WHERE digest IS NOT NULL AND NOT leaves.deleted AND NOT plants.deleted" | sort
+}
+
+lock() {
+  if ! ln -s $$ "$folder/lock" 2>/dev/null; then
+    ! kill -0 "$(readlink "$folder/lock")" 2>/dev/null || fail "another save into $folder is running"
+    rm -f "$folder/lock"
+    # A disk with no links, such as exFAT, goes without the lock.
+    ln -s $$ "$folder/lock" 2>/dev/null || true
+  fi
+}
+
+# Clients are never removed, so a database that lacks one is not the one that was saved.
+require_same_deployment() {
+  saved_clients "$last" >"$draft/clients.saved" ||
+    fail "cannot read $last/records.dump; move that save away, or save to another folder"
+  query "SELECT id FROM clients" | sort >"$draft/clients.now"
+  [[ -z $(comm -23 "$draft/clients.saved" "$draft/clients.now") ]] ||
+    fail "$folder holds the backup of another deployment, or of a later state of this one;" \
+      "nothing was saved. Restore it, or save to another folder"
+}
+
+require_needed_files() {
+  saved_files "$draft" | comm -13 - "$draft/needed" >"$draft/missing"
+  [[ -s $draft/missing ]] || return 0
+  local lack
+  lack="the bucket lacks $(grep -c . "$draft/missing") of the files that the records need"
+  if [[ $last && $(saved_files "$last" | comm -12 - "$draft/missing") ]]; then
+    fail "$lack; nothing was saved. Check LEAFSET_S3_BUCKET, or copy them back: $0 restore-files $folder"
+  elif grep -q '^models/' "$draft/missing"; then
+    fail "$lack, a model among them; nothing was saved. Check LEAFSET_S3_BUCKET, or upload it again"
+  fi
+  echo "warning: $lack, such as $(head -n 1 "$draft/missing")" >&2
+}
+
+save() {
+  local kept=${LEAFSET_BACKUPS_KEPT:-2} name
+  [[ $kept =~ ^[1-9][0-9]*$ ]] || fail "LEAFSET_BACKUPS_KEPT must be 1 or more"
+  has_tables || fail "the database has no Leafset tables; nothing was saved"
+  mkdir -p "$folder"
+  lock
+  draft=$folder/unfinished-save
+  trap 'rm -rf "$draft" "$folder/lock"' EXIT
+  rm -rf "$draft"
+  mkdir -p "$draft/blobs"
+
+  last=$(newest_save)
+  if [[ $last ]]; then
+    require_same_deployment
+    # Saves share the files that have not changed. With no hard links, rclone copies them all.
+    cp -Rl "$last/blobs" "$draft" 2>/dev/null || true
+  fi
+  # --backup-dir moves a changed file aside, so that a shared one is never written to.
+  rclone sync --use-server-modtime --backup-dir "$draft/replaced" "$bucket" "$draft/blobs"
+  pg_dump --format=custom --file="$draft/records.dump" "$database"
+  needed_files >"$draft/needed"
+  # Copied before the dump and after it, the bucket may change meanwhile.
+  rclone copy --ignore-existing "$bucket" "$draft/blobs"
+  require_needed_files
+  rm -rf "$draft"/{replaced,needed,missing,clients.*}
+
+  until name=$folder/$(date -u +%Y-%m-%dT%H%M%SZ) && [[ ! -e $name ]]; do sleep 1; done
+  [[ $name > $last ]] || fail "the clock is behind the time of $last; nothing was saved"
+  sync
+  mv "$draft" "$name"
+  dated_saves | sort -r | tail -n "+$((kept + 1))" | while IFS= read -r old; do
+    mv "$old" "$draft"
+    rm -rf "$draft"
+  done
+  echo "Saved to $name." >&2
+}
+
+restore_files() {
+  local blobs
+  for blobs in "$last"/*blobs; do
+    rclone copy "$@" "$blobs" "$bucket"
+  done
+}
+
+[[ $# -eq 2 && $1 =~ ^(save|restore|restore-files)$ ]] ||
+  fail "usage: $0 save|restore|restore-files FOLDER"
+for program in psql pg_dump pg_restore rclone; do
+  command -v "$program" >/dev/null || fail "install $program"
+done
+[[ ${LEAFSET_DATABASE_URL:-} ]] || fail "LEAFSET_DATABASE_URL is not set"
+[[ ${LEAFSET_S3_ENDPOINT:-} ]] || fail "LEAFSET_S3_ENDPOINT is not set"
+
+# Absolute, or rclone would take a name with a colon for a remote.
+[[ $2 == /* ]] && folder=${2%/} || folder=$PWD/${2%/}
 database=${LEAFSET_DATABASE_URL/#postgresql+psycopg:/postgresql:}
 bucket=:s3:${LEAFSET_S3_BUCKET:-leafset}
+[[ $LEAFSET_S3_ENDPOINT == *://* ]] || LEAFSET_S3_ENDPOINT=http://$LEAFSET_S3_ENDPOINT
 export RCLONE_CONFIG=/dev/null RCLONE_S3_PROVIDER=Other \
-  RCLONE_S3_ENDPOINT=$LEAFSET_S3_ENDPOINT RCLONE_S3_REGION=${LEAFSET_S3_REGION:-us-east-1} \
-  RCLONE_S3_ACCESS_KEY_ID=$LEAFSET_S3_ACCESS_KEY RCLONE_S3_SECRET_ACCESS_KEY=$LEAFSET_S3_SECRET_KEY
+  RCLONE_S3_ENDPOINT=$LEAFSET_S3_ENDPOINT RCLONE_S3_REGION=${LEAFSET_S3_REGION:-} \
+  RCLONE_S3_ACCESS_KEY_ID=${LEAFSET_S3_ACCESS_KEY:-} \
+  RCLONE_S3_SECRET_ACCESS_KEY=${LEAFSET_S3_SECRET_KEY:-} \
+  RCLONE_S3_SESSION_TOKEN=${LEAFSET_S3_SESSION_TOKEN:-}
+[[ $RCLONE_S3_ACCESS_KEY_ID ]] || export RCLONE_S3_ENV_AUTH=true
 
 if [[ $1 == save ]]; then
-  # A blob's name fixes its content. Copied before the dump and after it, the bucket may change
-  # meanwhile. What only the earlier dump needs is kept until the new one has replaced it.
-  rclone sync --size-only --backup-dir "$folder/earlier-blobs" "$bucket" "$folder/blobs"
-  pg_dump --format=custom --file="$folder/records.partial" "$database"
-  rclone copy --size-only "$bucket" "$folder/blobs"
-  mv "$folder/records.partial" "$folder/records.dump"
-  rm -rf "$folder/earlier-blobs"
-else
-  # Blobs come first, so that an interrupted restore can be run again.
-  for blobs in "$folder"/*blobs; do
-    rclone copy --size-only "$blobs" "$bucket"
-  done
-  # This fails, and changes no record, if the database has Leafset's tables already.
-  pg_restore --single-transaction --no-owner --no-privileges --dbname="$database" "$folder/records.dump"
+  save
+  exit
 fi
+last=$(newest_save)
+[[ $last ]] || fail "$folder holds no backup"
+if [[ $1 == restore-files ]]; then
+  restore_files --ignore-existing
+else
+  ! has_tables || fail "a deployment already exists in the database; restore into an empty one"
+  # Files come first, so that an interrupted restore can be run again.
+  restore_files --checksum
+  pg_restore --single-transaction --no-owner --no-privileges --dbname="$database" "$last/records.dump"
+fi
+echo "Restored from $last." >&2

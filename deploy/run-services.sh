@@ -17,4 +17,9 @@ done
 "$leafset" gateway "$@" &
 pids+=($!)
 
-wait -n
+# The bash of macOS has no `wait -n`.
+while sleep 1; do
+  for pid in "${pids[@]}"; do
+    kill -0 "$pid" 2>/dev/null || { wait "$pid"; exit; }
+  done
+done

@@ -1,24 +1,14 @@
-"""The backups of docs/operations.md, taken in the middle of a batch and restored elsewhere."""
+"""The backups of docs/backup.md, taken in the middle of a batch and restored elsewhere."""
 
-import os
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.support.api import IDENTIFICATIONS, identify, leaf, url_of
-from tests.support.servers import programs_path
+from tests.support.backups import contents, refusal, succeed
 from tests.support.service import run_embedded, run_stack
 
 pytestmark = pytest.mark.thorough
-
-BACKUP = Path(__file__).parents[2] / "deploy/backup.sh"
-
-
-def backup(namespace, *arguments):
-    environment = {**os.environ, **namespace, "PATH": programs_path()}
-    return subprocess.run([BACKUP, *arguments], env=environment, capture_output=True, text=True)
 
 
 class Keepsakes:
@@ -41,31 +31,33 @@ class Keepsakes:
         return [api.get(route).raise_for_status().content for route in routes]
 
 
-def test_five_services_are_saved_while_they_run(servers, setup, drill_on, tmp_path):
-    if not shutil.which("rclone", path=programs_path()):
-        pytest.fail("install rclone: `apt install rclone`")
-    original, empty = servers.new_namespace(), servers.new_namespace()
+def test_five_services_are_saved_while_they_run_and_restored_after_a_disaster(
+    servers, setup, drill_on, tmp_path
+):
+    original, new, empty = (servers.new_namespace() for _ in range(3))
+    folder = tmp_path / "backup"
     with run_stack(servers, namespace=original, **setup) as stack, drill_on(stack) as drill:
         keepsakes = Keepsakes(stack)
         before = keepsakes.read(stack)
         drill.hold_half_way()
-        saved = backup(original, "save", tmp_path / "backup")
-        assert saved.returncode == 0, saved.stderr
+        assert "warning" not in succeed(original, "save", folder)
         stack.kill()
+        saved = contents(folder)
 
-        # A later save that finds no blobs and no database must leave this one whole.
-        lost = {
-            name: f"{original[name]}/gone" for name in ("LEAFSET_S3_BUCKET", "LEAFSET_DATABASE_URL")
-        }
-        assert "pg_dump" in backup(original | lost, "save", tmp_path / "backup").stderr
+        # The supervisor starts a new deployment, a client uses it, and the nightly saves go on.
+        with run_stack(servers, namespace=new, **setup) as replacement:
+            identify(replacement.new_client(), leaf())
+            for _ in range(3):
+                assert "another deployment" in refusal(new, "save", folder)
+        assert contents(folder) == saved
 
-        assert "already exists" in backup(original, "restore", tmp_path / "backup").stderr
-        restored = backup(empty, "restore", tmp_path / "backup")
-        assert restored.returncode == 0, restored.stderr
+        assert "already exists" in refusal(new, "restore", folder)
+        succeed(empty, "restore", folder)
         with run_stack(servers, namespace=empty, **setup | {"model": None}) as copy:
             drill.move_to(copy)
             drill.verify()
             assert keepsakes.read(copy) == before
+            assert "warning" not in succeed(empty, "save", folder)
 
 
 def test_a_data_folder_is_copied_after_a_stop(embedded_drill, setup, tmp_path):
