@@ -91,7 +91,7 @@ class FeatureSlot:
             )
         if needs_working_copy(leaf.size):
             self._deployment.blobs.remove(image.working_copy)
-        return {"features": features, "features_key": key, "decoded": True, "content": None}
+        return {"features": features, "features_key": key, "decoded": True}
 
     def _load(self, spec: ExtractorSpec) -> None:
         try:

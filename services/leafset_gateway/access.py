@@ -16,7 +16,7 @@ from leafset_platform.errors import Outage
 # A frozen server keeps its connections open, so only a deadline turns that into a quick 503.
 DEADLINE_SECONDS = 4
 
-_bearer = HTTPBearer(auto_error=False, description="An API key from `leafset keys create`.")
+bearer = HTTPBearer(auto_error=False, description="An API key from `leafset keys create`.")
 
 
 async def authenticate(gateway: Gateway, key: str | None) -> Caller:
@@ -38,7 +38,7 @@ def _allowing(*roles: Role) -> Callable[..., Awaitable[Caller]]:
     async def allowed_caller(
         request: Request,
         gateway: GatewayContext,
-        credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
+        credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
     ) -> Caller:
         caller = await authenticate(gateway, credentials.credentials if credentials else None)
         request.state.key_id, request.state.client_id = caller.key_id, caller.client_id

@@ -107,7 +107,9 @@ class Unpacker:
         settings = self._deployment.settings
         return read_contents(archive, batch.filename, manifest, batch.field_headers, settings)
 
-    def _add(self, batch: Row, step: Step, held: sa.Update, described: Mapping[str, object]) -> bool:
+    def _add(
+        self, batch: Row, step: Step, held: sa.Update, described: Mapping[str, object]
+    ) -> bool:
         """False if the batch was deleted, or another worker has taken it over."""
         checkpoint("unpacking", str(step.leaves[0]["filename"]))
         progress = held.values(

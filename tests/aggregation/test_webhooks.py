@@ -13,8 +13,8 @@ from leafset_platform.db.database import Clock
 from leafset_platform.db.tables import plants, webhooks
 from leafset_platform.plants.lifecycle import SETTLED, delete_plants
 from leafset_platform.plants.records import load_plants
-from leafset_platform.workers.worker import Worker
 from leafset_platform.workers.leases import Leases
+from leafset_platform.workers.worker import Worker
 from tests.support.batches import set_batch, store_batch, unpack
 from tests.support.plants import accept, configure, set_leaves
 from tests.support.receiver import run_receiver

@@ -8,7 +8,7 @@ def test_a_page_ends_early_at_its_limit_of_leaves_and_skips_no_plant(deployment)
     pages, cursor = [], None
     while cursor or not pages:
         found, cursor = read_page(
-            deployment.database, Selection(client_id), cursor, 3, max_leaves=4
+            deployment.database, Selection(client_id=client_id), cursor, 3, max_leaves=4
         )
         pages.append([(len(plant.leaves), plant.metadata["size"]) for plant in found])
     assert pages == [[(2, 2), (2, 2)], [(5, 5)], [(1, 1)]]

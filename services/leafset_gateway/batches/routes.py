@@ -11,12 +11,13 @@ from leafset.exports.formats import MEDIA_TYPES, SUFFIXES, ExportFormat, export
 from leafset_gateway.access import ClientCaller
 from leafset_gateway.batches.intake import FILES_SCHEMA, BatchForm, check_batch, file_limits
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.identifications.forms import IdempotencyKey, RecordId, Text
+from leafset_gateway.identifications.forms import IdempotencyKey, RecordId
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.uploads import multipart_body, receive_form
 from leafset_platform.batches import lifecycle, records
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.batches.records import Batch, find_batch
+from leafset_platform.clients.submissions import Text
 from leafset_platform.plants.listing import Selection, read_plants
 from leafset_platform.plants.records import PlantRecord
 
@@ -88,7 +89,7 @@ def get_results(
 ) -> StreamingResponse:
     """The plants that have finished so far, in the manifest's order."""
     batch = find_batch(gateway.deployment.database, caller.client_id, id)
-    finished = Selection(caller.client_id, batch_id=batch.id, finished=True)
+    finished = Selection(client_id=caller.client_id, batch_id=batch.id, finished=True)
     outcomes = map(PlantRecord.outcome, read_plants(gateway.deployment.database, finished))
     filename = f"batch-{batch.id}{SUFFIXES[format]}"
     return StreamingResponse(

@@ -51,7 +51,10 @@ async def await_plant(
     return view
 
 
-def answer(plant_id: str, view: Identification | None) -> Response:
+async def await_answer(
+    deployment: Deployment, caller: Caller, plant_id: str, watch: Watch, seconds: float
+) -> Response:
+    view = await await_plant(deployment, caller, plant_id, watch, seconds)
     headers = {"Location": f"{PREFIX}/{plant_id}"}
     if view is None:
         # The work is safely stored, so a 503 would be false and invite a duplicate.

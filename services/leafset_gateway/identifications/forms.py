@@ -6,15 +6,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 from fastapi import Header, Path, Query
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    Json,
-    StringConstraints,
-    WithJsonSchema,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json, WithJsonSchema
 
 from leafset.errors import OptionError
 from leafset.marks import Marks, Point
@@ -23,6 +15,7 @@ from leafset_gateway.problems import Forbidden
 from leafset_gateway.reading import OptionChangesBody
 from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.clients.roles import Caller
+from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.models.lifecycle import NAME_PATTERN
@@ -32,7 +25,6 @@ from leafset_platform.webhooks.hosts import allowed_url
 
 DEFAULT_WAIT = 30
 
-Text = Annotated[str, StringConstraints(max_length=255, pattern=r"^[^\x00]*$")]
 RecordId = Annotated[str, Path(max_length=64, pattern=r"^[^\x00]*$")]
 Wait = Annotated[float, Query(ge=0, le=300, description="Seconds to wait for the result.")]
 IdempotencyKey = Annotated[

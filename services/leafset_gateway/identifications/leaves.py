@@ -6,13 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from leafset_gateway.access import AnyCaller, ClientCaller
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.identifications.answers import (
-    ACCEPTED,
-    answer,
-    await_plant,
-    find_plant,
-    view_plant,
-)
+from leafset_gateway.identifications.answers import ACCEPTED, await_answer, find_plant, view_plant
 from leafset_gateway.identifications.forms import (
     DEFAULT_WAIT,
     IMAGES_SCHEMA,
@@ -56,7 +50,7 @@ async def add_leaves(
                 leaves,
                 request.state.request_id,
             )
-        return answer(id, await await_plant(deployment, caller, id, watch, wait))
+        return await await_answer(deployment, caller, id, watch, wait)
 
 
 @router.get("/{leaf}")
@@ -91,7 +85,7 @@ async def mark_leaf(
             marks,
             request.state.request_id,
         )
-        return answer(id, await await_plant(deployment, caller, id, watch, wait))
+        return await await_answer(deployment, caller, id, watch, wait)
 
 
 @router.delete("/{leaf}", response_model=Identification, responses=ACCEPTED)
@@ -109,4 +103,4 @@ async def remove_leaf(
         await asyncio.to_thread(
             plants.remove_leaf, deployment, caller.client_id, id, leaf, request.state.request_id
         )
-        return answer(id, await await_plant(deployment, caller, id, watch, wait))
+        return await await_answer(deployment, caller, id, watch, wait)

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from leafset_gateway.access import AnyCaller, ClientCaller
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.identifications.answers import ACCEPTED, answer, await_plant, view_plant
+from leafset_gateway.identifications.answers import ACCEPTED, await_answer, view_plant
 from leafset_gateway.identifications.forms import (
     DEFAULT_WAIT,
     IMAGES_SCHEMA,
@@ -59,10 +59,10 @@ async def identify(
 
             plant_id = await gateway.store(accept)
         if plant_id == new_plant_id:
-            return answer(plant_id, await await_plant(deployment, caller, plant_id, watch, wait))
+            return await await_answer(deployment, caller, plant_id, watch, wait)
     with gateway.watch(plant_id) as watch:
         watch.wake()
-        return answer(plant_id, await await_plant(deployment, caller, plant_id, watch, wait))
+        return await await_answer(deployment, caller, plant_id, watch, wait)
 
 
 @router.get("/{id}")

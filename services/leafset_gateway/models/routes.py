@@ -8,19 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from leafset.errors import ModelError
 from leafset_gateway.access import AdminCaller, AnyCaller
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.models.views import (
-    PREFIX,
-    ListedModel,
-    ModelSummary,
-    ModelView,
-    describe,
-    summarise,
-)
+from leafset_gateway.models.views import PREFIX, ListedModel, ModelView, describe
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.uploads import FileLimit, Upload, multipart_body, receive_form
 from leafset_platform.errors import NotFound
 from leafset_platform.models.lifecycle import NAME_PATTERN, ModelRegistry
-from leafset_platform.models.records import agreement_by_model
+from leafset_platform.models.records import ModelSummary, agreement_by_model
 
 router = APIRouter(prefix=PREFIX, tags=["models"])
 
@@ -78,7 +71,7 @@ def roll_back(gateway: GatewayContext, _: AdminCaller) -> ModelSummary:
     """Activate the model that was active before this one."""
     models = gateway.deployment.models
     models.roll_back()
-    return summarise(models.find(models.active_id()))
+    return models.find(models.active_id())
 
 
 @router.get("/{id}")
@@ -93,7 +86,7 @@ def get_model(id: ModelId, gateway: GatewayContext, caller: AnyCaller) -> ModelV
 def activate_model(id: ModelId, gateway: GatewayContext, _: AdminCaller) -> ModelSummary:
     """Use this model for new identifications. Earlier ones keep theirs."""
     gateway.deployment.models.activate(id)
-    return summarise(gateway.deployment.models.find(id))
+    return gateway.deployment.models.find(id)
 
 
 @router.delete("/{id}", status_code=204)
@@ -126,4 +119,4 @@ def _add(models: ModelRegistry, file: Upload, name: str | None) -> tuple[ModelSu
         model_id, new = models.add(file.read(), name)
     except ModelError as error:
         raise ModelError(error.code, f"{file.filename}: {error.message}") from None
-    return summarise(models.find(model_id)), new
+    return models.find(model_id), new

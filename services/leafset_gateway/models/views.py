@@ -1,25 +1,12 @@
 """A model as the API shows it."""
 
-from datetime import datetime
-
 from pydantic import BaseModel, Field
 
 from leafset.model.calibration import LEAF_GROUPS
 from leafset.model.model import Model
-from leafset.options import RecipeName
-from leafset_platform.models.records import Agreement, ModelRecord
+from leafset_platform.models.records import Agreement, ModelSummary
 
 PREFIX = "/v1/models"
-
-
-class ModelSummary(BaseModel):
-    id: str = Field(description="A hash of the model's content.")
-    name: str = Field(examples=["starter"])
-    active: bool
-    description: str
-    recipe: RecipeName
-    species_count: int = Field(examples=[71])
-    created_at: datetime
 
 
 class SpeciesView(BaseModel):
@@ -65,11 +52,7 @@ class ModelView(ListedModel):
     calibration: CalibrationView
 
 
-def summarise(row: ModelRecord) -> ModelSummary:
-    return ModelSummary.model_validate(vars(row))
-
-
-def describe(row: ModelRecord, model: Model, agreement: Agreement | None) -> ModelView:
+def describe(row: ModelSummary, model: Model, agreement: Agreement | None) -> ModelView:
     return ModelView(
         **vars(row),
         agreement=agreement,

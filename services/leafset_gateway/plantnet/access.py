@@ -3,22 +3,21 @@
 from typing import Annotated
 
 from fastapi import Depends, Request
-from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials
 
-from leafset_gateway.access import authenticate
+from leafset_gateway.access import authenticate, bearer
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.problems import Unauthenticated
 from leafset_platform.clients.roles import Caller
 
 _query = APIKeyQuery(name="api-key", auto_error=False, description="For /v2 only.")
-_bearer = HTTPBearer(auto_error=False, description="An API key from `leafset keys create`.")
 
 
 async def _caller(
     request: Request,
     gateway: GatewayContext,
     key: Annotated[str | None, Depends(_query)],
-    credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
+    credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
 ) -> Caller:
     if gateway.keyless_caller and key and not key.startswith("leafset_"):
         # A client that changed only its URL still sends Pl@ntNet's key, where none is needed.

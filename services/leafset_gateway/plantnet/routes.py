@@ -21,7 +21,7 @@ from leafset_gateway.reading import QueryOptions
 from leafset_gateway.uploads import FileLimit, multipart_body, receive_form
 from leafset_platform.errors import NotFound, Unavailable
 from leafset_platform.models.lifecycle import ModelRegistry
-from leafset_platform.models.records import ModelRecord
+from leafset_platform.models.records import ModelSummary
 from leafset_platform.plants.lifecycle import NewLeaf, NewPlant, accept_plant
 
 router = APIRouter(prefix=PREFIX, tags=["Pl@ntNet"], responses=ERROR_RESPONSES)
@@ -101,7 +101,7 @@ async def identify_as_plantnet(
     )
 
 
-def _find_project(models: ModelRegistry, project: str) -> ModelRecord:
+def _find_project(models: ModelRegistry, project: str) -> ModelSummary:
     try:
         return models.find(models.active_id() if project == _ACTIVE_PROJECT else project)
     except NotFound as error:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from leafset.model.model import Model
 from leafset.model.species import Species
 from leafset.results import Candidate, Notice
-from leafset_platform.models.records import ModelRecord
+from leafset_platform.models.records import ModelSummary
 
 
 class Project(BaseModel):
@@ -69,7 +69,7 @@ class PlantNetAnswer(BaseModel):
     warnings: list[Notice]
 
 
-def project_of(name: str, model: ModelRecord) -> Project:
+def project_of(name: str, model: ModelSummary) -> Project:
     return Project(
         id=name, title=model.name, description=model.description, speciesCount=model.species_count
     )

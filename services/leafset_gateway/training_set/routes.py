@@ -9,8 +9,8 @@ from fastapi.responses import StreamingResponse
 
 from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.identifications.forms import Text
 from leafset_gateway.training_set.archive import training_zip
+from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import NotFound
 from leafset_platform.plants.listing import Selection, read_plants
 
@@ -27,7 +27,7 @@ def get_training_set(
 ) -> StreamingResponse:
     """This client's determined plants, as a zip that `leafset train` reads. Days are in UTC."""
     selection = Selection(
-        caller.client_id,
+        client_id=caller.client_id,
         batch_id=batch_id,
         determined=True,
         determined_since=datetime.combine(since, time(), UTC) if since else None,

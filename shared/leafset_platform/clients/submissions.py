@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import sqlalchemy as sa
+from pydantic import StringConstraints
 
 from leafset.errors import OptionError
 from leafset.options import Options
 from leafset_platform.db.database import Database
 from leafset_platform.ids import new_id
+
+Text = Annotated[str, StringConstraints(max_length=255, pattern=r"^[^\x00]*$")]
+"""A client's own label. PostgreSQL cannot store NUL."""
 
 
 @dataclass(frozen=True, kw_only=True)

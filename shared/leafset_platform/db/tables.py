@@ -183,8 +183,6 @@ leaves = sa.Table(
     sa.Column("size", sa.BigInteger, nullable=False),
     # Where the file lies in its batch's archive; null if it is a blob of its own.
     sa.Column("entry", _JSON),
-    # A copy of a small file until its features are extracted, which spares two reads from storage.
-    sa.Column("content", sa.LargeBinary),
     # The leaf failed because of its manifest row or zip entry, so a retry would not help.
     sa.Column("refused", sa.Boolean, nullable=False, default=False),
     sa.Column("marks", _JSON),

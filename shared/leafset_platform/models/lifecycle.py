@@ -1,6 +1,7 @@
 """A deployment's models: their files, which one is active, and the way back."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import sqlalchemy as sa
@@ -11,7 +12,7 @@ from leafset.model.model import Model
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import activations, batches, models, plants
 from leafset_platform.errors import Conflict, NotFound, Outage
-from leafset_platform.models.records import ModelRecord
+from leafset_platform.models.records import ModelSummary
 from leafset_platform.storage.blobs import BlobStore, read_blob, write_blob
 
 FOLDER = "models"
@@ -19,7 +20,9 @@ LOCK = "models"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
 _ACTIVE = sa.select(activations.c.model_id).order_by(activations.c.number.desc()).limit(1)
-_ALL = sa.select(models, (models.c.id == _ACTIVE.scalar_subquery()).label("active"))
+_ALL = sa.select(
+    models, models.c.id.is_not_distinct_from(_ACTIVE.scalar_subquery()).label("active")
+)
 
 
 class ModelRegistry:
@@ -52,14 +55,12 @@ class ModelRegistry:
             write_blob(self._blobs, f"{FOLDER}/{model.id}", data)
         return model.id, new
 
-    def page(self, after: str = "", limit: int | None = None) -> list[ModelRecord]:
+    def page(self, after: str = "", limit: int | None = None) -> list[ModelSummary]:
         query = _ALL.where(models.c.id > after).order_by(models.c.id).limit(limit)
-        return [ModelRecord(**row._asdict()) for row in self._database.read(query)]
+        return [ModelSummary(**row._asdict()) for row in self._database.read(query)]
 
-    def find(self, id_or_name: str) -> ModelRecord:
-        for row in self._database.read(_named(id_or_name)):
-            return ModelRecord(**row._asdict())
-        raise _unknown(id_or_name)
+    def find(self, id_or_name: str) -> ModelSummary:
+        return _first(self._database.read(_named(id_or_name)), id_or_name)
 
     def active_id(self) -> str:
         for row in self._database.read(_ACTIVE):
@@ -68,7 +69,7 @@ class ModelRegistry:
 
     def activate(self, id_or_name: str) -> None:
         with self._database.transaction(exclusive=LOCK) as connection:
-            model = _require(connection, id_or_name)
+            model = _first(connection.execute(_named(id_or_name)).all(), id_or_name)
             if not model.active:
                 connection.execute(activations.insert().values(model_id=model.id))
 
@@ -87,7 +88,7 @@ class ModelRegistry:
     def remove(self, id_or_name: str) -> None:
         """Removes the record. The collector removes the file."""
         with self._database.transaction(exclusive=LOCK) as connection:
-            model = _require(connection, id_or_name)
+            model = _first(connection.execute(_named(id_or_name)).all(), id_or_name)
             if model.active:
                 raise Conflict("model_in_use", f"{model.name} is active; activate another first")
             # Waits for identifications that are being accepted with this model.
@@ -108,12 +109,7 @@ def _named(id_or_name: str) -> sa.Executable:
     return _ALL.where((models.c.id == id_or_name) | (models.c.name == id_or_name))
 
 
-def _require(connection: sa.Connection, id_or_name: str) -> Row:
-    model = connection.execute(_named(id_or_name)).first()
-    if model is None:
-        raise _unknown(id_or_name)
-    return model
-
-
-def _unknown(id_or_name: str) -> NotFound:
-    return NotFound("model_not_found", f"there is no model {id_or_name}")
+def _first(rows: Iterable[Row], id_or_name: str) -> ModelSummary:
+    for row in rows:
+        return ModelSummary(**row._asdict())
+    raise NotFound("model_not_found", f"there is no model {id_or_name}")

@@ -1,25 +1,24 @@
 """Models as read from SQL, and how often people's answers were in the sets of each."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
+from leafset.options import RecipeName
 from leafset_platform.clients.roles import Caller
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import plants
 
 
-@dataclass(frozen=True)
-class ModelRecord:
-    id: str
-    name: str
+class ModelSummary(BaseModel):
+    id: str = Field(description="A hash of the model's content.")
+    name: str = Field(examples=["starter"])
     active: bool
     description: str
-    recipe: str
-    species_count: int
+    recipe: RecipeName
+    species_count: int = Field(examples=[71])
     created_at: datetime
 
 

@@ -27,13 +27,7 @@ from leafset_platform.storage.images import StoredImage, lock_for_writing
 
 MAX_LEAVES = 50
 
-SETTLED: Mapping[str, object] = {
-    "stage": None,
-    "chunk": None,
-    "lease": None,
-    "crashes": 0,
-    "content": None,
-}
+SETTLED: Mapping[str, object] = {"stage": None, "chunk": None, "lease": None, "crashes": 0}
 """Takes a leaf out of the pipeline, and from any worker that holds it."""
 
 
@@ -204,7 +198,6 @@ def leaf_not_found() -> NotFound:
 
 
 _IDS_PER_STATEMENT = 5000
-_CARRIED_BYTES = 250_000
 _BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
 _INSERT_LEAVES = leaves.insert().values(stage="ingestion", due=Clock())
 _DELETE_LEAVES = leaves.update().values({**SETTLED, **_BLANK, "deleted": True})
@@ -222,7 +215,6 @@ def _store_leaves(
     size = deployment.settings.chunk_size
     starts = range(0, len(new_leaves), size) if lane == "interactive" else ()
     chunks = [Chunk(new_id(), "ingestion", lane) for _ in starts]
-    carried = _are_carried(new_leaves, lane)
     rows = [
         {
             "id": new_id(),
@@ -232,7 +224,6 @@ def _store_leaves(
             "filename": leaf.file.filename,
             "digest": leaf.file.digest,
             "size": leaf.file.size,
-            "content": leaf.file.open().read(leaf.file.size) if carried else None,
             "marks": leaf.marks and asdict(leaf.marks),
             "model_id": plant.model_id,
             "options": to_json(plant.options),
@@ -243,20 +234,10 @@ def _store_leaves(
         for index, leaf in enumerate(new_leaves)
     ]
     connection.execute(_INSERT_LEAVES, rows)
-    _store_files(deployment, plant.client_id, new_leaves)
-    return chunks
-
-
-def _are_carried(new_leaves: Sequence[NewLeaf], lane: Lane) -> bool:
-    """Whether the files are copied into their rows. All of those are in memory at once."""
-    sizes = [leaf.file.size for leaf in new_leaves]
-    return lane == "interactive" and all(sizes) and sum(sizes) <= _CARRIED_BYTES
-
-
-def _store_files(deployment: Deployment, client_id: str, new_leaves: Sequence[NewLeaf]) -> None:
     checkpoint("gateway", new_leaves[0].file.filename)
     for digest, file in {leaf.file.digest: leaf.file for leaf in new_leaves}.items():
-        deployment.blobs.put(StoredImage(client_id, digest).original, file.open(), file.size)
+        deployment.blobs.put(StoredImage(plant.client_id, digest).original, file.open(), file.size)
+    return chunks
 
 
 def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> NewPlant:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 
 from leafset.errors import OptionError
+from leafset_platform.clients.submissions import Text
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import QUEUED, leaves, plants
 from leafset_platform.plants.records import PlantRecord, Status, has_status, load_plants
@@ -32,19 +33,23 @@ _RANK_DIGITS = 16
 
 
 @dataclass(frozen=True)
-class Selection:
-    """Which plants to read, and in which order. A field that is None selects them all."""
+class Filters:
+    """What a client can ask of a list. A filter that is None selects every plant."""
 
-    client_id: str
-    order: Order = "oldest"
-    external_id: str | None = None
-    batch_id: str | None = None
+    external_id: Text | None = None
+    batch_id: Text | None = None
     in_batch: bool | None = None
     status: Status | None = None
-    finished: bool | None = None
     needs_review: bool | None = None
     reason: Reason | None = None
     determined: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection(Filters):
+    client_id: str
+    order: Order = "oldest"
+    finished: bool | None = None
     determined_since: datetime | None = None
     determined_before: datetime | None = None
 

@@ -20,7 +20,7 @@ BATCH_FOLDER = "batches"
 # Decoding a larger file costs more than passing its pixels on through storage.
 _WORKING_COPY_BYTES = 1_000_000
 
-FILE_COLUMNS = tuple(leaves.c["client_id", "digest", "size", "entry", "content"])
+FILE_COLUMNS = tuple(leaves.c["client_id", "digest", "size", "entry"])
 """What `read_original` needs of a row."""
 
 
@@ -82,8 +82,7 @@ def stream_original(blobs: BlobStore, client_id: str, leaf: LeafRecord | Row) ->
 
 
 def read_original(blobs: BlobStore, leaf: Row) -> bytes:
-    content: bytes | None = leaf.content
-    return content or b"".join(stream_original(blobs, leaf.client_id, leaf))
+    return b"".join(stream_original(blobs, leaf.client_id, leaf))
 
 
 def needs_working_copy(size: int) -> bool:

@@ -1,7 +1,7 @@
 """Events are written in the transaction that makes them true, and wait here until delivered."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 import httpx

@@ -66,7 +66,9 @@ class Leases:
         for lease in list(self._held.values()):
             # A locked row is left for the next heartbeat, so that it holds up no other lease.
             rows = in_lock_order(lease.table, lease.held, skip_locked=True)
-            self._database.write(lease.table.update().where(rows).values(due=Clock() + self._seconds))
+            self._database.write(
+                lease.table.update().where(rows).values(due=Clock() + self._seconds)
+            )
 
     def commit(self, lease: Lease, changes: Mapping[str, Changes], due_in: float = 0) -> None:
         """Changes the rows with these ids if they are still held, and lets go. Safe to repeat."""

@@ -39,7 +39,9 @@ def add_stage_slot(worker: Worker, stage: Stage, lane: Lane, work: Work, needed:
 def claim_for(stage: Stage, needed: Columns = ()) -> sa.Update:
     """The statement that takes a chunk's leaves for a stage, and returns what it needs of them."""
     free = (leaves.c.stage == stage) & leaves.c.lease.is_(None)
-    chunk = leaves.update().where(in_lock_order(leaves, leaves.c.chunk == sa.bindparam("chunk_id"), free))
+    chunk = leaves.update().where(
+        in_lock_order(leaves, leaves.c.chunk == sa.bindparam("chunk_id"), free)
+    )
     always = leaves.c["id", "plant_id", "request_id", "filename", "stage", "crashes"]
     return claiming(chunk.returning(*always, *needed))
 

@@ -16,6 +16,7 @@ _OPTIONS = {
 def upgrade() -> None:
     _delete_unanswered_plants()
     op.add_column("webhooks", sa.Column("lease", sa.Text()))
+    op.drop_column("leaves", "content")
     build = "json_object" if op.get_bind().dialect.name == "sqlite" else "json_build_object"
     for table, columns in _OPTIONS.items():
         op.add_column(table, sa.Column("options", sa.JSON(), nullable=False, server_default="{}"))
