@@ -77,7 +77,6 @@ class Sender:
         self._deployment = worker.deployment
         self._database = worker.deployment.database
         self._lock = threading.Lock()
-        self._sending: Counter[str] = Counter()
 
     def wake_if_due(self) -> None:
         """Starts retries, and whatever a restart or a lost message left behind."""
@@ -89,18 +88,12 @@ class Sender:
         """Makes one attempt, if any is due."""
         with ExitStack() as held:
             with self._lock:
-                busy = [name for name, n in self._sending.items() if n >= _SLOTS_PER_RECEIVER]
+                sending = Counter(event.receiver for event in self._leases.held_in(webhooks))
+                busy = [name for name, count in sending.items() if count >= _SLOTS_PER_RECEIVER]
                 lease = held.enter_context(self._leases.claim(CLAIM, busy=busy))
-                if not lease.rows:
-                    return False
-                [event] = lease.rows
-                self._sending += Counter([event.receiver])
-            try:
+            for event in lease.rows:
                 self._record(lease, self._attempt(event))
-            finally:
-                with self._lock:
-                    self._sending -= Counter([event.receiver])
-        return True
+        return bool(lease.rows)
 
     def _attempt(self, event: Row) -> _Failure | None:
         settings = self._deployment.settings

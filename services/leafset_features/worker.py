@@ -26,6 +26,7 @@ from leafset_platform.workers.leases import Changes
 from leafset_platform.workers.stages import add_stage_slot
 from leafset_platform.workers.worker import Worker
 
+# Features are reused for an image that the client has sent before.
 _KNOWN_FEATURES = (
     sa.select(leaves.c.features)
     .where(
@@ -35,14 +36,7 @@ _KNOWN_FEATURES = (
     )
     .limit(1)
 )
-# Features are reused for an image that the client has sent before. Most images are new, so the
-# claim itself says whether it is worth looking.
-_SEEN_BEFORE = sa.literal_column(
-    "EXISTS (SELECT 1 FROM leaves AS earlier WHERE earlier.client_id = leaves.client_id"
-    " AND earlier.digest = leaves.digest AND earlier.features_key IS NOT NULL)",
-    sa.Boolean,
-).label("seen_before")
-_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "options", "marks"], _SEEN_BEFORE)
+_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "options", "marks"])
 
 
 def create_worker(deployment: Deployment) -> Worker:
@@ -73,10 +67,7 @@ class FeatureSlot:
         background = Options(**leaf.options).background
         key = hashlib.sha256(repr((spec.key, background, marks)).encode()).hexdigest()[:24]
         image = StoredImage(leaf.client_id, leaf.digest)
-        database = self._deployment.database
-        if known := leaf.seen_before and database.read(
-            _KNOWN_FEATURES, {**vars(image), "key": key}
-        ):
+        if known := self._deployment.database.read(_KNOWN_FEATURES, {**vars(image), "key": key}):
             features = known[0].features
         else:
             self._load(spec)

@@ -5,6 +5,7 @@ import logging
 import re
 import time
 from collections.abc import Collection
+from http import HTTPMethod
 from urllib.parse import urlsplit
 
 from prometheus_client import Histogram
@@ -20,7 +21,6 @@ from leafset_platform.logs import log, log_exception
 JSON_BODY_BYTES = 64_000
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
-_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _PROBES = {"/healthz", "/readyz", "/metrics"}
 
 
@@ -71,7 +71,7 @@ class RequestFrame:
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         route = getattr(scope.get("route"), "path", "unknown")
-        method = scope["method"] if scope["method"] in _METHODS else "other"
+        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         self._request_seconds.labels(method, route, status).observe(seconds)
         # The query is left out: some protocols put the key there.
         log(

@@ -100,14 +100,11 @@ def problem(
     )
 
 
-def status_of(error: LeafsetError) -> int:
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
-
-
 def problem_of(error: LeafsetError) -> JSONResponse:
     if isinstance(error, Outage):
         log(error.message, logging.WARNING, code=error.code, cause=error.__cause__)
-    return problem(status_of(error), error.code, error.message)
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+    return problem(status, error.code, error.message)
 
 
 def install_problem_handlers(app: FastAPI) -> None:

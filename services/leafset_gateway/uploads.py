@@ -59,9 +59,9 @@ class Upload:
     _spool: BinaryIO
     _offset: int
 
-    def open(self) -> BinaryIO:
+    def open(self, start: int = 0) -> BinaryIO:
         """A stream whose next `size` bytes are the file. Read a form's files one at a time."""
-        self._spool.seek(self._offset)
+        self._spool.seek(self._offset + start)
         return self._spool
 
     def read(self) -> bytes:
@@ -69,11 +69,7 @@ class Upload:
 
     def open_alone(self) -> BinaryIO:
         """A seekable file that begins and ends with this one."""
-        return seekable_file(self._read_range, self.size)
-
-    def _read_range(self, start: int, length: int) -> bytes:
-        self._spool.seek(self._offset + start)
-        return self._spool.read(length)
+        return seekable_file(lambda start, length: self.open(start).read(length), self.size)
 
 
 @dataclass

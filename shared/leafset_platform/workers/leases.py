@@ -62,6 +62,9 @@ class Leases:
         finally:
             del self._held[token]
 
+    def held_in(self, table: sa.Table) -> list[Row]:
+        return [row for each in list(self._held.values()) if each.table is table for row in each.rows]
+
     def renew(self) -> None:
         for lease in list(self._held.values()):
             # A locked row is left for the next heartbeat, so that it holds up no other lease.

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -33,7 +34,8 @@ _UNDECODABLE = {
 
 def add_stage_slot(worker: Worker, stage: Stage, lane: Lane, work: Work, needed: Columns) -> None:
     """`needed` is what `work` reads of a leaf."""
-    worker.add_slot(queue_of(stage, lane), _StageTask(worker, stage, lane, work, needed).run)
+    task = _StageTask(worker, stage, lane, work, claim_for(stage, needed))
+    worker.add_slot(queue_of(stage, lane), task.run)
 
 
 def claim_for(stage: Stage, needed: Columns = ()) -> sa.Update:
@@ -62,39 +64,36 @@ def after_crash(leaf: Row) -> Changes:
     return after_failure(leaf, ImageError("processing_crashed", cause))
 
 
+@dataclass(frozen=True)
 class _StageTask:
-    def __init__(
-        self, worker: Worker, stage: Stage, lane: Lane, work: Work, needed: Columns
-    ) -> None:
-        self._worker = worker
-        self._deployment = worker.deployment
-        self._stage = stage
-        self._lane = lane
-        self._work = work
-        self._claim = claim_for(stage, needed)
+    worker: Worker
+    stage: Stage
+    lane: Lane
+    work: Work
+    claim: sa.Update
 
     def run(self, chunk_id: str) -> None:
-        with self._worker.leases.claim(self._claim, chunk_id=chunk_id) as lease:
+        with self.worker.leases.claim(self.claim, chunk_id=chunk_id) as lease:
             # A leaf that is not reached is handed back as it was, and spends no try.
             changes: dict[str, Changes] = {leaf.id: {} for leaf in lease.rows}
             for leaf in lease.rows:
-                if self._worker.stopping.is_set():
+                if self.worker.stopping.is_set():
                     break
                 try:
                     changes[leaf.id] = self._process(leaf)
                 except (Unavailable, EncoderError) as outage:
-                    self._worker.report_outage(outage)
+                    self.worker.report_outage(outage)
                     break
-            self._worker.persist(lambda: self._worker.leases.commit(lease, changes))
+            self.worker.persist(lambda: self.worker.leases.commit(lease, changes))
         self._pass_on(chunk_id, lease, changes)
         self._log(lease, changes)
 
     def _process(self, leaf: Row) -> Changes:
-        checkpoint(self._stage, leaf.filename)
-        tallies = self._deployment.tallies
+        checkpoint(self.stage, leaf.filename)
+        tallies = self.worker.deployment.tallies
         started = time.perf_counter()
         try:
-            output = self._work(leaf)
+            output = self.work(leaf)
         except ImageError as error:
             tallies.observe(ERRORS, error.code)
             return after_failure(leaf, error)
@@ -105,23 +104,23 @@ class _StageTask:
             raise
         except Exception:
             tallies.observe(ERRORS, "processing_crashed")
-            log_exception("crash", stage=self._stage, leaf=leaf.id, request_id=leaf.request_id)
+            log_exception("crash", stage=self.stage, leaf=leaf.id, request_id=leaf.request_id)
             # The signal that stops a worker may also end its child, which is not the leaf's fault.
-            return {} if self._worker.stopping.is_set() else after_crash(leaf)
-        tallies.observe(STAGE_SECONDS, self._stage, time.perf_counter() - started)
-        following = NEXT_STAGE[self._stage]
+            return {} if self.worker.stopping.is_set() else after_crash(leaf)
+        tallies.observe(STAGE_SECONDS, self.stage, time.perf_counter() - started)
+        following = NEXT_STAGE[self.stage]
         return {**output, **({"stage": following, "crashes": 0} if following else SETTLED)}
 
     def _pass_on(self, chunk_id: str, lease: Lease, changes: Mapping[str, Changes]) -> None:
-        broker = self._deployment.broker
-        following = NEXT_STAGE[self._stage]
+        broker = self.worker.deployment.broker
+        following = NEXT_STAGE[self.stage]
         if following and any(values.get("stage") for values in changes.values()):
-            broker.send(queue_of(following, self._lane), chunk_id)
-        settled = {leaf.plant_id for leaf in lease.rows if _settles(changes[leaf.id])}
+            broker.send(queue_of(following, self.lane), chunk_id)
+        settled = {leaf.plant_id for leaf in lease.rows if changes[leaf.id].items() >= SETTLED.items()}
         if settled:
-            broker.send(queue_of("aggregation", self._lane), *sorted(settled))
+            broker.send(queue_of("aggregation", self.lane), *sorted(settled))
         if any(leaf.crashes or changes[leaf.id].get("crashes") for leaf in lease.rows):
-            release(self._deployment)
+            release(self.worker.deployment)
 
     def _log(self, lease: Lease, changes: Mapping[str, Changes]) -> None:
         for request_id in {leaf.request_id for leaf in lease.rows}:
@@ -130,12 +129,8 @@ class _StageTask:
             log(
                 "leaves processed",
                 logging.WARNING if errors else logging.INFO,
-                stage=self._stage,
+                stage=self.stage,
                 request_id=request_id,
                 leaves=sum("stage" in outcome for outcome in outcomes),
                 errors=errors,
             )
-
-
-def _settles(changes: Changes) -> bool:
-    return "stage" in changes and changes["stage"] is None

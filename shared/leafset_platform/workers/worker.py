@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from leafset.errors import LeafsetError
@@ -43,7 +44,8 @@ class Worker:
                 self._guard(task, *ids)
 
         self._busy.append(busy)
-        self._add_thread(lambda: self._consume(queue, run))
+        # As a chore, so that a consumer which ends is started again a second later.
+        self.add_chore(1, partial(self.deployment.broker.consume, queue, run))
 
     def add_chore(self, seconds: float, chore: Callable[[], object]) -> None:
         def repeat() -> None:
@@ -51,7 +53,7 @@ class Worker:
                 self._guard(chore)
                 self.stopping.wait(seconds)
 
-        self._add_thread(repeat)
+        self._threads.append(threading.Thread(target=repeat, daemon=True))
 
     def add_warm_up(self, warm_up: Callable[[], None]) -> None:
         self._warm_ups.append(warm_up)
@@ -91,9 +93,6 @@ class Worker:
         self.deployment.tallies.observe(ERRORS, outage.code)
         log(outage.message, logging.WARNING, code=outage.code, cause=outage.__cause__)
 
-    def _add_thread(self, target: Callable[[], None]) -> None:
-        self._threads.append(threading.Thread(target=target, daemon=True))
-
     def _guard(self, function: Callable[..., object], *ids: str) -> None:
         try:
             function(*ids)
@@ -102,11 +101,6 @@ class Worker:
         except Exception:
             self.deployment.tallies.observe(ERRORS, "internal_error")
             log_exception("task failed", ids=ids)
-
-    def _consume(self, queue: str, task: Callable[..., None]) -> None:
-        while not self.stopping.is_set():
-            self.deployment.broker.consume(queue, task)
-            self.stopping.wait(1)
 
     def _beat(self, heartbeat_file: Path | None) -> None:
         deployment = self.deployment
