@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from leafset.results import Candidate, CommonTaxon, Notice, Result
     from leafset.workflows.training import Training
 
-# ONNX Runtime reads this when it is imported, and would otherwise report on its use.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# These libraries would otherwise report on their use. They look when they are imported.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
     "Candidate",

@@ -42,7 +42,7 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
             failures.append(Notice(item.code, item.message))
         else:
             specimens.append(specimen)
-            features.append(item.features)
+            features.append(item)
     check_species(specimens, failures)
     notices = plan.notices + [
         Notice("species_dropped", f"{species} is not in the model, as none of its images is usable")

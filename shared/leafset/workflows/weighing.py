@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from leafset.conclusion import WeighedLeaf
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
-from leafset.features.bulk.extraction import Extracted, extract_many
+from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
+from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model.model import Model
 from leafset.options import Background
@@ -22,17 +23,14 @@ def extract_leaves(
     *,
     cached: bool = False,
     progress: Progress = quietly,
-) -> Iterator[Extracted | ImageError]:
+) -> Iterator[LeafFeatures | ImageError]:
     sources = (LeafSource(leaf.path, leaf.read, leaf.marks, leaf.size) for leaf in leaves)
     extracted = extract_many(spec, sources, background=background, cached=cached)
     return tracked(extracted, "Reading leaves", len(leaves), progress)
 
 
-def weigh(model: Model, path: str, extracted: Extracted | ImageError) -> WeighedLeaf:
-    if isinstance(extracted, ImageError):
-        return WeighedLeaf(LeafOutcome(path, error=Notice(extracted.code, extracted.message)), None)
-    seen = extracted.features
-    outcome = LeafOutcome(
-        path, background=seen.background, outline=seen.outline, landmarks=seen.landmarks
-    )
+def weigh(model: Model, path: str, seen: LeafFeatures | ImageError) -> WeighedLeaf:
+    if isinstance(seen, ImageError):
+        return WeighedLeaf(LeafOutcome(path, error=Notice(seen.code, seen.message)), None)
+    outcome = LeafOutcome(path, False, seen.background, seen.outline, seen.landmarks)
     return WeighedLeaf(outcome, model.weigh(seen))

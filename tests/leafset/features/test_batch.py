@@ -29,26 +29,30 @@ def test_a_batch_keeps_its_order_and_gives_the_vectors_of_single_images(recipe):
     assert (broken.code, broken.message[:6]) == ("empty_file", "a.jpg:")
     for source, together in zip(sources, [first, *rest], strict=True):
         (alone,) = extract_many(spec, [source])
-        assert alone.features.vector.shape == (spec.dimensions,)
-        np.testing.assert_array_equal(alone.features.vector, together.features.vector)
+        assert alone.vector.shape == (spec.dimensions,)
+        np.testing.assert_array_equal(alone.vector, together.vector)
 
 
 def test_the_cache_knows_an_image_by_its_content_marks_and_background(tmp_path, monkeypatch):
     monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path))
     shape = next(iter(SHAPES))
 
+    decode = Mock(wraps=decode_image)
+    monkeypatch.setattr("leafset.features.bulk.threads.decode_image", decode)
+
     def extract(source, **options):
         return next(extract_many(spec_for("paper"), [source], cached=True, **options))
 
-    fresh, again = extract(drawn(shape)), extract(drawn(shape))
-    assert (fresh.from_cache, again.from_cache) == (False, True)
-    assert again.features.to_bytes() == fresh.features.to_bytes()
-    assert not extract(drawn(shape, marked=True)).from_cache
-    assert not extract(drawn(shape), background="plain").from_cache
+    assert extract(drawn(shape)).to_bytes() == extract(drawn(shape)).to_bytes()
+    assert decode.call_count == 1
+    extract(drawn(shape, marked=True))
+    extract(drawn(shape), background="plain")
+    assert decode.call_count == 3
 
     for entry in tmp_path.glob("features/*/*/*"):
         entry.write_bytes(entry.read_bytes()[:-8])
-    assert not extract(drawn(shape)).from_cache
+    extract(drawn(shape))
+    assert decode.call_count == 4
 
 
 def test_an_encoder_that_cannot_be_had_is_sought_once_per_batch(monkeypatch):
@@ -66,7 +70,7 @@ def test_child_processes_and_large_files_give_the_same_outcomes():
     sources = [LeafSource("leaf", lambda: leaf, size=size) for size in (0, 10**9) * 25]
     *many, refused = extract_many(spec, [*sources, LeafSource("blank.tif", lambda: blank)])
     (alone,) = extract_many(spec, sources[:1])
-    assert {each.features.to_bytes() for each in many} == {alone.features.to_bytes()}
+    assert {each.to_bytes() for each in many} == {alone.to_bytes()}
     assert (refused.code, refused.message[:10]) == ("no_leaf_found", "blank.tif:")
 
 
@@ -78,7 +82,7 @@ def test_children_give_the_outcomes_of_threads_whichever_of_them_decodes():
 
     def outcomes(copies):
         return [
-            each.code if isinstance(each, ImageError) else each.features.to_bytes()
+            each.code if isinstance(each, ImageError) else each.to_bytes()
             for each in extract_many(spec, sources * copies)
         ]
 

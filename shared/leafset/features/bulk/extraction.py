@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, islice
 
@@ -27,19 +26,13 @@ _WORTH_PROCESSES = 48
 _Extractor = ThreadExtractor | ProcessExtractor
 
 
-@dataclass(frozen=True, eq=False)
-class Extracted:
-    features: LeafFeatures
-    from_cache: bool
-
-
 def extract_many(
     spec: ExtractorSpec,
     sources: Iterable[LeafSource],
     *,
     background: Background = "auto",
     cached: bool = False,
-) -> Iterator[Extracted | ImageError]:
+) -> Iterator[LeafFeatures | ImageError]:
     """One outcome per source, in order. An error names its file and affects no other."""
     cores = available_cores()
     remaining = iter(sources)
@@ -62,28 +55,27 @@ def extract_many(
 
 def _extract(
     extractor: _Extractor, store: FeatureCache | None, source: LeafSource
-) -> Extracted | ImageError:
+) -> LeafFeatures | ImageError:
     try:
-        finish = source.load(partial(_prepare, extractor, store, source.marks))
-        return finish()
+        return source.load(partial(_prepare, extractor, store, source.marks))()
     except ImageError as error:
         return error.naming(source.name)
 
 
 def _prepare(
     extractor: _Extractor, store: FeatureCache | None, marks: Marks | None, data: bytes
-) -> Callable[[], Extracted]:
+) -> Callable[[], LeafFeatures]:
     """Do what needs the file's bytes, and return the rest, which may run out of turn."""
     digest = hashlib.sha256(data).hexdigest() if store else ""
     if store and (known := store.get(digest, marks)):
-        return lambda: Extracted(known, from_cache=True)
+        return lambda: known
     compute = extractor.prepare(data, marks)
 
-    def finish() -> Extracted:
+    def finish() -> LeafFeatures:
         features = compute()
         if store:
             store.put(digest, marks, features)
-        return Extracted(features, from_cache=False)
+        return features
 
     return finish
 

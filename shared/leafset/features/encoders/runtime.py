@@ -30,6 +30,8 @@ class OnnxEncoder:
     """An `Encoder`. `threads` is how many cores one call may use."""
 
     def __init__(self, spec: EncoderSpec, graph: bytes, positions: Floats, threads: int) -> None:
+        # For Windows, and for a program that imported ONNX Runtime before Leafset.
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3

@@ -4,7 +4,6 @@ import errno
 import hashlib
 import logging
 import os
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from leafset.features.encoders.spec import EncoderSpec
 Weights = dict[str, NDArray[np.float32]]
 
 _FILE = "model.safetensors"
+_DISK_ERRORS = (errno.ENOSPC, errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
 
 
 def load_weights(spec: EncoderSpec) -> Weights:
@@ -46,14 +46,8 @@ def download_weights(spec: EncoderSpec) -> Path:
     try:
         return Path(hf_hub_download(spec.repository, _FILE, revision=spec.revision))
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
-        cache = Path(constants.HF_HUB_CACHE)
-        try:
-            cache.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=cache).close()
-        except OSError as unusable:
-            raise cache_error(cache, unusable, "HF_HOME") from error
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES):
-            raise cache_error(cache, error, "HF_HOME") from error
+        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+            raise cache_error(Path(constants.HF_HUB_CACHE), error, "HF_HOME") from error
         raise EncoderError(
             "encoder_unavailable",
             f"cannot download the encoder ({spec.megabytes} MB, needed once); connect to the "
