@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from leafset.errors import OptionError
-from leafset.options import DEFAULT_OPTIONS, Background, Options
+from leafset.options import DEFAULT_OPTIONS, Options
 
 OutputFormat = Literal["table", "jsonl", "csv", "dwca"]
 
@@ -24,9 +24,6 @@ DataArgument = Annotated[
 ModelOption = Annotated[
     Path | None,
     typer.Option("--model", metavar="MODEL", help="A model file.", show_default="the starter"),
-]
-BackgroundOption = Annotated[
-    Background, typer.Option("--background", help="What lies behind the leaves.")
 ]
 SamePlantOption = Annotated[
     bool, typer.Option("--same-plant", help="Fuse all the images, as leaves of one plant.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leafset.options import RecipeName
+from leafset.options import Background, RecipeName
 from leafset.wording import counted, percent
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
@@ -46,7 +46,7 @@ def train(
         bool,
         typer.Option("--keep-genera", help="Learn a genus even beside species of that genus."),
     ] = False,
-    background: options.BackgroundOption = "auto",
+    background: Annotated[Background, typer.Option(help="What lies behind the leaves.")] = "auto",
     manifest: options.ManifestOption = None,
     images: options.ImagesOption = None,
     column: options.ColumnOption = None,

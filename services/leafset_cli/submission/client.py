@@ -97,7 +97,9 @@ class ServiceClient:
         self._reached = True
         if response.is_success:
             return response
-        code, detail = _problem_of(response)
+        is_problem = response.headers.get("Content-Type") == "application/problem+json"
+        problem = response.json() if is_problem else {}
+        code, detail = problem.get("code", "refused"), problem.get("detail", response.reason_phrase)
         cause = f"{self.url} answered {response.status_code}: {detail}"
         if response.status_code in _BUSY_OR_DOWN:
             asked = response.headers.get("Retry-After", "")
@@ -119,10 +121,3 @@ def _checked(text: str) -> httpx.URL:
     except (httpx.InvalidURL, UnicodeError):
         pass
     raise OptionError("invalid_url", "--url must look like http://127.0.0.1:8000")
-
-
-def _problem_of(response: httpx.Response) -> tuple[str, str]:
-    if response.headers.get("Content-Type") == "application/problem+json":
-        problem = response.json()
-        return problem.get("code", "refused"), problem.get("detail", response.reason_phrase)
-    return "refused", response.reason_phrase

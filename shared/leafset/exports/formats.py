@@ -1,10 +1,10 @@
 """The export formats by name."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from leafset.exports.darwin_core import dwca_chunks
-from leafset.exports.jsonl import jsonl_chunks
 from leafset.exports.spreadsheet import csv_chunks
 from leafset.outcome import PlantOutcome
 
@@ -16,6 +16,8 @@ MEDIA_TYPES: dict[ExportFormat, str] = {
     "dwca": "application/zip",
 }
 SUFFIXES: dict[ExportFormat, str] = {"jsonl": ".jsonl", "csv": ".csv", "dwca": ".zip"}
+# JSON allows these in a string, but some readers of lines break at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def export(
@@ -23,5 +25,9 @@ def export(
 ) -> Iterator[bytes]:
     """Stream a file in one pass over `outcomes`. `columns` are the headers that pass through."""
     if format == "jsonl":
-        return jsonl_chunks(outcomes)
+        return map(_json_line, outcomes)
     return csv_chunks(outcomes, columns) if format == "csv" else dwca_chunks(outcomes, columns)
+
+
+def _json_line(outcome: PlantOutcome) -> bytes:
+    return f"{json.dumps(outcome.to_dict(), ensure_ascii=False).translate(_LINE_BREAKS)}\n".encode()

@@ -66,7 +66,7 @@ def fit_backdrop(image: Raster, sheet: Mask) -> Backdrop:
         white = margin & (cells.min(axis=2) > 225)
         if np.count_nonzero(white) > 0.15 * np.count_nonzero(margin):
             margin = white
-    colour = _commonest(_at(cells, margin))
+    colour = _commonest(cells[margin])
     axes = _shade_and_hue_axes(colour)
     to_departure = np.column_stack([axes, -axes @ colour])
     surface, bare = _fit_surface(cv2.transform(cells, to_departure), inside, margin)
@@ -181,8 +181,8 @@ def _fit_surface(cells: Raster, inside: Mask, margin: Mask) -> tuple[Raster, Mas
     misfit = _length(cells)
     bare = margin & (misfit <= 2 * quantile(misfit[margin], 0.35) + 6)
     for _ in range(3):
-        known = _at(terms, bare)
-        coefficients = np.linalg.solve(known.T @ known + _RIDGE, known.T @ _at(cells, bare))
+        known = terms[bare]
+        coefficients = np.linalg.solve(known.T @ known + _RIDGE, known.T @ cells[bare])
         surface = (terms.reshape(-1, 6) @ coefficients).reshape(cells.shape)
         misfit = _length(cells - surface)
         tolerance = min(2.5 * quantile(misfit[margin], 0.35) + 6, 14)
@@ -199,11 +199,6 @@ def _fit_surface(cells: Raster, inside: Mask, margin: Mask) -> tuple[Raster, Mas
 def _quadratic_terms(height: int, width: int) -> Raster:
     x, y = np.meshgrid(np.linspace(-1, 1, width), np.linspace(-1, 1, height))
     return np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=-1).astype(np.float32)
-
-
-def _at(vectors: Raster, where: Mask) -> Raster:
-    """`vectors[where]`, without the cost of a two-dimensional index."""
-    return vectors.reshape(where.size, -1).compress(where.ravel(), axis=0)
 
 
 def _length(vectors: Raster) -> Raster:

@@ -1,6 +1,6 @@
 """A fitted SVM with a Gaussian kernel, stored as plain numbers."""
 
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +39,7 @@ class KernelSvm:
         return self.kernel(features) @ self.weights + self.bias
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(
-            path, **{field.name: getattr(self, field.name) for field in fields(self)}
-        )
+        np.savez_compressed(path, **asdict(self))
 
     @classmethod
     def load(cls, path: Path) -> "KernelSvm":

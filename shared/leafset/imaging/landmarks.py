@@ -40,11 +40,12 @@ class LeafGeometry:
 
     @property
     def landmarks(self) -> Landmarks:
-        return Landmarks(self._fraction(self.base), self._fraction(self.apex), self.source)
+        base, apex = self._fractions(np.array([self.base, self.apex]))
+        return Landmarks(base, apex, self.source)
 
     @property
     def outline_fractions(self) -> tuple[Point, ...]:
-        return tuple((x, y) for x, y in self._fractions(self.outline).tolist())
+        return self._fractions(self.outline)
 
     @property
     def tilt(self) -> float:
@@ -52,12 +53,8 @@ class LeafGeometry:
         x, y = self.apex - self.base
         return float(np.degrees(np.arctan2(x, -y)))
 
-    def _fractions(self, points: Points) -> Points:
-        return np.clip(points / self.image_size, 0, 1).round(4)
-
-    def _fraction(self, point: Points) -> Point:
-        x, y = self._fractions(point).tolist()
-        return x, y
+    def _fractions(self, points: Points) -> tuple[Point, ...]:
+        return tuple((x, y) for x, y in np.clip(points / self.image_size, 0, 1).round(4).tolist())
 
 
 def find_geometry(mask: Mask, image: RgbImage) -> LeafGeometry:

@@ -107,10 +107,7 @@ class Archive:
             raise self._refusal("unpacked_too_large", f"unpacks to {excess}; split it")
         if any(member.flag_bits & _ENCRYPTED for member in members):
             raise self._refusal("invalid_archive", "has a password; zip it again without one")
-        if {member.compress_type for member in members} - {
-            zipfile.ZIP_STORED,
-            zipfile.ZIP_DEFLATED,
-        }:
+        if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
             raise self._refusal(
                 "invalid_archive", "uses a compression other than Deflate; zip it again with that"
             )
