@@ -63,7 +63,9 @@ class Leases:
             del self._held[token]
 
     def held_in(self, table: sa.Table) -> list[Row]:
-        return [row for each in list(self._held.values()) if each.table is table for row in each.rows]
+        return [
+            row for each in list(self._held.values()) if each.table is table for row in each.rows
+        ]
 
     def renew(self) -> None:
         for lease in list(self._held.values()):

@@ -116,7 +116,9 @@ class _StageTask:
         following = NEXT_STAGE[self.stage]
         if following and any(values.get("stage") for values in changes.values()):
             broker.send(queue_of(following, self.lane), chunk_id)
-        settled = {leaf.plant_id for leaf in lease.rows if changes[leaf.id].items() >= SETTLED.items()}
+        settled = {
+            leaf.plant_id for leaf in lease.rows if changes[leaf.id].items() >= SETTLED.items()
+        }
         if settled:
             broker.send(queue_of("aggregation", self.lane), *sorted(settled))
         if any(leaf.crashes or changes[leaf.id].get("crashes") for leaf in lease.rows):
