@@ -86,7 +86,7 @@ class Run:
             self.known, extract_leaves(self.model.spec, leaves, cached=True), strict=True
         ):
             if not isinstance(item, ImageError):
-                leaf = item.features
+                leaf = item
                 cues = self.model.classifier.score(leaf.vector[None], np.array([leaf.framing])).cues
                 best = cues[0, :, CUES.index("own_score")].argmax()
                 hits.append(self.model.species[best].name == case.species)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -31,7 +30,6 @@ _DOUBTFUL_OUTLINE = Notice(
 @dataclass(frozen=True)
 class _Histogram:
     name: str
-    bins: int
     weight: float
     """Texture varies less than shape and colour more, so weights even out their say."""
     count: Callable[[Histograms], Raster]
@@ -49,21 +47,21 @@ class _Region:
     histograms: tuple[_Histogram, ...]
 
 
-_HSV = _Histogram("hsv", 36, 0.6, Histograms.hsv)
-_FOURIER = _Histogram("fourier", 24, 3.5, Histograms.fourier)
+_HSV = _Histogram("hsv", 0.6, Histograms.hsv)
+_FOURIER = _Histogram("fourier", 3.5, Histograms.fourier)
 _LOCAL = (
-    _Histogram("hough", 48, 1, lambda view: view.hough(4)),
-    _Histogram("margin_eoh", 48, 1, lambda view: view.margin_orientations(3)),
-    _Histogram("vein_eoh", 16, 3, lambda view: view.vein_orientations(2)),
+    _Histogram("hough", 1, lambda view: view.hough(4)),
+    _Histogram("margin_eoh", 1, lambda view: view.margin_orientations(3)),
+    _Histogram("vein_eoh", 3, lambda view: view.vein_orientations(2)),
     _FOURIER,
 )
 _SHAPE = (
-    _Histogram("hough", 120, 1, lambda view: view.hough(10)),
-    _Histogram("margin_eoh", 96, 1, lambda view: view.margin_orientations(6)),
+    _Histogram("hough", 1, lambda view: view.hough(10)),
+    _Histogram("margin_eoh", 1, lambda view: view.margin_orientations(6)),
 )
 _TEXTURE = (
-    _Histogram("vein_eoh", 8, 3, lambda view: view.vein_orientations(1)),
-    _Histogram("edge_strength", 48, 3, Histograms.edge_strengths),
+    _Histogram("vein_eoh", 3, lambda view: view.vein_orientations(1)),
+    _Histogram("edge_strength", 3, Histograms.edge_strengths),
     _FOURIER,
     _HSV,
 )
@@ -76,18 +74,6 @@ _REGIONS = (
     _Region("blade.middle", "centroid", 0, 0.35, 96, _TEXTURE),
 )
 _MARGIN_WEIGHT = 3
-
-_BINS = {
-    **{f"{region.name}.{one.name}": one.bins for region in _REGIONS for one in region.histograms},
-    "blade.margin.turning": 84,
-    "blade.margin.fourier": 20,
-}
-LAYOUT = {
-    name: slice(end - bins, end)
-    for (name, bins), end in zip(_BINS.items(), accumulate(_BINS.values()), strict=True)
-}
-"""Where each histogram lies in the vector, by `frame.region.kind`."""
-DIMENSIONS = sum(_BINS.values())
 
 
 class PaperExtractor:
@@ -117,7 +103,7 @@ class PaperExtractor:
 
 
 def describe_leaf(image: RgbImage, leaf: LeafGeometry) -> NDArray[np.float32]:
-    """The histograms of `LAYOUT`, shape (DIMENSIONS,)."""
+    """Each region's histograms, then the margin's: (FRAME_DIMENSIONS,)."""
     frames = {
         "base": Frame.towards(leaf.base, leaf.centroid - leaf.base, leaf.radius),
         "apex": Frame.towards(leaf.apex, leaf.centroid - leaf.apex, leaf.radius),

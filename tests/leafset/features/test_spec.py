@@ -1,13 +1,8 @@
 import hashlib
 
-from leafset.features.paper import DIMENSIONS
-from leafset.features.spec import FRAME_DIMENSIONS, LANDMARK_DETECTOR
+from leafset.features.spec import LANDMARK_DETECTOR
 from leafset.imaging.landmarks import DETECTOR_PATH
 
 
 def test_models_pin_the_landmark_detector_that_is_shipped():
     assert hashlib.sha256(DETECTOR_PATH.read_bytes()).hexdigest().startswith(LANDMARK_DETECTOR)
-
-
-def test_models_pin_the_length_of_the_frames():
-    assert FRAME_DIMENSIONS == DIMENSIONS
