@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import defaultdict
+from contextlib import suppress
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -20,7 +21,7 @@ from leafset_platform.db.tables import (
     workers,
 )
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import Outage
+from leafset_platform.errors import DiskFull, Outage
 from leafset_platform.logs import log
 from leafset_platform.plants.records import ALL_SETTLED
 from leafset_platform.queue.backlog import Chunk, release
@@ -145,8 +146,10 @@ class Sweeper:
 def reclaim_all(deployment: Deployment) -> None:
     """Makes released work due at once. Only while no worker is running."""
     database = deployment.database
-    database.write(leaves.update().where(RELEASED).values(due=0))
-    database.write(batches.update().where(UNSEALED).values(due=0))
-    database.write(workers.delete())
-    # A lease that is left was held when the process died, and its leaf may be the cause.
-    Sweeper(deployment).expire_leases()
+    # The service must start on a full disk too. The sweeper finds the same work, only later.
+    with suppress(DiskFull):
+        database.write(leaves.update().where(RELEASED).values(due=0))
+        database.write(batches.update().where(UNSEALED).values(due=0))
+        database.write(workers.delete())
+        # A lease that is left was held when the process died, and its leaf may be the cause.
+        Sweeper(deployment).expire_leases()

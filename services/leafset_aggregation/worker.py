@@ -34,6 +34,8 @@ def create_worker(deployment: Deployment) -> Worker:
     worker.add_chore(sweep, partial(collect_stale_archives, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_EXPIRY, partial(expire_old, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_LISTING, partial(collect_unreferenced, deployment))
+    if deployment.reserve:
+        worker.add_chore(sweep, deployment.reserve.refill)
     add_webhook_senders(worker)
     return worker
 

@@ -1,7 +1,7 @@
 """What the routes share for the life of the process."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -11,11 +11,12 @@ from fastapi import Depends, Request
 
 from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import Unavailable
+from leafset_platform.errors import TooManyRequests, Unavailable
 
 # In case a signal is lost.
 _POLL_SECONDS = 1
 _STORING_THREADS = 16
+_OWN_SLOTS_PER_FREE_ONE = 3
 
 _Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
@@ -52,7 +53,7 @@ class Gateway:
         self.deployment = deployment
         self.keyless_caller = keyless_caller
         self._watches: dict[str, set[Watch]] = defaultdict(set)
-        self._uploads = 0
+        self._uploads: Counter[str] = Counter()
         self._storing = ThreadPoolExecutor(_STORING_THREADS)
         self._parsing = ThreadPoolExecutor(1)
 
@@ -79,16 +80,27 @@ class Gateway:
                 del self._watches[record_id]
 
     @contextmanager
-    def upload_slot(self) -> Iterator[None]:
-        """Bounds the memory and temporary files that uploads take."""
+    def upload_slot(self, client_id: str) -> Iterator[None]:
+        """Bounds the memory and temporary files that uploads take.
+
+        A client gets three quarters of the slots that the others leave, so a few clients together
+        cannot hold them all either. The last slot goes only to a client that has none.
+        """
         limit = self.deployment.settings.max_concurrent_uploads
-        if self._uploads >= limit:
+        free, own = limit - self._uploads.total(), self._uploads[client_id]
+        if not free:
             raise Unavailable("too_many_uploads", f"the gateway takes {limit} uploads at a time")
-        self._uploads += 1
+        if own > _OWN_SLOTS_PER_FREE_ONE * (free - 1):
+            raise TooManyRequests(
+                "too_many_uploads",
+                f"this client has its share of the uploads in progress ({own}); "
+                "send more when some have ended",
+            )
+        self._uploads += Counter([client_id])
         try:
             yield
         finally:
-            self._uploads -= 1
+            self._uploads -= Counter([client_id])
 
     async def store(
         self, work: Callable[[*_Arguments], _Result], *arguments: *_Arguments

@@ -1,11 +1,12 @@
-"""What happens around every request: its id, its log line, its size limit and the local guard."""
+"""What happens around every request: its id, its log line, its limits and the local guard."""
 
+import asyncio
 import ipaddress
 import logging
 import re
 import time
 from collections.abc import Collection
-from http import HTTPMethod
+from http import HTTPMethod, HTTPStatus
 from urllib.parse import urlsplit
 
 from prometheus_client import Histogram
@@ -13,7 +14,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from leafset.datasets.limits import over_limit
-from leafset_gateway.problems import problem
+from leafset_gateway.problems import Stalled, problem
 from leafset_platform.errors import TooLarge
 from leafset_platform.ids import new_id
 from leafset_platform.logs import log, log_exception
@@ -41,10 +42,19 @@ class RequestFrame:
         state["request_id"] = offered if _REQUEST_ID.fullmatch(offered) else new_id()
         state["body_limit"] = JSON_BODY_BYTES
         status = received = 0
+        patience: float | None = scope["app"].state.gateway.deployment.settings.upload_stall_seconds
 
         async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, patience
+            try:
+                async with asyncio.timeout(patience):
+                    message = await receive()
+            except TimeoutError:
+                cause = f"no more of the body came for {patience:g} s; send it again"
+                raise Stalled("upload_stalled", cause) from None
+            if not message.get("more_body"):
+                # Any further call waits for the client to hang up, which may take any time.
+                patience = None
             received += len(message.get("body", b""))
             if received > state["body_limit"]:
                 excess = over_limit(received, state["body_limit"])
@@ -58,6 +68,8 @@ class RequestFrame:
                 headers = MutableHeaders(scope=message)
                 headers["X-Request-ID"] = state["request_id"]
                 headers["X-Content-Type-Options"] = "nosniff"
+                if status == HTTPStatus.REQUEST_TIMEOUT:
+                    headers["Connection"] = "close"
             await send(message)
 
         try:

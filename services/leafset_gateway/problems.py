@@ -39,6 +39,10 @@ class Forbidden(LeafsetError):
     """The caller may not do this."""
 
 
+class Stalled(LeafsetError):
+    """The rest of the body did not come."""
+
+
 class UnsupportedMedia(LeafsetError):
     """The body has the wrong content type."""
 
@@ -48,6 +52,7 @@ _STATUSES: Mapping[type[LeafsetError], int] = {
     Unauthenticated: 401,
     Forbidden: 403,
     NotFound: 404,
+    Stalled: 408,
     Conflict: 409,
     TooLarge: 413,
     UnsupportedMedia: 415,

@@ -5,11 +5,10 @@ A request's files share one temporary file, so its memory does not grow with the
 
 import hashlib
 import re
-import tempfile
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
@@ -20,11 +19,11 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from leafset.errors import OptionError
 from leafset_gateway.context import Gateway
 from leafset_gateway.problems import Malformed, UnsupportedMedia
-from leafset_platform.errors import Outage, TooLarge
+from leafset_gateway.spool import open_spool, spool_failures
+from leafset_platform.errors import TooLarge
 from leafset_platform.settings import MEGABYTE
 from leafset_platform.storage.streams import seekable_file
 
-_IN_MEMORY_BYTES = 500_000
 _FIELD_BYTES = 16_000
 _MAX_FIELDS = 32
 _FILENAME_LENGTH = 255
@@ -100,13 +99,16 @@ async def receive_form(
             "not_multipart", f"send {' and '.join(limits)} as multipart/form-data (curl -F)"
         )
     limit = MEGABYTE * (1 + sum(each.count * each.megabytes for each in limits.values()))
-    if int(request.headers.get("content-length", 0)) > limit:
+    length = int(request.headers.get("content-length", 0))
+    if length > limit:
         stated = " and ".join(f"{each} for {name}" for name, each in limits.items())
         raise TooLarge("body_too_large", f"the upload is over the limit of {stated}")
     request.state.body_limit = limit
-    with gateway.upload_slot(), tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
-        reader = _FormReader(cast(BinaryIO, spool), limits)
-        await reader.read(request, options[b"boundary"])
+    with gateway.upload_slot(request.state.client_id), open_spool(length) as spool:
+        reader = _FormReader(spool, limits)
+        with spool_failures():
+            await reader.read(request, options[b"boundary"])
+            spool.flush()
         for name, file_limit in limits.items():
             if file_limit.required and name not in reader.form.files:
                 raise OptionError("file_required", f"{name}: attach a file (curl -F {name}=@FILE)")
@@ -147,8 +149,6 @@ class _FormReader:
                 parser.write(piece)
         except FormParserError as error:
             raise Malformed("malformed_body", f"the multipart body is malformed: {error}") from None
-        except OSError as error:
-            raise Outage("storage", "the gateway has no room for temporary files") from error
         if not self._complete:
             raise Malformed("malformed_body", "the multipart body is cut short")
 
@@ -178,11 +178,7 @@ class _FormReader:
         if limit is None:
             if sum(map(len, self.form.fields.values())) >= _MAX_FIELDS:
                 raise OptionError("too_many_fields", f"a form may have {_MAX_FIELDS} text fields")
-        elif self._filename is None:
-            raise OptionError(
-                "file_required", f"{name}: this is text; attach a file (curl -F {name}=@FILE)"
-            )
-        elif len(self.form.files.get(name, ())) >= limit.count:
+        elif self._filename is not None and len(self.form.files.get(name, ())) >= limit.count:
             code = "too_many_images" if name == "images" else "too_many_files"
             raise OptionError(code, f"{name}: send at most {limit.count}")
 
@@ -193,6 +189,13 @@ class _FormReader:
             if self._size > _FIELD_BYTES:
                 raise self._bad_text(f"the text is over {_FIELD_BYTES // 1000} kB")
             self._text += data[start:end]
+        elif self._filename is None:
+            # Only now, because a field left blank counts as absent.
+            if self._size:
+                name = self._name
+                raise OptionError(
+                    "file_required", f"{name}: this is text; attach a file (curl -F {name}=@FILE)"
+                )
         elif self._size > limit.megabytes * MEGABYTE:
             raise TooLarge(
                 "file_too_large",

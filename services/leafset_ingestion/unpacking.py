@@ -112,6 +112,7 @@ class Unpacker:
     ) -> bool:
         """False if the batch was deleted, or another worker has taken it over."""
         checkpoint("unpacking", str(step.leaves[0]["filename"]))
+        self._deployment.require_room()
         progress = held.values(
             **described,
             unpacked=batches.c.unpacked + len(step.plants),

@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from leafset.errors import OptionError
 from leafset_platform.db.database import Database
+from leafset_platform.db.engines import postgresql_engine, sqlite_engine
 from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.queue.broker import Broker, CeleryBroker, LocalBroker
+from leafset_platform.queue.redis_url import RedisAddress
 from leafset_platform.queue.signals import LocalSignals, RedisSignals, Signals
 from leafset_platform.settings import Backends, Settings
-from leafset_platform.storage.blobs import BlobStore, FolderStore, S3Store
+from leafset_platform.storage.blobs import BlobStore, FolderStore
+from leafset_platform.storage.s3 import S3Store
+from leafset_platform.storage.space import Reserve
 from leafset_platform.workers.tallies import Tallies
 
 DATABASE_FILE = "leafset.sqlite3"
@@ -22,14 +28,21 @@ class Deployment:
         blobs: BlobStore,
         broker: Broker,
         signals: Signals,
+        reserve: Reserve | None = None,
     ) -> None:
         self.settings = settings
         self.database = database
         self.blobs = blobs
         self.broker = broker
         self.signals = signals
+        self.reserve = reserve
         self.models = ModelRegistry(database, blobs)
         self.tallies = Tallies(database)
+
+    def require_room(self) -> None:
+        """Raises `DiskFull` if more rows would take the room that deleting needs in SQLite."""
+        if self.reserve:
+            self.reserve.require_room("database")
 
     @classmethod
     def embedded(cls, settings: Settings, data_dir: Path) -> "Deployment":
@@ -39,23 +52,27 @@ class Deployment:
             raise OptionError(
                 "invalid_setting", f"cannot keep data in {data_dir}: {error.strerror}"
             ) from None
+        engine, reserve = sqlite_engine(data_dir / DATABASE_FILE), Reserve(data_dir)
+        reserve.give_way(starting=True)
+        sa.event.listen(engine, "checkout", lambda *_: reserve.give_way())
         return cls(
             settings,
-            Database.on_sqlite(data_dir / DATABASE_FILE),
-            FolderStore(data_dir / "blobs"),
+            Database(engine),
+            FolderStore(data_dir / "blobs", reserve),
             LocalBroker(),
             LocalSignals(),
+            reserve,
         )
 
     @classmethod
     def distributed(
         cls, settings: Settings, backends: Backends, *, durable: bool = True
     ) -> "Deployment":
-        redis_url = backends.redis_url.get_secret_value()
+        redis = RedisAddress(backends.redis_url.get_secret_value())
         return cls(
             settings,
-            Database.on_postgresql(backends.database_url.get_secret_value(), durable=durable),
+            Database(postgresql_engine(backends.database_url.get_secret_value(), durable=durable)),
             S3Store(backends),
-            CeleryBroker(redis_url),
-            RedisSignals(redis_url),
+            CeleryBroker(redis),
+            RedisSignals(redis.client),
         )

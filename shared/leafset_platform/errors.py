@@ -24,8 +24,13 @@ class Unavailable(LeafsetError):
 
 
 class Outage(Unavailable):
-    """The database, the object store or the broker does not answer."""
+    """The database, the object store or the broker cannot be used. The message says why."""
 
     def __init__(self, part: str, advice: str = "try again shortly") -> None:
         super().__init__(f"{part}_unavailable", f"the {part} is unavailable; {advice}")
         self.part = part
+
+
+class DiskFull(Outage):
+    def __init__(self, part: str, place: str = "its disk") -> None:
+        super().__init__(part, f"{place} is full, or has too little free space for this")

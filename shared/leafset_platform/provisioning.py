@@ -21,12 +21,15 @@ STARTER_NAME = "starter"
 _STARTER_NAMES = STARTER_NAME + r"(-[0-9a-f]{8})?"
 
 
-def provision(deployment: Deployment) -> None:
+def provision(deployment: Deployment) -> bool:
+    """True if the deployment is new."""
     deployment.blobs.create()
     _refuse_blobs_without_records(deployment)
+    is_new = not _has_tables(deployment.database)
     migrate(deployment.database)
     if not any(model.active for model in deployment.models.page()):
         deployment.models.activate(add_starter(deployment))
+    return is_new
 
 
 def add_starter(deployment: Deployment) -> str:
@@ -62,11 +65,15 @@ def _refuse_blobs_without_records(deployment: Deployment) -> None:
     """On an empty database, the collector would take them for leftovers and remove them."""
     folders = (images.FOLDER, images.BATCH_FOLDER, registry.FOLDER)
     # Blobs first: another process that is provisioning makes its tables before its first blob.
-    if any(any(deployment.blobs.names(folder)) for folder in folders):
-        with deployment.database.connection() as connection:
-            if not sa.inspect(connection).has_table(models.name):
-                raise OptionError(
-                    "storage_in_use",
-                    "the database is empty, but storage holds another deployment's files; "
-                    "restore the database first, or start with empty storage",
-                )
+    has_blobs = any(any(deployment.blobs.names(folder)) for folder in folders)
+    if has_blobs and not _has_tables(deployment.database):
+        raise OptionError(
+            "storage_in_use",
+            "the database is empty, but storage holds another deployment's files; "
+            "restore the database first, or start with empty storage",
+        )
+
+
+def _has_tables(database: Database) -> bool:
+    with database.connection() as connection:
+        return sa.inspect(connection).has_table(models.name)

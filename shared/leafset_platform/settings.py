@@ -1,7 +1,7 @@
 """The `LEAFSET_*` variables. docs/operations.md says what each one does."""
 
-import os
-from typing import Annotated, TypeVar
+import re
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +17,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from leafset.datasets.limits import GB, Limits
 from leafset.errors import OptionError
+from leafset.system import available_cores
 from leafset_platform.webhooks.hosts import check_listed_hosts
 
 MEGABYTE = 1_000_000
@@ -26,6 +27,12 @@ CommaList = Annotated[
     NoDecode,
     BeforeValidator(lambda text: text.replace(",", " ").split() if isinstance(text, str) else text),
 ]
+
+
+def _check_bucket(name: str) -> str:
+    if not re.fullmatch(r"(?!.*(\.\.|\.-|-\.))[A-Za-z0-9][\w.:-]{1,61}[A-Za-z0-9]", name):
+        raise ValueError("a bucket's name has 3 to 63 small letters, digits, dots and hyphens")
+    return name
 
 
 class _Environment(BaseSettings):
@@ -44,6 +51,7 @@ class Settings(_Environment):
     max_plant_leaves: PositiveInt = 1000
     max_model_mb: PositiveFloat = 500
     max_concurrent_uploads: PositiveInt = 64
+    upload_stall_seconds: PositiveFloat = 60
     max_client_backlog: PositiveInt = 200_000
     max_backlog: PositiveInt = 1_000_000
     interactive_leaves: NonNegativeInt = 100
@@ -56,7 +64,7 @@ class Settings(_Environment):
     chunk_size: PositiveInt = 8
     unpack_step: PositiveInt = 250
     bulk_window: PositiveInt = 16
-    bulk_slots: PositiveInt = min(os.cpu_count() or 1, 8)
+    bulk_slots: PositiveInt = Field(default_factory=lambda: min(available_cores(), 8))
     lease_seconds: Annotated[float, Field(ge=3)] = 20
     leaf_timeout_seconds: PositiveFloat = 120
     sweep_seconds: PositiveFloat = 5
@@ -82,10 +90,13 @@ class Backends(_Environment):
     database_url: SecretStr
     redis_url: SecretStr
     s3_endpoint: str
-    s3_access_key: str
-    s3_secret_key: SecretStr
-    s3_bucket: str = "leafset"
-    s3_region: str = "us-east-1"
+    s3_credentials: Literal["keys", "file", "role"] = "keys"
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr | None = None
+    s3_session_token: SecretStr | None = None
+    s3_role_endpoint: str | None = None
+    s3_bucket: Annotated[str, AfterValidator(_check_bucket)] = "leafset"
+    s3_region: Annotated[str, Field(pattern=r"^[\w-]+$")] | None = None
 
 
 _Group = TypeVar("_Group", bound=_Environment)

@@ -1,6 +1,7 @@
 import os
 import time
 
+import psutil
 import pytest
 
 from leafset.errors import OptionError
@@ -24,3 +25,8 @@ def test_a_child_is_replaced_after_it_dies_and_kept_after_an_error():
 def test_a_child_that_hangs_is_killed():
     with pytest.raises(Crash, match="no answer"):
         Child(timeout=0.2).call(time.sleep, 600)
+
+
+def test_a_background_child_yields_to_its_worker():
+    child = Child(timeout=120, background=True)
+    assert psutil.Process(child.call(os.getpid)).nice() != psutil.Process().nice()

@@ -11,6 +11,7 @@ from leafset.errors import OptionError
 from leafset.model.file import load_model
 from leafset.options import Options
 from leafset_platform.db.database import Database
+from leafset_platform.db.engines import sqlite_engine
 from leafset_platform.db.tables import metadata, models, now, plants
 from leafset_platform.plants.records import load_plants
 from leafset_platform.provisioning import add_starter, migrate, provision, starter_is_outdated
@@ -73,7 +74,7 @@ def test_a_database_from_a_later_release_is_refused(deployment):
 
 
 def test_stored_files_are_not_given_a_new_database(deployment, tmp_path):
-    deployment.database = Database.on_sqlite(tmp_path / "empty.sqlite3")
+    deployment.database = Database(sqlite_engine(tmp_path / "empty.sqlite3"))
     for _ in range(2):
         with pytest.raises(OptionError, match="restore the database first"):
             provision(deployment)

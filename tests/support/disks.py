@@ -1,8 +1,8 @@
 """A real, small file system that a test can fill."""
 
-import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -38,7 +38,7 @@ def small_disk(megabytes: int) -> Iterator[Disk]:
     """Skips the test where a tmpfs cannot be mounted, which takes root on Linux."""
     with tempfile.TemporaryDirectory(prefix="leafset-disk-") as folder:
         mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes * 1_000_000}", "tmpfs", folder]
-        if os.name != "posix" or subprocess.run(mount, capture_output=True).returncode:
+        if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
             pytest.skip("a full disk is tested on a tmpfs, which only root can mount, on Linux")
         try:
             yield Disk(Path(folder))

@@ -46,10 +46,10 @@ class Service:
         if gated:
             self.environment["FAULT_GATES"] = str(folder)
 
-    def add_process(self, name: str, *arguments: str | Path) -> Process:
+    def add_process(self, name: str, *arguments: str | Path, **variables: str) -> Process:
         """For a second worker: `add_process("features-2", "worker", "features").start()`."""
         log = self.folder / f"{name}.log"
-        self.processes[name] = Process([LEAFSET, *arguments], log, self.environment)
+        self.processes[name] = Process([LEAFSET, *arguments], log, self.environment | variables)
         return self.processes[name]
 
     def start(self, until: str = "/readyz") -> None:

@@ -1,7 +1,7 @@
 """Tells workers that there is work. Messages carry ids, and may be lost or repeated."""
 
 import logging
-import ssl
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -15,6 +15,7 @@ from redis import RedisError
 
 from leafset_platform.errors import Outage
 from leafset_platform.logs import log
+from leafset_platform.queue.redis_url import RedisAddress
 
 _FIRST, _IN_TURN = 0, 1
 
@@ -54,8 +55,8 @@ class LocalBroker:
 class CeleryBroker:
     """Celery on Redis. A queue carries one task, of the same name."""
 
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, redis: RedisAddress) -> None:
+        self._redis = redis
         self.publisher = self._new_app()
 
     def send(self, queue: str, *ids: str, first: bool = False) -> None:
@@ -65,8 +66,8 @@ class CeleryBroker:
                 self.publisher.send_task(
                     queue, ids, queue=queue, priority=priority, ignore_result=True, retry=False
                 )
-        except Outage:
-            log("message not sent", logging.WARNING, queue=queue)
+        except Outage as outage:
+            log("message not sent", logging.WARNING, queue=queue, cause=outage.message)
 
     def depth(self, queue: str) -> int:
         with _outages(), self.publisher.connection_for_read() as connection:
@@ -88,17 +89,16 @@ class CeleryBroker:
         ).start()
 
     def _new_app(self) -> Celery:
-        app = Celery("leafset", broker=self._url, set_as_current=False, fixups=[])
+        app = Celery("leafset", broker=self._redis.celery_url, set_as_current=False, fixups=[])
         app.conf.update(
             broker_transport_options={
                 # The sweeper sends lost messages again, so Redis need not track them.
                 "ack_emulation": False,
                 "priority_steps": [_FIRST, _IN_TURN],
-                "socket_connect_timeout": 1,
-                "socket_timeout": 3,
                 "max_retries": 0,
+                **self._redis.celery_options,
             },
-            broker_use_ssl=self._url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
+            broker_use_ssl=self._redis.celery_tls,
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             worker_disable_rate_limits=True,
@@ -113,4 +113,6 @@ def _outages() -> Iterator[None]:
     try:
         yield
     except (KombuError, RedisError, OSError) as error:
-        raise Outage("broker") from error
+        # The driver puts the server's address before the reason, and callers need not learn it.
+        reason = re.sub(r"^Error.* connecting to \S+ ", "", str(error)).rstrip(".")
+        raise Outage("broker", f"using LEAFSET_REDIS_URL failed: {reason}") from error

@@ -7,10 +7,6 @@ from contextlib import suppress
 from typing import Protocol
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
-
-from leafset.errors import OptionError
 
 Listener = Callable[[str], None]
 
@@ -37,17 +33,8 @@ class LocalSignals:
 
 
 class RedisSignals:
-    def __init__(self, url: str) -> None:
-        try:
-            self._redis = redis.Redis.from_url(
-                url,
-                decode_responses=True,
-                socket_connect_timeout=1,
-                socket_timeout=3,
-                retry=Retry(NoBackoff(), 1),
-            )
-        except ValueError as error:
-            raise OptionError("invalid_setting", f"LEAFSET_REDIS_URL: {error}") from None
+    def __init__(self, client: redis.Redis) -> None:
+        self._redis = client
 
     def announce(self, record_id: str) -> None:
         with suppress(redis.RedisError):
@@ -62,5 +49,5 @@ class RedisSignals:
                 subscription.subscribe(_CHANNEL)
                 while True:
                     if message := subscription.get_message(True, timeout=30):
-                        listener(message["data"])
+                        listener(message["data"].decode())
             time.sleep(0.5)

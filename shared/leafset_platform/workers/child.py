@@ -3,13 +3,18 @@
 import multiprocessing
 import os
 import signal
+import sys
 import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import TypeVar, TypeVarTuple, cast
 
 from leafset.errors import LeafsetError
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 _Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
@@ -80,12 +85,21 @@ def _serve(pipe: Connection, background: bool) -> None:
     # Ctrl-C reaches the whole process group. The child ends when its parent does.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if background:
-        os.nice(_BACKGROUND_NICENESS)
+        _lower_priority()
     try:
         while True:
             pipe.send(_attempt(*pipe.recv()))
     except (EOFError, OSError):
         return
+
+
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(_BACKGROUND_NICENESS)
 
 
 def _attempt(

@@ -93,6 +93,7 @@ class _StageTask:
         tallies = self.worker.deployment.tallies
         started = time.perf_counter()
         try:
+            self.worker.deployment.require_room()
             output = self.work(leaf)
         except ImageError as error:
             tallies.observe(ERRORS, error.code)
