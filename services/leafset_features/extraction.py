@@ -1,5 +1,6 @@
 """Runs in the child process. The encoder is imported here, so the worker itself never loads it."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -23,10 +24,11 @@ def extract_features(
     background: Background,
     marks: Marks | None,
 ) -> bytes:
-    from leafset.imaging.decode import decode_image
+    from leafset.imaging.decode import decode_image, page_warnings
 
     image = decode_image(data, max_pixels=max_pixels)
-    return _extractor(spec, threads).extract(image, background, marks).to_bytes()
+    features = _extractor(spec, threads).extract(image, background, marks)
+    return replace(features, warnings=(*features.warnings, *page_warnings(data))).to_bytes()
 
 
 # Two, so that work accepted before a change of model does not evict the new one.

@@ -62,3 +62,42 @@ def overlap(mask, truth):
 
 def in_pixels(marks: Marks, image):
     return np.array([marks.base, marks.apex, marks.edge]) * image.shape[1::-1]
+
+
+def ruled_paper(width, height, ink, spacing, *, squared=True, bold_every=0, degrees=0):
+    """Graph paper or lined paper. Lines are fainter than `ink`, but for every `bold_every`th."""
+    side = 2 * max(width, height)
+    sheet = paper(side, side, (250, 249, 244))
+    faint = tuple((value + 250) // 2 for value in ink) if bold_every else ink
+    for bold in (False, True):
+        for number, at in enumerate(range(0, side, spacing)):
+            if bold == bool(bold_every and number % bold_every == 0):
+                colour, thickness = (ink, 2) if bold else (faint, 1)
+                cv2.line(sheet, (0, at), (side, at), colour, thickness)
+                if squared:
+                    cv2.line(sheet, (at, 0), (at, side), colour, thickness)
+    sheet = np.asarray(Image.fromarray(sheet).rotate(degrees, Image.Resampling.BICUBIC))
+    top, left = (side - height) // 2, (side - width) // 2
+    return sheet[top : top + height, left : left + width]
+
+
+def chewed(image, mask, seed, *, holes=3, bites=4):
+    """With round holes in the blade and bites out of its margin, through which the paper shows."""
+    random, image = np.random.default_rng(seed), image.copy()
+    depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
+    blade = (
+        cv2.dilate(
+            (depth > 0.3 * depth.max()).astype(np.uint8),
+            np.ones((3, 3)),
+            iterations=int(0.3 * depth.max()),
+        )
+        > 0
+    )
+    inside, margin = (
+        np.argwhere(depth > 0.35 * depth.max()),
+        np.argwhere(blade & mask & (depth < 3)),
+    )
+    for y, x in [*random.choice(inside, holes), *random.choice(margin, bites)]:
+        radius = int(random.uniform(0.12, 0.25) * depth.max())
+        cv2.circle(image, (int(x), int(y)), radius, image[2, 2].tolist(), -1)
+    return image

@@ -44,6 +44,7 @@ class PatchExtractor:
         self, image: RgbImage, background: Background = "auto", marks: Marks | None = None
     ) -> LeafFeatures:
         found = segment(image, background)
+        image = image if found.wiped is None else found.wiped
         if marks is not None:
             return self._marked(image, found, marks)
         mask = found.mask if found.sound else None

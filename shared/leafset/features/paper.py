@@ -81,6 +81,7 @@ class PaperExtractor:
         self, image: RgbImage, background: Background = "auto", marks: Marks | None = None
     ) -> LeafFeatures:
         found = segment(image, background)
+        image = image if found.wiped is None else found.wiped
         if marks is not None:
             leaf = cut_out(image, marked_geometry(marks, image.shape))
             warnings: tuple[Notice, ...] = ()

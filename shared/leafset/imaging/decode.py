@@ -1,18 +1,23 @@
 """From a file's bytes to upright sRGB pixels at working size, and back."""
 
 import io
+import math
+import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from leafset.errors import ImageError
+from leafset.imaging import refusals
 from leafset.imaging.pixels import opaque_srgb, shrink
+from leafset.results import Notice
 
 RgbImage = NDArray[np.uint8]
 """Shape (height, width, 3)."""
@@ -20,12 +25,13 @@ RgbImage = NDArray[np.uint8]
 # Just under a quarter of a 12-megapixel photo, so that libjpeg can skip most of the work.
 WORKING_SIDE = 1000
 MAX_PIXELS = 150_000_000
-MIN_LONG_SIDE = 64
-MIN_SHORT_SIDE = 16
 
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP")
-_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\x00", b"MM\x00*", b"GIF8")
-_CONTAINER_BRANDS = (b"WEBP", b"avif", b"heic", b"heix", b"mif1")
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "JPEG2000")
+_TIFF = (b"II*\x00", b"MM\x00*", b"II+\x00", b"MM\x00+")
+_PDF = b"%PDF-"
+_ANIMATIONS = (b"GIF8", b"\x89PNG", b"RIFF")
+# A working copy is one page, and notes in its description how many its original had.
+_PAGES_NOTE = "Leafset's copy of page 1 of "
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow warns of odd metadata and of large images; the first is harmless, the second checked here.
@@ -39,7 +45,7 @@ def decode_image(source: bytes | BinaryIO, *, max_pixels: int = MAX_PIXELS) -> R
     """
     stream = io.BytesIO(source) if isinstance(source, bytes) else source
     with _opened(stream, max_pixels) as opened:
-        return np.asarray(_decode(opened, stream))
+        return np.asarray(_decode(opened.load(), stream))
 
 
 def check_header(data: bytes, *, max_pixels: int = MAX_PIXELS) -> None:
@@ -54,10 +60,31 @@ def fits_working_size(data: bytes) -> bool:
         return max(opened.size) <= WORKING_SIDE
 
 
-def encode_lossless(image: RgbImage) -> bytes:
+def is_tiff(data: bytes) -> bool:
+    return data.startswith(_TIFF)
+
+
+def page_warnings(data: bytes) -> tuple[Notice, ...]:
+    """Says which page `decode_image` uses, if the file has several."""
+    if (pages := _count_pages(data)) < 2:
+        return ()
+    message = (
+        f"the file has {pages:,} pages or frames, and only page 1 was used; "
+        "save each of the others as a file of its own"
+    )
+    return (Notice("several_pages", message),)
+
+
+def working_copy(data: bytes, *, max_pixels: int = MAX_PIXELS) -> bytes:
+    """A file that is quick to read, and gives the same pixels and `page_warnings` as `data`."""
+    return encode_lossless(decode_image(data, max_pixels=max_pixels), _count_pages(data))
+
+
+def encode_lossless(image: RgbImage, pages: int = 1) -> bytes:
     """An uncompressed TIFF, from which `decode_image` gives the same pixels back."""
     buffer = io.BytesIO()
-    Image.fromarray(image).save(buffer, "TIFF")
+    note = {"description": f"{_PAGES_NOTE}{pages}"} if pages > 1 else {}
+    Image.fromarray(image).save(buffer, "TIFF", **note)
     return buffer.getvalue()
 
 
@@ -70,39 +97,90 @@ def thumbnail(image: RgbImage, side: int) -> bytes:
     return buffer.getvalue()
 
 
+@dataclass(frozen=True)
+class _Opened:
+    """A file whose header has been read."""
+
+    size: tuple[int, int]
+    load: Callable[[], Image.Image]
+    count_pages: Callable[[], int]
+
+
+def _count_pages(data: bytes) -> int:
+    # A JPEG's further pictures are previews and depth maps, and so are a HEIC's.
+    if not data.startswith((*_TIFF, _PDF, *_ANIMATIONS)):
+        return 1
+    with suppress(ImageError), _opened(io.BytesIO(data), MAX_PIXELS) as opened:
+        return opened.count_pages()
+    return 1
+
+
 @contextmanager
-def _opened(stream: BinaryIO, max_pixels: int) -> Iterator[ImageFile.ImageFile]:
+def _opened(stream: BinaryIO, max_pixels: int) -> Iterator[_Opened]:
     stream.seek(0)
     head = stream.read(12)
-    if not head:
-        raise ImageError("empty_file", "the file is empty")
+    refusals.check_start(head)
     try:
-        with Image.open(stream, formats=_FORMATS) as source:
-            if source.width * source.height > max_pixels:
-                raise _too_large(max_pixels)
-            yield source
+        if head.startswith(_PDF):
+            opened = _open_pdf(stream, max_pixels)
+        elif is_tiff(head):
+            opened = _open_tiff(stream, max_pixels)
+        else:
+            opened = _open_with_pillow(stream)
+        if math.prod(opened.size) > max_pixels:
+            raise refusals.too_large(max_pixels)
+        yield opened
     except ImageError:
         raise
     except Image.DecompressionBombError as error:
-        raise _too_large(max_pixels) from error
+        raise refusals.too_large(max_pixels) from error
     except MemoryError as error:
         raise ImageError("image_too_large", "the image is too large to fit in memory") from error
     except UnidentifiedImageError as error:
-        starts_as_image = head.startswith(_SIGNATURES) or head[8:] in _CONTAINER_BRANDS
-        raise (_damaged() if starts_as_image else _not_an_image()) from error
+        raise refusals.unidentified(head) from error
     except Exception as error:  # Each codec reports damage with exception types of its own.
-        raise _damaged() from error
+        raise refusals.damaged() from error
 
 
-def _decode(source: ImageFile.ImageFile, stream: BinaryIO) -> Image.Image:
+def _open_with_pillow(stream: BinaryIO, frame: int = 0) -> _Opened:
+    image = Image.open(stream, formats=_FORMATS)
+    if frame:
+        image.seek(frame)
+    return _Opened(image.size, lambda: image, lambda: getattr(image, "n_frames", 1))
+
+
+def _open_pdf(stream: BinaryIO, max_pixels: int) -> _Opened:
+    from leafset.imaging import pdf
+
+    pages = pdf.count_pages(stream)
+    # A page has no pixels of its own, and its pictures are checked when it is drawn.
+    return _Opened((1, 1), lambda: pdf.first_page(stream, WORKING_SIDE, max_pixels), lambda: pages)
+
+
+def _open_tiff(stream: BinaryIO, max_pixels: int) -> _Opened:
+    from leafset.imaging import tiff
+
+    pages = tiff.read_pages(stream)
+    if pages is None:
+        return _open_with_pillow(stream)
+    page = pages.first
+    noted = re.fullmatch(rf"{_PAGES_NOTE}(\d{{1,9}})", page.description)
+    count = int(noted[1]) if noted else pages.count
+    if tiff.is_beyond_pillow(page):
+        size = (page.imagewidth, page.imagelength)
+        return _Opened(size, lambda: tiff.to_eight_bits(page, max_pixels), lambda: count)
+    return replace(_open_with_pillow(stream, page.index), count_pages=lambda: count)
+
+
+def _decode(source: Image.Image, stream: BinaryIO) -> Image.Image:
     full_size = source.size
     scale = min(1, WORKING_SIDE / max(full_size))
     size = (max(1, round(source.width * scale)), max(1, round(source.height * scale)))
     if source.format in ("JPEG", "MPO"):
         source.draft(None, size)
     image = shrink(source, stream, WORKING_SIDE)
-    if max(size) < MIN_LONG_SIDE or min(size) < MIN_SHORT_SIDE:
-        raise _too_small(*full_size)
+    if max(size) < refusals.MIN_LONG_SIDE or min(size) < refusals.MIN_SHORT_SIDE:
+        raise refusals.too_small(*full_size)
     image = opaque_srgb(image, source.info.get("icc_profile"))
     return _upright(image, source)
 
@@ -118,28 +196,3 @@ def _upright(image: Image.Image, source: Image.Image) -> Image.Image:
     image.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(image, in_place=True)
     return image
-
-
-def _not_an_image() -> ImageError:
-    return ImageError(
-        "not_an_image", "the file is not an image; use JPEG, PNG, TIFF, WebP, AVIF or HEIC"
-    )
-
-
-def _damaged() -> ImageError:
-    return ImageError("truncated_image", "the image is cut short or damaged; copy it again")
-
-
-def _too_large(max_pixels: int) -> ImageError:
-    return ImageError(
-        "image_too_large",
-        f"the image is too large (over {max_pixels / 1e6:g} megapixels); save a smaller copy",
-    )
-
-
-def _too_small(width: int, height: int) -> ImageError:
-    return ImageError(
-        "image_too_small",
-        f"the image is too small or narrow to show a leaf ({width} x {height} pixels); "
-        f"it needs at least {MIN_LONG_SIDE} x {MIN_SHORT_SIDE}",
-    )

@@ -14,9 +14,9 @@ _OTHER_BYTE_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" e
 _PALE_LEAF = 200
 
 
-def shrink(source: ImageFile.ImageFile, stream: BinaryIO, side: int) -> Image.Image:
+def shrink(source: Image.Image, stream: BinaryIO, side: int) -> Image.Image:
     """Load `source`, opened from `stream`, as L, RGB, RGBA or CMYK no longer than `side`."""
-    low_byte_tiles = _low_byte_tiles(source)
+    low_byte_tiles = _low_byte_tiles(source) if isinstance(source, ImageFile.ImageFile) else []
     source.load()
     if source.mode.startswith(("I", "F")):
         return _reduce(source, "F", side, white=_white_level(source))
@@ -27,9 +27,10 @@ def shrink(source: ImageFile.ImageFile, stream: BinaryIO, side: int) -> Image.Im
     if low_byte_tiles and (top := _brightest(source)) < 64:
         # Pillow keeps the high byte of 16-bit colour, which is nearly empty for 12-bit data.
         with Image.open(stream, formats=[str(source.format)]) as again:
+            again.seek(source.tell())
             again.tile = low_byte_tiles
             high, low = (np.asarray(_reduce(half, "RGB", side, True)) for half in (source, again))
-        levels = (high * 256.0 + low) * (255 / _full_scale(top * 256 + 255))
+        levels = (high * 256.0 + low) * (255 / full_scale(top * 256 + 255))
         return Image.fromarray(levels.round().astype(np.uint8))
     return _reduce(source, "RGB", side)
 
@@ -101,9 +102,9 @@ def _brightest(image: Image.Image) -> float:
 
 def _white_level(image: Image.Image) -> float:
     brightest = _brightest(image)
-    return 1 if image.mode == "F" and brightest <= 1 else _full_scale(brightest)
+    return 1 if image.mode == "F" and brightest <= 1 else full_scale(brightest)
 
 
-def _full_scale(brightest: float) -> float:
+def full_scale(brightest: float) -> float:
     """Scanners store 10, 12 or 14 bits in 16 without saying so."""
     return next((2.0**bits - 1 for bits in _SENSOR_DEPTHS if brightest < 2**bits), brightest)

@@ -1,5 +1,6 @@
 """Otsu segmentation of a leaf on a plain background (paper 4.6.1)."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 
 from leafset.errors import ImageError
 from leafset.imaging.backdrop import Backdrop, find_sheet, fit_backdrop
+from leafset.imaging.bites import without_bites
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.foreground import Thing, find_things
 from leafset.imaging.raster import (
@@ -21,6 +23,7 @@ from leafset.imaging.raster import (
     rim,
     square,
 )
+from leafset.imaging.ruling import without_ruling
 from leafset.imaging.sprigs import holds_several_leaves
 from leafset.options import Background, Scene
 from leafset.results import Notice
@@ -49,21 +52,66 @@ class Segmentation:
     sound: bool = False
     """The mask can be trusted, and the leaf is large enough to crop to."""
     warnings: tuple[Notice, ...] = ()
+    wiped: RgbImage | None = None
+    """The image without its paper's ruled lines, if it has any. Describe this one instead."""
 
 
 def segment(image: RgbImage, background: Background = "auto") -> Segmentation:
     """Find the leaf on a plain background, or say that the background is cluttered."""
     found = separate_leaf(image, background)
     if found.mask is not None and not found.warnings and holds_several_leaves(found.mask):
-        return replace(found, warnings=(SEVERAL_LEAVES,))
+        whole = without_bites(found.mask)
+        if whole is None or holds_several_leaves(whole):
+            return replace(found, warnings=(SEVERAL_LEAVES,))
     return found
 
 
 def separate_leaf(image: RgbImage, background: Background = "auto") -> Segmentation:
     """As `segment`, but taking whatever touches the leaf for a part of it."""
+    sheet, backdrop = _sheet_and_backdrop(image)
+    may_be_ruled = background != "cluttered" and _has_marked_rim(backdrop)
+    wiped = without_ruling(image) if may_be_ruled else None
+    unruled = None if wiped is None else _sound_leaf(wiped, background)
+    # Lines too faint to mislead are left as they are.
+    if unruled and not _same_leaf(_sound_leaf(image, background), unruled):
+        return replace(unruled, wiped=wiped)
+    return _separate(image, sheet, backdrop, background)
+
+
+def _sound_leaf(image: RgbImage, background: Background) -> Segmentation | None:
+    with suppress(ImageError):
+        if (found := _separate(image, *_sheet_and_backdrop(image), background)).sound:
+            return found
+    return None
+
+
+def _same_leaf(first: Segmentation | None, second: Segmentation) -> bool:
+    if first is None or first.mask is None or second.mask is None:
+        return False
+    beyond = np.count_nonzero(first.mask & ~grown(second.mask, 2))
+    shared = np.count_nonzero(first.mask & second.mask) / np.count_nonzero(second.mask)
+    return bool(first.warnings == second.warnings and beyond < 20 and shared > 0.95)
+
+
+def _sheet_and_backdrop(image: RgbImage) -> tuple[Mask, Backdrop]:
     small = reduced(image, MASK_SIDE)
     sheet = find_sheet(small)
-    backdrop = fit_backdrop(small, sheet)
+    return sheet, fit_backdrop(small, sheet)
+
+
+def _has_marked_rim(backdrop: Backdrop) -> bool:
+    """A quick test that spares clean scans and outdoor photos the search for ruled lines."""
+    if backdrop.colour.min() < 110:
+        return False
+    tops = (backdrop.contrast[8:40], backdrop.contrast[-40:-8])
+    sides = (backdrop.contrast[:, 8:40], backdrop.contrast[:, -40:-8])
+    marked = [strip.size and np.mean(strip > 4) > 0.04 for strip in (*tops, *sides)]
+    return sum(map(bool, marked)) >= 3
+
+
+def _separate(
+    image: RgbImage, sheet: Mask, backdrop: Backdrop, background: Background
+) -> Segmentation:
     if backdrop.contrast.max() < _MIN_CONTRAST:
         raise _no_leaf()
     plain = (

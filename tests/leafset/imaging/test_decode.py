@@ -7,17 +7,25 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from leafset.drawing import draw_leaf
 from leafset.errors import ImageError
-from leafset.imaging.decode import WORKING_SIDE, decode_image, encode_lossless, thumbnail
+from leafset.imaging.decode import (
+    WORKING_SIDE,
+    decode_image,
+    encode_lossless,
+    page_warnings,
+    thumbnail,
+    working_copy,
+)
 from tests.support.pictures import encoded, paper
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")
 
 LEAF = draw_leaf(size=(150, 200))
-FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP"]
+FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "JPEG2000"]
 
 
 def difference(first, second):
@@ -170,3 +178,78 @@ def test_all_of_pngsuite_decodes_and_is_too_small(inputs):
 )
 def test_real_bad_files(inputs, name, code):
     assert refusal((inputs / "refuse" / name).read_bytes()) == code
+
+
+def tiff(*pages, **options):
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        for page in pages:
+            writer.write(page, **options)
+    return file.getvalue()
+
+
+DEEP = LEAF.image.astype(np.uint16) * 257
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib"])
+@pytest.mark.parametrize("planar", [False, True])
+@pytest.mark.parametrize(
+    "samples",
+    [LEAF.image, DEEP, DEEP >> 4, DEEP.astype(np.uint32) * 65537, LEAF.image / np.float32(255)],
+    ids=["8", "16", "12", "32", "float"],
+)
+def test_a_tiff_gives_the_same_leaf_however_its_samples_are_stored(samples, planar, compression):
+    options = {"planarconfig": "separate"} if planar else {}
+    samples = np.moveaxis(samples, -1, 0) if planar else samples
+    data = tiff(samples, photometric="rgb", compression=compression, **options)
+    assert difference(decode_image(data), LEAF.image) < 1
+
+
+@pytest.mark.parametrize("samples", [255 - LEAF.image[..., 1], 65535 - DEEP[..., 1]])
+def test_a_tiff_in_which_white_is_zero_is_not_a_negative(samples):
+    image = decode_image(tiff(samples, photometric="miniswhite"))
+    assert difference(image, LEAF.image[..., [1, 1, 1]]) < 1
+
+
+def test_a_float_tiff_is_turned_upright_and_limited_in_size():
+    turned = np.rot90(LEAF.image) / 255
+    data = tiff(turned, photometric="rgb", extratags=[(274, "H", 1, 6, True)])
+    assert difference(decode_image(data), LEAF.image) < 1
+    assert refusal(data, max_pixels=20_000) == "image_too_large"
+
+
+def test_camera_raw_is_named_and_its_preview_never_used():
+    dng = tiff(LEAF.image, subfiletype=1, extratags=[(50706, "B", 4, (1, 4, 0, 0), True)])
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        writer.write(LEAF.image, subfiletype=1, subifds=1)
+        writer.write(DEEP[..., 0], photometric="cfa")
+    others = [b"II*\0\x10\0\0\0CR\x02\0", b"\0\0\0\x18ftypcrx ", b"FUJIFILMCCD-RAW"]
+    assert {refusal(data) for data in (dng, file.getvalue(), *others)} == {"camera_raw"}
+
+
+def test_a_scan_saved_as_pdf_keeps_its_own_size():
+    data = encoded(LEAF.image, "PDF", resolution=300, quality=95)
+    assert difference(decode_image(data), LEAF.image) < 3
+    assert page_warnings(data) == ()
+    assert refusal(data, max_pixels=20_000) == "image_too_large"
+    assert refusal(data[:200]) == "truncated_image"
+
+
+@pytest.mark.parametrize("format", ["TIFF", "PDF", "GIF"])
+def test_a_file_with_several_pages_says_which_was_used(format):
+    more = [Image.fromarray(paper(150, 200, (value,) * 3)) for value in (200, 100)]
+    data = encoded(LEAF.image, format, save_all=True, append_images=more)
+    for file in (data, working_copy(data)):
+        assert difference(decode_image(file), LEAF.image) < 3
+        (warning,) = page_warnings(file)
+        assert "3 pages" in warning.message and "page 1 was used" in warning.message
+
+
+def test_a_tiffs_preview_is_not_a_page():
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        writer.write(LEAF.image[::2, ::2], subfiletype=1)
+        writer.write(LEAF.image)
+    assert np.array_equal(decode_image(file.getvalue()), LEAF.image)
+    assert page_warnings(file.getvalue()) == ()

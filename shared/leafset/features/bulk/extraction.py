@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 
@@ -15,6 +16,7 @@ from leafset.features.bulk.sources import LeafSource
 from leafset.features.bulk.threads import ThreadExtractor
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
+from leafset.imaging.decode import is_tiff, page_warnings
 from leafset.marks import Marks
 from leafset.options import Background
 from leafset.system import available_cores
@@ -67,15 +69,18 @@ def _prepare(
 ) -> Callable[[], LeafFeatures]:
     """Do what needs the file's bytes, and return the rest, which may run out of turn."""
     digest = hashlib.sha256(data).hexdigest() if store else ""
+    # Release 0.1.0 misread some TIFFs, and may have cached their features.
+    digest += " tiff" if is_tiff(data) else ""
+    pages = page_warnings(data)
     if store and (known := store.get(digest, marks)):
-        return lambda: known
+        return lambda: replace(known, warnings=(*known.warnings, *pages))
     compute = extractor.prepare(data, marks)
 
     def finish() -> LeafFeatures:
         features = compute()
         if store:
             store.put(digest, marks, features)
-        return features
+        return replace(features, warnings=(*features.warnings, *pages))
 
     return finish
 
