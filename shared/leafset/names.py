@@ -1,38 +1,54 @@
-"""One normaliser of scientific names, for training, label checks and determinations."""
+"""One reading of scientific names, for training, label checks, determinations and exports."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-_RANKS = {
-    **dict.fromkeys(("subsp", "ssp", "subspecies"), "subsp."),
-    **dict.fromkeys(("var", "variety"), "var."),
-    **dict.fromkeys(("f", "fo", "forma"), "f."),
-}
-_NO_EPITHET = {"sp", "spp", "spec", "indet"}
-_DOUBTS = {"cf", "aff"}
-# Lower-case words that belong to an authorship, and so are never an epithet.
-_AUTHOR_WORDS = {
-    *("ex", "et", "in", "al", "de", "del", "der", "den", "du", "la", "le", "van", "von", "fil"),
-    *("auct", "hort", "non", "nom", "sensu", "emend", "agg"),
-}
-_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
-_CULTIVAR = re.compile(r"""\s(?:['"‘’“](?P<quoted>.+)['"’”]|cv\.?\s+(?P<bare>.+))""")  # noqa: RUF001
-_YEAR = re.compile(r"(?<=[.,)] )\d{4}\b|(?<= )[A-Z]\w+ \d{4}\b")
-# Such as "Northern Red Oak" or "Oak (red)", whose last word is no author.
-_VERNACULAR = re.compile(r"([A-Z][a-z-]+ ){2,}[A-Z][a-z-]+|.*\([a-z ]+\)")
+import nameparser
+
+from leafset.name_typing import as_botanists_write, split_cultivar, split_doubt
+
+_LONGEST_NAME = 500
+_YEAR = re.compile(r"(?<=[.,)])\s*\(?\d{4}\b|(?<= )[A-Z]\w+ \(?\d{4}\b")
+# Such as "Northern Red Oak", "Oak (red)", "Type A" or "Tree of heaven", which have no author.
+_VERNACULAR = re.compile(
+    r"([A-Z][a-z-]+ ){2,}[A-Z][a-z-]+|.*\([a-z ]+\)|\S+ [A-KM-Za-z]|\S+ (?i:of|de|du|à|des?|di) .+"
+)
+_ALTERNATIVES = re.compile(r"[a-z]{3} ?/ ?[A-Za-z]|[a-z]{3} (or|vel) \w")
+_PLACEHOLDER = re.compile(
+    r"(indet\w*|undet\w*|unident\w*|unknown|unnamed|not (identified|determined)|incertae sedis"
+    r"|spp?|tbd|)\.?( (plant|tree|species|spp?)\.?)?",
+    re.IGNORECASE,
+)
 _OPTIONAL_SIGNS = re.compile(r"[\u0300-\u036f×']|(?<!\d)[-.]|[-.](?!\d)")
-_HYBRID_SIGN = re.compile(r"[×✕✖]|(?<!\S)[xX](?=\s)")
+# The parser tells a rank by the name's ending, which these lack.
+_RANKS = {
+    "Plantae": "kingdom",
+    **dict.fromkeys(("Angiospermae", "Gymnospermae", "Angiosperms", "Gymnosperms"), "class"),
+    **dict.fromkeys(("Dicotyledones", "Monocotyledones", "Eudicots", "Monocots"), "class"),
+    **dict.fromkeys(("Compositae", "Cruciferae", "Gramineae", "Guttiferae"), "family"),
+    **dict.fromkeys(("Labiatae", "Leguminosae", "Palmae", "Umbelliferae"), "family"),
+}
+_PARSERS_RANKS = {
+    "SPECIES_AGGREGATE": "species",
+    "INFRASPECIFIC_NAME": "subspecies",
+    "SECTION_BOTANY": "section",
+    "UNRANKED": "genus",
+}
 
 
 @dataclass(frozen=True)
 class Name:
-    """A name in its usual spelling, such as `Platanus × hispanica`, and its authors."""
+    """A name in its usual spelling, such as `Platanus × hispanica`, without authors or doubts."""
 
     canonical: str
     authorship: str | None = None
+    qualifier: str | None = None
+    """How the label doubts the name: `cf.`, `aff.`, `?` and the like."""
+    rank: str | None = None
+    """In Darwin Core's words. None for a label that is no Latin name."""
 
     @property
     def key(self) -> str:
@@ -44,77 +60,84 @@ class Name:
     def genus(self) -> str:
         return self.canonical.removeprefix("× ").partition(" ")[0]
 
+    @property
+    def placeholder(self) -> bool:
+        """Whether the label only says that the plant has no name yet, as `Indet.` does."""
+        return _PLACEHOLDER.fullmatch(self.canonical) is not None
+
+
+def as_typed(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
 
 @lru_cache(maxsize=4096)
 def parse_name(text: str) -> Name:
-    """Split a label into name and authorship. A label that is no Latin name stays as it is.
+    """Split a label into its parts. A label that is no Latin name stays as it is.
 
-    >>> parse_name("quercus ILEX L. ssp. ballota (Desf.) Samp.")
-    Name(canonical='Quercus ilex subsp. ballota', authorship='(Desf.) Samp.')
+    >>> parse_name("quercus cf. ILEX L.")
+    Name(canonical='Quercus ilex', authorship='L.', qualifier='cf.', rank='species')
     """
-    written = Name(" ".join(unicodedata.normalize("NFC", text).split()))
-    label = " ".join(written.canonical.replace("_", " ").split())
-    if _VERNACULAR.fullmatch(label):
-        return written
-    cultivar = _CULTIVAR.search(label)
-    words = _HYBRID_SIGN.sub(" × ", _CULTIVAR.sub("", label)).split()
-    parts = [words.pop(0)] if words[:1] == ["×"] else []
+    written = as_typed(text)
+    if len(written) > _LONGEST_NAME:
+        return Name(written)
+    label, qualifier = split_doubt(written)
+    if _ALTERNATIVES.search(label):
+        return Name(label, qualifier=qualifier or "?")
+    name = _latin_name(" ".join(label.replace("_", " ").split()))
+    # A class is found again by its name, which must therefore read as itself.
+    if name is None or (_latin_name(name.canonical) or name).key != name.key:
+        name = Name(label)
+    return replace(name, qualifier=qualifier)
+
+
+def _latin_name(label: str) -> Name | None:
+    if _VERNACULAR.fullmatch(label) or _PLACEHOLDER.fullmatch(label):
+        return None
+    label, cultivar = split_cultivar(label)
     # A number in a label such as "Quercus sp. 2" is what tells it from its neighbours.
-    if not words or not _WORD.fullmatch(words[0]) or re.search(r"\d", _YEAR.sub("", label)):
-        return written
-    parts.append(words.pop(0).capitalize())
-
-    if len(words) > 1 and (words[0] == "×" or _bare(words[0]) in _DOUBTS):
-        parts.append("×" if words[0] == "×" else f"{_bare(words[0])}.")
-        del words[0]
-    if len(words) == 1 and _bare(words[0]) in _NO_EPITHET:
-        words = []
-    elif words and _WORD.fullmatch(words[0]) and _bare(words[0]) not in _NO_EPITHET:
-        parts.append(words.pop(0).lower())
-    elif words and _bare(words[0]) in _NO_EPITHET:
-        return written
-
-    lower_ranks, authors = _split_lower_ranks(words, shouted=label.isupper())
-    parts += lower_ranks
-    if cultivar:
-        parts.append(f"'{cultivar['quoted'] or cultivar['bare']}'")
-    return Name(" ".join(parts), " ".join(authors) or None)
+    # The parser would also swap Cyrillic and Greek letters for Latin ones that look alike.
+    if re.search(r"\d|[\u0370-\u052f]", _YEAR.sub("", label)):
+        return None
+    name = _parse(as_botanists_write(label))
+    if name and cultivar:
+        return replace(name, canonical=f"{name.canonical} '{cultivar}'", rank="cultivar")
+    return name
 
 
-def _split_lower_ranks(words: list[str], *, shouted: bool) -> tuple[list[str], list[str]]:
-    """What follows a binomial: subspecies, varieties or a second parent, then the last authors."""
-    parts: list[str] = []
-    authors: list[str] = []
-    remaining = list(words)
-    while remaining:
-        word = remaining.pop(0)
-        rank = _RANKS.get(_bare(word))
-        following = remaining[0] if remaining else ""
-        if word == "×" and remaining:
-            parent = parse_name(" ".join(remaining)).canonical
-            return [*parts, "×", parent if following[0].isupper() else parent.lower()], []
-        # "f." is also "filius", as in "Hook. f. Thomson", where no lower-case word follows.
-        if rank and _is_epithet(following.lower() if shouted or rank != "f." else following):
-            parts += [rank, remaining.pop(0).lower()]
-            authors = []
-        elif not authors and _is_epithet(word):
-            parts.append(word)
-        else:
-            authors.append(word)
-    return parts, authors
+def _parse(label: str) -> Name | None:
+    try:
+        parsed = nameparser.parse(label, code="BOTANICAL")
+    except nameparser.UnparsableNameError as error:
+        return _hybrid_formula(label) if error.name_type == "FORMULA" else None
+    if isinstance(parsed, nameparser.Informal):
+        only_the_taxon = (parsed.phrase or "sp").rstrip(".") in ("sp", "spp", "spec", "indet")
+        return _parse(parsed.taxon) if only_the_taxon and parsed.taxon != label else None
+    canonical = parsed.canonical_name_without_authorship()
+    if not canonical:
+        return None
+    # The parser would respell the authors, so they are taken from the label.
+    last_word = re.escape(canonical.rpartition(" ")[2])
+    *_, tail = re.split(rf"\b{last_word}\b", label)
+    authorship = tail.strip(" ,") if parsed.authorship_complete() and tail != label else None
+    rank = _RANKS.get(canonical) or _PARSERS_RANKS.get(parsed.rank, parsed.rank.lower())
+    return Name(canonical, authorship or None, rank=rank)
+
+
+def _hybrid_formula(label: str) -> Name | None:
+    """`Salix alba × fragilis`, or `Salix alba × Salix fragilis`."""
+    first, *others = label.split(" × ")
+    if not others or not (name := _parse(first)):
+        return None
+    parents = (
+        parse_name(other).canonical if other[:1].isupper() else other.partition(" ")[0]
+        for other in others
+    )
+    return Name(" × ".join([name.canonical, *parents]), rank="species")
 
 
 def without_lower_ranks(canonical: str) -> str:
     """The name up to its subspecies, variety, form or cultivar."""
-    return re.split(r" (?:subsp\.|var\.|f\.|')", canonical)[0]
-
-
-def _bare(word: str) -> str:
-    return word.lower().rstrip(".")
-
-
-def _is_epithet(word: str) -> bool:
-    return bool(_WORD.fullmatch(word)) and word.islower() and word not in _AUTHOR_WORDS
+    return re.split(r" (?:(?!sp\.|spp\.|cf\.|aff\.)[a-z]+\.|')", canonical)[0]
 
 
 class Synonyms:
@@ -127,11 +150,12 @@ class Synonyms:
         }
 
     def accepted(self, label: str) -> Name:
-        """The label's name, after following the table to its end."""
-        name, seen = parse_name(label), set()
+        """The label's name, after following the table to its end. Its doubt stays."""
+        given = name = parse_name(label)
+        seen = set()
         while name.key in self._accepted and name.key not in seen:
             seen.add(name.key)
-            name = self._accepted[name.key]
+            name = replace(self._accepted[name.key], qualifier=given.qualifier)
         return name
 
 
@@ -140,16 +164,26 @@ class NameIndex:
 
     def __init__(self, species: Iterable[str], synonyms: Synonyms | None = None) -> None:
         self._synonyms = synonyms or Synonyms()
-        names = list(species)
+        # A model may have both "Acer cf. opalus" and "Acer opalus". Later names win below.
+        names = sorted(species, key=lambda name: parse_name(name).qualifier is None)
+        self._as_written = {name.casefold(): name for name in names}
         self._species = {self._synonyms.accepted(name).key: name for name in names}
         self._species |= {parse_name(name).key: name for name in names}
 
     def find(self, label: str) -> str | None:
         """The class as the model spells it. A variety or cultivar falls under its species."""
         name = self._synonyms.accepted(label)
+        if name == parse_name(label) and (known := self._as_written.get(label.casefold())):
+            return known
         if name.key in self._species:
             return self._species[name.key]
         species = without_lower_ranks(name.canonical)
-        if len(words := species.split()) == 3 and all(map(_WORD.fullmatch, words)):
+        if name.rank == "subspecies" and len(words := species.split()) == 3 and "×" not in words:
             species = " ".join(words[:2])
         return self._species.get(self._synonyms.accepted(species).key)
+
+    def spelling(self, text: str) -> str:
+        """The model's spelling if `text` says just that, and else `text` as it was typed."""
+        name = parse_name(text)
+        known = None if name.qualifier else self._species.get(name.key)
+        return known if known and not parse_name(known).qualifier else as_typed(text)

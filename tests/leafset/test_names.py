@@ -37,7 +37,13 @@ from leafset.names import NameIndex, Synonyms, parse_name
         ("Quercus", "Quercus", None),
         ("Quercus sp.", "Quercus", None),
         ("Quercus L.", "Quercus", "L."),
-        ("Quercus cf. ilex", "Quercus cf. ilex", None),
+        ("Quercus Miller", "Quercus", "Miller"),
+        ("Fagaceae Dumort.", "Fagaceae", "Dumort."),
+        ("Quercus ilex L. (1753)", "Quercus ilex", "L. (1753)"),
+        ("Quercus ilex L.,1753", "Quercus ilex", "L.,1753"),
+        ("Quercus ilex da Silva", "Quercus ilex", "da Silva"),
+        ("Acer negundo(L.) Karst.", "Acer negundo", "(L.) Karst."),
+        ("Бук", "Бук", None),
         ("class_7", "class_7", None),
     ],
 )
@@ -51,6 +57,7 @@ def test_a_label_splits_into_name_and_authorship(label, canonical, authorship):
     [
         ("Quercus sp. 1", "Quercus sp. 2", "Quercus sp. A", "Quercus"),
         ("class_1", "class_2", "class 1000", "class 1001", "1-12", "11-2"),
+        ("Red Oak", "Red Maple", "Type A", "Type B", "Tree of heaven", "Tree of life"),
         ("Northern Red Oak", "Northern Red Maple", "Oak (red)", "Oak (white)"),
         (
             "Salix alba",
@@ -90,3 +97,37 @@ def test_synonyms_are_followed_to_the_accepted_name():
 def test_a_canonical_name_means_the_same_as_its_label(words):
     name = parse_name(" ".join(words))
     assert parse_name(name.canonical).key == name.key
+
+
+@pytest.mark.parametrize(
+    ("label", "qualifier"),
+    [
+        *((label, "cf.") for label in ("Acer cf. opalus", "cf. Acer opalus", "Acer opalus (cf.)")),
+        *((label, "?") for label in ("Acer opalus?", "Acer ? opalus", "?Acer opalus Mill.")),
+        ("Acer sp. aff. opalus", "aff."),
+        ("acer_cf_opalus", "cf."),
+    ],
+)
+def test_a_doubted_name_is_that_name_with_its_qualifier(label, qualifier):
+    name = parse_name(label)
+    assert (name.canonical, name.qualifier, name.rank) == ("Acer opalus", qualifier, "species")
+    assert NameIndex(["Acer", "Acer opalus"]).find(label) == "Acer opalus"
+
+
+def test_a_choice_of_two_species_is_neither():
+    index = NameIndex(["Quercus robur", "Quercus petraea"])
+    assert {index.find(f"Quercus robur{word}petraea") for word in ("/", " or ", " vel ")} == {None}
+
+
+def test_a_class_with_a_qualifier_in_an_older_model_is_still_found():
+    index = NameIndex(["Acer opalus", "Acer cf. opalus"])
+    assert [index.find(label) for label in ("Acer cf. opalus", "Acer opalus Mill.")] == [
+        *("Acer cf. opalus", "Acer opalus")
+    ]
+
+
+def test_a_typed_name_is_respelled_only_if_it_says_no_more_than_a_class():
+    index = NameIndex(["Platanus x hispanica", "Quercus robur"])
+    assert index.spelling("platanus ×hispanica") == "Platanus x hispanica"
+    for typed in ("Quercus robur?", "Quercus robur subsp. imeretina", "Pubescent Oak"):
+        assert index.spelling(f" {typed} ") == typed

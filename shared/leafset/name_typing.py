@@ -1,0 +1,56 @@
+"""What people type in labels that the name parser would misread: doubts, capitals, cultivars."""
+
+import re
+
+_DOUBT = re.compile(
+    r"\(?\?+\)?|(?:\b(?:sp\.? )|\()?(?<![^\s(_])"
+    r"(?P<word>cf|cfr|aff|nr|near|prob|probably|possibly)(?:\.\)?|\)|(?![^\s_]))(?![\s_]*\d)",
+    re.IGNORECASE,
+)
+_CULTIVAR = re.compile(r"""\s(?:['"‘’“](?P<quoted>.+)['"’”]|cv\.?\s+(?P<bare>.+))""")  # noqa: RUF001
+_HYBRID_SIGN = re.compile(r"[×✕✖]|(?<!\S)[xX](?=\s)")
+_WORD = r"[^\W\d_]{2,}(?:-[^\W\d_]+)*(?![^\s(])"
+_FIRST_WORDS = re.compile(
+    rf"(?P<sign>× )?(?P<genus>{_WORD})(?P<epithet> (?:× )?{_WORD}| spp?\.)?", re.I
+)
+_LOWER_RANK = re.compile(rf" (?:subsp|ssp|var|forma)\.? {_WORD}", re.IGNORECASE)
+_ABOVE_GENUS = re.compile(r".*(aceae|oideae|ales|opsida|phyta)", re.IGNORECASE)
+# "Quercus Ilex" is a species and "Corylus Miller" a genus, and only the word can tell. Taking an
+# author for an epithet gives a name that no model knows, which is the safer mistake.
+_AUTHORS_OF_GENERA = frozenset(
+    """adanson aiton aublet baillon banks bentham blume boissier britton brown bunge candolle
+    carrière cavanilles decaisne desfontaines desvaux don duhamel dumortier durazzini ehrhart
+    endlicher engler forster gaertner gray griffith hill hooker jacquin jussieu koch koehne kunth
+    kuntze lamarck laxmann lindley link linnaeus linné loureiro maximowicz medikus michaux miller
+    miquel moench molina nees nuttall persoon planchon rafinesque rehder roxburgh salisbury
+    schott schreber scopoli siebold smith spach sprengel swartz thunberg torrey tournefort trew
+    vahl ventenat wallich walter willdenow zuccarini""".split()  # noqa: SIM905
+)
+
+
+def split_doubt(label: str) -> tuple[str, str | None]:
+    """The label without its `cf.`, `aff.` or `?`, wherever that stands, and that qualifier."""
+    found = _DOUBT.search(label)
+    if found is None:
+        return label, None
+    word = (found["word"] or "?").lower()
+    qualifier = word if word in ("?", "near", "probably", "possibly") else f"{word}."
+    return " ".join(_DOUBT.sub(" ", label).split()), qualifier
+
+
+def split_cultivar(label: str) -> tuple[str, str | None]:
+    found = _CULTIVAR.search(label)
+    return _CULTIVAR.sub("", label), found and (found["quoted"] or found["bare"])
+
+
+def as_botanists_write(label: str) -> str:
+    """A capital for the genus, none for epithets, and spaces around a hybrid sign."""
+    label = " ".join(_HYBRID_SIGN.sub(" × ", label).split())
+    start = _FIRST_WORDS.match(label)
+    if start is None:
+        return label
+    second = start["epithet"] or ""
+    if not (_ABOVE_GENUS.fullmatch(start["genus"]) or second[1:].lower() in _AUTHORS_OF_GENERA):
+        second = second.lower()
+    rest = _LOWER_RANK.sub(lambda rank: rank[0].lower(), label[start.end() :])
+    return f"{start['sign'] or ''}{start['genus'].capitalize()}{second}{rest}"
