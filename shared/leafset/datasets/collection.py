@@ -1,12 +1,12 @@
 """Leaves and plants as the user gave them, before any image is opened."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from leafset.datasets.files.entries import Files
 from leafset.datasets.limits import over_limit
-from leafset.datasets.manifests.manifest import NO_ROW, ManifestRow
+from leafset.datasets.manifests.rows import NO_ROW, ManifestRow
 from leafset.errors import ImageError, OptionError
 from leafset.marks import Marks
 from leafset.results import Notice
@@ -83,6 +83,8 @@ class Collection:
     notices: tuple[Notice, ...] = ()
     found_manifests: tuple[Path, ...] = ()
     """Those that lay in its folders, which no output may replace."""
+    field_headers: Mapping[str, str] = field(default_factory=dict)
+    """Which column was read as which field."""
 
     def plants(self) -> list[Plant]:
         """Every leaf is in exactly one plant. Plants are in the order of their first leaves."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from leafset.errors import DatasetError
+
 MB = 10**6
 GB = 10**9
 
@@ -18,6 +20,17 @@ class Limits:
 DEFAULT_LIMITS = Limits()
 # Training data come in one piece, and may be thinned only once they are read.
 LABELLED_LIMITS = Limits(max_entries=500_000)
+
+
+def check_manifest_size(name: str, size: int, limits: Limits) -> None:
+    if size > limits.max_manifest_bytes:
+        excess = over_limit(size, limits.max_manifest_bytes)
+        raise DatasetError("manifest_too_large", f"{name} is {excess}; split it")
+
+
+def too_many_rows(name: str, limits: Limits) -> DatasetError:
+    message = f"{name} has over {limits.max_entries:,} rows, the limit; split it"
+    return DatasetError("too_many_entries", message)
 
 
 def over_limit(size: int, limit: int) -> str:

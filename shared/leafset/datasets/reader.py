@@ -1,6 +1,7 @@
 """One reader of images, folders, zips and manifests, for every command and for the service."""
 
 import posixpath
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -15,12 +16,19 @@ from leafset.datasets.files.folder import Folder
 from leafset.datasets.limits import DEFAULT_LIMITS, LABELLED_LIMITS, Limits
 from leafset.datasets.manifests.by_id import pair_by_id
 from leafset.datasets.manifests.by_path import pair_by_path
-from leafset.datasets.manifests.columns import check_fields
-from leafset.datasets.manifests.discovery import discover_manifest, load_manifest
-from leafset.datasets.manifests.manifest import Manifest, ManifestFile, read_manifest
+from leafset.datasets.manifests.columns import CHOOSE_COLUMNS, check_fields
+from leafset.datasets.manifests.darwin_core import DESCRIPTOR, find_descriptor
+from leafset.datasets.manifests.discovery import discover_manifest
+from leafset.datasets.manifests.manifest import Manifest, ManifestFile, load_manifest, read_manifest
 from leafset.errors import DatasetError, ImageError, OptionError
 from leafset.results import Notice
 from leafset.wording import counted, listed
+
+_ONLY_A_LIST = "holds no images, only a list of occurrences"
+_FLAG_HINTS = {
+    CHOOSE_COLUMNS: ", as in --column path=HEADER or --column plant_id=HEADER",
+    _ONLY_A_LIST: "; download the images, and add --images DIR",
+}
 
 
 def read_archive(
@@ -62,40 +70,63 @@ def open_collection(
     check_fields(columns)
     limits = limits or (LABELLED_LIMITS if labelled else DEFAULT_LIMITS)
     if manifest or images:
-        if len(paths) != 1 or (manifest and images) or (images and not is_table(paths[0].name)):
+        if len(paths) != 1 or (manifest and images) or (images and not _may_be_manifest(paths[0])):
             raise OptionError(
                 "invalid_paths",
                 "give one manifest with --images, or one folder or zip with --manifest",
             )
         manifest, paths = manifest or paths[0], [images or paths[0]]
-    given = _load(manifest, columns, limits) if manifest else None
 
     with ExitStack() as stack:
-        parts = []
-        for path in dict.fromkeys(paths):
-            if files := _open_files(path, limits, stack):
-                parts.append(_read_files(files, given, columns, labelled=labelled))
-            elif given:
-                raise DatasetError("no_images", f"{path} is not a folder or a zip")
-            elif is_table(path.name):
-                parts.append(
-                    _read_beside(_load(path, columns, limits), Folder(path.parent, limits))
-                )
-            elif len(paths) == 1 and not path.exists():
-                raise DatasetError("missing_file", f"{path}: there is no such file or folder")
-            else:
-                leaf = Leaf(composed(str(path)), Folder(path.parent, limits), path.name)
-                parts.append(Collection((leaf,)))
+        with _naming_flags():
+            given = _load(manifest, columns, limits, stack) if manifest else None
+            parts = []
+            for path in dict.fromkeys(paths):
+                if files := _open_files(path, limits, stack):
+                    parts.append(_read_files(files, given, columns, labelled=labelled))
+                elif given:
+                    raise DatasetError("no_images", f"{path} is not a folder or a zip")
+                elif is_table(path.name):
+                    listing = _load(path, columns, limits, stack)
+                    parts.append(_read_beside(listing, Folder(path.parent, limits)))
+                elif len(paths) == 1 and not path.exists():
+                    raise DatasetError("missing_file", f"{path}: there is no such file or folder")
+                else:
+                    leaf = Leaf(composed(str(path)), Folder(path.parent, limits), path.name)
+                    parts.append(Collection((leaf,)))
         yield Collection(
             tuple(chain.from_iterable(part.leaves for part in parts)),
             tuple(dict.fromkeys(chain.from_iterable(part.columns for part in parts))),
             tuple(chain.from_iterable(part.notices for part in parts)),
             tuple(chain.from_iterable(part.found_manifests for part in parts)),
+            dict(ChainMap(*(dict(part.field_headers) for part in parts))),
         )
 
 
-def _load(path: Path, columns: Mapping[str, str], limits: Limits) -> Manifest:
-    return load_manifest(Folder(path.parent, limits), path.name, columns)
+@contextmanager
+def _naming_flags() -> Iterator[None]:
+    """The service shows these messages on its page too, so flags are added only here."""
+    try:
+        yield
+    except DatasetError as error:
+        hint = next((hint for end, hint in _FLAG_HINTS.items() if error.message.endswith(end)), "")
+        raise DatasetError(error.code, error.message + hint) from error
+
+
+def _may_be_manifest(path: Path) -> bool:
+    is_archive = path.is_dir() or path.suffix.lower() == ".zip" or path.name == DESCRIPTOR
+    return is_archive or is_table(path.name)
+
+
+def _load(path: Path, columns: Mapping[str, str], limits: Limits, stack: ExitStack) -> Manifest:
+    files = _open_files(path, limits, stack)
+    if files is None:
+        return load_manifest(Folder(path.parent, limits), path.name, columns)
+    if descriptor := find_descriptor(files):
+        return load_manifest(files, descriptor, columns)
+    raise OptionError(
+        "invalid_paths", f"{path} is no manifest, and no Darwin Core Archive with a {DESCRIPTOR}"
+    )
 
 
 def _open_files(path: Path, limits: Limits, stack: ExitStack) -> Files | None:
@@ -116,8 +147,15 @@ def _read_beside(manifest: Manifest, folder: Folder) -> Collection:
             "missing_column",
             f"{manifest.name} has no path column; add --images DIR to match its ids to file names",
         )
+    return _described(list(pair_by_path(manifest, folder, "", [])), manifest, [])
+
+
+def _described(leaves: list[Leaf], manifest: Manifest, notices: list[Notice]) -> Collection:
     return Collection(
-        tuple(pair_by_path(manifest, folder, "", [])), (*manifest.layout.passthrough,)
+        tuple(leaves),
+        tuple(manifest.layout.passthrough),
+        (*notices, *manifest.notices()),
+        field_headers=manifest.layout.field_headers,
     )
 
 
@@ -126,7 +164,8 @@ def _read_files(
 ) -> Collection:
     images = [entry for entry in files.entries if not is_document(entry)]
     if not images:
-        raise DatasetError("no_images", f"{files.name} holds no images")
+        lack = _ONLY_A_LIST if find_descriptor(files) else "holds no images"
+        raise DatasetError("no_images", f"{files.name} {lack}")
     own_entry = ""
     if manifest is None and (found := discover_manifest(files, columns)):
         own_entry, manifest = found
@@ -146,15 +185,33 @@ def _read_files(
             problem = ImageError("not_in_manifest", f"no row of {manifest.name} lists it")
             leaves.append(Leaf(files.shown(entry), files, entry, problem=problem))
 
-    notices = []
-    if others := [
-        e for e in files.entries if is_document(e) and e != own_entry and e not in paired
-    ]:
+    notices = _garbled_names(files, leaves)
+    others = [e for e in files.entries if is_document(e) and e != own_entry and e not in paired]
+    # A Darwin Core Archive has many documents, all of which belong to it.
+    if others and posixpath.basename(own_entry) != DESCRIPTOR:
         message = f"ignored {counted(len(others), 'file')} neither image nor manifest: "
         notices.append(Notice("files_ignored", message + listed(others)))
-    passthrough = tuple(manifest.layout.passthrough) if manifest else ()
+    if manifest is None:
+        return Collection(tuple(leaves), notices=tuple(notices))
     on_disk = (files.root / own_entry,) if own_entry and isinstance(files, Folder) else ()
-    return Collection(tuple(leaves), passthrough, tuple(notices), on_disk)
+    return replace(_described(leaves, manifest, notices), found_manifests=on_disk)
+
+
+def _garbled_names(files: Files, leaves: list[Leaf]) -> list[Notice]:
+    """Says why rows miss their files, where the cause is the zip. Raises if all of them do."""
+    guessed = files.guessed_names if isinstance(files, Archive) else set()
+    garbled = [leaf.path for leaf in leaves if leaf.entry in guessed and leaf.problem]
+    sought = (f"{leaf.path}{leaf.plant_id}" for leaf in leaves if leaf.entry is None)
+    if not garbled or all(map(str.isascii, sought)):
+        return []
+    message = (
+        f"{files.name} does not state the encoding of its file names, so the manifest's rows "
+        f"cannot find {listed(garbled, 2)}; zip it again with UTF-8 names (7-Zip: cu=on), "
+        "or rename those files with plain letters"
+    )
+    if all(leaf.problem for leaf in leaves):
+        raise DatasetError("file_name_encoding", message)
+    return [Notice("file_name_encoding", message)]
 
 
 def _labelled_by_folder(leaves: list[Leaf], entries: list[str], *, unwrap: bool) -> list[Leaf]:

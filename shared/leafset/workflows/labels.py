@@ -7,9 +7,15 @@ from dataclasses import dataclass
 from leafset.datasets.collection import Collection, Leaf
 from leafset.errors import DatasetError
 from leafset.model.species import Species
+from leafset.name_typing import split_doubt
 from leafset.names import Name, Synonyms, parse_name
 from leafset.results import Notice
 from leafset.wording import counted, listed
+
+_ABOVE_GENUS = {
+    *("kingdom", "phylum", "subphylum", "division", "class", "subclass", "superorder", "order"),
+    *("suborder", "family", "subfamily", "tribe", "subtribe"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,12 +45,14 @@ def classify(
     leaves: Sequence[Leaf], synonyms: Synonyms, notices: list[Notice], *, keep_genera: bool
 ) -> list[Specimen]:
     """Spellings of one name become one class, under the commonest of them."""
+    leaves = _surely_named(leaves, notices)
     names = [synonyms.accepted(leaf.species or "") for leaf in leaves]
-    # Data that write their hybrids with a plain x get their names back that way.
-    sign = "×" if any("×" in (leaf.species or "") for leaf in leaves) else "x"
+    # A hybrid that is written with a plain x gets its name back that way.
+    plain = {name.key for name, leaf in zip(names, leaves, strict=True) if _has_plain_x(leaf)}
     classes: dict[str, str] = {}
     for name, _ in Counter(names).most_common():
-        classes.setdefault(name.key, name.canonical.replace("×", sign))
+        spelling = name.canonical.replace("×", "x") if name.key in plain else name.canonical
+        classes.setdefault(name.key, spelling)
     specimens = [
         Specimen(leaf, species, leaf.plant_id and f"{species}/{leaf.plant_id}")
         for leaf, species in zip(leaves, (classes[name.key] for name in names), strict=True)
@@ -82,19 +90,44 @@ def _commonest(values: list[str | None]) -> str | None:
     return next((value for value, _ in Counter(values).most_common() if value), None)
 
 
+def _has_plain_x(leaf: Leaf) -> bool:
+    return "x" in (leaf.species or "").lower().replace("_", " ").split()
+
+
+def _surely_named(leaves: Sequence[Leaf], notices: list[Notice]) -> list[Leaf]:
+    """A model should not learn from a name that its own author doubted."""
+    sure: list[Leaf] = []
+    skipped: Counter[str] = Counter()
+    for leaf in leaves:
+        name, (_, doubt) = _name(leaf), split_doubt(leaf.field("qualifier") or "")
+        if name.placeholder or name.qualifier or doubt:
+            skipped[f"{leaf.species} ({doubt})" if doubt else leaf.species or ""] += 1
+        else:
+            sure.append(leaf)
+    if skipped:
+        message = f"skipped {counted(skipped.total(), 'image')} with a doubtful name or none: "
+        notices.append(Notice("doubtful_names", message + listed(sorted(skipped))))
+    return sure
+
+
 def _without_higher_taxa(specimens: list[Specimen], notices: list[Notice]) -> list[Specimen]:
-    """A genus or family is a class only if the data have nothing under it."""
+    """A genus or a higher taxon is a class only if the data have nothing under it."""
+    families = {s.species: "" for s in specimens}
+    families |= {s.species: family for s in specimens if (family := s.leaf.field("family"))}
+    names = {species: parse_name(species) for species in families}
     higher: set[str] = set()
-    for specimen in specimens:
-        name = parse_name(specimen.species)
-        higher.update(
-            {name.genus, (specimen.leaf.field("family") or "").capitalize()} - {name.canonical}
-        )
+    for species, name in names.items():
+        higher.update({name.genus, families[species].capitalize()} - {name.canonical})
+    broad = {species for species, name in names.items() if name.rank in _ABOVE_GENUS}
+    if lower := names.keys() - broad:
+        # Only a family column can show that a family has none of the data's species.
+        all_placed = all(families[species] for species in lower)
+        higher |= {each for each in broad if not (all_placed and names[each].rank == "family")}
     skipped = Counter(specimen.species for specimen in specimens if specimen.species in higher)
     if skipped:
         message = (
             f"skipped {counted(skipped.total(), 'image')} named only as {listed(sorted(skipped))}, "
-            "as the data have species under that name; --keep-genera trains on them"
+            "as the data may have species under that name; --keep-genera trains on them"
         )
         notices.append(Notice("above_species", message))
     return [specimen for specimen in specimens if specimen.species not in higher]

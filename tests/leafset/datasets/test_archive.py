@@ -1,5 +1,7 @@
 import io
+import struct
 import zipfile
+import zlib
 
 import pytest
 
@@ -104,3 +106,29 @@ def test_accents_survive_in_names_that_state_no_encoding(encoding):
     raw = "érable.jpg".encode(encoding)
     data = zip_bytes({"_" * len(raw): "x"}).replace(b"_" * len(raw), raw)
     assert Archive(io.BytesIO(data)).entries == ["érable.jpg"]
+
+
+def windows_zip(name, encoding, *, states_utf8=False, others=()):
+    raw = name.encode(encoding)
+    member = zipfile.ZipInfo("_" * len(raw))
+    if states_utf8:
+        field = struct.pack("<BL", 1, zlib.crc32(raw)) + name.encode()
+        member.extra = struct.pack("<HH", 0x7075, len(field)) + field
+    manifest = "\n".join(["path", name, *others])
+    entries = [(member, "x"), ("manifest.csv", manifest), *((other, "y") for other in others)]
+    return io.BytesIO(zip_bytes(entries).replace(b"_" * len(raw), raw))
+
+
+def test_a_name_that_is_also_stated_in_utf8_is_read():
+    (leaf,) = read_archive(windows_zip("лещина.jpg", "cp866", states_utf8=True)).leaves
+    assert (leaf.entry, leaf.read()) == ("лещина.jpg", b"x")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Tromsø.jpg", "cp850"), ("表紙.jpg", "cp932"), ("榛树.jpg", "gbk")]
+)
+def test_names_in_another_code_page_are_given_as_the_cause(name, encoding):
+    with pytest.raises(DatasetError, match="encoding of its file names"):
+        read_archive(windows_zip(name, encoding))
+    collection = read_archive(windows_zip(name, encoding, others=["plain.jpg"]))
+    assert (collection.notices[0].code, collection.leaves[1].read()) == ("file_name_encoding", b"y")

@@ -38,6 +38,8 @@ def saved(workbook):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("é", "e\u0301"),
         CLEAN.rstrip(),
+        CLEAN.replace("\n", "," * 16_000 + "\n"),
+        'path\tplant_id\tlocality\r\né 1.jpg\t007\t"Forêt, Sète"\r\nb.jpg\t7\tLattes\r\n',
         CLEAN + "path,plant_id,locality\n,,\n\n",
         "Species\n\n" + CLEAN,
         "sep=;\r\nTrip, 2026;;\r\n;;\r\nPATH;Plant ID ;Locality\r\né 1.jpg;007;Forêt, Sète\r\n"
@@ -73,7 +75,7 @@ def test_darwin_core_takes_the_occurrence_id_and_else_the_catalog_number():
         "gbifID,dwc:catalogNumber,occurrenceID,scientificName,recordedBy\n"
         "99,MPU1,urn:1,Quercus ilex L.,A\n98,MPU2,,Olea europaea L.,B\n"
     ).rows
-    assert (first.ids, second.ids) == (["urn:1", "MPU1"], ["MPU2"])
+    assert (first.ids, second.ids) == (["urn:1", "MPU1", "99"], ["MPU2", "98"])
     assert (first.field("species"), first.field("photographer")) == ("Quercus ilex L.", "A")
     assert first.field("gbif_id") is None
 
@@ -117,10 +119,10 @@ def test_bad_marks_name_the_row_and_the_cause(cells, cause):
     [
         ("", "is empty"),
         ("path,species\n", "no rows"),
-        ("a.jpg,Quercus ilex\n", "no path column.*a.jpg, Quercus ilex.*--column"),
-        ("path,Path\na,b\n", "two columns"),
+        ("a.jpg,Quercus ilex\n", "no path column.*a.jpg, Quercus ilex.*Say which column"),
+        ("path\na\n".encode("utf-16-le"), "save it as CSV UTF-8"),
+        (b"path\n\x81\xff\n", "save it as CSV UTF-8"),
         ('path,note\na.jpg,"never closed\nb.jpg,x\n', "row 2: a quotation mark"),
-        ('path\tnote\na.jpg\t"never closed\nb.jpg\tx\n', "row 2: a quotation mark"),
         (b"\xd0\xcf\x11\xe0 and so on", "save it as xlsx or CSV"),
         (b"PK\x03\x04 cut short", "not a readable xlsx"),
     ],
@@ -135,3 +137,94 @@ def test_limits_on_size_and_rows():
         read(CLEAN, Limits(max_manifest_bytes=10))
     with pytest.raises(DatasetError, match="over 1 rows"):
         read(CLEAN, Limits(max_entries=1))
+
+
+@pytest.mark.parametrize("name", ["Бук", "лещина_1", "榛", "Ø", "δρυς", "ª", "Dąb"])
+def test_valid_utf8_is_always_read_as_utf8(name):
+    rows = read("path,species\n" + f"a.jpg,{name}\n" * 6).rows
+    assert {row.label for row in rows} == {name}
+
+
+@pytest.mark.parametrize("first", ["gbifID", "catalogNumber"])
+@pytest.mark.parametrize(
+    "localities",
+    [['"Old Mill meadow', "park"], ['"Old Mill" by the "Pond"', '"Hill"'], ['"Old', 'Mill"']],
+)
+def test_tab_separated_downloads_have_no_quoting(first, localities):
+    lines = [f"{number}\t{locality}\tFR\n" for number, locality in enumerate(localities)]
+    rows = read("".join([f"{first}\tlocality\tcountryCode\n", *lines])).rows
+    assert [row.columns["locality"] for row in rows] == localities
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "File,Catalogue number,Label",
+        "Photo,Accession no.,Botanical name",
+        "Picture file,Barcode,Determination",
+        "SCAN,Cat. No,Full Name",
+        "Image file name,Specimen #,Taxon",
+    ],
+)
+def test_everyday_headers_are_recognised(header):
+    manifest = read(f"{header}\na.jpg,X-1,Acer opalus\n")
+    (row,) = manifest.rows
+    assert (row.field("path"), row.ids, row.label) == ("a.jpg", ["X-1"], "Acer opalus")
+    assert list(manifest.layout.field_headers.values()) == [
+        header.split(",")[at] for at in (0, 2, 1)
+    ]
+    assert manifest.notices() == []
+
+
+def test_vague_headers_give_way():
+    (row,) = read("Barcode,Photo,Label,Taxon\n1,yes,Found by a wall,\n").rows
+    assert (row.field("path"), row.label) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "label"),
+    [
+        ("Genus,Species", "Sophora,japonica", "Sophora japonica"),
+        ("Genus,Species", "Sophora,Japonica L.", "Sophora Japonica L."),
+        ("Genus,Species", "Sophora,S. japonica", "Sophora japonica"),
+        ("Genus,Species", "Platanus,x hispanica", "Platanus x hispanica"),
+        ("Genus,Species", "Styphnolobium,Sophora japonica", "Sophora japonica"),
+        ("Genus,Species", "Sophora,SOPHORA JAPONICA", "SOPHORA JAPONICA"),
+        ("Genus,Species", "Sophora,", "Sophora"),
+        ("Genus,Epithet,Variety,Label", "Pinus,nigra,corsicana,7", "Pinus nigra var. corsicana"),
+        ("genus,specificEpithet", "Acer,opalus", "Acer opalus"),
+        ("genus,species,scientificName", "Quercus,,Quercus L.", "Quercus L."),
+    ],
+)
+def test_a_label_is_put_together_from_its_columns(header, cells, label):
+    assert read(f"path,{header}\na.jpg,{cells}\n").rows[0].label == label
+
+
+def test_of_equal_headers_the_first_is_read_unless_another_is_chosen():
+    text = "path,scientificName,locality,scientificName\na,Acer L.,wood,Acer opalus\n"
+    assert read(text).rows[0].label == "Acer L."
+    (notice,) = read(text).notices()
+    assert (notice.code, "'scientificName (4)'" in notice.message) == ("repeated_header", True)
+    chosen = read(text, species="scientificName (4)")
+    assert (chosen.rows[0].label, chosen.notices()) == ("Acer opalus", [])
+
+
+def test_the_gbif_id_of_a_download_can_be_chosen_as_the_plant():
+    (row,) = read("gbifID\toccurrenceID\tspeciesKey\n41\turn:1\t9\n", plant_id="gbifID").rows
+    assert (row.ids, row.field("gbif_id")) == (["41"], "9")
+
+
+@pytest.mark.parametrize("id", ["s.n.", "S.N", "Roux s. n.", "unknown", "1.10000E+12", "1,1E+12"])
+def test_a_placeholder_is_no_id(id):
+    manifest = read(f"file;catalogNumber;species\na;{id};Acer\nb;{id};Acer\nc;1E5;Acer\n")
+    assert [row.ids for row in manifest.rows] == [[], [], ["1E5"]]
+    (notice,) = manifest.notices()
+    assert (notice.code, id in notice.message) == ("placeholder_ids", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [("path,Arbre\na,Acer", {}), ("path,species\na,", {}), ("path,Label\na,x", {"species": ""})],
+)
+def test_a_manifest_that_checks_no_label_says_so(text, columns):
+    assert [notice.code for notice in read(text, **columns).notices()] == ["no_label_checked"]

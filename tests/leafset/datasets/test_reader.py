@@ -204,3 +204,47 @@ def test_labelled_data_may_have_more_rows_than_a_batch(tmp_path, monkeypatch):
         assert len(collection.leaves) == 2
     with pytest.raises(DatasetError, match="over 1 rows"), open_collection([manifest]):
         pass
+
+
+def owners(tmp_path, ids, names):
+    """Each file's plant, or its problem."""
+    rows = "\n".join(["catalogNumber", *ids])
+    with open_collection([write(tmp_path, dict.fromkeys(names, "") | {"m.csv": rows})]) as found:
+        owned = {x.entry: x.problem.code if x.problem else x.plant_id for x in found.leaves}
+    return [owned[name] for name in names]
+
+
+def test_dates_and_counters_in_file_names_are_not_ids(tmp_path):
+    strays = [
+        *("2024-05-12 10.41.07.jpg", "IMG_0007 (2).jpg", "12.05.2024.jpg", "leaf (12).jpg"),
+        *("WhatsApp Image 2024-02-12 at 10.12.41.jpeg", "DSC_1001.jpg", "XYZ-99_2.jpg"),
+    ]
+    named = ["12 (2).jpg", "2024-05-12 10.41.07 2.jpg", "19240512_1.jpg", "IMG_0042.jpg"]
+    ids = ["12", "2", "7", "1001", "2024", "19240512", "IMG_0042"]
+    found = owners(tmp_path, ids, strays + named)
+    assert found == ["not_in_manifest"] * len(strays) + ["12", "2", "19240512", "IMG_0042"]
+
+
+def test_leading_zeros_are_ignored_where_nothing_else_fits(tmp_path):
+    ids = ["000001001", "X-0002", "007", "05", "005"]
+    names = ["1001.jpg", "1001_b.jpg", "x-2.jpg", "007.jpg", "7.jpg", "5.jpg"]
+    assert owners(tmp_path, ids, names) == [
+        *("000001001", "000001001", "X-0002", "007", "not_in_manifest", "ambiguous_file")
+    ]
+
+
+@pytest.mark.parametrize("prefix", ["D:\\My trip\\", "/home/ana/", "file:///C:/My%20trip/"])
+def test_files_of_one_name_are_found_under_another_computers_paths(packed, prefix):
+    files = {f"P{number}/leaf.jpg": str(number) for number in range(1, 12)}
+    rows = "path\n" + "".join(f"{prefix}{name}\n" for name in files)
+    with open_collection([packed(files | {"m.csv": rows})]) as collection:
+        assert [leaves for _, leaves in summary(collection)] == [[n] for n in files.values()]
+
+
+def test_only_commands_are_told_of_flags(tmp_path):
+    files = {"a.jpg": "", "manifest.csv": "x,y\n1,2"}
+    with pytest.raises(DatasetError, match="--column"), open_collection([write(tmp_path, files)]):
+        pass
+    with pytest.raises(DatasetError) as raised:
+        read_archive(io.BytesIO(zip_bytes(files)))
+    assert "--" not in raised.value.message

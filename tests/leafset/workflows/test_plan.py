@@ -98,3 +98,33 @@ def test_leaves_marked_in_one_photo_are_not_duplicates():
     planned = plan_training(collection, TrainingOptions())
     assert [specimen.species for specimen in planned.training] == ["Aa bb", "Cc dd"]
     assert codes(planned) == ["duplicates"]
+
+
+def test_doubtful_names_placeholders_and_higher_taxa_are_skipped_and_counted():
+    sure = ["Acer opalus", "Acer opalus Mill. (1768)", "Olea europaea"]
+    doubtful = ["Acer cf. opalus", "Acer opalus?", "Indet.", "unknown", "Olea europaea/Acer opalus"]
+    higher = ["Plantae", "Magnoliopsida", "Lamiales", "Oleaceae", "Acer Miller"]
+    planned = plan([(label, "") for label in sure + doubtful + higher])
+    assert [specimen.leaf.species for specimen in planned.training] == sure
+    messages = {notice.code: notice.message for notice in planned.notices}
+    assert "skipped 5 images" in messages["doubtful_names"]
+    assert "skipped 5 images" in messages["above_species"]
+
+
+def test_a_doubt_in_a_column_of_its_own_counts_too():
+    rows = ["a,Aa bb,", "b,Cc dd,s.l.", "c,Cc dd,cf."]
+    manifest = "\n".join(["path,species,identificationQualifier", *rows])
+    files = {"manifest.csv": manifest, "a": "a", "b": "b", "c": "c"}
+    planned = plan_training(read_archive(io.BytesIO(zip_bytes(files))), TrainingOptions())
+    assert [specimen.leaf.path for specimen in planned.training] == ["a", "b"]
+
+
+def test_each_class_keeps_its_spelling_when_it_is_trained_again():
+    names = {
+        "Platanus x hispanica",
+        "Salix × rubens",
+        "Salix alba 'Sericea'",
+        "Бук",
+        "Isoëtes setacea",
+    }
+    assert plan([(name, "") for name in names]).species == names

@@ -11,8 +11,6 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import BinaryIO
 
-import charset_normalizer
-
 from leafset.datasets.files.entries import composed, is_litter
 from leafset.datasets.files.packed import MAX_HEADER_BYTES, PackedEntry, damaged
 from leafset.datasets.limits import DEFAULT_LIMITS, Limits, over_limit
@@ -20,6 +18,7 @@ from leafset.errors import DatasetError, ImageError
 
 _ENCRYPTED = 0x1
 _UTF8_NAME = 0x800
+_UNICODE_PATH = 0x7075
 _END_RECORDS_BYTES = 66_000
 _DIRECTORY_BYTES_PER_ENTRY = 512
 # What zipfile raises on bytes that are not what the directory says.
@@ -45,9 +44,16 @@ class Archive:
         members = self._zip.infolist()
         self._check_members(members)
         self._members: dict[str, zipfile.ZipInfo] = {}
-        for member, entry in zip(members, _entry_names(members), strict=True):
-            if not entry.endswith("/") and not any(map(is_litter, entry.split("/"))):
-                self._members[self._unused_name(posixpath.normpath(entry))] = member
+        self.guessed_names: set[str] = set()
+        """The entries whose names are in an encoding that the zip does not state."""
+        for member in members:
+            written, is_guess = _entry_name(member)
+            path = composed(written).replace("\\", "/")
+            if not path.endswith("/") and not any(map(is_litter, path.split("/"))):
+                entry = self._unused_name(posixpath.normpath(path))
+                self._members[entry] = member
+                if is_guess:
+                    self.guessed_names.add(entry)
         self.entries = sorted(self._members)
 
     def locate(self, path: str) -> str | None:
@@ -157,16 +163,27 @@ def _declared_directory(tail: bytes) -> tuple[int, int]:
     return entries, size
 
 
-def _entry_names(members: list[zipfile.ZipInfo]) -> list[str]:
-    """Names that state no encoding are UTF-8 from macOS, and a DOS code page from Windows."""
-    names = [member.filename for member in members]
-    unstated = {
-        index: member.filename.encode("cp437")
-        for index, member in enumerate(members)
-        if not member.flag_bits & _UTF8_NAME and not member.filename.isascii()
-    }
-    sample = b"\n".join(unstated.values())
-    if charset_normalizer.from_bytes(sample, cp_isolation=["utf_8"], threshold=1):
-        for index, raw in unstated.items():
-            names[index] = raw.decode()
-    return [composed(name).replace("\\", "/") for name in names]
+def _entry_name(member: zipfile.ZipInfo) -> tuple[str, bool]:
+    """The name, and whether it is a guess. Names that state no encoding are UTF-8 from macOS, and
+    from Windows in its language's code page, which is read as that of the zip standard."""
+    # `filename` differs between systems and between versions of Python.
+    name = member.orig_filename.partition("\0")[0]
+    if member.flag_bits & _UTF8_NAME or name.isascii():
+        return name, False
+    from bs4.dammit import UnicodeDammit
+
+    raw = name.encode("cp437")
+    decoded = UnicodeDammit(_unicode_path(member, raw) or raw, user_encodings=["utf-8", "cp437"])
+    return decoded.unicode_markup or name, decoded.original_encoding != "utf-8"
+
+
+def _unicode_path(member: zipfile.ZipInfo, raw_name: bytes) -> bytes | None:
+    """The UTF-8 name that 7-Zip, WinRAR and Info-ZIP add, in an extra field, to a local one."""
+    at = 0
+    while at + 4 <= len(member.extra):
+        kind, length = struct.unpack_from("<HH", member.extra, at)
+        field = member.extra[at + 4 : at + 4 + length]
+        if kind == _UNICODE_PATH and field[:5] == struct.pack("<BL", 1, zlib.crc32(raw_name)):
+            return field[5:]
+        at += 4 + length
+    return None

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Protocol
 
-from leafset.datasets.limits import Limits
+from leafset.datasets.limits import Limits, check_manifest_size
+from leafset.errors import DatasetError, ImageError
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods", ".numbers"}
 
@@ -43,6 +44,16 @@ class Files(Protocol):
         """Raises ImageError."""
 
 
+def read_document(files: Files, entry: str) -> bytes:
+    """A manifest or a part of one, without which nothing can be done. Raises DatasetError."""
+    name = files.shown(entry)
+    check_manifest_size(name, files.size(entry), files.limits)
+    try:
+        return files.read(entry)
+    except ImageError as error:
+        raise DatasetError("invalid_manifest", error.naming(name).message) from error
+
+
 def is_litter(part: str) -> bool:
     """Whether one part of a path is hidden, a lock file or a file manager's own."""
     return part.casefold() in _LITTER or (part.startswith((".", "~$")) and part not in (".", ".."))
@@ -62,6 +73,10 @@ def composed(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+
+
+def tidy_cell(text: str) -> str:
+    return composed(text).strip().strip("\ufeff\u200b\x1a")
 
 
 def folded(text: str) -> str:

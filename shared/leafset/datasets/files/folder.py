@@ -4,7 +4,7 @@ import os
 import posixpath
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from leafset.datasets.files.entries import composed, folded, is_litter
 from leafset.datasets.limits import DEFAULT_LIMITS, Limits
@@ -41,14 +41,16 @@ class Folder:
 
     def locate(self, path: str) -> str | None:
         """Letter case and the form of accents may differ, as they may where the path was typed."""
-        found = "/" if path.startswith("/") else self._absolute_root
-        for part in path.split("/"):
+        # On Windows, the anchor is a drive or a network share.
+        anchor = PurePath(path).anchor.replace("\\", "/")
+        found = anchor or self._absolute_root
+        for part in path[len(anchor) :].split("/"):
             spellings = self._listing(found).get(folded(part), [])
             found = posixpath.join(found, spellings[0] if len(spellings) == 1 else part)
         if not os.path.isfile(found):  # noqa: PTH113 (Path.is_file raises on overlong names)
             return None
         inside = posixpath.normpath(found).removeprefix(f"{self._absolute_root}/")
-        return found if inside.startswith("/") else inside
+        return found if PurePath(inside).anchor else inside
 
     def shown(self, entry: str) -> str:
         return composed(str(self.root / entry))

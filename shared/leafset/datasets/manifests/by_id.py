@@ -1,29 +1,23 @@
 """Pairs a manifest's rows with the files whose names hold their ids as whole tokens."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from urllib.parse import unquote
 
 from leafset.datasets.collection import Leaf
 from leafset.datasets.files.entries import Files, folded
+from leafset.datasets.manifests.file_names import IdIndex
 from leafset.datasets.manifests.manifest import Manifest
 from leafset.errors import ImageError
-
-_Tokens = tuple[str, ...]
 
 
 def pair_by_id(manifest: Manifest, files: Files, images: Sequence[str]) -> Iterator[Leaf]:
     """`MPU-12_b.jpg` and `MPU-12/b.jpg` belong to `MPU-12`, and `MPU-123.jpg` does not."""
-    plants: dict[_Tokens, set[str]] = {}
-    for row in manifest.rows:
-        for value in row.ids:
-            plants.setdefault(_tokens(value), set()).add(row.ids[0])
-
     entries: dict[str, list[str]] = {}
     ambiguous: list[Leaf] = []
-    for entry in images:
-        owners = sorted(_owners(entry, plants))
+    for entry, plants in _owners(manifest, images).items():
+        owners = sorted(plants)
         if len(owners) == 1:
             entries.setdefault(owners[0], []).append(entry)
         elif owners:
@@ -35,7 +29,7 @@ def pair_by_id(manifest: Manifest, files: Files, images: Sequence[str]) -> Itera
     for row in manifest.rows:
         plant_id = next(iter(row.ids), None)
         place = f"{manifest.name}, row {row.number}"
-        leaf = Leaf(place, files, None, plant_id, row.field("species"), manifest_row=row)
+        leaf = Leaf(place, files, None, plant_id, row.label, manifest_row=row)
         try:
             row.check_width()
             if plant_id is None:
@@ -55,22 +49,27 @@ def pair_by_id(manifest: Manifest, files: Files, images: Sequence[str]) -> Itera
     yield from ambiguous
 
 
-def _tokens(text: str) -> _Tokens:
-    return tuple(re.findall(r"[^\W_]+", folded(text)))
-
-
-def _owners(entry: str, plants: dict[_Tokens, set[str]]) -> set[str]:
-    """A folder named by an id wins, then an id that starts the name: `7_1.jpg` is leaf 1 of 7."""
-    folder, name = posixpath.split(entry)
-    if folder and (owners := plants.get(_tokens(posixpath.basename(folder)))):
-        return owners
-    tokens = _tokens(posixpath.splitext(name)[0])
-    owners, start = set(), 0
-    while start < len(tokens):
-        ends = (end for end in range(len(tokens), start, -1) if tokens[start:end] in plants)
-        end = next(ends, start + 1)
-        owners |= plants.get(tokens[start:end], set())
-        if owners and start == 0:
-            break
-        start = end
+def _owners(manifest: Manifest, images: Sequence[str]) -> dict[str, set[str]]:
+    """The plants that each image may belong to."""
+    ids = [(value, own[0]) for own in (row.ids for row in manifest.rows) for value in own]
+    exact, listed = IdIndex(ids), _listed_media(manifest)
+    owners = {
+        entry: listed.get(posixpath.basename(folded(entry))) or exact.owners(entry)
+        for entry in images
+    }
+    # Databases pad numbers with zeros that file names lack. But 007 and 7 may be two plants,
+    # so zeros are ignored only between a file and a plant that nothing else fits.
+    if strays := [entry for entry in images if not owners[entry]]:
+        served = {plant for plants in owners.values() for plant in plants}
+        padded = IdIndex((pair for pair in ids if pair[1] not in served), ignore_zeros=True)
+        owners |= {entry: padded.owners(entry) for entry in strays}
     return owners
+
+
+def _listed_media(manifest: Manifest) -> dict[str, set[str]]:
+    """The file names that end the media addresses of just one plant."""
+    plants: dict[str, set[str]] = {}
+    for row, address in manifest.media:
+        name = posixpath.basename(unquote(address.partition("?")[0]).replace("\\", "/"))
+        plants.setdefault(folded(name), set()).update(row.ids[:1])
+    return {name: owners for name, owners in plants.items() if len(owners) == 1}

@@ -2,16 +2,19 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
+from urllib.parse import unquote
 
 from leafset.datasets.collection import Leaf
 from leafset.datasets.files.archive import is_absolute
 from leafset.datasets.files.entries import Files, folded
-from leafset.datasets.manifests.manifest import Manifest, ManifestRow
+from leafset.datasets.manifests.manifest import Manifest
+from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import ImageError
 
 _URL = re.compile(r"(https?|ftp|s3)://", re.IGNORECASE)
+_DEEPEST = 32
 
 
 def pair_by_path(
@@ -19,15 +22,13 @@ def pair_by_path(
 ) -> Iterator[Leaf]:
     """Paths are relative to the folder `base`. One that is not there is sought among `images`."""
     located = [_locate(row, files, base) for row in manifest.rows]
-    unclaimed: dict[str, list[str]] = {}
-    for entry in sorted(set(images).difference(located)):
-        unclaimed.setdefault(posixpath.basename(folded(entry)), []).append(entry)
+    unclaimed = _Endings(sorted(set(images).difference(located)), base, files.name)
 
     for row, found in zip(manifest.rows, located, strict=True):
         path, marks, problem = _path(row), None, None
         try:
             row.check_width()
-            found = found or _search(row, base, unclaimed, files.name)
+            found = found or _search(row, unclaimed, files.name)
             marks = row.marks()
         except ImageError as error:
             problem = ImageError(error.code, error.message)
@@ -36,25 +37,71 @@ def pair_by_path(
             files=files,
             entry=found,
             plant_id=next(iter(row.ids), None),
-            species=row.field("species"),
+            species=row.label,
             marks=marks,
             problem=problem,
             manifest_row=row,
         )
 
 
+class _Endings:
+    """Images by the ends of their paths, as thousands of them may all be named `leaf.jpg`."""
+
+    def __init__(self, entries: Iterable[str], base: str, place: str) -> None:
+        self._base = folded(base)
+        # A manifest kept beside its images' folder or zip starts its paths with that one's name.
+        self._outer = folded(PurePath(place).name).removesuffix(".zip")
+        self._whole: dict[str, list[str]] = {}
+        self._from_base: dict[str, list[str]] = {}
+        self._by_ending: dict[str, list[str]] = {}
+        for entry in entries:
+            path = folded(entry)
+            _note(self._whole, path, entry)
+            _note(self._from_base, folded(entry.removeprefix(f"{base}/")), entry)
+            for ending in _endings(path):
+                _note(self._by_ending, ending, entry)
+
+    def matches(self, path: str) -> list[str]:
+        """The images whose paths end with `path`, or are the end of it."""
+        wanted = posixpath.normpath(folded(path))
+        if in_place := self._whole.get(posixpath.normpath(posixpath.join(self._base, wanted))):
+            return in_place
+        outer = "" if is_absolute(wanted) else f"{self._outer}/"
+        found = set(self._by_ending.get(wanted, ()))
+        for ending in _endings(wanted):
+            if ending.startswith(outer):
+                found.update(self._from_base.get(ending.removeprefix(outer), ()))
+        return sorted(found)
+
+
+def _note(index: dict[str, list[str]], key: str, entry: str) -> None:
+    """Two entries are enough to show that a path is ambiguous."""
+    if len(entries := index.setdefault(key, [])) < 2:
+        entries.append(entry)
+
+
+def _endings(path: str) -> Iterator[str]:
+    """`c.jpg`, `b/c.jpg` and `a/b/c.jpg`."""
+    parts = path.rsplit("/", _DEEPEST)
+    return ("/".join(parts[start:]) for start in range(len(parts)))
+
+
 def _path(row: ManifestRow) -> str:
     # Windows' "Copy as path" adds the quotation marks.
-    return (row.field("path") or "").replace("\\", "/").strip('"').removeprefix("file://")
+    path = (row.field("path") or "").replace("\\", "/").strip('"')
+    if path.startswith("file://"):
+        return unquote(re.sub(r"^file://(/(?=[A-Za-z]:))?", "", path))
+    return path
 
 
 def _locate(row: ManifestRow, files: Files, base: str) -> str | None:
     path = _path(row)
-    return files.locate(posixpath.join(base, path)) if path and not _URL.match(path) else None
+    if not path or _URL.match(path):
+        return None
+    return files.locate(path if is_absolute(path) else posixpath.join(base, path))
 
 
-def _search(row: ManifestRow, base: str, unclaimed: dict[str, list[str]], place: str) -> str:
-    """The one image whose path ends with the row's, or is the end of the row's."""
+def _search(row: ManifestRow, unclaimed: _Endings, place: str) -> str:
     path = _path(row)
     if not path:
         raise ImageError("missing_file", "the row has no path")
@@ -62,17 +109,7 @@ def _search(row: ManifestRow, base: str, unclaimed: dict[str, list[str]], place:
         raise ImageError(
             "url_not_fetched", "Leafset downloads nothing; fetch the image and give its path"
         )
-    wanted = posixpath.normpath(folded(path))
-    namesakes = unclaimed.get(posixpath.basename(wanted), [])
-    in_place = posixpath.normpath(posixpath.join(folded(base), wanted))
-    # A manifest kept beside its images' folder or zip starts its paths with that one's name.
-    outer = "" if is_absolute(wanted) else f"/{folded(PurePath(place).name).removesuffix('.zip')}"
-    matches = [entry for entry in namesakes if folded(entry) == in_place] or [
-        entry
-        for entry in namesakes
-        if f"/{folded(entry)}".endswith(f"/{wanted}")
-        or f"/{wanted}".endswith(f"{outer}/{folded(entry.removeprefix(f'{base}/'))}")
-    ]
+    matches = unclaimed.matches(path)
     if len(matches) > 1:
         raise ImageError(
             "ambiguous_file",

@@ -2,17 +2,49 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from leafset.errors import DatasetError, OptionError
 
 MARK_FIELDS = ("base_x", "base_y", "apex_x", "apex_y", "edge_x", "edge_y")
+CHOOSE_COLUMNS = "Say which column holds the image files, or which the plants' ids"
+
+
+def _numbered(*things: str) -> tuple[str, ...]:
+    return tuple(f"{thing} {word}" for thing in things for word in ("number", "no", "nr", "id"))
+
+
+# Headers that often hold something else, and so count only where there is nothing better.
+_PICTURE_WORDS = ("photo", "photograph", "picture", "scan", "img", "foto")
+_NAME_WORDS = ("determination", "identification", "full name", "plant name", "label")
 
 # Each field's other headers, best first: everyday ones, Darwin Core's and iNaturalist's.
 _ALIASES: dict[str, tuple[str, ...]] = {
-    "path": ("file_path", "image_path", "file_name", "file", "image_file", "image_name", "image"),
-    "species": ("scientific_name", "species_name", "latin_name", "taxon_name", "taxon"),
-    "plant_id": ("occurrence_id", "catalog_number"),
+    "path": (
+        *("file_path", "image_path", "file_name", "file", "image_file", "image_name", "image"),
+        *(
+            f"{picture} {word}"
+            for picture in ("image", *_PICTURE_WORDS)
+            for word in ("path", "file", "file name", "name")
+        ),
+        *_PICTURE_WORDS,
+    ),
+    "species": (
+        *("scientific_name", "species_name", "latin_name", "taxon_name", "taxon"),
+        *("botanical name", "binomial", "accepted name", "current name", "full taxon name"),
+        *_NAME_WORDS,
+    ),
+    "plant_id": (
+        "occurrence_id",
+        *_numbered("catalog", "catalogue", "cat", "accession", "acc"),
+        *("accession", "barcode"),
+        *_numbered("barcode", "specimen", "voucher", "plant", "tree"),
+    ),
+    "genus": ("generic_name", "genus name"),
+    "epithet": ("specific_epithet", "species_epithet"),
+    "infraspecific": ("infraspecific_epithet", "subspecies", "subsp", "variety"),
+    "rank": ("taxon_rank",),
+    "qualifier": ("identification_qualifier",),
     "view": (),
     "photographer": ("user_login", "recorded_by"),
     "family": ("taxon_family_name",),
@@ -23,89 +55,165 @@ _ALIASES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(MARK_FIELDS, ()),
 }
 FIELDS = tuple(_ALIASES)
+FIELD_TITLES = {name: name.replace("_", " ") for name in FIELDS} | {
+    "path": "image file",
+    "species": "name to check",
+    "epithet": "species epithet",
+    "infraspecific": "subspecies or variety",
+    "qualifier": "doubt about the name",
+    "gbif_id": "GBIF species key",
+    **{name: f"mark ({name.replace('_', ' ')})" for name in MARK_FIELDS},
+}
+
+_FILE_NAME = re.compile(r"(?!\w+://).*\w\.[A-Za-z]\w{1,3}")
 
 
 @dataclass(frozen=True)
 class Layout:
     """Where a manifest keeps things, as column positions."""
 
-    header: tuple[str, ...]
-    fields: Mapping[str, int]
-    ids: tuple[int, ...]
+    header: tuple[str, ...] = ()
+    """No two are equal: a repeated header has its column's number added."""
+    fields: Mapping[str, int] = field(default_factory=dict)
+    ids: tuple[int, ...] = ()
     """Columns that may name the plant, best first."""
-    passthrough: Mapping[str, int]
+    names: tuple[int, ...] = ()
+    """Columns that may name the species, best first."""
+    passthrough: Mapping[str, int] = field(default_factory=dict)
+    width: int = 0
+    """A row with cells beyond this has slipped."""
+
+    @property
+    def field_headers(self) -> dict[str, str]:
+        return {name: self.header[position] for name, position in self.fields.items()}
 
 
-NO_LAYOUT = Layout((), {}, (), {})
+NO_LAYOUT = Layout()
 
 
 def header_key(header: str) -> str:
     """`Plant ID`, `plant_id` and `plantId` are one header, as are `dwc:family` and `family`."""
-    term = re.sub(r"^(dwc:|https?://rs\.tdwg\.org/dwc/terms/)", "", header.casefold())
-    return re.sub(r"[\W_]", "", term) or term
+    term = re.sub(r"^(dwc:|dcterms:|https?://\S+/terms/)", "", header.casefold())
+    return re.sub(r"[\W_]", "", term.replace("#", "no")) or term
 
 
-_KNOWN_KEYS = {header_key(name) for field in FIELDS for name in (field, *_ALIASES[field])} | {"id"}
+_KEYS = {name: tuple(dict.fromkeys(map(header_key, (name, *_ALIASES[name])))) for name in FIELDS}
+_KNOWN_KEYS = {key for keys in _KEYS.values() for key in keys} | {"id"}
+_PICTURE_KEYS = set(_KEYS["path"][_KEYS["path"].index("image") + 1 :])
+_NAME_KEYS = set(map(header_key, _NAME_WORDS))
 
 
 def count_known(cells: Sequence[str], chosen: Mapping[str, str]) -> int:
-    return len(set(map(header_key, cells)) & _KNOWN_KEYS.union(map(header_key, chosen.values())))
+    known = _KNOWN_KEYS.union(map(header_key, chosen.values()))
+    return len({header_key(cell) for cell in cells if cell} & known)
 
 
 def check_fields(chosen: Mapping[str, str]) -> None:
-    for field in chosen:
-        if field not in FIELDS:
+    for name in chosen:
+        if name not in FIELDS:
             raise OptionError(
-                "invalid_column", f"{field!r} is not a field; the fields are {', '.join(FIELDS)}"
+                "invalid_column", f"{name!r} is not a field; the fields are {', '.join(FIELDS)}"
             )
 
 
-def find_layout(name: str, header: Sequence[str], chosen: Mapping[str, str]) -> Layout:
-    """`chosen` maps a field to its header, and overrides what would be recognised."""
-    keys = [header_key(cell) for cell in header]
-    listed = ", ".join(filter(None, header))[:300]
-    for field, wanted in chosen.items():
-        if header_key(wanted) not in keys:
-            raise DatasetError(
-                "missing_column", f"{name} has no column {wanted!r} for {field}; it has: {listed}"
-            )
-    if "occurrenceid" in keys:
-        # In a GBIF download, gbifID numbers the occurrence and not the species.
-        keys = ["" if cell == "gbifID" else key for cell, key in zip(header, keys, strict=True)]
+def distinct_headers(header: Sequence[str]) -> tuple[str, ...]:
+    seen: set[str] = set()
+    distinct = []
+    for number, cell in enumerate(header, start=1):
+        distinct.append(f"{cell} ({number})" if cell and cell in seen else cell)
+        seen.add(cell)
+    return tuple(distinct)
 
-    taken = set(map(header_key, chosen.values()))
 
-    def positions(field: str) -> list[int]:
-        if field in chosen:
-            wanted = [header_key(chosen[field])]
-        else:
-            wanted = [k for k in map(header_key, (field, *_ALIASES[field])) if k not in taken]
-        found = [key for key in wanted if key in keys]
-        if found and keys.count(found[0]) > 1:
-            raise DatasetError(
-                "invalid_manifest",
-                f"{name} has two columns named {header[keys.index(found[0])]!r}; rename one",
-            )
-        return [keys.index(key) for key in found]
-
-    fields = {field: found[0] for field in FIELDS if (found := positions(field))}
-    ids = positions("plant_id")
-    if "plantid" in keys and "plant_id" not in chosen:
-        ids = ids[:1]
-    # Beside a path, a bare `id` mostly numbers the rows; in iNaturalist's export it is the plant.
-    if not ids and "id" in keys and ("path" not in fields or "userlogin" in keys):
-        ids = [keys.index("id")]
-    if "path" not in fields and not ids:
+def find_layout(
+    name: str,
+    header: Sequence[str],
+    width: int,
+    first_rows: Sequence[Sequence[str]],
+    chosen: Mapping[str, str],
+) -> Layout:
+    """`chosen` maps a field to its header, or to "" for none, and overrides what is recognised."""
+    distinct = distinct_headers(header)
+    listed = ", ".join(filter(None, distinct))[:300]
+    found = _recognise(header, first_rows, _chosen_positions(name, distinct, chosen, listed))
+    if not (found["path"] or found["plant_id"]):
         raise DatasetError(
             "missing_column",
             f"{name} has no path column, and no id to match to file names; it has: {listed}. "
-            "Name one, as in --column path=HEADER or --column plant_id=HEADER",
+            f"{CHOOSE_COLUMNS}",
         )
+    consumed = {at for each in ("path", *MARK_FIELDS) for at in found[each][:1]}
+    consumed |= {at for at in found["plant_id"] if header_key(distinct[at]) == "plantid"}
+    return Layout(
+        distinct,
+        {each: positions[0] for each, positions in found.items() if positions},
+        tuple(found["plant_id"]),
+        tuple(found["species"]),
+        {cell: at for at, cell in enumerate(distinct) if cell and at not in consumed},
+        width,
+    )
 
-    consumed = {fields[field] for field in ("path", *MARK_FIELDS) if field in fields}
-    consumed |= {position for position in ids if keys[position] == "plantid"}
-    passthrough: dict[str, int] = {}
-    for position, cell in enumerate(header):
-        if cell and position not in consumed:
-            passthrough[f"{cell} ({position + 1})" if cell in passthrough else cell] = position
-    return Layout(tuple(header), fields, tuple(ids), passthrough)
+
+def name_layout(header: Sequence[str]) -> Layout:
+    """Just enough to read a label, from columns that have passed through to the results."""
+    found = _recognise(header, (), {})
+    fields = {each: positions[0] for each, positions in found.items() if positions}
+    return Layout(tuple(header), fields, names=tuple(found["species"]))
+
+
+def _chosen_positions(
+    name: str, header: Sequence[str], chosen: Mapping[str, str], listed: str
+) -> dict[str, list[int]]:
+    keys = [header_key(cell) for cell in header]
+    positions: dict[str, list[int]] = {}
+    for each, wanted in chosen.items():
+        if not wanted:
+            positions[each] = []
+        elif wanted in header:
+            positions[each] = [header.index(wanted)]
+        elif header_key(wanted) in keys:
+            positions[each] = [keys.index(header_key(wanted))]
+        else:
+            raise DatasetError(
+                "missing_column", f"{name} has no column {wanted!r} for {each}; it has: {listed}"
+            )
+    return positions
+
+
+def _recognise(
+    header: Sequence[str], first_rows: Sequence[Sequence[str]], chosen: dict[str, list[int]]
+) -> dict[str, list[int]]:
+    """Each field's columns, best first. Of equal headers, the first counts."""
+    taken = {at for positions in chosen.values() for at in positions}
+    free = {header_key(cell): at for at, cell in reversed([*enumerate(header)]) if at not in taken}
+    found = {each: [free[key] for key in _KEYS[each] if key in free] for each in FIELDS}
+
+    def only(each: str, unwanted: set[str]) -> list[int]:
+        return [at for at in found[each] if header_key(header[at]) not in unwanted]
+
+    if "plantid" in free:
+        del found["plant_id"][1:]
+    has_ids = chosen.get("plant_id", found["plant_id"]) or "id" in free
+    # Beside an id, "Photo" may only say whether there is one, or where it is on the web.
+    if has_ids and not only("path", _PICTURE_KEYS):
+        found["path"] = [at for at in found["path"] if _holds_file_names(first_rows, at)]
+    has_paths = chosen.get("path", found["path"])
+    # In a GBIF download, gbifID numbers the occurrence and not the species.
+    is_download = not has_paths or not {"occurrenceid", "datasetkey"}.isdisjoint(free)
+    if "gbifid" in free and header[free["gbifid"]] == "gbifID" and is_download:
+        found["plant_id"] += [] if "plantid" in free else [free["gbifid"]]
+        del found["gbif_id"][0]
+    # Beside a path, a bare `id` mostly numbers the rows; in iNaturalist's export it is the plant.
+    if not found["plant_id"] and "id" in free and (not has_paths or "userlogin" in free):
+        found["plant_id"] = [free["id"]]
+
+    has_parts = all(chosen.get(each, found[each]) for each in ("genus", "epithet"))
+    names = only("species", _NAME_KEYS)
+    found["species"] = names if names or has_parts else found["species"][:1]
+    if chosen.get("species") == []:
+        found["genus"] = found["epithet"] = []
+    return found | chosen
+
+
+def _holds_file_names(rows: Sequence[Sequence[str]], position: int) -> bool:
+    return any(_FILE_NAME.fullmatch(row[position]) for row in rows if position < len(row))

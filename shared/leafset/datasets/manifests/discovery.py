@@ -4,34 +4,28 @@ import posixpath
 from collections.abc import Mapping
 
 from leafset.datasets.files.entries import Files, is_table
-from leafset.datasets.manifests.manifest import (
-    Manifest,
-    ManifestFile,
-    check_manifest_size,
-    read_manifest,
-)
-from leafset.errors import DatasetError, ImageError
+from leafset.datasets.manifests.darwin_core import find_descriptor
+from leafset.datasets.manifests.manifest import Manifest, load_manifest
+from leafset.errors import DatasetError
 
 # A column of Leafset's own results and audits, which are often saved beside the images.
 _RESULTS_COLUMN = "name_probability"
 
 
-def load_manifest(files: Files, entry: str, columns: Mapping[str, str]) -> Manifest:
-    name = files.shown(entry)
-    check_manifest_size(name, files.size(entry), files.limits)
-    try:
-        data = files.read(entry)
-    except ImageError as error:
-        raise DatasetError("invalid_manifest", error.naming(name).message) from error
-    return read_manifest(ManifestFile(name, data), columns, files.limits)
+def possible_manifests(files: Files) -> tuple[list[str], bool]:
+    """The entries that may be the manifest, and whether their names say so."""
+    tables = [entry for entry in files.entries if is_table(entry)]
+    named = [entry for entry in tables if posixpath.basename(entry).lower().startswith("manifest.")]
+    if not named and (descriptor := find_descriptor(files)):
+        named = [descriptor]
+    return named or tables, bool(named)
 
 
 def discover_manifest(files: Files, columns: Mapping[str, str]) -> tuple[str, Manifest] | None:
-    """The table named `manifest`, or else the only one that reads as a manifest, and its entry."""
-    tables = [entry for entry in files.entries if is_table(entry)]
-    named = [entry for entry in tables if posixpath.basename(entry).lower().startswith("manifest.")]
+    """One named `manifest`, a Darwin Core Archive's, or the only table that reads as one."""
+    entries, named = possible_manifests(files)
     found: list[tuple[str, Manifest]] = []
-    for entry in named or tables:
+    for entry in entries:
         try:
             manifest = load_manifest(files, entry, columns)
         except DatasetError as error:
@@ -53,6 +47,7 @@ def discover_manifest(files: Files, columns: Mapping[str, str]) -> tuple[str, Ma
 
 def _describes_images(manifest: Manifest) -> bool:
     """Any table may have an `id` column, so that alone makes no manifest."""
-    layout = manifest.layout
-    telling = {"path", "plant_id", "species"} & layout.fields.keys()
-    return bool(telling) and _RESULTS_COLUMN not in layout.header
+    headers = manifest.layout.field_headers
+    has_ids = headers.get("plant_id", "id").lower() != "id"
+    telling = has_ids or bool({"path", "species", "genus"} & headers.keys())
+    return telling and _RESULTS_COLUMN not in manifest.layout.header

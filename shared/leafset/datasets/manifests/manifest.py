@@ -1,24 +1,39 @@
-"""A manifest's rows, read as fields."""
+"""A manifest: a table or a Darwin Core Archive, with its columns recognised."""
 
+import io
+import posixpath
 import sys
-import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits, over_limit
+from leafset.datasets.files.archive import Archive
+from leafset.datasets.files.entries import Files, read_document
+from leafset.datasets.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
 from leafset.datasets.manifests.columns import (
-    MARK_FIELDS,
-    NO_LAYOUT,
+    FIELD_TITLES,
     Layout,
     count_known,
     find_layout,
+    header_key,
 )
-from leafset.datasets.manifests.tables import read_table
-from leafset.errors import DatasetError, ImageError, OptionError
-from leafset.marks import Marks
+from leafset.datasets.manifests.darwin_core import (
+    DESCRIPTOR,
+    Occurrences,
+    find_descriptor,
+    read_occurrences,
+)
+from leafset.datasets.manifests.rows import ManifestRow
+from leafset.datasets.manifests.tables import ZIP_SIGNATURE, Table, read_table
+from leafset.errors import DatasetError
+from leafset.results import Notice
+from leafset.wording import counted, listed
 
-# How R, pandas, databases and Excel write an empty cell.
-_BLANKS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "?"}
+_SAMPLE_ROWS = 200
+# Results repeat every column for every plant, so a table may not be nearly all empty cells.
+_FREE_CELLS = 5_000_000
+_CELLS_PER_VALUE = 100
 
 
 @dataclass(frozen=True)
@@ -27,95 +42,126 @@ class ManifestFile:
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class ManifestRow:
-    number: int | None = None
-    cells: tuple[str, ...] = ()
-    layout: Layout = NO_LAYOUT
-
-    def field(self, name: str) -> str | None:
-        position = self.layout.fields.get(name)
-        return None if position is None else self._value(position)
-
-    @property
-    def ids(self) -> list[str]:
-        return [value for position in self.layout.ids if (value := self._value(position))]
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return {name: self.cells[position] for name, position in self.layout.passthrough.items()}
-
-    def check_width(self) -> None:
-        if any(self.cells[len(self.layout.header) :]):
-            raise ImageError(
-                "invalid_row",
-                f"row {self.number} has more cells than the header; "
-                "put quotation marks around a value that holds the separator",
-            )
-
-    def marks(self) -> Marks | None:
-        texts = {name: self.field(name) for name in MARK_FIELDS}
-        if not any(texts.values()):
-            return None
-        try:
-            numbers = [_fraction(name, text) for name, text in texts.items()]
-            return Marks(*zip(numbers[::2], numbers[1::2], strict=True))
-        except OptionError as error:
-            raise ImageError(error.code, f"row {self.number}: {error.message}") from error
-
-    def _value(self, position: int) -> str | None:
-        cell = self.cells[position]
-        return cell if cell and cell not in _BLANKS else None
-
-
-NO_ROW = ManifestRow()
-
-
 @dataclass(frozen=True)
 class Manifest:
     name: str
     layout: Layout
     rows: list[ManifestRow]
+    media: Sequence[tuple[ManifestRow, str]] = ()
+    """The addresses that Darwin Core gives for rows' images."""
 
     @property
     def has_paths(self) -> bool:
         return "path" in self.layout.fields
 
+    def notices(self) -> list[Notice]:
+        notices = [*self._repeated_headers()]
+        if placeholders := Counter(filter(None, (row.placeholder_id for row in self.rows))):
+            message = (
+                f"{self.name} has {counted(placeholders.total(), 'row')} whose id is a "
+                f"placeholder, or a number that Excel has rounded: {listed([*placeholders])}. "
+                "Each is read as a plant of its own, with no id"
+            )
+            notices.append(Notice("placeholder_ids", message))
+        if not any(row.label for row in self.rows):
+            header = self.layout.field_headers.get("species")
+            cause = f"its column {header} is empty" if header else "no column was read as the name"
+            message = f"no label is checked in {self.name}, as {cause}"
+            notices.append(Notice("no_label_checked", message))
+        return notices
 
-def check_manifest_size(name: str, size: int, limits: Limits) -> None:
-    if size > limits.max_manifest_bytes:
-        excess = over_limit(size, limits.max_manifest_bytes)
-        raise DatasetError("manifest_too_large", f"{name} is {excess}; split it")
+    def _repeated_headers(self) -> list[Notice]:
+        notices = []
+        for field in ("path", "species", "plant_id"):
+            if used := self.layout.field_headers.get(field):
+                twins = [
+                    other
+                    for number, other in enumerate(self.layout.header, start=1)
+                    if header_key(other.removesuffix(f" ({number})")) == header_key(used)
+                ]
+                if len(twins) > 1:
+                    message = (
+                        f"{self.name} has several columns named {used}; the first is read as the "
+                        f"{FIELD_TITLES[field]}, and another can be chosen as {twins[1]!r}"
+                    )
+                    notices += [Notice("repeated_header", message)] if twins[0] == used else []
+        return notices
+
+
+def load_manifest(files: Files, entry: str, columns: Mapping[str, str]) -> Manifest:
+    return interpret(*load_table(files, entry, columns), columns, files.limits)
 
 
 def read_manifest(
     file: ManifestFile, columns: Mapping[str, str], limits: Limits = DEFAULT_LIMITS
 ) -> Manifest:
+    return interpret(file.name, open_table(file, columns, limits), columns, limits)
+
+
+def load_table(
+    files: Files, entry: str, columns: Mapping[str, str]
+) -> tuple[str, Table | Occurrences]:
+    if posixpath.basename(entry) == DESCRIPTOR:
+        return files.name, read_occurrences(files, entry)
+    file = ManifestFile(files.shown(entry), read_document(files, entry))
+    return file.name, open_table(file, columns, files.limits)
+
+
+def open_table(
+    file: ManifestFile, columns: Mapping[str, str], limits: Limits
+) -> Table | Occurrences:
     check_manifest_size(file.name, len(file.data), limits)
-    table = read_table(file.name, file.data, lambda cells: count_known(cells, columns), limits)
-    layout = find_layout(file.name, table.header, columns)
-    rows: list[ManifestRow] = []
+    archive = None
+    if file.data.startswith(ZIP_SIGNATURE):
+        # A workbook is a zip too, and its reader has the better message for a damaged one.
+        with suppress(DatasetError):
+            archive = Archive(io.BytesIO(file.data), file.name, limits)
+    if archive and (descriptor := find_descriptor(archive)):
+        return read_occurrences(archive, descriptor)
+    return read_table(file.name, file.data, lambda cells: count_known(cells, columns), limits)
+
+
+def interpret(
+    name: str, source: Table | Occurrences, columns: Mapping[str, str], limits: Limits
+) -> Manifest:
+    table = source.table if isinstance(source, Occurrences) else source
+    cells = _read_cells(name, table, limits)
+    sample = [row for _, row in cells[:_SAMPLE_ROWS]]
+    layout = find_layout(name, table.header, table.width, sample, columns)
+    if not cells:
+        raise DatasetError("invalid_manifest", f"{name} has a header but no rows")
+    if not isinstance(source, Occurrences) or source.id_position is None:
+        return _with_media(Manifest(name, layout, [ManifestRow(*row, layout) for row in cells]))
+    if "plant_id" not in columns and source.id_position not in layout.ids:
+        layout = replace(layout, ids=(*layout.ids, source.id_position))
+    rows = [ManifestRow(*row, layout) for row in cells]
+    by_id = {row.cell(source.id_position): row for row in rows}
+    media = [(by_id[key], address) for key, address in source.media if key in by_id]
+    return _with_media(Manifest(name, layout, rows, media))
+
+
+def _with_media(manifest: Manifest) -> Manifest:
+    keys = [header_key(header) for header in manifest.layout.header]
+    if manifest.has_paths or "associatedmedia" not in keys:
+        return manifest
+    position = keys.index("associatedmedia")
+    media = [(row, each.strip()) for row in manifest.rows for each in row.cell(position).split("|")]
+    return replace(manifest, media=[*manifest.media, *media])
+
+
+def _read_cells(name: str, table: Table, limits: Limits) -> list[tuple[int, tuple[str, ...]]]:
+    rows: list[tuple[int, tuple[str, ...]]] = []
+    room, columns = _FREE_CELLS, sum(map(bool, table.header))
     for number, cells in table.rows:
         if len(rows) == limits.max_entries:
+            raise too_many_rows(name, limits)
+        room += _CELLS_PER_VALUE * (len(cells) - cells.count("")) - max(len(cells), columns)
+        if room < 0:
             raise DatasetError(
-                "too_many_entries",
-                f"{file.name} has over {limits.max_entries:,} rows, the limit; split it",
+                "manifest_too_large",
+                f"{name} has {max(len(cells), columns):,} columns, nearly all of them empty; "
+                "delete those",
             )
-        cells += [""] * (len(layout.header) - len(cells))
         # Most cells repeat down their column, so interning keeps a large manifest small.
-        rows.append(ManifestRow(number, tuple(map(sys.intern, cells)), layout))
-    if not rows:
-        raise DatasetError("invalid_manifest", f"{file.name} has a header but no rows")
-    return Manifest(file.name, layout, rows)
-
-
-def _fraction(name: str, text: str | None) -> float:
-    if text is None:
-        raise OptionError("invalid_marks", f"{name} is empty; give all six marks or none")
-    text = unicodedata.normalize("NFKC", text)
-    try:
-        # No mark is above 1, so a comma can only be a decimal sign.
-        number = float(text.replace(",", ".").removesuffix("%"))
-    except ValueError:
-        raise OptionError("invalid_marks", f"{name} is {text!r}, not a number") from None
-    return number / 100 if text.endswith("%") else number
+        rows.append((number, tuple(map(sys.intern, cells))))
+    return rows

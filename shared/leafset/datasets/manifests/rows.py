@@ -1,0 +1,98 @@
+"""One row of a manifest, read as fields."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from leafset.datasets.manifests.columns import MARK_FIELDS, NO_LAYOUT, Layout
+from leafset.datasets.manifests.labels import whole_name
+from leafset.errors import ImageError, OptionError
+from leafset.marks import Marks
+
+# How R, pandas, databases and Excel write an empty cell.
+_BLANKS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "?"}
+# Ids that many plants share: "without a number", and a long number that Excel has rounded.
+_NO_ID = re.compile(
+    r"(.* )?s[./] ?n\.?|sn|sine num\w*\.?|no (number|id|barcode)|not? \w*(numbered|assigned)"
+    r"|un(known|numbered|assigned|accessioned)|none|missing|pending|tb[acd]|n\.? ?[ad]\.?|[-–?]+"
+    r"|#(value!|ref!|name\?)|\d([.,]\d+)?E\+\d+",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ManifestRow:
+    number: int | None = None
+    cells: tuple[str, ...] = ()
+    """Up to the last that is not empty."""
+    layout: Layout = NO_LAYOUT
+
+    def field(self, name: str) -> str | None:
+        position = self.layout.fields.get(name)
+        return None if position is None else self._value(position)
+
+    @property
+    def label(self) -> str | None:
+        """The name that the row gives its plant. GBIF leaves `species` empty for a genus."""
+        name = next(filter(None, map(self._value, self.layout.names)), None)
+        if "genus" not in self.layout.fields:
+            return name
+        lower = self.field("infraspecific")
+        rank = lower and (self.field("rank") or self.layout.field_headers["infraspecific"])
+        return whole_name(name or self.field("epithet"), self.field("genus"), lower, rank or "")
+
+    @property
+    def ids(self) -> list[str]:
+        return [value for value in self._written_ids() if not _NO_ID.fullmatch(value)]
+
+    @property
+    def placeholder_id(self) -> str | None:
+        """What stands in place of an id, in a row that has none."""
+        return None if self.ids else next(iter(self._written_ids()), None)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {name: self.cell(position) for name, position in self.layout.passthrough.items()}
+
+    def cell(self, position: int) -> str:
+        return self.cells[position] if position < len(self.cells) else ""
+
+    def check_width(self) -> None:
+        if len(self.cells) > self.layout.width:
+            raise ImageError(
+                "invalid_row",
+                f"row {self.number} has more cells than the header; "
+                "put quotation marks around a value that holds the separator",
+            )
+
+    def marks(self) -> Marks | None:
+        texts = {name: self.field(name) for name in MARK_FIELDS}
+        if not any(texts.values()):
+            return None
+        try:
+            numbers = [_fraction(name, text) for name, text in texts.items()]
+            return Marks(*zip(numbers[::2], numbers[1::2], strict=True))
+        except OptionError as error:
+            raise ImageError(error.code, f"row {self.number}: {error.message}") from error
+
+    def _written_ids(self) -> list[str]:
+        return [value for position in self.layout.ids if (value := self._value(position))]
+
+    def _value(self, position: int) -> str | None:
+        cell = self.cell(position)
+        return cell if cell and cell not in _BLANKS else None
+
+
+NO_ROW = ManifestRow()
+
+
+def _fraction(name: str, text: str | None) -> float:
+    if text is None:
+        raise OptionError("invalid_marks", f"{name} is empty; give all six marks or none")
+    text = unicodedata.normalize("NFKC", text)
+    try:
+        # No mark is above 1, so a comma can only be a decimal sign.
+        number = float(text.replace(",", ".").removesuffix("%"))
+    except ValueError:
+        raise OptionError("invalid_marks", f"{name} is {text!r}, not a number") from None
+    return number / 100 if text.endswith("%") else number
