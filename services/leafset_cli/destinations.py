@@ -1,7 +1,7 @@
 """Files that a command will write, checked before its long work begins."""
 
 import os
-import tempfile
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,9 +24,15 @@ def _obstacle(path: Path, taken: set[Path]) -> str | None:
             return "it is a folder; give a file name"
         if path.exists() and not os.access(path, os.W_OK):
             return "it is read-only"
+        if path.is_file():
+            # On Windows this fails while Excel has the file open.
+            path.open("ab").close()
         if path.is_file() or not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=path.parent).close()
+            # Not tempfile, which on Windows tries an unwritable folder again and again.
+            probe = path.with_name(f".{uuid.uuid4().hex}")
+            probe.touch()
+            probe.unlink()
     except OSError as error:
         return error.strerror
     return None

@@ -10,7 +10,7 @@ from leafset.errors import DatasetError
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import announced_model, load_synonyms
+from leafset_cli.loading import announce_columns, announced_model, load_synonyms
 from leafset_cli.terminal import EXIT_SOME_FAILED, say, stage_bars, tell_failures, tell_notices
 
 
@@ -47,6 +47,7 @@ def evaluate(
         notices = list(collection.notices)
         leaves = labelled_leaves(collection, notices)
         loaded = announced_model(model)
+        announce_columns(collection)
         tell_notices(notices)
         with stage_bars() as progress:
             cases = weigh_cases(

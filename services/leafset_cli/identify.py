@@ -9,7 +9,7 @@ from leafset.marks import parse_marks
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import announced_model, load_synonyms
+from leafset_cli.loading import announce_columns, announced_model, load_synonyms
 from leafset_cli.terminal import stage_bars, tell_notices
 
 
@@ -35,13 +35,17 @@ def identify(
     images: options.ImagesOption = None,
     column: options.ColumnOption = None,
     synonyms: options.SynonymsOption = None,
+    title: options.TitleOption = None,
+    contact: options.ContactOption = None,
+    licence: options.LicenceOption = None,
 ) -> None:
     """List the species that each plant may be."""
     from leafset.datasets.reader import open_collection
     from leafset.workflows.identification import identify_plants
-    from leafset_cli.output import choose_format, on_screen, write_outcomes
+    from leafset_cli.output import choose_format, describe_dataset, on_screen, write_outcomes
 
     format = choose_format(format, output)
+    dataset = describe_dataset(format, title, contact, licence)
     check_destinations([output], [*paths, model, manifest, images, synonyms])
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     with open_collection(paths, manifest=manifest, images=images, columns=columns) as collection:
@@ -49,9 +53,10 @@ def identify(
         if marks:
             collection = collection.with_marks([parse_marks(text) for text in marks])
         loaded = announced_model(model)
+        announce_columns(collection)
         tell_notices(collection.notices)
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
         with stage_bars(shown=format == "table" or not on_screen(output)) as progress:
             outcomes = identify_plants(loaded, plants, chosen, synonyms=accepted, progress=progress)
-            code = write_outcomes(outcomes, format, collection.columns, output)
+            code = write_outcomes(outcomes, format, collection.columns, output, dataset)
     raise typer.Exit(code)

@@ -7,6 +7,7 @@ from leafset.names import Synonyms
 from leafset_cli.terminal import say
 
 if TYPE_CHECKING:
+    from leafset.datasets.collection import Collection
     from leafset.model.model import Model
 
 
@@ -25,6 +26,12 @@ def announce_starter(species: int) -> None:
         "For others, make a model with `leafset train` and give it as --model.",
         "dim",
     )
+
+
+def announce_columns(collection: "Collection") -> None:
+    if headers := collection.field_headers:
+        readings = ", ".join(f'"{header}" as {field}' for field, header in headers.items())
+        say(f"Read the columns {readings}. --column FIELD=HEADER changes that.", "dim")
 
 
 def load_synonyms(path: Path | None) -> Synonyms:

@@ -11,9 +11,10 @@ import typer
 from leafset.errors import OptionError
 from leafset.options import DEFAULT_OPTIONS, Options
 
-OutputFormat = Literal["table", "jsonl", "csv", "dwca"]
+OutputFormat = Literal["table", "jsonl", "csv", "xlsx", "dwca"]
 
 _READING = "Reading the data"
+_PUBLISHING = "Publishing a Darwin Core Archive"
 
 DataArgument = Annotated[
     Path,
@@ -32,7 +33,7 @@ FormatOption = Annotated[
     OutputFormat | None,
     typer.Option(
         "--format",
-        help="dwca is a Darwin Core Archive (a zip).",
+        help="xlsx is an Excel workbook, and dwca a Darwin Core Archive (a zip).",
         show_default="by the suffix of -o, else table",
     ),
 ]
@@ -63,7 +64,8 @@ ColumnOption = Annotated[
     typer.Option(
         "--column",
         metavar="FIELD=HEADER",
-        help="Read a field from another header, as in plant_id=Tree. May be repeated.",
+        help="Read a field from another header, as in plant_id=Tree, or from none, as in "
+        "species=. May be repeated.",
         rich_help_panel=_READING,
     ),
 ]
@@ -74,6 +76,21 @@ SynonymsOption = Annotated[
         metavar="FILE",
         help="A table with the columns synonym and accepted.",
         rich_help_panel=_READING,
+    ),
+]
+TitleOption = Annotated[
+    str | None, typer.Option("--title", help="The data set's title.", rich_help_panel=_PUBLISHING)
+]
+ContactOption = Annotated[
+    str | None,
+    typer.Option(
+        "--contact", help="Who answers for it: 'Name <address>'.", rich_help_panel=_PUBLISHING
+    ),
+]
+LicenceOption = Annotated[
+    str | None,
+    typer.Option(
+        "--licence", "--license", help="CC0, CC-BY or CC-BY-NC.", rich_help_panel=_PUBLISHING
     ),
 ]
 
@@ -107,8 +124,8 @@ def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
 def column_mapping(assignments: Sequence[str] | None) -> dict[str, str]:
     columns = {}
     for assignment in assignments or ():
-        field, _, header = assignment.partition("=")
-        if not header.strip():
+        field, equals, header = assignment.partition("=")
+        if not equals:
             raise OptionError(
                 "invalid_column",
                 f"--column takes FIELD=HEADER, as in plant_id=Tree, not {assignment!r}",

@@ -1,21 +1,33 @@
 """Writes outcomes as they come, to a file or standard output, and gives the exit code."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
 from rich.console import Console
 
 from leafset.errors import OptionError
+from leafset.exports.eml import NO_DESCRIPTION, DatasetDescription
 from leafset.exports.formats import SUFFIXES, export
 from leafset.outcome import PlantOutcome
+from leafset.results import Notice
 from leafset.wording import counted
 from leafset_cli.options import OutputFormat
 from leafset_cli.table import table_blocks
-from leafset_cli.terminal import EXIT_NOTHING_DONE, EXIT_SOME_FAILED, messages, say, tell_failures
+from leafset_cli.terminal import (
+    EXIT_NOTHING_DONE,
+    EXIT_SOME_FAILED,
+    messages,
+    say,
+    tell_failures,
+    tell_notices,
+)
+
+_OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 
 
 def on_screen(output: Path | None) -> bool:
@@ -24,11 +36,28 @@ def on_screen(output: Path | None) -> bool:
 
 def choose_format(format: OutputFormat | None, output: Path | None) -> OutputFormat:
     if format is None:
-        suffix = output and output.suffix.lower()
+        suffix = output.suffix.lower() if output else ""
+        if suffix in _OTHER_SPREADSHEETS:
+            raise OptionError(
+                "invalid_format", f"{suffix} files are not written; use .xlsx or .csv"
+            )
         return next((name for name, own in SUFFIXES.items() if own == suffix), "table")
     if format == "dwca" and on_screen(output):
         raise OptionError("invalid_format", "a Darwin Core Archive is a zip; add -o FILE.zip")
+    if format == "xlsx" and on_screen(output):
+        raise OptionError("invalid_format", "a workbook is not text; add -o FILE.xlsx")
     return format
+
+
+def describe_dataset(
+    format: OutputFormat, title: str | None, contact: str | None, licence: str | None
+) -> DatasetDescription:
+    dataset = DatasetDescription(title, contact, licence)
+    if format != "dwca" and dataset != NO_DESCRIPTION:
+        raise OptionError(
+            "invalid_format", "--title, --contact and --licence are for --format dwca only"
+        )
+    return dataset
 
 
 def write_outcomes(
@@ -36,6 +65,7 @@ def write_outcomes(
     format: OutputFormat,
     columns: Sequence[str] = (),
     output: Path | None = None,
+    dataset: DatasetDescription = NO_DESCRIPTION,
 ) -> int:
     """Failures are also told on standard error, unless the screen already shows them."""
     tally = _Tally(tells=not on_screen(output))
@@ -51,11 +81,15 @@ def write_outcomes(
                 console.print(block, soft_wrap=True)
     else:
         with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
-            for chunk in export(format, outcomes, columns):
+            for chunk in export(format, outcomes, columns, dataset):
                 file.write(chunk)
                 file.flush()
     if tally.identified + tally.failed > 1:
         say(f"{counted(tally.identified, 'plant')} identified, {tally.failed:,} failed.")
+    _tell_labels(tally)
+    if format == "dwca" and dataset.missing:
+        flags = ", ".join(f"--{name}" for name in dataset.missing)
+        say(f"To publish this archive, GBIF also needs: {flags}.", "dim")
     if not tally.identified:
         return EXIT_NOTHING_DONE
     return EXIT_SOME_FAILED if tally.any_failure else 0
@@ -67,13 +101,29 @@ class _Tally:
     identified: int = 0
     failed: int = 0
     any_failure: bool = False
+    labels: Counter[str] = field(default_factory=Counter)
 
     def count(self, outcomes: Iterable[PlantOutcome]) -> Iterator[PlantOutcome]:
         for outcome in outcomes:
             self.identified += outcome.result is not None
             self.failed += outcome.result is None
             self.any_failure |= outcome.has_failures
+            if outcome.name_check:
+                self.labels[outcome.name_check.status] += 1
             if self.tells:
                 errors = [leaf.error for leaf in outcome.leaves if leaf.error]
                 tell_failures(errors or filter(None, [outcome.error]))
             yield outcome
+
+
+def _tell_labels(tally: _Tally) -> None:
+    labels = tally.labels
+    if labels and labels.total() == labels["unknown_to_model"]:
+        message = "no label was checked, as the model knows none of the names"
+        tell_notices([Notice("no_label_checked", message)])
+    elif labels and tally.identified > 1:
+        say(
+            f"Labels: {labels['in_set']:,} in their sets, {labels['outside_set']:,} outside, "
+            f"{labels['unknown_to_model']:,} unknown to the model; "
+            f"{counted(tally.identified - labels.total(), 'plant')} with none."
+        )

@@ -15,12 +15,10 @@ from leafset.names import NameIndex
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import announce_starter, load_synonyms
+from leafset_cli.loading import announce_columns, announce_starter, load_synonyms
 from leafset_cli.terminal import say, stage_bars, tell_notices
 
 _SENDING = "Sending"
-# Journals of earlier releases spell these out, and must still resume.
-_FIRST_DEFAULTS = {"confidence": "0.95", "method": "ranked", "background": "auto"}
 # The service's limits apply to each part, not to the whole.
 _LIMITS = Limits(10_000_000, 100_000 * GB, 100_000 * GB, max_manifest_bytes=GB)
 
@@ -41,6 +39,9 @@ def submit(
     images: options.ImagesOption = None,
     column: options.ColumnOption = None,
     synonyms: options.SynonymsOption = None,
+    title: options.TitleOption = None,
+    contact: options.ContactOption = None,
+    licence: options.LicenceOption = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Send only what is missing.", rich_help_panel=_SENDING)
     ] = False,
@@ -60,9 +61,9 @@ def submit(
 ) -> None:
     """Have a running service identify a collection of any size."""
     from leafset.datasets.reader import open_collection
-    from leafset_cli.output import choose_format, write_outcomes
+    from leafset_cli.output import choose_format, describe_dataset, write_outcomes
     from leafset_cli.submission.client import ServiceClient
-    from leafset_cli.submission.journal import Journal, fingerprint, journal_path
+    from leafset_cli.submission.journal import Journal, Submission, journal_path
     from leafset_cli.submission.merging import merge
     from leafset_cli.submission.parts import split
     from leafset_cli.submission.sending import Sending
@@ -71,6 +72,7 @@ def submit(
     if resume and restart:
         raise OptionError("invalid_request", "give --resume or --restart, not both")
     format = choose_format(format, output)
+    dataset = describe_dataset(format, title, contact, licence)
     check_destinations([output], [path, manifest, images, synonyms, Path(model) if model else None])
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     # Defaults stay unsaid, so that a service of an earlier release takes the request.
@@ -85,19 +87,17 @@ def submit(
         check_destinations([output], collection.found_manifests)
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
         parts = list(split(plants, part_mb * MB, part_leaves))
-        names = [accepted.accepted(plant.species) for plant in plants if plant.species]
         journal_file = journal_path(client.url, [path, manifest, images])
         journal, described = begin(
             client,
             Journal.load(journal_file),
-            fingerprint(parts, (_FIRST_DEFAULTS | fields, model, names)),
-            parts[0],
-            model,
+            Submission(parts, fields, model, accepted),
             "resume" if resume else "restart" if restart else "start",
         )
         journal.save(journal_file)
         if described["is_starter"]:
             announce_starter(described["species_count"])
+        announce_columns(collection)
         tell_notices(collection.notices)
 
         # The service has no table of synonyms, so it gets such names as the model spells them.
@@ -126,7 +126,7 @@ def submit(
                 for part, answered in zip(parts, answers, strict=True)
                 for outcome in merge(part, answered, accepted)
             )
-            code = write_outcomes(outcomes, format, collection.columns, output)
+            code = write_outcomes(outcomes, format, collection.columns, output, dataset)
         replace(journal, finished=True).save(journal_file)
     raise typer.Exit(code)
 

@@ -9,12 +9,13 @@ from leafset.options import Background, RecipeName
 from leafset.wording import counted, percent
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import load_synonyms
+from leafset_cli.loading import announce_columns, load_synonyms
 from leafset_cli.terminal import EXIT_SOME_FAILED, say, stage_bars, tell_failures, tell_notices
 
 if TYPE_CHECKING:
     from leafset.model.model import Model
     from leafset.workflows.plan import TrainingPlan
+    from leafset.workflows.training import Training
 
 
 def train(
@@ -35,7 +36,11 @@ def train(
     ] = None,
     audit: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.csv", help="List the leaves, likeliest mislabels first."),
+        typer.Option(
+            metavar="FILE.csv",
+            help="List the leaves, likeliest mislabels first, and the plants in FILE-plants.csv. "
+            "FILE.xlsx holds both.",
+        ),
     ] = None,
     description: Annotated[str, typer.Option(help="What the model is for.")] = "",
     credit: Annotated[str, typer.Option(help="Whose images it learned from.")] = "",
@@ -55,7 +60,6 @@ def train(
     """Make a model from labelled leaves."""
     from leafset.datasets.reader import open_collection
     from leafset.model.file import save_model
-    from leafset.workflows.audit import audit_chunks
     from leafset.workflows.plan import TrainingOptions, plan_training
     from leafset.workflows.training import run_training
     from leafset_cli.scores import print_evaluation
@@ -72,13 +76,15 @@ def train(
         credit=credit,
         pictures=pictures,
     )
-    check_destinations([output, audit], [data, manifest, images, synonyms])
+    outputs = [output, audit, audit and _plants_file(audit)]
+    check_destinations(outputs, [data, manifest, images, synonyms])
     columns = options.column_mapping(column)
     with open_collection(
         [data], manifest=manifest, images=images, columns=columns, labelled=True
     ) as collection:
-        check_destinations([output, audit], collection.found_manifests)
+        check_destinations(outputs, collection.found_manifests)
         plan = plan_training(collection, chosen)
+        announce_columns(collection)
         _announce(plan)
         with stage_bars() as progress:
             training = run_training(plan, progress)
@@ -89,13 +95,30 @@ def train(
     say(f"Wrote {output} (model {training.model.id}).", "bold")
     _tell_support(training.model, sum(leaf.plant is None for leaf in plan.training))
     if audit:
-        audit.write_bytes(b"".join(audit_chunks(training.audit)))
-        doubted = sum(row.name_check == "outside_set" for row in training.audit)
-        say(f"Wrote {audit}, with {counted(doubted, 'label')} outside the set.")
+        _write_audit(training, audit)
     if training.holdout:
         say("On the held-out plants, which the model was not trained on:")
         print_evaluation(training.holdout)
     raise typer.Exit(EXIT_SOME_FAILED if training.failures else 0)
+
+
+def _plants_file(audit: Path) -> Path | None:
+    """A CSV holds one table, so the plants get a file of their own."""
+    return None if audit.suffix.lower() == ".xlsx" else audit.with_stem(f"{audit.stem}-plants")
+
+
+def _write_audit(training: "Training", path: Path) -> None:
+    from leafset.workflows.audit import audit_chunks, audit_workbook
+
+    leaves, plants = training.audit, training.plant_audit
+    if plants_file := _plants_file(path):
+        path.write_bytes(b"".join(audit_chunks(leaves)))
+        plants_file.write_bytes(b"".join(audit_chunks(plants)))
+    else:
+        path.write_bytes(b"".join(audit_workbook(leaves, plants)))
+    for file, rows, unit in ((path, leaves, "label"), (plants_file or path, plants, "whole plant")):
+        doubted = sum(row.name_check == "outside_set" for row in rows)
+        say(f"Wrote {file}, with {counted(doubted, unit)} outside the set.")
 
 
 def _announce(plan: "TrainingPlan") -> None:

@@ -1,5 +1,6 @@
 import shutil
 
+import openpyxl
 import pytest
 
 from leafset.imaging.decode import decode_image
@@ -106,3 +107,17 @@ def test_what_cannot_work_is_refused_before_the_long_work(garden, model, tmp_pat
     write_leaf(tmp_path / "one/Acer pictum/a.jpg", "palmate")
     assert "two species" in leafset("train", tmp_path / "one", "-o", model).error
     assert not model.exists()
+
+
+def test_the_audit_has_a_row_per_plant_too(data, model, tmp_path):
+    (data / "Salix picta/3").rename(data / "Acer pictum/wrong")
+    leafset("train", data, "-o", model, "--audit", tmp_path / "audit.csv")
+    first, *others = csv_rows((tmp_path / "audit-plants.csv").read_bytes())
+    assert (first["plant_id"], first["top_species"]) == ("Acer pictum/wrong", "Salix picta")
+    assert (first["paths"].count(".jpg"), len(others)) == (2, 11)
+    leafset("train", data, "-o", model, "--audit", tmp_path / "audit.xlsx")
+    workbook = openpyxl.load_workbook(tmp_path / "audit.xlsx")
+    assert [(sheet.title, sheet.max_row) for sheet in workbook][:2] == [
+        ("Plants", 13),
+        ("Leaves", 25),
+    ]

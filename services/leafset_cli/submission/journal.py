@@ -3,11 +3,15 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from leafset.serialising import from_json, to_json
+from leafset.datasets.collection import Leaf, Plant
+from leafset.legacy.submissions import first_fingerprint
+from leafset.names import Synonyms
+from leafset.serialising import Json, from_json, to_json
 from leafset.system import cache_directory, write_whole
 from leafset_cli.submission.parts import Part, known_problem
 
@@ -41,20 +45,51 @@ def journal_path(url: str, inputs: Iterable[Path | None]) -> Path:
     )
 
 
-def fingerprint(parts: Sequence[Part], options: object) -> str:
-    """Covers all that decides a part's content. A file counts by its name and size."""
-    digest = hashlib.sha256(ascii(options).encode())
-    for part in parts:
-        for plant in part.plants:
-            leaves = [
-                (
-                    leaf.entry,
-                    leaf.size,
-                    leaf.marks,
-                    leaf.manifest_row.cells,
-                    not known_problem(leaf),
-                )
+@dataclass(frozen=True)
+class Submission:
+    """All that decides the parts' content. `options` are those that differ from the defaults."""
+
+    parts: Sequence[Part]
+    options: Mapping[str, str]
+    model: str | None
+    synonyms: Synonyms
+
+    @cached_property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(_encoded({"options": self.options, "model": self.model}))
+        for part in self.parts:
+            for plant in part.plants:
+                digest.update(_encoded({"part": part.number, **self._described(plant)}))
+        return digest.hexdigest()
+
+    def is_recorded_in(self, journal: Journal) -> bool:
+        plants = [part.plants for part in self.parts]
+        return journal.fingerprint == self.fingerprint or journal.fingerprint == first_fingerprint(
+            plants, self.options, self.model, self.synonyms, _is_sendable
+        )
+
+    def _described(self, plant: Plant) -> Json:
+        """A file counts by its name and size."""
+        return {
+            "plant_id": plant.plant_id,
+            "label": plant.species,
+            "accepted_name": plant.species and self.synonyms.accepted(plant.species).canonical,
+            "leaves": [
+                {
+                    "entry": leaf.entry,
+                    "size": leaf.size,
+                    "marks": leaf.marks and to_json(leaf.marks),
+                    "columns": leaf.manifest_row.columns,
+                    "sendable": _is_sendable(leaf),
+                }
                 for leaf in plant.leaves
-            ]
-            digest.update(ascii((part.number, plant.plant_id, plant.species, leaves)).encode())
-    return digest.hexdigest()
+            ],
+        }
+
+
+def _is_sendable(leaf: Leaf) -> bool:
+    return known_problem(leaf) is None
+
+
+def _encoded(fields: Json) -> bytes:
+    return json.dumps(fields, sort_keys=True).encode()

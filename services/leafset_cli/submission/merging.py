@@ -33,7 +33,7 @@ def _is_answer(answer: PlantOutcome, sent_id: str | None, names: list[str]) -> b
 
 
 def _outcome(part: Part, plant: Plant, answer: PlantOutcome, synonyms: Synonyms) -> PlantOutcome:
-    unclaimed = list(answer.leaves)
+    unclaimed, check = list(answer.leaves), answer.name_check
     own = [
         _leaf_outcome(leaf, part.entry_names.get(leaf.entry), unclaimed) for leaf in plant.leaves
     ]
@@ -43,7 +43,7 @@ def _outcome(part: Part, plant: Plant, answer: PlantOutcome, synonyms: Synonyms)
         plant_id=plant.plant_id,
         leaves=(*own, *unclaimed),
         columns=plant.columns,
-        name_check=answer.name_check and replace(answer.name_check, label=plant.species or ""),
+        name_check=replace(check, label=plant.species) if check and plant.species else None,
     )
     return account_for_failures(outcome, label_warnings(plant.labels, synonyms))
 

@@ -7,8 +7,7 @@ from leafset.errors import OptionError
 from leafset.model.file import load_model
 from leafset.serialising import Json
 from leafset_cli.submission.client import ServiceClient
-from leafset_cli.submission.journal import Journal
-from leafset_cli.submission.parts import Part
+from leafset_cli.submission.journal import Journal, Submission
 from leafset_cli.terminal import say
 
 Intent = Literal["start", "resume", "restart"]
@@ -17,14 +16,12 @@ Intent = Literal["start", "resume", "restart"]
 def begin(
     client: ServiceClient,
     saved: Journal | None,
-    fingerprint: str,
-    first_part: Part,
-    model: str | None,
+    submission: Submission,
     intent: Intent,
 ) -> tuple[Journal, Json]:
     """The journal, and the service's description of the model that every part is to use."""
     if intent == "resume" and saved:
-        if saved.fingerprint != fingerprint:
+        if not submission.is_recorded_in(saved):
             raise OptionError(
                 "submission_changed",
                 "the files, the manifest or the options have changed since this submission began; "
@@ -33,16 +30,18 @@ def begin(
         return saved, client.model(saved.model_id)
     if intent == "resume":
         say("There is nothing to resume, so this starts from the beginning.")
-    repeats = saved and not saved.finished and saved.fingerprint == fingerprint
+    first_part, model = submission.parts[0], submission.model
+    repeats = saved and not saved.finished and submission.is_recorded_in(saved)
     if intent == "start" and saved and repeats and client.find_batch(saved.label(first_part)):
         raise OptionError(
             "submission_unfinished",
             "some of this was sent before; add --resume to go on, or --restart to send it again",
         )
     described = client.model(_model_id(model)) if model else client.active_model()
-    return Journal(fingerprint, described["id"]), described
+    return Journal(submission.fingerprint, described["id"]), described
 
 
 def _model_id(model: str) -> str:
     """A file, as `identify` takes, stands for the same model on the service."""
-    return load_model(Path(model)).id if "/" in model or Path(model).is_file() else model
+    path = Path(model)
+    return load_model(path).id if path.name != model or path.is_file() else model

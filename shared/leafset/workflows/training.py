@@ -11,7 +11,7 @@ from leafset.features.spec import spec_for
 from leafset.model.model import Model
 from leafset.results import Notice
 from leafset.training.fit import TrainingLeaves, fit_model
-from leafset.workflows.audit import AuditRow, audit_labels
+from leafset.workflows.audit import AuditRow, PlantAuditRow, audit_labels, audit_plants
 from leafset.workflows.labels import Specimen, describe_species
 from leafset.workflows.pictures import reference_pictures
 from leafset.workflows.plan import TrainingPlan, check_species
@@ -28,6 +28,7 @@ class Training:
     audit: tuple[AuditRow, ...]
     failures: tuple[Notice, ...]
     notices: tuple[Notice, ...]
+    plant_audit: tuple[PlantAuditRow, ...] = ()
 
 
 def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
@@ -66,5 +67,5 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         cases = weigh_cases(fit.model, held, options.background, progress=progress)
         holdout = evaluate_cases(fit.model, cases)
         failures += holdout.failures
-    audit = audit_labels(fit, specimens)
-    return Training(fit.model, holdout, audit, tuple(failures), tuple(notices))
+    audit, plant_audit = audit_labels(fit, specimens), audit_plants(fit, specimens)
+    return Training(fit.model, holdout, audit, tuple(failures), tuple(notices), plant_audit)

@@ -2,11 +2,17 @@ import csv
 import io
 import itertools
 import json
+import shutil
+import subprocess
+import zipfile
 from dataclasses import replace
 
+import openpyxl
 import pytest
 from dwca.read import DwCAReader
 
+from leafset.errors import OptionError
+from leafset.exports.eml import DatasetDescription
 from leafset.exports.formats import export
 from leafset.marks import Landmarks
 from leafset.name_check import NameCheck
@@ -52,8 +58,8 @@ def csv_rows(outcomes, columns=COLUMNS):
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
-def occurrences(tmp_path, outcomes):
-    (tmp_path / "dwca.zip").write_bytes(exported("dwca", outcomes))
+def occurrences(tmp_path, outcomes, columns=COLUMNS):
+    (tmp_path / "dwca.zip").write_bytes(exported("dwca", outcomes, columns))
     with DwCAReader(str(tmp_path / "dwca.zip")) as archive:
         assert archive.descriptor.extensions_type == [DWC + "Identification"]
         assert archive.metadata is not None
@@ -125,3 +131,121 @@ def test_exports_stream(format):
     endless = (replace(OAK, plant_id=str(number)) for number in numbers)
     assert all(itertools.islice(export(format, endless, COLUMNS), 3))
     assert next(numbers) < 20_000
+
+
+def one_occurrence(tmp_path, columns, **changes):
+    """Its filled terms, and those of its identifications."""
+    plant = replace(OAK, columns=columns, **{"name_check": None} | changes)
+    ((occurrence, history),) = occurrences(tmp_path, [plant], list(columns))
+    return [
+        {t.rpartition("/")[2]: v for t, v in row.items() if v} for row in (occurrence, *history)
+    ]
+
+
+def test_private_coordinates_are_never_published(tmp_path):
+    columns = {
+        **{"latitude": "43.1", "longitude": "3.2", "coordinates_obscured": "true"},
+        **{"positional_accuracy": "5", "public_positional_accuracy": "28000"},
+        **{"private_latitude": "43.01234", "Private Longitude": "3.34567"},
+        **{"private_place_guess": "Hidden Farm", "sensitive_decimalLatitude": "43.01234"},
+    }
+    occurrence, _ = one_occurrence(tmp_path, columns)
+    assert occurrence["coordinateUncertaintyInMeters"] == "28000"
+    assert (occurrence["decimalLatitude"], "informationWithheld" in occurrence) == ("43.1", True)
+    with zipfile.ZipFile(tmp_path / "dwca.zip") as archive:
+        text = "".join(archive.read(name).decode() for name in archive.namelist())
+    assert not any(secret in text for secret in ("43.01234", "3.34567", "Hidden Farm"))
+    del columns["public_positional_accuracy"]
+    assert "coordinateUncertaintyInMeters" not in one_occurrence(tmp_path, columns)[0]
+
+
+def test_every_darwin_core_column_keeps_its_term(tmp_path):
+    columns = {
+        **{"scientificName": "Olea europaea", "identificationQualifier": "cf.", "class": "Mag"},
+        **{"informationWithheld": "blurred", "dwc:occurrenceStatus": "present", "license": "CC0"},
+    }
+    occurrence, _ = one_occurrence(
+        tmp_path, columns | {"dynamicProperties": '{"dbh": 3}', "x": "1"}
+    )
+    assert {header: occurrence[header.removeprefix("dwc:")] for header in columns} == columns
+    assert json.loads(occurrence["dynamicProperties"]) == {"dbh": 3, "columns": {"x": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("columns", "result", "name"),
+    [
+        ({}, None, "Plantae"),
+        ({"Genus": "Olea", "Species": "europaea"}, None, "Olea europaea"),
+        ({"scientificName": "", "identifiedBy": "A. Roux"}, RESULT, "Quercus"),
+        ({"scientificName": "Indet."}, RESULT, "Quercus"),
+    ],
+)
+def test_an_occurrence_always_has_a_name(tmp_path, columns, result, name):
+    rows = one_occurrence(tmp_path, columns, result=result)
+    assert rows[0]["scientificName"] == name
+    assert all(row["scientificName"] for row in rows)
+
+
+def test_after_a_correction_the_old_name_is_history(tmp_path):
+    columns = {"scientificName": "Olea europaea L.", "family": "Oleaceae", "identifiedBy": "Roux"}
+    answer = Determination("Quercus cf. ilex", "2026-05-01T10:00:00+00:00")
+    occurrence, old, _, person = one_occurrence(tmp_path, columns, determination=answer)
+    assert occurrence["scientificName"] == person["scientificName"] == "Quercus ilex"
+    assert occurrence["identificationQualifier"] == "cf."
+    assert occurrence["verbatimIdentification"] == answer.species
+    assert occurrence["previousIdentifications"] == "Olea europaea L."
+    assert not {"family", "identifiedBy"} & occurrence.keys()
+    assert columns.items() <= old.items()
+    confirmed = replace(answer, species="Olea europaea")
+    assert one_occurrence(tmp_path, columns, determination=confirmed)[0]["family"] == "Oleaceae"
+
+
+def test_an_archive_has_the_title_contact_and_licence_that_gbif_requires(tmp_path):
+    dataset = DatasetDescription("Oaks & <olives>", "Herbarium <h@example.org>", "cc by 4.0")
+    (tmp_path / "a.zip").write_bytes(b"".join(export("dwca", [OAK], COLUMNS, dataset)))
+    with DwCAReader(str(tmp_path / "a.zip")) as archive:
+        eml = archive.metadata.find("dataset")
+    assert eml.findtext("title") == dataset.title
+    assert [part.text for part in eml.find("contact")] == ["Herbarium", "h@example.org"]
+    assert "/licenses/by/4.0/" in eml.find("intellectualRights/para/ulink").get("url")
+    with pytest.raises(OptionError, match="CC0, CC-BY, CC-BY-NC"):
+        DatasetDescription(licence="CC-BY-SA")
+
+
+def test_cancelled_plants_and_none_of_these_are_readable():
+    cancelled = replace(FAILED, error=Notice("cancelled", "the batch was cancelled"))
+    rejected = replace(OAK, determination=Determination(None, "2026-05-01T10:00:00+00:00"))
+    rows = csv_rows([cancelled, FAILED, rejected], [])
+    assert [row["status"] for row in rows] == ["cancelled", "failed", "done"]
+    assert [row["determination"] for row in rows] == ["", "", "none of these"]
+
+
+SUSPECTS = [
+    replace(OAK, plant_id="sound", determination=Determination("Acer", "2026-05-01")),
+    FAILED,
+    replace(OAK, plant_id="1234567890123456789", columns={"status": "#N/A\x00"}),
+    replace(OAK, name_check=replace(OAK.name_check, probability=0.001)),
+]
+
+
+def test_a_workbook_has_suspects_first_ids_as_text_and_its_columns_explained():
+    results, meanings = openpyxl.load_workbook(io.BytesIO(exported("xlsx", SUSPECTS)))
+    header, *rows = results.values
+    assert [row[0] for row in rows] == ["007", "1234567890123456789", "=1+1", "sound"]
+    assert {cell.data_type for row in results for cell in row} == {"s", "n", "b"}
+    assert rows[0][header.index("name_probability")] == 0.001
+    explained = dict(list(meanings.values)[1:])
+    assert list(explained) == list(header) and all(explained.values())
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_libreoffice_opens_the_workbook(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(exported("xlsx", SUSPECTS))
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    as_utf8 = "csv:Text - txt - csv (StarCalc):44,34,76"
+    command = ["soffice", profile, "--headless", "--convert-to", as_utf8, "a.xlsx"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=180)
+    with (tmp_path / "a.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["plant_id"] for row in rows] == ["007", "1234567890123456789", "=1+1", "sound"]
+    assert rows[0]["Locality"] == OAK.columns["Locality"]

@@ -1,0 +1,109 @@
+"""The columns of results in a spreadsheet: what each holds, and its value for a plant."""
+
+from collections.abc import Sequence
+
+from leafset.datasets.collection import LIST_SEPARATOR
+from leafset.outcome import PlantOutcome
+from leafset.results import Notice, Result
+
+Cell = str | float | bool | None
+
+LEADING = {
+    "plant_id": "The plant's id, as it was given.",
+    "paths": "Its images.",
+}
+# Programs may count a CSV's columns, so new ones go at the end.
+TRAILING = {
+    "status": "done, failed or cancelled.",
+    "needs_review": "Whether a person should still look at this plant.",
+    "top_species": "The likeliest species.",
+    "top_probability": "The chance of that species, from 0 to 1.",
+    "confidence_set": "The species that the plant may be, likeliest first.",
+    "probabilities": "The chance of each of them.",
+    "set_size": "How many they are.",
+    "set_probability": "The chance that the set holds the right answer.",
+    "common_taxon": "The lowest taxon that holds all of them, if there is one.",
+    "common_taxon_rank": "species, genus or family.",
+    "name_check": "How the plant's label fares. in_set: it is among the candidates. outside_set: "
+    "the model knows that name and left it out. unknown_to_model: the model cannot judge it. "
+    "Empty: no label was checked.",
+    "name_probability": "The chance that the label is right. The lower, the likelier a mislabel.",
+    "confidence": "The level: how often such a set should hold the right answer.",
+    "method": "ranked: the shortest set. tree: one group of look-alikes.",
+    "calibrated": "Whether tests on held-out plants support that level.",
+    "unfamiliar": "The images are unlike the training leaves: another species, or no leaf.",
+    "leaves_used": "How many of the images counted.",
+    "model": "The id of the model that answered.",
+    "warnings": "Anything else to know, each with its code.",
+    "error_code": "Why the plant has no answer.",
+    "error_message": "The same, in words.",
+    "identification_id": "The plant's id on the service.",
+    "determined_species": "The name that a person settled on.",
+    "determined_at": "When they did.",
+    "determination": "What the person said: named, or none of these. Empty: nobody has answered.",
+    "checked_name": "The label that was checked, as it was given.",
+}
+
+
+def headers(users: Sequence[str]) -> dict[str, str]:
+    """Each of our columns' header. The user's keep their names, and ours give way."""
+    taken = {name.casefold() for name in users}
+
+    def free(name: str) -> str:
+        return free(f"leafset_{name}") if name in taken else name
+
+    return {name: free(name) for name in LEADING | TRAILING}
+
+
+def values(outcome: PlantOutcome) -> dict[str, Cell]:
+    """Those of our columns that apply."""
+    is_cancelled = outcome.error is not None and outcome.error.code == "cancelled"
+    ours: dict[str, Cell] = {
+        "plant_id": outcome.plant_id,
+        "paths": LIST_SEPARATOR.join(outcome.paths),
+        "status": "done" if outcome.result else "cancelled" if is_cancelled else "failed",
+        "needs_review": outcome.needs_review and not outcome.determination,
+        "identification_id": outcome.id,
+    }
+    if outcome.result:
+        ours |= _of_result(outcome.result)
+    if check := outcome.name_check:
+        ours |= {
+            "name_check": check.status,
+            "name_probability": check.probability,
+            "checked_name": check.label,
+        }
+    if answer := outcome.determination:
+        ours |= {
+            "determination": "named" if answer.species else "none of these",
+            "determined_species": answer.species,
+            "determined_at": answer.determined_at,
+        }
+    if error := outcome.error:
+        ours |= {"error_code": error.code, "error_message": error.message}
+    return ours
+
+
+def _of_result(result: Result) -> dict[str, Cell]:
+    candidates = result.confidence_set
+    return {
+        "top_species": candidates[0].species,
+        "top_probability": candidates[0].probability,
+        "confidence_set": LIST_SEPARATOR.join(result.species),
+        "probabilities": LIST_SEPARATOR.join(f"{c.probability:.4g}" for c in candidates),
+        "set_size": len(candidates),
+        "set_probability": result.set_probability,
+        "common_taxon": result.common_taxon.name if result.common_taxon else None,
+        "common_taxon_rank": result.common_taxon.rank if result.common_taxon else None,
+        "confidence": result.confidence,
+        "method": result.method,
+        "calibrated": result.calibrated,
+        "unfamiliar": result.unfamiliar,
+        "leaves_used": result.leaves_used,
+        "model": result.model,
+        "warnings": _listed(result.warnings),
+    }
+
+
+def _listed(notices: Sequence[Notice]) -> str:
+    return LIST_SEPARATOR.join(f"{notice.code}: {notice.message}" for notice in notices)

@@ -1,0 +1,1 @@
+"""A Darwin Core Archive: an occurrence per plant, and its identifications in an extension."""

@@ -1,0 +1,59 @@
+"""The machine's and a person's answers, as Darwin Core identifications."""
+
+from leafset.datasets.collection import LIST_SEPARATOR
+from leafset.names import parse_name
+from leafset.outcome import Determination
+from leafset.results import Result
+from leafset.wording import percent
+
+Record = dict[str, str]
+"""Values by term."""
+
+ANY_PLANT = {"scientificName": "Plantae", "taxonRank": "kingdom"}
+TERMS = (
+    *("scientificName", "taxonRank", "identifiedBy", "identificationVerificationStatus"),
+    *("identificationRemarks", "dateIdentified", "identificationQualifier"),
+    "verbatimIdentification",
+)
+
+
+def by_machine(result: Result) -> Record:
+    # An unfamiliar leaf is probably of none of its candidates, so their taxon is not claimed.
+    taxon = None if result.unfamiliar else result.common_taxon
+    candidates = [f"{c.species} ({c.probability:.3g})" for c in result.confidence_set]
+    remarks = (
+        f"Made by machine. Confidence set at level {result.confidence:g} "
+        f"({percent(result.confidence)}, {result.method}, "
+        f"{'calibrated' if result.calibrated else 'not calibrated'}): "
+        f"{LIST_SEPARATOR.join(candidates)}. Model {result.model}."
+    )
+    return {
+        **({"scientificName": taxon.name, "taxonRank": taxon.rank} if taxon else ANY_PLANT),
+        "identifiedBy": f"Leafset (machine), model {result.model}",
+        "identificationVerificationStatus": "unverified",
+        "identificationRemarks": " ".join([remarks, *(w.message for w in result.warnings)]),
+    }
+
+
+def by_person(answer: Determination) -> Record:
+    chosen = "Chosen" if answer.species else "Every candidate was rejected"
+    return {
+        **(named(answer.species) if answer.species else ANY_PLANT),
+        "identificationRemarks": f"{chosen} by a person who saw the machine's set.",
+        "dateIdentified": answer.determined_at,
+    }
+
+
+def named(text: str) -> Record:
+    """A name as it was typed. Darwin Core wants any doubt in a term of its own."""
+    name = parse_name(text)
+    if name.placeholder:
+        return ANY_PLANT | {"verbatimIdentification": text}
+    record = {"scientificName": text, "taxonRank": name.rank or ""}
+    if name.qualifier:
+        record |= {
+            "scientificName": " ".join(filter(None, (name.canonical, name.authorship))),
+            "identificationQualifier": name.qualifier,
+            "verbatimIdentification": text,
+        }
+    return record

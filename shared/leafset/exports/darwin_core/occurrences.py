@@ -1,0 +1,105 @@
+"""A plant as an occurrence, with the history of its names."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from leafset.datasets.collection import LIST_SEPARATOR
+from leafset.datasets.manifests.columns import name_layout
+from leafset.datasets.manifests.rows import ManifestRow
+from leafset.exports.darwin_core import identifications
+from leafset.exports.darwin_core.identifications import ANY_PLANT, Record, by_machine, by_person
+from leafset.exports.darwin_core.terms import (
+    IDENTIFICATION_TERMS,
+    TAXON_TERMS,
+    headers_by_term,
+    publishable,
+    terms_about_privacy,
+)
+from leafset.names import parse_name
+from leafset.outcome import PlantOutcome
+
+# A type specimen stays one, and a plant stays a plant, whatever it is renamed.
+_NAME_TERMS = {*IDENTIFICATION_TERMS, *TAXON_TERMS} - {"typeStatus", "kingdom", "nomenclaturalCode"}
+
+
+class Occurrences:
+    """For plants that have the user's `columns`."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self._headers = headers_by_term(columns)
+        self._name_layout = name_layout(columns)
+        own = ("occurrenceID", "basisOfRecord", "associatedMedia", *identifications.TERMS)
+        last = (*terms_about_privacy(columns), "previousIdentifications", "dynamicProperties")
+        self.core_terms = [*dict.fromkeys([*own, *self._headers, *last])]
+        former = (term for term in self._headers if term in _NAME_TERMS)
+        self.extension_terms = [*dict.fromkeys([*identifications.TERMS, *former])]
+
+    def describe(self, outcome: PlantOutcome) -> tuple[Record, list[Record]]:
+        """The occurrence, and its identifications from the oldest to the newest."""
+        users, others = publishable(outcome.columns, self._headers)
+        given = self._given(outcome, {t: users.pop(t) for t in list(users) if t in _NAME_TERMS})
+        machine = by_machine(outcome.result) if outcome.result else {}
+        person = by_person(outcome.determination) if outcome.determination else {}
+        current = _current(outcome, given, machine, person)
+        is_replaced = any(current.get(term) != value for term, value in given.items())
+        history = [ANY_PLANT | given if "scientificName" not in given else given] * is_replaced
+        old_name = given.get("verbatimIdentification") or given.get("scientificName")
+        if old_name and given.get("scientificName") != current["scientificName"]:
+            earlier = filter(None, (users.get("previousIdentifications"), old_name))
+            users["previousIdentifications"] = LIST_SEPARATOR.join(earlier)
+        media = LIST_SEPARATOR.join(outcome.paths)
+        occurrence = {
+            "occurrenceID": outcome.plant_id or outcome.id or media,
+            "basisOfRecord": "Occurrence",
+            "associatedMedia": media,
+            **current,
+            **users,
+            "dynamicProperties": _properties(outcome, others, users.get("dynamicProperties")),
+        }
+        return occurrence, [*history, *filter(None, (machine, person))]
+
+    def _given(self, outcome: PlantOutcome, terms: Record) -> Record:
+        """The identification that the plant came with. The user's own terms stay as they are."""
+        cells = tuple(outcome.columns.get(header, "") for header in self._name_layout.header)
+        label = ManifestRow(cells=cells, layout=self._name_layout).label
+        label = outcome.name_check.label if outcome.name_check else label
+        written = terms.pop("scientificName", None) or label
+        if not written:
+            return terms
+        name = written.partition(LIST_SEPARATOR)[0]
+        if parse_name(name).placeholder:
+            return {"verbatimIdentification": written} | terms
+        spelled_out = {"verbatimIdentification": written} if name != written else {}
+        return identifications.named(name) | spelled_out | terms
+
+
+def _current(outcome: PlantOutcome, given: Record, machine: Record, person: Record) -> Record:
+    """A person's answer stands over the label, and the label over the machine's answer."""
+    name = given.get("scientificName")
+    if outcome.determination and outcome.determination.species:
+        if name and parse_name(name).key == parse_name(person["scientificName"]).key:
+            taxon = {term: value for term, value in given.items() if term in TAXON_TERMS}
+            return person | taxon
+        return person
+    check = outcome.name_check
+    # "None of these" rejects the label only if that was one of them.
+    if person and (not name or (check and check.species and check.status == "in_set")):
+        return person
+    return given if name else machine or ANY_PLANT | given
+
+
+def _properties(outcome: PlantOutcome, columns: dict[str, str], written: str | None) -> str:
+    properties = {
+        "columns": columns,
+        "name_check": outcome.name_check and asdict(outcome.name_check),
+        "error": outcome.error and asdict(outcome.error),
+    }
+    properties = {name: value for name, value in properties.items() if value}
+    if not (properties and written):
+        return json.dumps(properties, ensure_ascii=False) if properties else written or ""
+    try:
+        users = dict(json.loads(written))
+    except (ValueError, TypeError, RecursionError):
+        users = {"dynamicProperties": written}
+    return json.dumps(users | properties, ensure_ascii=False)
