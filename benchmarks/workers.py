@@ -28,7 +28,8 @@ from benchmarks.deployed import (
     write_zip,
 )
 from leafset_platform.deployment import Deployment
-from leafset_platform.storage.images import BATCH_FOLDER, FOLDER
+from leafset_platform.storage.archives import BATCH_FOLDER
+from leafset_platform.storage.images import FOLDER
 from leafset_platform.workers.presence import count_workers
 from tests.support.processes import eventually
 from tests.support.servers import Servers, run_servers

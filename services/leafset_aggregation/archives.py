@@ -1,77 +1,96 @@
-"""The collector's work on batches' archives."""
+"""The collector's work on batches' zips. It makes no copies, so it works on a full disk."""
 
-from contextlib import suppress
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import PurePosixPath
 
 import sqlalchemy as sa
 
-from leafset.errors import ImageError
+from leafset.legacy.packed_entries import stored_entry
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import STALE_ARCHIVE, batches, leaves, now, plants
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import NotFound
+from leafset_platform.errors import Outage
 from leafset_platform.ids import made_before
-from leafset_platform.storage.images import (
-    BATCH_FOLDER,
-    StoredImage,
-    archive_blob,
-    digests_in_use,
-    lock_for_writing,
-    manifest_blob,
-    stream_original,
-)
-from leafset_platform.storage.streams import sequential_file
+from leafset_platform.logs import log
+from leafset_platform.storage.archives import BATCH_FOLDER, StoredArchive
 
-_PLANTS_PER_STEP = 100
-# An archive is stored before its row is, which may take hours.
+# S3 wipes by writing a part again, which could bring back what another worker has just removed.
+_LOCK = "archives"
+# A zip is stored before its row is, which may take hours.
 _UPLOAD_ALLOWANCE = timedelta(days=1)
 
 
 def collect_stale_archives(deployment: Deployment) -> None:
-    """Removes archives that hold a deleted image, once the other images are copied out."""
-    database = deployment.database
-    stale = sa.select(*batches.c["id", "deleted"]).where(STALE_ARCHIVE, batches.c.sealed)
-    for batch in database.read(stale.order_by(batches.c.deleted.desc())):
-        its_row = batches.c.id == batch.id
-        if not batch.deleted:
-            _copy_out_leaves(deployment, batch.id)
-        deployment.blobs.remove(archive_blob(batch.id), manifest_blob(batch.id))
-        database.write(batches.delete().where(its_row, batches.c.deleted))
-        database.write(
-            batches.update().where(its_row, ~batches.c.deleted).values(archive_stale=False)
-        )
+    """Removes the zips of deleted batches, and wipes deleted images from the others."""
+    stale = sa.select(*batches.c["id", "deleted", "size", "part_bytes", "wiped_bytes"]).where(
+        STALE_ARCHIVE, batches.c.sealed
+    )
+    for batch in deployment.database.read(stale.order_by(batches.c.deleted.desc())):
+        try:
+            (_remove if batch.deleted else _wipe)(deployment, batch)
+        except Outage as outage:
+            # A full store may refuse one batch's part and still take another's.
+            log(outage.message, logging.WARNING, code=outage.code, batch=batch.id)
 
 
 def collect_unreferenced_archives(deployment: Deployment) -> None:
+    names = defaultdict(list)
     for name in deployment.blobs.names(BATCH_FOLDER):
-        batch_id = PurePosixPath(name).stem
+        names[PurePosixPath(name).name.partition(".")[0]].append(name)
+    for batch_id, blobs in names.items():
         if made_before(batch_id, now() - _UPLOAD_ALLOWANCE) and not deployment.database.read(
             sa.select(batches.c.id).where(batches.c.id == batch_id)
         ):
-            deployment.blobs.remove(name)
+            deployment.blobs.remove(*blobs)
 
 
-def _copy_out_leaves(deployment: Deployment, batch_id: str) -> None:
-    database = deployment.database
-    members = sa.select(plants.c.id).where(plants.c.batch_id == batch_id).order_by(plants.c.id)
-    packed = sa.select(*leaves.c["id", "client_id", "digest", "size", "entry"]).where(
-        leaves.c.entry.is_not(None), ~leaves.c.deleted
+def _remove(deployment: Deployment, batch: Row) -> None:
+    with deployment.database.transaction(exclusive=_LOCK) as connection:
+        StoredArchive(batch.id, batch.part_bytes).remove(deployment.blobs, batch.size)
+        connection.execute(batches.delete().where(batches.c.id == batch.id))
+
+
+def _wipe(deployment: Deployment, batch: Row) -> None:
+    """Leaves only the images that are still in use: a sealed batch needs nothing else."""
+    database, blobs = deployment.database, deployment.blobs
+    archive = StoredArchive(batch.id, batch.part_bytes)
+    in_use = (
+        sa.select(leaves.c.entry)
+        .join_from(plants, leaves)
+        .where(plants.c.batch_id == batch.id, leaves.c.entry.is_not(None), ~leaves.c.deleted)
     )
-    last = ""
-    while some := database.read(members.where(plants.c.id > last).limit(_PLANTS_PER_STEP)):
-        for leaf in database.read(packed.where(leaves.c.plant_id.in_(row.id for row in some))):
-            _copy_out(deployment, leaf)
-        last = some[-1].id
+    kept = database.read(in_use)
+    gaps = defaultdict(list)
+    for gap in _gaps(kept, batch.size):
+        for span in archive.spans(*gap):
+            gaps[span.blob].append((span.start, span.end))
+    unused = {blob: sum(end - start for start, end in each) for blob, each in gaps.items()}
+    empty = {
+        part.blob for part in archive.spans(0, batch.size) if unused.get(part.blob) == part.end
+    }
+    with database.transaction(exclusive=_LOCK):
+        blobs.remove(archive.manifest, *empty)
+    for blob in gaps.keys() - empty:
+        if unused[blob] != (batch.wiped_bytes or {}).get(blob):
+            with database.transaction(exclusive=_LOCK):
+                blobs.wipe(blob, gaps[blob])
+    # If another image was deleted meanwhile, the batch stays stale.
+    still_kept = in_use.with_only_columns(sa.func.count()).scalar_subquery()
+    database.write(
+        batches.update()
+        .where(batches.c.id == batch.id, ~batches.c.deleted)
+        .values(wiped_bytes=unused, archive_stale=still_kept != len(kept))
+    )
 
 
-def _copy_out(deployment: Deployment, leaf: Row) -> None:
-    blobs = deployment.blobs
-    with deployment.database.transaction() as connection:
-        lock_for_writing(connection, leaf.client_id)
-        if digests_in_use(connection, leaf.client_id, {leaf.digest}):
-            # A damaged entry has nothing worth keeping.
-            with suppress(ImageError, NotFound):
-                file = sequential_file(stream_original(blobs, leaf.client_id, leaf))
-                blobs.put(StoredImage(leaf.client_id, leaf.digest).original, file, leaf.size)
-        connection.execute(leaves.update().where(leaves.c.id == leaf.id).values(entry=None))
+def _gaps(kept: Sequence[Row], size: int) -> Iterator[tuple[int, int]]:
+    """The start and the end of each range of the zip that lies between these leaves' entries."""
+    places = (stored_entry(leaf.entry["place"]) for leaf in kept)
+    position = 0
+    for start, length in sorted((place.start, place.length) for place in places):
+        yield position, start
+        position = start + length
+    yield position, size

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from leafset_aggregation.archives import collect_unreferenced_archives
 from leafset_platform.batches.lifecycle import delete_batches
+from leafset_platform.db.locks import in_lock_order
 from leafset_platform.db.tables import (
     DELETED_LEAF,
     DELETED_PLANT,
@@ -35,8 +36,9 @@ def collect_deleted(deployment: Deployment) -> None:
     for row in database.read(sa.select(leaves.c.client_id).where(DELETED_LEAF).distinct()):
         while _collect_leaves(deployment, row.client_id):
             pass
+    bare = ~sa.exists().where(leaves.c.plant_id == plants.c.id)
     database.write(
-        plants.delete().where(DELETED_PLANT, ~sa.exists().where(leaves.c.plant_id == plants.c.id))
+        plants.delete().where(in_lock_order(plants, DELETED_PLANT, bare, skip_locked=True))
     )
 
 
@@ -55,11 +57,11 @@ def expire_old(deployment: Deployment) -> None:
             ~sa.exists().where(plants.c.batch_id == batches.c.id, in_use),
         )
     old = (~plants.c.deleted, plants.c.batch_id.is_(None), plants.c.updated_at < limit, ~QUEUED)
-    some = sa.select(plants.c.id).where(*old).limit(_ROWS_PER_STEP).correlate(None)
-    while True:
+    while some := deployment.database.read(
+        sa.select(plants.c.id).where(*old).limit(_ROWS_PER_STEP)
+    ):
         with deployment.database.transaction() as connection:
-            if not delete_plants(connection, plants.c.id.in_(some), *old):
-                return
+            delete_plants(connection, plants.c.id.in_([plant.id for plant in some]), *old)
 
 
 def collect_unreferenced(deployment: Deployment) -> None:
@@ -96,19 +98,17 @@ def _collect_leaves(deployment: Deployment, client_id: str) -> bool:
     with deployment.database.transaction() as connection:
         if not try_lock_for_removal(connection, client_id):
             return False
-        some = (
-            sa.select(leaves.c.id)
+        removed = connection.execute(
+            sa.select(*leaves.c["id", "digest", "entry"])
             .where(DELETED_LEAF, leaves.c.client_id == client_id)
             .limit(_IMAGES_PER_LOCK)
-            .correlate(None)
-        )
-        removed = connection.execute(
-            leaves.delete().where(leaves.c.id.in_(some)).returning(*leaves.c["digest", "entry"])
         ).all()
-        if holders := {leaf.entry["batch_id"] for leaf in removed if leaf.entry}:
-            connection.execute(
-                batches.update().where(batches.c.id.in_(holders)).values(archive_stale=True)
-            )
+        holders = {leaf.entry["batch_id"] for leaf in removed if leaf.entry}
+        stale = in_lock_order(batches, batches.c.id.in_(holders))
+        connection.execute(batches.update().where(stale).values(archive_stale=True))
+        # Skipping a locked leaf, since whoever holds it may be waiting for the client's row.
+        chosen = leaves.c.id.in_([leaf.id for leaf in removed])
+        connection.execute(leaves.delete().where(in_lock_order(leaves, chosen, skip_locked=True)))
         digests = {leaf.digest for leaf in removed if leaf.digest}
         _remove_unused(deployment, connection, client_id, digests)
     return bool(removed)

@@ -15,6 +15,7 @@ from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log, log_exception
 from leafset_platform.plants.records import PlantRecord, load_plants
 from leafset_platform.plants.review import review_columns
+from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.webhooks.lifecycle import queue_plant_event, wake_senders
 from leafset_platform.workers.tallies import ERRORS, SET_SIZE, STAGE_SECONDS
 
@@ -65,6 +66,9 @@ def fuse_plant(deployment: Deployment, plant: PlantRecord) -> None:
 
 def _finish(deployment: Deployment, plant: PlantRecord, changes: Parameters) -> bool:
     with deployment.database.transaction() as connection:
+        if plant.callback_url:
+            # The event's foreign key would take this lock after the plant's, which is out of order.
+            lock_for_writing(connection, plant.client_id)
         if connection.execute(_FINISH, changes).first() is None:
             return False
         if plant.callback_url:

@@ -60,6 +60,7 @@ def create_app(deployment: Deployment, keyless_caller: Caller | None = None) -> 
         version=version("leafset"),
         lifespan=lifespan,
         responses=PROBLEM_RESPONSES,
+        docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )

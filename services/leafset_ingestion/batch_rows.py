@@ -14,6 +14,7 @@ from leafset.serialising import to_json
 from leafset_platform.batches.lifecycle import CANCELLED
 from leafset_platform.db.database import Row
 from leafset_platform.ids import member_id
+from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.storage.images import needs_working_copy
 
 Values = dict[str, object]
@@ -78,7 +79,10 @@ def _leaf_values(batch: Row, leaf: Leaf) -> Values:
             file = {
                 "digest": hashlib.sha256(f"{batch.digest}:{place.start}".encode()).hexdigest(),
                 "size": place.size,
-                "entry": {"batch_id": batch.id, "place": to_json(place)},
+                "entry": {
+                    **to_json(StoredArchive(batch.id, batch.part_bytes)),
+                    "place": to_json(place),
+                },
             }
         except ImageError as error:
             problem = problem or error

@@ -19,9 +19,9 @@ from leafset_platform.errors import NotFound, Outage
 from leafset_platform.logs import log, log_exception
 from leafset_platform.queue.backlog import release
 from leafset_platform.queue.names import UNPACKING, queue_of
+from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.storage.blobs import read_blob
-from leafset_platform.storage.images import archive_blob, lock_for_writing, manifest_blob
-from leafset_platform.storage.streams import seekable_file
+from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.webhooks.lifecycle import wake_senders
 from leafset_platform.workers.leases import MAX_CRASHES, Lease, claiming
 from leafset_platform.workers.worker import Worker
@@ -97,13 +97,11 @@ class Unpacker:
 
     def _read(self, batch: Row) -> tuple[Collection, list[Plant]]:
         blobs = self._deployment.blobs
-        archive = seekable_file(
-            lambda start, length: b"".join(blobs.stream(archive_blob(batch.id), start, length)),
-            batch.size,
-        )
+        stored = StoredArchive(batch.id, batch.part_bytes)
+        archive = stored.open(blobs, batch.size)
         manifest = None
         if batch.manifest_name:
-            manifest = ManifestFile(batch.manifest_name, read_blob(blobs, manifest_blob(batch.id)))
+            manifest = ManifestFile(batch.manifest_name, read_blob(blobs, stored.manifest))
         settings = self._deployment.settings
         return read_contents(archive, batch.filename, manifest, batch.field_headers, settings)
 

@@ -14,7 +14,7 @@ from leafset_platform.db.database import Database
 from leafset_platform.db.tables import models
 from leafset_platform.deployment import Deployment
 from leafset_platform.models import lifecycle as registry
-from leafset_platform.storage import images
+from leafset_platform.storage import archives, images
 
 STARTER_NAME = "starter"
 
@@ -63,7 +63,7 @@ def migrate(database: Database) -> None:
 
 def _refuse_blobs_without_records(deployment: Deployment) -> None:
     """On an empty database, the collector would take them for leftovers and remove them."""
-    folders = (images.FOLDER, images.BATCH_FOLDER, registry.FOLDER)
+    folders = (images.FOLDER, archives.BATCH_FOLDER, registry.FOLDER)
     # Blobs first: another process that is provisioning makes its tables before its first blob.
     has_blobs = any(any(deployment.blobs.names(folder)) for folder in folders)
     if has_blobs and not _has_tables(deployment.database):

@@ -5,9 +5,9 @@ import sqlalchemy as sa
 
 from leafset_platform.db.tables import batches, leaves, plants
 from leafset_platform.storage.blobs import write_blob
-from leafset_platform.storage.images import StoredImage, archive_blob
+from leafset_platform.storage.images import StoredImage
 from tests.support.api import assert_problem, finished, identify, leaf, submit, url_of
-from tests.support.batches import submit_batch
+from tests.support.batches import archive_blob, submit_batch
 from tests.support.gates import Gate
 from tests.support.models import starter_variant
 from tests.support.processes import eventually

@@ -16,8 +16,8 @@ from leafset_platform.db.tables import batches, leaves, plants
 from leafset_platform.errors import Conflict, TooManyRequests
 from leafset_platform.plants.lifecycle import SETTLED
 from leafset_platform.queue.names import UNPACKING
-from leafset_platform.storage.images import archive_blob, read_original
-from tests.support.batches import batch_row, set_batch, store_batch, unpack
+from leafset_platform.storage.images import read_original
+from tests.support.batches import archive_blob, batch_row, set_batch, store_batch, unpack
 from tests.support.models import starter_variant
 from tests.support.plants import configure, leaf_rows
 from tests.support.queues import take_messages

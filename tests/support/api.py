@@ -79,6 +79,10 @@ def finished(api, url):
     return eventually(check, f"{url} to finish")
 
 
+def listed(api, **filters):
+    return [plant["id"] for plant in api.get(IDENTIFICATIONS, params=filters).json()["items"]]
+
+
 def url_of(plant):
     return f"{IDENTIFICATIONS}/{plant['id']}"
 

@@ -8,6 +8,7 @@ from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import batches
+from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.workers.worker import Worker
 from tests.support.plants import MemoryFile
 from tests.support.zips import zip_bytes
@@ -59,6 +60,11 @@ def store_batch(deployment, entries, manifest=None, client="herbarium", **fields
         manifest and MemoryFile(manifest, "manifest.csv"),
     )
     return batch
+
+
+def archive_blob(batch_id):
+    """The first part of a batch's zip, which is all of a small one."""
+    return next(StoredArchive(batch_id).spans(0, 1)).blob
 
 
 def unpack(deployment, batch):

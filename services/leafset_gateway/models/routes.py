@@ -48,7 +48,9 @@ def list_models(
 @router.post(
     "",
     status_code=201,
-    responses={200: {"model": ModelSummary, "description": "This model was here already."}},
+    responses={
+        200: {"model": ModelSummary, "description": "It was here already, and takes `name`."}
+    },
     openapi_extra=multipart_body(_FILE_SCHEMA, ModelForm),
 )
 async def upload_model(
@@ -116,7 +118,7 @@ def get_reference_picture(
 
 def _add(models: ModelRegistry, file: Upload, name: str | None) -> tuple[ModelSummary, bool]:
     try:
-        model_id, new = models.add(file.read(), name)
+        model_id, new = models.add(file.read(), name, rename=True)
     except ModelError as error:
         raise ModelError(error.code, f"{file.filename}: {error.message}") from None
     return models.find(model_id), new

@@ -1,9 +1,10 @@
 """Accepting, cancelling, retrying, finishing and deleting a batch.
 
-Each change locks the batch's row first, as the unpacker does before it adds plants.
+Each change locks the client's row and the batch's before it touches any plant; see `db.locks`.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +15,7 @@ from leafset.serialising import to_json
 from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
 from leafset_platform.clients.submissions import Submission, find_repeated
 from leafset_platform.db.database import Clock, Row
+from leafset_platform.db.locks import in_lock_order
 from leafset_platform.db.tables import QUEUED, RUNNING_BATCH, batches, leaves, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, Outage, TooManyRequests, Unavailable
@@ -22,7 +24,8 @@ from leafset_platform.plants.lifecycle import SETTLED, ImageFile, delete_plants
 from leafset_platform.plants.review import DETERMINED, UNCONCLUDED
 from leafset_platform.queue.backlog import check_room, dispatch
 from leafset_platform.queue.names import UNPACKING
-from leafset_platform.storage.images import archive_blob, manifest_blob
+from leafset_platform.storage.archives import PART_BYTES, StoredArchive
+from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.webhooks.lifecycle import queue_event, wake_senders
 
 CANCELLED = {"code": "cancelled", "message": "the batch was cancelled"}
@@ -54,14 +57,22 @@ def accept_batch(
     with database.connection() as connection:
         check_room(connection, settings, batch.client_id, leaf_count)
     # No other record shares these blobs, so they can be stored without the client's lock.
-    deployment.blobs.put(archive_blob(batch.id), archive.open(), archive.size)
-    if manifest:
-        deployment.blobs.put(manifest_blob(batch.id), manifest.open(), manifest.size)
+    stored = StoredArchive(batch.id, PART_BYTES)
+    try:
+        stored.store(deployment.blobs, archive.open(), archive.size)
+        if manifest:
+            deployment.blobs.put(stored.manifest, manifest.open(), manifest.size)
+    except Outage:
+        # If the disk is full, the parts that were stored must not keep it so.
+        with suppress(Outage):
+            stored.remove(deployment.blobs, archive.size)
+        raise
     row = batches.insert().values(
         **to_json(batch),
         filename=archive.filename,
         digest=archive.digest,
         size=archive.size,
+        part_bytes=stored.part_bytes,
         manifest_name=manifest.filename if manifest else None,
         reserved_leaves=leaf_count,
         due=Clock(),
@@ -76,7 +87,7 @@ def accept_batch(
         raise
     except (sa.exc.IntegrityError, TooManyRequests, Unavailable):
         # The same request or another got there first, or the model was removed just now.
-        deployment.blobs.remove(archive_blob(batch.id), manifest_blob(batch.id))
+        stored.remove(deployment.blobs, archive.size)
         if earlier := find_repeated(database, batches, batch):
             return earlier
         deployment.models.find(batch.model_id)
@@ -95,7 +106,7 @@ def cancel_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
             raise Conflict("batch_finished", f"the batch is already {batch.status}")
         connection.execute(
             plants.update()
-            .where(plants.c.batch_id == batch_id, QUEUED)
+            .where(in_lock_order(plants, plants.c.batch_id == batch_id, QUEUED))
             .values(status="cancelled", error=CANCELLED, updated_at=now())
         )
         stopped = sa.select(plants.c.id).where(
@@ -103,7 +114,9 @@ def cancel_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
         )
         connection.execute(
             leaves.update()
-            .where(leaves.c.plant_id.in_(stopped), leaves.c.stage.is_not(None))
+            .where(
+                in_lock_order(leaves, leaves.c.plant_id.in_(stopped), leaves.c.stage.is_not(None))
+            )
             .values({**SETTLED, "error": CANCELLED})
         )
         end_batch(connection, batch_id, "cancelled")
@@ -114,7 +127,7 @@ def retry_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
     """Sends failed and cancelled leaves through again, except those of determined plants."""
     failed_leaf = leaves.c.error.is_not(None) & ~leaves.c.refused & ~leaves.c.deleted
     has_leaf = sa.exists().where(leaves.c.plant_id == plants.c.id, ~leaves.c.deleted)
-    worth_retrying = (
+    worth_retrying = ~plants.c.deleted & (
         (plants.c.status == "cancelled")
         | (has_leaf.where(failed_leaf) & ~DETERMINED)
         | ((plants.c.status == "failed") & has_leaf.where(leaves.c.evidence.is_not(None)))
@@ -123,13 +136,13 @@ def retry_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
         batch = _lock(connection, client_id, batch_id)
         retried = connection.execute(
             plants.update()
-            .where(plants.c.batch_id == batch_id, ~plants.c.deleted, worth_retrying)
+            .where(in_lock_order(plants, plants.c.batch_id == batch_id, worth_retrying))
             .values(**UNCONCLUDED, revision=plants.c.revision + 1, updated_at=now())
         ).rowcount
         waiting = sa.select(plants.c.id).where(plants.c.batch_id == batch_id, QUEUED)
         connection.execute(
             leaves.update()
-            .where(leaves.c.plant_id.in_(waiting), failed_leaf)
+            .where(in_lock_order(leaves, leaves.c.plant_id.in_(waiting), failed_leaf))
             .values(stage="ingestion", lane="bulk", error=None)
         )
         if retried or batch.status != "done":
@@ -147,6 +160,7 @@ def finish_batches(deployment: Deployment) -> None:
     """Ends every batch that is unpacked and has no plant left to conclude."""
     for ready in deployment.database.read(_READY):
         with deployment.database.transaction() as connection:
+            lock_for_writing(connection, ready.client_id)
             connection.execute(_LOCKED.where(batches.c.id == ready.id))
             # Asked again under the lock, since a retry may have come between.
             if connection.execute(_READY.where(batches.c.id == ready.id)).first():
@@ -184,8 +198,8 @@ def end_batch(
 
 def delete_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
     with deployment.database.transaction() as connection:
-        if not delete_batches(connection, batches.c.id == batch_id, owned_by(client_id)):
-            raise batch_not_found()
+        _lock(connection, client_id, batch_id)
+        delete_batches(connection, batches.c.id == batch_id)
 
 
 def delete_batches(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
@@ -193,7 +207,7 @@ def delete_batches(connection: sa.Connection, *conditions: sa.ColumnElement[bool
     deleted = list(
         connection.scalars(
             batches.update()
-            .where(~batches.c.deleted, *conditions)
+            .where(in_lock_order(batches, ~batches.c.deleted, *conditions))
             .values(
                 deleted=True,
                 archive_stale=True,
@@ -214,12 +228,13 @@ _LOCKED = sa.select(batches).with_for_update(key_share=True)
 _FIRST_QUEUED = (
     sa.select(plants.c.id).where(plants.c.batch_id == batches.c.id, QUEUED).order_by(plants.c.id)
 )
-_READY = sa.select(batches.c.id).where(
+_READY = sa.select(batches.c.id, batches.c.client_id).where(
     RUNNING_BATCH, batches.c.sealed, _FIRST_QUEUED.limit(1).scalar_subquery().is_(None)
 )
 
 
 def _lock(connection: sa.Connection, client_id: str, batch_id: str) -> Row:
+    lock_for_writing(connection, client_id)
     batch = connection.execute(_LOCKED.where(batches.c.id == batch_id, owned_by(client_id))).first()
     if batch is None:
         raise batch_not_found()

@@ -10,5 +10,12 @@ def in_lock_order(
     table: sa.Table, *conditions: sa.ColumnElement[bool], skip_locked: bool = False
 ) -> sa.ColumnElement[bool]:
     """Selects several rows for an UPDATE, which by itself would lock them in any order."""
-    rows = sa.select(table.c.id).where(*conditions).order_by(table.c.id).correlate(None)
-    return table.c.id.in_(rows.with_for_update(key_share=True, skip_locked=skip_locked))
+    return table.c.id.in_(locking(table, *conditions, skip_locked=skip_locked))
+
+
+def locking(
+    table: sa.Table, *conditions: sa.ColumnElement[bool], skip_locked: bool = False
+) -> sa.Select[str]:
+    # Ordered by the bare id, PostgreSQL might walk the whole table by its primary key.
+    rows = sa.select(table.c.id).where(*conditions).order_by(table.c.id + "").correlate(None)
+    return rows.with_for_update(key_share=True, skip_locked=skip_locked)

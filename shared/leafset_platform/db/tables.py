@@ -68,6 +68,13 @@ models = sa.Table(
     sa.Column("created_at", Timestamp, nullable=False, default=now),
 )
 
+former_names = sa.Table(
+    "former_names",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("model_id", sa.ForeignKey("models.id", ondelete="CASCADE"), nullable=False),
+)
+
 # A stack: the last row is the active model, and a rollback removes it.
 activations = sa.Table(
     "activations",
@@ -100,6 +107,7 @@ batches = sa.Table(
     sa.Column("filename", sa.Text, nullable=False),
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("part_bytes", sa.Integer),
     sa.Column("manifest_name", sa.Text),
     sa.Column("field_headers", _JSON),
     sa.Column("status", sa.Text, nullable=False, default="queued"),
@@ -115,8 +123,10 @@ batches = sa.Table(
     # When the unpacker's lease runs out. With no lease, when the batch was last queued.
     sa.Column("due", sa.Double),
     sa.Column("crashes", sa.Integer, nullable=False, default=0),
-    # The archive holds an image that was deleted, so it must go.
+    # The zip holds an image that was deleted and has yet to be wiped.
     sa.Column("archive_stale", sa.Boolean, nullable=False, default=False),
+    # How many bytes of each part have been wiped, by the name of its blob.
+    sa.Column("wiped_bytes", _JSON),
     sa.Column("created_at", Timestamp, nullable=False, default=now),
     sa.Column("updated_at", Timestamp, nullable=False, default=now),
     sa.Column("deleted", sa.Boolean, nullable=False, default=False),

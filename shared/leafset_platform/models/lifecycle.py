@@ -10,7 +10,7 @@ from leafset.errors import OptionError
 from leafset.model.file import model_from_bytes
 from leafset.model.model import Model
 from leafset_platform.db.database import Database, Row
-from leafset_platform.db.tables import activations, batches, models, plants
+from leafset_platform.db.tables import activations, batches, former_names, models, plants
 from leafset_platform.errors import Conflict, NotFound, Outage
 from leafset_platform.models.records import ModelSummary
 from leafset_platform.storage.blobs import BlobStore, read_blob, write_blob
@@ -32,17 +32,22 @@ class ModelRegistry:
         # An id is a hash of the content, so a loaded model is never stale.
         self.load = lru_cache(maxsize=3)(self._load)
 
-    def add(self, data: bytes, name: str | None = None) -> tuple[str, bool]:
-        """Validates and stores a model file. Gives its id, and whether it is new."""
+    def add(
+        self, data: bytes, name: str | None = None, *, rename: bool = False
+    ) -> tuple[str, bool]:
+        """Validates and stores a model file. Gives its id, and whether it is new.
+
+        With `rename`, a model that is already stored takes `name`, and answers to its old one too.
+        """
         if name is not None and not re.fullmatch(NAME_PATTERN, name):
             raise OptionError("invalid_name", "name: use up to 64 letters, digits, . _ and -")
         model = model_from_bytes(data)
         with self._database.transaction(exclusive=LOCK) as connection:
-            new = connection.scalar(sa.select(models.c.id).where(models.c.id == model.id)) is None
-            if new:
+            its_row = models.c.id == model.id
+            old_name = connection.scalar(sa.select(models.c.name).where(its_row))
+            if old_name is None:
                 name = name or model.id
-                if connection.execute(_named(name)).first():
-                    raise Conflict("model_name_taken", f"name: another model is called {name}")
+                _free_name(connection, name, model.id)
                 connection.execute(
                     models.insert().values(
                         id=model.id,
@@ -52,8 +57,12 @@ class ModelRegistry:
                         species_count=len(model.species),
                     )
                 )
+            elif rename and name and name != old_name:
+                _free_name(connection, name, model.id)
+                connection.execute(models.update().where(its_row).values(name=name))
+                connection.execute(former_names.insert().values(name=old_name, model_id=model.id))
             write_blob(self._blobs, f"{FOLDER}/{model.id}", data)
-        return model.id, new
+        return model.id, old_name is None
 
     def page(self, after: str = "", limit: int | None = None) -> list[ModelSummary]:
         query = _ALL.where(models.c.id > after).order_by(models.c.id).limit(limit)
@@ -106,7 +115,17 @@ class ModelRegistry:
 
 
 def _named(id_or_name: str) -> sa.Executable:
-    return _ALL.where((models.c.id == id_or_name) | (models.c.name == id_or_name))
+    renamed = sa.select(former_names.c.model_id).where(former_names.c.name == id_or_name)
+    return _ALL.where(
+        (models.c.id == id_or_name) | (models.c.name == id_or_name) | models.c.id.in_(renamed)
+    )
+
+
+def _free_name(connection: sa.Connection, name: str, model_id: str) -> None:
+    """A name that another model only used to have can be taken."""
+    connection.execute(former_names.delete().where(former_names.c.name == name))
+    if any(other.id != model_id for other in connection.execute(_named(name)).all()):
+        raise Conflict("model_name_taken", f"name: another model is called {name}")
 
 
 def _first(rows: Iterable[Row], id_or_name: str) -> ModelSummary:

@@ -15,6 +15,7 @@ from leafset.serialising import from_json, to_json
 from leafset_platform.checkpoints import checkpoint
 from leafset_platform.clients.submissions import Submission, find_repeated
 from leafset_platform.db.database import Clock, Database, Row
+from leafset_platform.db.locks import in_lock_order, locking
 from leafset_platform.db.tables import leaves, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
@@ -86,7 +87,6 @@ def add_leaves(
 ) -> None:
     lane = choose_lane(deployment, client_id, len(new_leaves))
     with deployment.database.transaction() as connection:
-        lock_for_writing(connection, client_id)
         plant = _revise(connection, client_id, plant_id, request_id)
         count, last = connection.execute(
             sa.select(sa.func.count(), sa.func.max(leaves.c.position)).where(_leaves_of(plant_id))
@@ -171,17 +171,15 @@ def delete_plant(deployment: Deployment, client_id: str, plant_id: str) -> None:
 
 def delete_plants(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
     """Marks plants and their leaves for the collector. From then on nobody sees them."""
-    deleted = list(
-        connection.scalars(
-            plants.update()
-            .where(~plants.c.deleted, *conditions)
-            .values(deleted=True, status="cancelled", idempotency_key=None)
-            .returning(plants.c.id)
-        )
+    chosen = (~plants.c.deleted, *conditions)
+    deleted = list(connection.scalars(locking(plants, *chosen)))
+    theirs = leaves.c.plant_id.in_(sa.select(plants.c.id).where(*chosen))
+    connection.execute(_DELETE_LEAVES.where(in_lock_order(leaves, theirs)))
+    connection.execute(
+        plants.update()
+        .where(*chosen)
+        .values(deleted=True, status="cancelled", idempotency_key=None)
     )
-    for start in range(0, len(deleted), _IDS_PER_STATEMENT):
-        some = deleted[start : start + _IDS_PER_STATEMENT]
-        connection.execute(_DELETE_LEAVES.where(leaves.c.plant_id.in_(some)))
     return deleted
 
 
@@ -197,7 +195,6 @@ def leaf_not_found() -> NotFound:
     return NotFound("leaf_not_found", "the identification has no such leaf")
 
 
-_IDS_PER_STATEMENT = 5000
 _BLANK = {"features_key": None, "features": None, "evidence": None, "error": None}
 _INSERT_LEAVES = leaves.insert().values(stage="ingestion", due=Clock())
 _DELETE_LEAVES = leaves.update().values({**SETTLED, **_BLANK, "deleted": True})
@@ -241,6 +238,7 @@ def _store_leaves(
 
 
 def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> NewPlant:
+    lock_for_writing(connection, client_id)
     plant = connection.execute(
         plants.update()
         .where(plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)

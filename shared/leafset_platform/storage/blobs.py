@@ -4,7 +4,7 @@ import io
 import os
 import tempfile
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -14,6 +14,9 @@ from leafset_platform.storage.space import Reserve, is_disk_full
 
 PIECE = 256 * 1024
 _ABANDONED_SECONDS = 3600
+
+Ranges = Sequence[tuple[int, int]]
+"""Each has a start and an end. They ascend, and do not overlap."""
 
 
 class BlobStore(Protocol):
@@ -32,6 +35,9 @@ class BlobStore(Protocol):
 
     def stream(self, name: str, start: int = 0, length: int = 0) -> Generator[bytes, None, None]:
         """A `length` of 0 reads to the end. The first step raises `NotFound` if there is none."""
+
+    def wipe(self, name: str, ranges: Ranges) -> None:
+        """Overwrites parts of a blob with zeros. A missing blob is no error."""
 
     def remove(self, *names: str) -> None:
         """A missing blob is no error."""
@@ -99,6 +105,15 @@ class FolderStore:
                 end = start + length if length else file.seek(0, os.SEEK_END)
                 for position in range(file.seek(start), end, PIECE):
                     yield file.read(min(PIECE, end - position))
+
+    def wipe(self, name: str, ranges: Ranges) -> None:
+        """In place, which takes no free space."""
+        with self._failures(), suppress(FileNotFoundError), (self._root / name).open("r+b") as file:
+            for start, end in ranges:
+                for position in range(file.seek(start), end, PIECE):
+                    file.write(bytes(min(PIECE, end - position)))
+            file.flush()
+            os.fsync(file.fileno())
 
     def remove(self, *names: str) -> None:
         with self._failures():

@@ -1,21 +1,20 @@
 """Where a client's images are kept, and the lock that keeps the collector off new ones."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from leafset.legacy.packed_entries import stored_entry
+from leafset.serialising import from_json
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import clients, leaves
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import NotFound
 from leafset_platform.plants.records import LeafRecord
+from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.storage.blobs import BlobStore, write_blob
 
 FOLDER = "images"
-BATCH_FOLDER = "batches"
 
 # Decoding a larger file costs more than passing its pixels on through storage.
 _WORKING_COPY_BYTES = 1_000_000
@@ -58,27 +57,18 @@ class StoredImage:
         return self.working_copy, self.thumbnail, self.original
 
 
-def archive_blob(batch_id: str) -> str:
-    return f"{BATCH_FOLDER}/{batch_id}.zip"
-
-
-def manifest_blob(batch_id: str) -> str:
-    return f"{BATCH_FOLDER}/{batch_id}.manifest"
-
-
 def stream_original(blobs: BlobStore, client_id: str, leaf: LeafRecord | Row) -> Iterator[bytes]:
     """A leaf's file. Raises `NotFound`, or `ImageError` if it is damaged inside its archive."""
-    if leaf.entry:
-        place = stored_entry(leaf.entry["place"])
-        # The collector may just have moved the file out of the archive.
-        with suppress(NotFound):
-            pieces = blobs.stream(archive_blob(leaf.entry["batch_id"]), place.start, place.length)
-            yield from place.unpack(pieces)
-            # Read to its end, the connection can be used again.
-            for _ in pieces:
-                pass
-            return
-    yield from blobs.stream(StoredImage(client_id, str(leaf.digest)).original)
+    if not leaf.entry:
+        yield from blobs.stream(StoredImage(client_id, str(leaf.digest)).original)
+        return
+    place = stored_entry(leaf.entry["place"])
+    archive = from_json(StoredArchive, leaf.entry)
+    pieces = archive.stream(blobs, place.start, place.length)
+    yield from place.unpack(pieces)
+    # A connection can be used again only once its answer has been read to the end.
+    for _ in pieces:
+        pass
 
 
 def read_original(blobs: BlobStore, leaf: Row) -> bytes:

@@ -7,7 +7,7 @@ import logging
 import os
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
 from http import HTTPStatus
@@ -21,11 +21,12 @@ from minio.deleteobjects import DeleteObject
 from minio.error import MinioException, S3Error
 
 from leafset.errors import OptionError
-from leafset_platform.errors import DiskFull, Outage
+from leafset_platform.errors import DiskFull, NotFound, Outage
 from leafset_platform.logs import log
 from leafset_platform.settings import Backends
-from leafset_platform.storage.blobs import PIECE, blob_missing, pieces, write_blob
+from leafset_platform.storage.blobs import PIECE, Ranges, blob_missing, pieces, write_blob
 from leafset_platform.storage.s3_credentials import credentials_of
+from leafset_platform.storage.streams import sequential_file
 
 _CONNECT_SECONDS, _READ_SECONDS = 2, 4
 # S3 takes no more in one request.
@@ -116,6 +117,13 @@ class S3Store:
                 response.close()
                 response.release_conn()
 
+    def wipe(self, name: str, ranges: Ranges) -> None:
+        """S3 cannot change an object, so it is replaced. That takes room for a moment."""
+        with suppress(NotFound), self._failures():
+            size = self._client.stat_object(self._bucket, name).size or 0
+            with closing(self.stream(name)) as content:
+                self.put(name, sequential_file(_zeroed(sequential_file(content), ranges)), size)
+
     def remove(self, *names: str) -> None:
         with self._failures():
             for refusal in self._client.remove_objects(self._bucket, map(DeleteObject, names)):
@@ -200,6 +208,15 @@ class S3Store:
             self._may_be_full = True
             return DiskFull("storage", "the object store")
         return Outage("storage", f"it answered {code}; {_ADVICE.get(code, 'try again shortly')}")
+
+
+def _zeroed(file: BinaryIO, ranges: Ranges) -> Iterator[bytes]:
+    position = 0
+    for start, end in ranges:
+        yield from pieces(file, start - position)
+        yield from (bytes(len(piece)) for piece in pieces(file, end - start))
+        position = end
+    yield from iter(lambda: file.read(PIECE), b"")
 
 
 def _parse_endpoint(endpoint: str) -> tuple[str, bool]:

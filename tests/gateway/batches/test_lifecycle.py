@@ -1,5 +1,6 @@
 """Following, cancelling, retrying and deleting a batch, and who may."""
 
+from leafset_platform.storage.blobs import read_blob
 from tests.support.api import IDENTIFICATIONS, HeldLeaf, assert_problem, finished, leaf
 from tests.support.batches import BATCHES, counts, post_batch, results, submit_batch
 from tests.support.processes import eventually
@@ -34,12 +35,13 @@ def test_a_running_batch_has_partial_results_and_can_be_cancelled_and_resumed(ap
     assert_problem(api.post(f"{url}/cancel"), 409, "batch_finished")
 
 
-def test_a_deleted_plant_takes_the_archive_with_it_but_not_the_other_images(service, api):
+def test_a_deleted_plants_image_is_wiped_and_the_others_stay(service, api):
     url = submit_batch(api, {"doomed.jpg": b"doomed", "kept.jpg": leaf()})
     finished(api, url)
     doomed, kept = (f"{IDENTIFICATIONS}/{line['id']}" for line in results(api, url))
     api.delete(doomed)
-    eventually(lambda: not stored(service, url), "the archive to go")
+    [archive] = stored(service, url)
+    eventually(lambda: read_blob(service.deployment.blobs, archive).startswith(bytes(46)))
     assert api.get(api.get(kept).json()["leaves"][0]["image_url"]).content == leaf()
     assert counts(api.get(url).json()) == ("done", 1, 1, 0)
 

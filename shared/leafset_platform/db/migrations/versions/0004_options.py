@@ -17,6 +17,17 @@ def upgrade() -> None:
     _delete_unanswered_plants()
     op.add_column("webhooks", sa.Column("lease", sa.Text()))
     op.drop_column("leaves", "content")
+    op.add_column("batches", sa.Column("part_bytes", sa.Integer()))
+    op.add_column("batches", sa.Column("wiped_bytes", sa.JSON()))
+    op.create_table(
+        "former_names",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_former_names"),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name="fk_former_names_model_id", ondelete="CASCADE"
+        ),
+    )
     build = "json_object" if op.get_bind().dialect.name == "sqlite" else "json_build_object"
     for table, columns in _OPTIONS.items():
         op.add_column(table, sa.Column("options", sa.JSON(), nullable=False, server_default="{}"))
