@@ -32,8 +32,8 @@ class Reserve:
             raise DiskFull(part)
 
     def refill(self) -> None:
-        missing = self._size - self._held()
-        if missing >= _BLOCK and self._free() - missing > 2 * self._size:
+        missing = min(self._size - self._held(), self._free() - 2 * self._size)
+        if missing >= _BLOCK:
             with suppress(OSError), self._file.open("ab") as file:
                 # Zeros would take no room on a file system that compresses.
                 file.writelines(os.urandom(_BLOCK) for _ in range(missing // _BLOCK))
