@@ -66,14 +66,19 @@ def test_a_batch_is_cancelled_and_later_resumed(drill, recover):
 
 
 @pytest.mark.thorough
-def test_two_plants_are_deleted_and_their_zip_goes_while_the_rest_run(drill, recover):
+def test_two_plants_are_deleted_and_wiped_from_their_zip_while_the_rest_run(drill, recover):
     drill.hold_half_way()
     done = results(drill.api, drill.url)[0]
     query = {"external_id": drill.middle}
     [held] = eventually(lambda: drill.api.get(IDENTIFICATIONS, params=query).json()["items"])
     for plant in (done, held):
         drill.api.delete(f"{IDENTIFICATIONS}/{plant['id']}").raise_for_status()
-    eventually(lambda: not stored(drill), "the zip to go")
+    wiped = sa.select(batches.c.id).where(
+        batches.c.id == drill.url.rpartition("/")[2],
+        batches.c.wiped_bytes.is_not(None),
+        ~batches.c.archive_stale,
+    )
+    eventually(lambda: drill.service.deployment.database.read(wiped), "the zip to be wiped")
     drill.gate.open()
     recover(drill, "a finished and a running plant are deleted", time.monotonic())
     drill.verify(apart_from=[done["plant_id"], drill.middle])
