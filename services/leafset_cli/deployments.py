@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leafset.errors import ModelError
+from leafset.errors import ModelError, OptionError
 from leafset_cli.terminal import say
 
 if TYPE_CHECKING:
@@ -36,16 +36,39 @@ def five_services(*, durable: bool = True) -> "Deployment":
     )
 
 
-def open_deployment(data_dir: Path | None) -> "Deployment":
-    """An embedded deployment is made or upgraded on the way, as `leafset serve` would."""
-    from leafset_platform.deployment import Deployment
+def open_deployment(data_dir: Path | None, *, create: bool = False) -> "Deployment":
+    """Says which deployment it is. With `create`, a folder that has none gets a new one."""
+    if _means_five_services(data_dir):
+        deployment = five_services()
+        _announce(_database_of(deployment), new=False)
+        return deployment
+    return open_folder(data_dir or DEFAULT_DATA_DIR, create=create)
+
+
+def migrate_deployment(data_dir: Path | None) -> "Deployment":
+    from leafset_platform.provisioning import provision
+
+    if not _means_five_services(data_dir):
+        return open_deployment(data_dir, create=True)
+    deployment = five_services()
+    _announce(_database_of(deployment), new=provision(deployment))
+    return deployment
+
+
+def open_folder(folder: Path, *, create: bool) -> "Deployment":
+    """An embedded deployment, upgraded on the way."""
+    from leafset_platform.deployment import DATABASE_FILE, Deployment
     from leafset_platform.provisioning import provision
     from leafset_platform.settings import Settings, from_environment
 
-    if data_dir is None and os.environ.get("LEAFSET_DATABASE_URL"):
-        return five_services()
-    deployment = Deployment.embedded(from_environment(Settings), data_dir or DEFAULT_DATA_DIR)
-    provision(deployment)
+    if not create and not (folder / DATABASE_FILE).is_file():
+        raise OptionError(
+            "no_deployment",
+            f"there is no deployment in {folder.resolve()}; give the --data-dir of "
+            "`leafset serve`, or for five services set LEAFSET_DATABASE_URL",
+        )
+    deployment = Deployment.embedded(from_environment(Settings), folder)
+    _announce(str(folder.resolve()), new=provision(deployment))
     return deployment
 
 
@@ -63,3 +86,21 @@ def add_model_file(deployment: "Deployment", path: Path, name: str | None = None
         raise ModelError("model_not_found", f"{path}: {error.strerror}") from None
     except ModelError as error:
         raise ModelError(error.code, f"{path}: {error.message}") from None
+
+
+def _means_five_services(data_dir: Path | None) -> bool:
+    return data_dir is None and bool(os.environ.get("LEAFSET_DATABASE_URL"))
+
+
+def _database_of(deployment: "Deployment") -> str:
+    """With no password, which may also be among the URL's options."""
+    url = deployment.database.engine.url
+    host = url.query.get("host") or url.host or "localhost"
+    return f"the database {url.database} at {host}" + (f", port {url.port}" if url.port else "")
+
+
+def _announce(place: str, *, new: bool) -> None:
+    if new:
+        say(f"Made a new deployment in {place}.", "yellow")
+    else:
+        say(f"Using the deployment in {place}.")

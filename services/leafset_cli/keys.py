@@ -26,7 +26,7 @@ def create(
     """Print a new key. Only its hash is kept."""
     from leafset_platform.clients.lifecycle import create_key
 
-    print(create_key(open_deployment(data_dir).database, client, role))
+    print(create_key(open_deployment(data_dir, create=True).database, client, role))
 
 
 @app.command()
@@ -34,7 +34,7 @@ def first(data_dir: DataDir = None) -> None:
     """Print a new admin key, unless the deployment has ever had a key."""
     from leafset_platform.clients.lifecycle import create_first_key
 
-    if key := create_first_key(open_deployment(data_dir).database):
+    if key := create_first_key(open_deployment(data_dir, create=True).database):
         say("The first key, an admin's. It is not shown again:")
         print(key)
     else:

@@ -42,7 +42,7 @@ def upload(
     data_dir: DataDir = None,
 ) -> None:
     """Check and store a model file, and print its id."""
-    deployment = open_deployment(data_dir)
+    deployment = open_deployment(data_dir, create=True)
     _announce(deployment, add_model_file(deployment, file, name), activate)
 
 
@@ -54,7 +54,7 @@ def add_starter(
     """Store this release's starter model, as after an upgrade, and print its id."""
     from leafset_platform import provisioning
 
-    deployment = open_deployment(data_dir)
+    deployment = open_deployment(data_dir, create=True)
     _announce(deployment, provisioning.add_starter(deployment), activate)
 
 

@@ -13,6 +13,7 @@ from leafset_cli.deployments import (
     Port,
     add_model_file,
     mention_newer_starter,
+    open_folder,
 )
 from leafset_cli.processes import begin_service, create_worker, listen_on
 from leafset_cli.terminal import say
@@ -41,14 +42,10 @@ def serve(
     from leafset_gateway.middleware import is_loopback
     from leafset_platform.clients.lifecycle import create_first_key, ensure_client
     from leafset_platform.clients.roles import DEFAULT_CLIENT, Caller
-    from leafset_platform.deployment import Deployment
-    from leafset_platform.provisioning import provision
     from leafset_platform.queue.names import SERVICES
-    from leafset_platform.settings import Settings, from_environment
 
     listener = listen_on(host, port)
-    deployment = Deployment.embedded(from_environment(Settings), data_dir)
-    provision(deployment)
+    deployment = open_folder(data_dir, create=True)
     if model:
         deployment.models.activate(add_model_file(deployment, model, _name(deployment, model)))
     reclaim_all(deployment)
@@ -77,10 +74,17 @@ def serve(
             worker.stop()
 
 
-def _name(deployment: "Deployment", file: Path) -> str:
-    """The file's own, with a number if an earlier model has it, as after training again."""
+def _name(deployment: "Deployment", file: Path) -> str | None:
+    """The file's own, with a number if an earlier model has it, as after training again.
+
+    A model that is stored already keeps the name that it has.
+    """
+    from leafset.model.file import load_model
+
     stem = re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-")[:56] or "model"
     taken = {text for model in deployment.models.page() for text in (model.id, model.name)}
+    if load_model(file).id in taken:
+        return None
     names = chain([stem], (f"{stem}-{number}" for number in count(2)))
     return next(name for name in names if name not in taken)
 

@@ -1,6 +1,5 @@
 """`leafset gateway`, `worker` and `migrate`: the five services as separate processes."""
 
-import threading
 import time
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,7 @@ from leafset_cli.deployments import (
     Port,
     five_services,
     mention_newer_starter,
-    open_deployment,
+    migrate_deployment,
 )
 from leafset_cli.processes import begin_service, create_worker, listen_on
 from leafset_cli.terminal import say
@@ -56,17 +55,16 @@ def worker(
     try:
         running.start(heartbeat_file)
         log("ready")
-        threading.Event().wait()
+        # Unlike a wait on a lock, a sleep hears Ctrl-C on Windows too.
+        while True:
+            time.sleep(3600)
     finally:
         running.stop()
 
 
 def migrate(data_dir: DataDir = None) -> None:
     """Create or upgrade the tables and the bucket. A new deployment gets the starter model."""
-    from leafset_platform.provisioning import provision
-
-    deployment = open_deployment(data_dir)
-    provision(deployment)
+    deployment = migrate_deployment(data_dir)
     active = deployment.models.find(deployment.models.active_id())
     say(f"Up to date. The active model is {active.name}.")
     mention_newer_starter(deployment)

@@ -1,14 +1,16 @@
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import httpx
+import psutil
 
-from leafset.model.file import load_model
+from leafset.model.file import load_model, model_to_bytes
 from tests.support.api import assert_problem, identify, leaf
-from tests.support.models import starter_variant
+from tests.support.models import paper_model, starter_variant
 from tests.support.processes import Process, eventually, free_port
-from tests.support.service import LEAFSET
+from tests.support.service import LEAFSET, run_embedded
 
 RUN_SERVICES = Path(__file__).parents[2] / "deploy/run-services.sh"
 
@@ -55,11 +57,27 @@ def test_one_script_migrates_and_runs_the_five_services_without_docker(servers, 
     script.start()
     try:
         eventually(lambda: script.require_running() or "listening" in script.log.read_text())
-        [key] = [word for word in script.log.read_text().split() if word.startswith("leafset_")]
+        [key] = re.findall(r"^leafset_\w+$", script.log.read_text(), re.MULTILINE)
         headers = {"Authorization": f"Bearer {key}"}
         with httpx.Client(
             base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=None
         ) as api:
             assert identify(api, leaf())["result"]["model"] == load_model().id
+        services = psutil.Process(script.pid).children()
+        next(service for service in services if "leafset" in service.name()).kill()
+        eventually(lambda: not script.running, "the script to end with its service")
+        assert not any(service.is_running() for service in services)
     finally:
         script.stop()
+
+
+def test_a_model_that_is_served_again_keeps_its_name(tmp_path):
+    file = tmp_path / "trees.leafset"
+    file.write_bytes(model_to_bytes(paper_model()))
+    with run_embedded(["--model", file]) as service, service.connect() as api:
+        service.kill()
+        service.start()
+        assert {model["name"] for model in api.get("/v1/models").json()["items"]} == {
+            "starter",
+            "trees",
+        }
