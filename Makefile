@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: faults starter bench datasets install test lint check-compose check-wheels format demo run services up
+.PHONY: faults starter bench datasets install test lint check-compose check-platforms format demo run services up
 
 install: $(INSTALLED)
 
@@ -67,8 +67,9 @@ check-compose: .tools/compose/bin/docker-compose
 
 PLATFORMS := x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-manylinux_2_28 x86_64-manylinux_2_28
 
-# Leafset must install on each platform with no compiler.
-check-wheels: | $(UV)
+# Leafset must call nothing that Windows lacks, and install on each platform with no compiler.
+check-platforms: install
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 shared services
 	set -e; for platform in $(PLATFORMS); do \
 		echo $$platform; \
 		MACOSX_DEPLOYMENT_TARGET=15.0 $(UV) sync --quiet --locked --dry-run --no-build \

@@ -17,7 +17,7 @@ def write_demo(folder: Path) -> None:
             name = f"drawn-{shape}-{leaf}.jpg"
             (folder / name).write_bytes(draw_leaf(shape, leaf=leaf, size=(600, 800)).encode())
             rows.append(f"{name},{shape}")
-    (folder / "manifest.csv").write_text("\n".join(rows) + "\n")
+    (folder / "manifest.csv").write_text("\n".join(rows) + "\n", "utf-8")
     say(
         f"Drew {len(rows) - 1} leaves in {folder}/. They are drawn, not real, and of no species: "
         "the sets show what they resemble, and some may be flagged as unfamiliar."

@@ -34,8 +34,11 @@ app.add_typer(keys.app, name="keys")
 
 def main() -> None:
     handle_interrupts()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # Windows writes files and pipes in a code page, which lacks most of the world's names.
+    encoding = "utf-8" if sys.platform == "win32" else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(prog_name="leafset")
     except LeafsetError as error:

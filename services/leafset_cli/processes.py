@@ -26,6 +26,9 @@ def begin_service(name: str) -> None:
     threadpool_limits(1, user_api="blas")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
+    if sys.platform == "win32":
+        # Service managers there send Ctrl-Break.
+        signal.signal(signal.SIGBREAK, lambda *_: sys.exit(0))
     # Spares every later collection a walk over the modules.
     gc.freeze()
 
