@@ -151,7 +151,14 @@ export RCLONE_CONFIG=/dev/null RCLONE_S3_PROVIDER=Other \
   RCLONE_S3_ACCESS_KEY_ID=${LEAFSET_S3_ACCESS_KEY:-} \
   RCLONE_S3_SECRET_ACCESS_KEY=${LEAFSET_S3_SECRET_KEY:-} \
   RCLONE_S3_SESSION_TOKEN=${LEAFSET_S3_SESSION_TOKEN:-}
-[[ $RCLONE_S3_ACCESS_KEY_ID ]] || export RCLONE_S3_ENV_AUTH=true
+if [[ ${LEAFSET_S3_CREDENTIALS:-keys} != keys ]]; then
+  export RCLONE_S3_ENV_AUTH=true RCLONE_S3_ACCESS_KEY_ID='' RCLONE_S3_SECRET_ACCESS_KEY=''
+elif [[ -z $RCLONE_S3_ACCESS_KEY_ID ]]; then
+  [[ ${AWS_ACCESS_KEY_ID:-} ]] || fail "LEAFSET_S3_ACCESS_KEY is not set"
+  export RCLONE_S3_ENV_AUTH=true
+fi
+# The gateway writes this object and removes it again, to see that it may.
+export RCLONE_EXCLUDE=/probe
 
 if [[ $1 == save ]]; then
   save
