@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import openpyxl
+from openpyxl.xml.constants import ARC_CONTENT_TYPES, SHARED_STRINGS
 
 from benchmarks.common import MAXRSS_UNIT, print_table
 from leafset.datasets.manifests.manifest import ManifestFile
@@ -57,7 +58,11 @@ def workbook(rows: int, *, coloured: bool = False, bloated: bool = False) -> byt
     }
     file = io.BytesIO()
     with zipfile.ZipFile(template) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
-        for name, content in ({name: old.read(name) for name in old.namelist()} | parts).items():
+        files = {name: old.read(name).decode() for name in old.namelist()} | parts
+        if "sharedStrings" not in (types := files[ARC_CONTENT_TYPES]):
+            strings = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/>'
+            files[ARC_CONTENT_TYPES] = types.replace("</Types>", f"{strings}</Types>")
+        for name, content in files.items():
             new.writestr(name, content)
     return file.getvalue()
 

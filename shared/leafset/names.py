@@ -17,6 +17,8 @@ _VERNACULAR = re.compile(
     r"([A-Z][a-z-]+ ){2,}[A-Z][a-z-]+|.*\([a-z ]+\)|\S+ [A-KM-Za-z]|\S+ (?i:of|de|du|à|des?|di) .+"
 )
 _ALTERNATIVES = re.compile(r"[a-z]{3} ?/ ?[A-Za-z]|[a-z]{3} (or|vel) \w")
+# The parser would drop such words, or swap their letters for Latin ones that look alike.
+_OTHER_SCRIPT = re.compile(r"(\S+ )?\S*[\u0370-\u1dff\u2e80-\U0010ffff]")
 _PLACEHOLDER = re.compile(
     r"(indet\w*|undet\w*|unident\w*|unknown|unnamed|not (identified|determined)|incertae sedis"
     r"|spp?|tbd|)\.?( (plant|tree|species|spp?)\.?)?",
@@ -95,8 +97,7 @@ def _latin_name(label: str) -> Name | None:
         return None
     label, cultivar = split_cultivar(label)
     # A number in a label such as "Quercus sp. 2" is what tells it from its neighbours.
-    # The parser would also swap Cyrillic and Greek letters for Latin ones that look alike.
-    if re.search(r"\d|[\u0370-\u052f]", _YEAR.sub("", label)):
+    if re.search(r"\d", _YEAR.sub("", label)) or _OTHER_SCRIPT.match(label):
         return None
     name = _parse(as_botanists_write(label))
     if name and cultivar:

@@ -65,7 +65,7 @@ def test_a_label_splits_into_name_and_authorship(label, canonical, authorship):
             "Salix alba var. vitellina",
             "Salix alba x fragilis",
         ),
-        ("Malus domestica Gala", "Malus domestica Fuji 2", "银杏", "枫"),
+        ("Malus domestica Gala", "Malus domestica Fuji 2", "银杏", "枫", "은행 나무", "은행 잎"),
     ],
 )
 def test_different_classes_stay_apart(labels):

@@ -12,7 +12,7 @@ from leafset.outcome import PlantOutcome
 from leafset.serialising import Json
 from leafset_cli.submission.trouble import ServiceError, Trouble, patiently
 
-_BUSY_OR_DOWN = (429, 502, 503, 504)
+_BUSY_OR_DOWN = (408, 429, 502, 503, 504)
 # After an upload's last byte, the service still has to store the part.
 _TIMEOUT = httpx.Timeout(120, connect=10)
 _ADVICE = {

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 from openpyxl.styles import PatternFill
 
+from benchmarks.manifests import workbook
 from leafset.datasets.limits import Limits
 from leafset.datasets.manifests.manifest import ManifestFile, read_manifest
 from leafset.errors import DatasetError
@@ -73,3 +74,9 @@ def test_a_table_of_thousands_of_empty_columns_is_refused():
     header = ",".join(["path", *map(str, range(16_000))])
     with pytest.raises(DatasetError, match="16,001 columns, nearly all of them empty"):
         read_manifest(ManifestFile("m.csv", (header + "\na.jpg" * 1000).encode()), {})
+
+
+def test_shared_strings_styles_and_wide_merges_are_read():
+    file = ManifestFile("m.xlsx", workbook(20, coloured=True, bloated=True))
+    paths = [row.field("path") for row in read_manifest(file, {}).rows]
+    assert paths == [f"P{number}/leaf.jpg" for number in range(20)]
