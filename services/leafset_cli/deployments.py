@@ -81,7 +81,7 @@ def mention_newer_starter(deployment: "Deployment") -> None:
 
 def add_model_file(deployment: "Deployment", path: Path, name: str | None = None) -> str:
     try:
-        return deployment.models.add(path.read_bytes(), name)[0]
+        return deployment.models.add(path.read_bytes(), name, rename=True)[0]
     except OSError as error:
         raise ModelError("model_not_found", f"{path}: {error.strerror}") from None
     except ModelError as error:

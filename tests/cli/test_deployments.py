@@ -3,6 +3,7 @@
 import pytest
 import sqlalchemy as sa
 
+from leafset.model.file import starter_path
 from tests.support.command import leafset
 
 
@@ -51,3 +52,8 @@ def test_five_services_are_named_by_their_database_without_its_password(servers,
     assert f"Using the {place}" in leafset("migrate").messages
     assert leafset("keys", "create").messages == f"Using the {place}\n"
     assert list(here.iterdir()) == []
+
+
+def test_a_stored_model_takes_the_name_that_it_is_uploaded_under():
+    assert leafset("models", "upload", starter_path(), "--name", "trees").code == 0
+    assert "trees" in leafset("models", "list").text.split()
