@@ -228,14 +228,14 @@ def _containers(ports: Ports, postgres_options: Sequence[str], cleanup: ExitStac
 
 
 def _programs(ports: Ports, postgres_options: Sequence[str], cleanup: ExitStack) -> Servers:
-    programs = {name: find_program(name) for name in ("redis-server", "postgres", "minio")}
+    programs = {name: str(find_program(name)) for name in ("redis-server", "postgres", "minio")}
     folder, user = cleanup.enter_context(_server_folder()), _server_user()
-    postgresql = programs["postgres"].resolve().parent
-    initdb = [postgresql / "initdb", "-D", "postgres", "-U", _USER, "-E", "UTF8", "--no-sync"]
+    postgresql = Path(programs["postgres"]).resolve().parent
+    initdb = [f"{postgresql}/initdb", "-D", "postgres", "-U", _USER, "-E", "UTF8", "--no-sync"]
     subprocess.run(initdb, cwd=folder, user=user, check=True, capture_output=True)
 
     redis_server = [programs["redis-server"], "--bind", "127.0.0.1", "--port", str(ports.redis)]
-    postgres = [postgresql / "postgres", "-D", "postgres", "-h", "127.0.0.1", "-k", ""]
+    postgres = [f"{postgresql}/postgres", "-D", "postgres", "-h", "127.0.0.1", "-k", ""]
     minio = [programs["minio"], "server", "minio", "--certs-dir", "certs"]
     processes = (
         Process([*redis_server, *_REDIS_OPTIONS], folder / "redis.log"),
