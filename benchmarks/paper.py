@@ -20,7 +20,8 @@ from benchmarks.common import (
 )
 from leafset.errors import ImageError
 from leafset.evaluation.cases import Case, weigh_cases, whole_plants
-from leafset.evaluation.metrics import Trial, run_trials, summarise
+from leafset.evaluation.metrics import summarise
+from leafset.evaluation.trials import Trial, run_trials
 from leafset.model.classifier import CUES
 from leafset.model.file import load_model
 from leafset.model.model import Model

@@ -59,6 +59,7 @@ def evaluate(
             raise DatasetError("no_images", "no image could be read")
         if as_json:
             print(json.dumps(evaluation.to_dict()))
+            tell_notices(evaluation.warnings)
         else:
             print_evaluation(evaluation)
         if report:

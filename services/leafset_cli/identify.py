@@ -41,8 +41,18 @@ def identify(
 ) -> None:
     """List the species that each plant may be."""
     from leafset.datasets.reader import open_collection
+    from leafset.model.unknown_share import Votes
+    from leafset.outcome import PlantOutcome
     from leafset.workflows.identification import identify_plants
     from leafset_cli.output import choose_format, describe_dataset, on_screen, write_outcomes
+    from leafset_cli.shares import tell_share
+
+    votes: list[float] = []
+
+    def count_vote(outcome: PlantOutcome) -> PlantOutcome:
+        if outcome.margins:
+            votes.append(outcome.margins.vote)
+        return outcome
 
     format = choose_format(format, output)
     dataset = describe_dataset(format, title, contact, licence)
@@ -58,5 +68,6 @@ def identify(
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
         with stage_bars(shown=format == "table" or not on_screen(output)) as progress:
             outcomes = identify_plants(loaded, plants, chosen, synonyms=accepted, progress=progress)
-            code = write_outcomes(outcomes, format, collection.columns, output, dataset)
+            code = write_outcomes(map(count_vote, outcomes), format, collection.columns, output, dataset)
+    tell_share(loaded.estimate_unknown_share(Votes.of(votes)), chosen.unknown_share)
     raise typer.Exit(code)

@@ -1,11 +1,20 @@
 """An evaluation for a person to read."""
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from leafset.evaluation.metrics import Evaluation
-from leafset.evaluation.summary import HEADINGS, calibration_warning, cells, remarks, title
-from leafset_cli.terminal import plain
+from leafset.evaluation.summary import (
+    ACCEPTANCE_HEADINGS,
+    HEADINGS,
+    acceptance_rows,
+    calibration_warning,
+    cells,
+    remarks,
+    title,
+    unknown_remarks,
+)
+from leafset_cli.terminal import plain, tell_notices
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
@@ -23,3 +32,13 @@ def print_evaluation(evaluation: Evaluation) -> None:
         console.print(plain(warning, "yellow"), soft_wrap=True)
     for remark in remarks(evaluation):
         console.print(plain(remark), soft_wrap=True)
+    console.print()
+    for remark in unknown_remarks(evaluation):
+        console.print(plain(remark), soft_wrap=True)
+    if evaluation.acceptance:
+        columns = (Column(heading, justify="right") for heading in ACCEPTANCE_HEADINGS)
+        table = Table(*columns, box=None, pad_edge=False)
+        for row in acceptance_rows(evaluation):
+            table.add_row(*row)
+        console.print(table)
+    tell_notices(evaluation.warnings)

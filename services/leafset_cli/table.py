@@ -11,16 +11,25 @@ from leafset.wording import counted, listed, percent
 from leafset_cli.terminal import plain
 
 _MISLABELS_SHOWN = 20
+_LEAST_SHOWN = 0.001
+_NEXT_STEP = (
+    'Where "another species" is listed, add more leaves of the plant (--same-plant), compare it '
+    "with the named species in a flora, or ask a botanist. `leafset species` lists the species "
+    "that the model knows."
+)
 
 
 def table_blocks(outcomes: Iterable[PlantOutcome]) -> Iterator[Text]:
     doubted: list[tuple[float, str, str]] = []
-    plants = 0
+    plants, any_other = 0, False
     for outcome in outcomes:
         yield Text("\n" if plants else "") + Text("\n").join(_lines(outcome))
         plants += 1
+        any_other |= outcome.result is not None and outcome.result.holds_other_species
         if (check := outcome.name_check) and check.status == "outside_set":
             doubted.append((check.probability or 0, _title(outcome), check.label))
+    if any_other:
+        yield Text("\n") + plain(_NEXT_STEP, "dim")
     if doubted and plants > 1:
         heading = f"{counted(len(doubted), 'name')} outside the set, likeliest mislabels first"
         lines = [
@@ -43,22 +52,49 @@ def _lines(outcome: PlantOutcome) -> Iterator[Text]:
         yield plain(f"  failed ({outcome.error.code}): {outcome.error.message}", "red")
     if result := outcome.result:
         yield plain(f"  {_headline(result)}", "" if result.calibrated else "yellow")
-        width = max(map(len, result.species))
-        for candidate in result.confidence_set:
-            line = plain(f"  {_chance(candidate.probability):>6}  ")
-            line += plain(candidate.species, "italic")
-            if details := ", ".join(filter(None, (candidate.common_name, candidate.family))):
-                line += plain(" " * (width - len(candidate.species) + 2) + details, "dim")
-            yield line
+        yield from _entries(result)
+        yield from _decision(result)
         if check := outcome.name_check:
-            yield plain(f"  {_verdict(check)}", "" if check.status == "in_set" else "yellow")
+            yield plain(f"  {_verdict(check)}", "" if check.consistent else "yellow")
         for warning in result.warnings:
             yield plain(f"  warning ({warning.code}): {warning.message}", "yellow")
 
 
+def _entries(result: Result) -> Iterator[Text]:
+    """The set, and then what lies outside it, so that the shares add up to 100%."""
+    width = max(map(len, result.species))
+    entries = []
+    for candidate in result.confidence_set:
+        name = plain(candidate.species, "italic")
+        if details := ", ".join(filter(None, (candidate.common_name, candidate.family))):
+            name += plain(" " * (width - len(candidate.species) + 2) + details, "dim")
+        entries.append((candidate.probability, name))
+    if result.other_species and result.other_species.in_set:
+        other = plain("another species, which this model does not know")
+        entries.append((result.other_species.probability, other))
+    for probability, name in sorted(entries, key=lambda entry: -entry[0]):
+        yield plain(f"  {_chance(probability):>6}  ") + name
+    if (rest := 1 - sum(probability for probability, _ in entries)) >= _LEAST_SHOWN:
+        yield plain(f"  {_chance(rest):>6}  all else, left out of the set", "dim")
+
+
+def _decision(result: Result) -> Iterator[Text]:
+    if result.decision == "accept":
+        error = percent(result.max_error or 0)
+        yield plain(
+            f"  accept {result.species[0]}: at most {error} of accepted answers are wrong", "green"
+        )
+    else:
+        yield plain(
+            "  review: " + " ".join(reason.message for reason in result.review_reasons), "yellow"
+        )
+
+
 def _headline(result: Result) -> str:
     parts = [f"{percent(result.confidence)} set: {len(result.confidence_set)} species"]
-    if (taxon := result.common_taxon) and taxon.rank != "species":
+    if result.holds_other_species:
+        parts[0] += " or another"
+    elif (taxon := result.common_taxon) and taxon.rank != "species":
         parts.append(f"all of the {taxon.rank} {taxon.name}")
     if result.leaves_used > 1:
         parts.append(f"from {result.leaves_used} leaves")
@@ -71,12 +107,13 @@ def _headline(result: Result) -> str:
 
 def _verdict(check: NameCheck) -> str:
     if check.probability is None:
-        return f"labelled {check.label}, which the model does not know"
+        fit = '; that fits "another species"' if check.consistent else ""
+        return f"labelled {check.label}, which the model does not know{fit}"
     place = "in" if check.status == "in_set" else "outside"
     return f"labelled {check.label}, which is {place} the set ({_chance(check.probability)})"
 
 
 def _chance(probability: float) -> str:
-    if probability < 0.001:
+    if probability < _LEAST_SHOWN:
         return "<0.1%"
     return ">99.9%" if probability > 0.999 else f"{probability:.1%}"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from leafset.evaluation.metrics import Evaluation, Metrics
     from leafset.marks import Marks
     from leafset.model.model import Model
-    from leafset.results import Candidate, CommonTaxon, Notice, Result
+    from leafset.results import Candidate, CommonTaxon, Notice, OtherSpecies, Result
     from leafset.workflows.training import Training
 
 # These libraries would otherwise report on their use. They look when they are imported.
@@ -37,6 +37,7 @@ __all__ = [
     "ModelError",
     "Notice",
     "OptionError",
+    "OtherSpecies",
     "Result",
     "Training",
     "evaluate",

@@ -48,12 +48,20 @@ def identify(
     method: Method = "ranked",
     background: Background = "auto",
     marks: Marks | Sequence[Marks | None] | None = None,
+    unknown_share: float = DEFAULT_OPTIONS.unknown_share,
+    max_error: float = DEFAULT_OPTIONS.max_error,
 ) -> Result:
     """The confidence set of one plant, from one or several image files or their bytes.
 
     `marks` are in the order of the images. Raises ImageError if no image is usable.
     """
-    options = DEFAULT_OPTIONS.changed(confidence=confidence, method=method, background=background)
+    options = DEFAULT_OPTIONS.changed(
+        confidence=confidence,
+        method=method,
+        background=background,
+        unknown_share=unknown_share,
+        max_error=max_error,
+    )
     files = [images] if isinstance(images, str | bytes | os.PathLike) else list(images)
     if not files:
         raise OptionError("no_images", "give at least one image")
@@ -113,9 +121,13 @@ def evaluate(
     method: Method = "ranked",
     per_plant: bool = False,
     synonyms: Mapping[str, str] | None = None,
+    unknown_share: float = DEFAULT_OPTIONS.unknown_share,
+    max_error: float = DEFAULT_OPTIONS.max_error,
 ) -> Evaluation:
     """Score a model on the labelled images of a manifest, a folder or a zip."""
-    options = DEFAULT_OPTIONS.changed(confidence=confidence, method=method)
+    options = DEFAULT_OPTIONS.changed(
+        confidence=confidence, method=method, unknown_share=unknown_share, max_error=max_error
+    )
     model = model or _starter()
     with open_collection([Path(data)], labelled=True) as collection:
         cases = weigh_cases(model, labelled_leaves(collection, []), synonyms=Synonyms(synonyms))

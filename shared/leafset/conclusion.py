@@ -35,6 +35,7 @@ def conclude_plant(
     if not evidence:
         return account_for_failures(PlantOutcome(None, tuple(leaf.outcome for leaf in leaves)))
     conclusion = model.conclude(evidence, options)
+    check, strength = check_name(label, model, conclusion, synonyms) if label else (None, None)
     used = iter(conclusion.used)
     outcome = PlantOutcome(
         None,
@@ -42,7 +43,8 @@ def conclude_plant(
             replace(leaf.outcome, used=leaf.evidence is not None and next(used)) for leaf in leaves
         ),
         conclusion.result,
-        name_check=check_name(label, model, conclusion, synonyms) if label else None,
+        name_check=check,
+        margins=conclusion.margins and replace(conclusion.margins, label=strength),
     )
     return account_for_failures(outcome, label_warnings)
 

@@ -23,12 +23,18 @@ class NameCheck:
     species: str | None
     status: NameStatus
     probability: float | None
+    consistent: bool = False
+    """It is in the set, or the model lacks it and "another species" is in the set."""
+
+    def __post_init__(self) -> None:
+        # Checks that earlier releases stored have only the status.
+        object.__setattr__(self, "consistent", self.consistent or self.status == "in_set")
 
 
 def check_name(
     label: str, model: "Model", conclusion: "Conclusion", synonyms: Synonyms | None = None
-) -> NameCheck:
-    """A genus or a family stands for all of its species that the model knows."""
+) -> tuple[NameCheck, float | None]:
+    """Also gives the label's strength. A genus or a family stands for all of its known species."""
     names = tuple(species.name for species in model.species)
     if species := _index(names, synonyms).find(label):
         meant = [names.index(species)]
@@ -39,11 +45,13 @@ def check_name(
             for position, known in enumerate(model.species)
             if taxon in (parse_name(known.name).genus, known.family)
         ]
+    result = conclusion.result
     if not meant:
-        return NameCheck(label, None, "unknown_to_model", None)
-    agrees = not {names[position] for position in meant}.isdisjoint(conclusion.result.species)
+        return NameCheck(label, None, "unknown_to_model", None, result.holds_other_species), None
+    agrees = not {names[position] for position in meant}.isdisjoint(result.species)
     probability = float(f"{conclusion.probabilities[meant].sum():.4g}")
-    return NameCheck(label, species, "in_set" if agrees else "outside_set", probability)
+    check = NameCheck(label, species, "in_set" if agrees else "outside_set", probability)
+    return check, float(conclusion.strengths[meant].max())
 
 
 def label_warnings(labels: Sequence[str], synonyms: Synonyms | None = None) -> list[Notice]:

@@ -34,6 +34,20 @@ class Options(BaseModel):
         default="ranked", description="ranked: the shortest set. tree: one group of look-alikes."
     )
     background: Background = Field(default="auto", description="What lies behind the leaves.")
+    unknown_share: float = Field(
+        default=0.1,
+        ge=0,
+        le=0.9,
+        description="The share of plants that you expect to be of species that the model lacks, "
+        "from 0 to 0.9.",
+    )
+    max_error: float = Field(
+        default=0.05,
+        ge=0,
+        le=0.5,
+        description="The share of accepted answers that may name a wrong first species, "
+        "from 0 to 0.5.",
+    )
 
     def changed(self, **given: object) -> "Options":
         """With the given values, except those that are None. Raises OptionError."""

@@ -7,12 +7,14 @@ from typing import Annotated
 from pydantic import Field
 
 from leafset.marks import Landmarks, Point
+from leafset.model.margins import Margins
 from leafset.name_check import NameCheck
 from leafset.options import Scene
 from leafset.results import Notice, Result
 from leafset.serialising import Json, from_json, to_json
 
 _ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
+_WORTH_A_LOOK = ("conflicting_labels", "leaf_failed")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class PlantOutcome:
     columns: Mapping[str, str] = field(default_factory=dict)
     id: str | None = None
     determination: Determination | None = None
+    margins: Margins | None = field(default=None, compare=False)
+    """For cutting it again without its evidence. They are not exported."""
 
     @property
     def paths(self) -> list[str]:
@@ -58,17 +62,18 @@ class PlantOutcome:
 
     @property
     def needs_review(self) -> bool:
-        """It failed, is unfamiliar, has several species, or disagrees with its label."""
+        """It failed, is not accepted, has several species, lost images, or a label is in doubt."""
         return (
             self.result is None
-            or self.result.unfamiliar
+            or self.result.decision == "review"
             or len(self.result.confidence_set) > 1
+            or any(warning.code in _WORTH_A_LOOK for warning in self.result.warnings)
             or (self.name_check is not None and self.name_check.status != "in_set")
         )
 
     def to_dict(self) -> Json:
         """One line of JSON Lines, with the result's fields among the plant's own."""
-        fields = to_json(self)
+        fields = to_json(self, exclude={"margins"})
         head = {"plant_id": fields.pop("plant_id"), "paths": self.paths}
         result, leaves = fields.pop("result") or {}, fields.pop("leaves")
         applicable = {name: value for name, value in fields.items() if value}

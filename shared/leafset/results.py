@@ -35,8 +35,26 @@ class CommonTaxon:
 
 
 @dataclass(frozen=True)
+class OtherSpecies:
+    """The outcome that the plant is of a species that the model does not know."""
+
+    probability: float
+    in_set: bool
+
+
+NO_STATISTICS = Notice(
+    "no_statistics",
+    "This model cannot tell how likely a species is that it does not know, so none of its answers "
+    "is accepted.",
+)
+
+
+@dataclass(frozen=True)
 class Result:
-    """A plant's confidence set, most probable species first."""
+    """A plant's confidence set, most probable species first, and whether to accept the first.
+
+    The fields with defaults are missing from results that earlier releases stored.
+    """
 
     confidence_set: tuple[Candidate, ...]
     confidence: float
@@ -48,6 +66,15 @@ class Result:
     leaves_used: int
     model: str
     warnings: tuple[Notice, ...]
+    other_species: OtherSpecies | None = None
+    decision: Literal["accept", "review"] = "review"
+    review_reasons: tuple[Notice, ...] = (NO_STATISTICS,)
+    unknown_share: float | None = None
+    max_error: float | None = None
+
+    @property
+    def holds_other_species(self) -> bool:
+        return self.other_species is not None and self.other_species.in_set
 
     @property
     def species(self) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import cache
+from itertools import accumulate
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -27,15 +28,20 @@ def from_json(kind: type[_Value], fields: object) -> _Value:
     return value
 
 
-def to_record(value: object, vector: str) -> bytes:
-    """One line of JSON, then the field named `vector` as little-endian float32."""
-    header = json.dumps(to_json(value, exclude={vector}))
-    return header.encode() + b"\n" + np.asarray(getattr(value, vector), "<f4").tobytes()
+def to_record(value: object, *vectors: str) -> bytes:
+    """One line of JSON, then the fields named in `vectors` as little-endian float32."""
+    arrays = [np.asarray(getattr(value, name), "<f4") for name in vectors]
+    header = to_json(value, exclude=set(vectors))
+    if len(arrays) > 1:
+        header["starts"] = list(accumulate(map(len, arrays[:-1])))
+    return b"".join([json.dumps(header).encode(), b"\n", *(array.tobytes() for array in arrays)])
 
 
 def from_record(
-    kind: type[_Value], data: bytes, vector: str, upgrade: Callable[[Any], Any] = dict
+    kind: type[_Value], data: bytes, *vectors: str, upgrade: Callable[[Any], Any] = dict
 ) -> _Value:
     """`upgrade` brings a header of an earlier release up to date. Raises ValueError."""
     line, _, values = data.partition(b"\n")
-    return from_json(kind, upgrade(json.loads(line)) | {vector: np.frombuffer(values, "<f4")})
+    header = upgrade(json.loads(line))
+    arrays = np.split(np.frombuffer(values, "<f4"), header.get("starts", []))
+    return from_json(kind, header | dict(zip(vectors, arrays, strict=False)))

@@ -14,8 +14,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.cluster.hierarchy import dendrogram
 
 from leafset.evaluation.metrics import Metrics
+from leafset.evaluation.unknown import Acceptance
 from leafset.model.model import Model
 from leafset.options import Method
+from leafset.wording import percent
 
 _COLOURS: dict[Method, str] = {"ranked": "#2f6b3a", "tree": "#b4661e"}
 # The two lines often coincide, and must both show.
@@ -25,12 +27,12 @@ _LARGEST_SIZE_SHOWN = 15
 
 
 def coverage_chart(curves: Mapping[Method, Mapping[float, Metrics]]) -> bytes:
-    with _chart("Level asked for", "Sets that hold the true species") as (axes, svg):
+    with _chart("Level asked for", "Sets that hold the truth") as (axes, svg):
         axes.plot([0.5, 1], [0.5, 1], "--", color=_GREY, linewidth=1, label="as promised")
         for method, curve in curves.items():
-            low, high = np.array([point.coverage_interval for point in curve.values()]).T
+            low, high = np.array([point.open_coverage_interval for point in curve.values()]).T
             axes.fill_between(list(curve), low, high, color=_COLOURS[method], alpha=0.15, lw=0)
-            _line(axes, method, {level: point.coverage for level, point in curve.items()})
+            _line(axes, method, {level: point.open_coverage for level, point in curve.items()})
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.legend(loc="lower right", frameon=False)
@@ -44,6 +46,20 @@ def size_by_level_chart(curves: Mapping[Method, Mapping[float, Metrics]]) -> byt
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.set_ylim(0, axes.dataLim.ymax * 1.3)
         axes.legend(loc="upper left", frameon=False)
+    return svg.getvalue()
+
+
+def acceptance_chart(curve: Sequence[Acceptance]) -> bytes:
+    with _chart("Wrong among the accepted", "Answers accepted") as (axes, svg):
+        points = [(point.accept_error or 0, point.accept_rate) for point in curve]
+        axes.plot(*zip(*points, strict=True), "o-", color=_COLOURS["ranked"], ms=5, clip_on=False)
+        # Where several allowances give one point, the strictest names it.
+        for place, point in dict(zip(points[::-1], curve[::-1], strict=True)).items():
+            _label(axes, percent(point.max_error), place)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.set(xlim=(0, max(0.05, axes.dataLim.xmax * 1.15)), ylim=(0, 1.1))
     return svg.getvalue()
 
 
@@ -62,13 +78,7 @@ def size_by_leaves_chart(curve: Mapping[int, Metrics], method: Method) -> bytes:
     with _chart("Leaves of the plant", "Mean species in a set") as (axes, svg):
         _line(axes, method, {count: point.mean_size for count, point in curve.items()})
         for count, point in curve.items():
-            axes.annotate(
-                f"{point.coverage:.0%}",
-                (count, point.mean_size or 0),
-                xytext=(4, 8),
-                textcoords="offset points",
-                color=_GREY,
-            )
+            _label(axes, f"{point.coverage:.0%}", (count, point.mean_size or 0))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.margins(x=0.1)
         axes.set_ylim(0, axes.dataLim.ymax * 1.2)
@@ -92,6 +102,10 @@ def dendrogram_chart(model: Model) -> bytes:
         for label in axes.get_yticklabels():
             label.set_fontstyle("italic")
     return svg.getvalue()
+
+
+def _label(axes: Axes, text: str, place: tuple[float, float]) -> None:
+    axes.annotate(text, place, xytext=(4, 8), textcoords="offset points", color=_GREY)
 
 
 def _line(axes: Axes, method: Method, points: Mapping[float, float | None]) -> None:

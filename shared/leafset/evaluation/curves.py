@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leafset.evaluation.cases import Case
-from leafset.evaluation.metrics import Metrics, run_trials, summarise
+from leafset.evaluation.metrics import Metrics, summarise
+from leafset.evaluation.trials import run_trials
 from leafset.model.model import Model
 from leafset.options import Options
 

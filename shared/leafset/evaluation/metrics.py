@@ -1,40 +1,24 @@
 """How often a model's sets hold the truth, and how long they are."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from leafset.evaluation.cases import Case, whole_plants
+from leafset.evaluation.trials import Trial, by_plant, rate_interval, run_trials
+from leafset.evaluation.unknown import (
+    Acceptance,
+    UnknownSpecies,
+    acceptance_curve,
+    estimate_share,
+    unknown_auroc,
+    unknown_species,
+)
 from leafset.model.model import Model
+from leafset.model.unknown_share import ShareEstimate
 from leafset.options import DEFAULT_OPTIONS, Method, Options
-from leafset.results import Notice, Result
-
-# In rounds, to bound the memory that many plants take.
-_ROUNDS, _RESAMPLES = 40, 50
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A case and the model's answer. A failed case has no result, and is a miss."""
-
-    case: Case
-    result: Result | None = None
-    truth_probability: float = 0.0
-
-    @property
-    def covered(self) -> bool:
-        return self.result is not None and self.case.species in self.result.species
-
-    @property
-    def first(self) -> bool:
-        return self.result is not None and self.case.species == self.result.species[0]
-
-    @property
-    def unfamiliar(self) -> bool:
-        return self.result is not None and self.result.unfamiliar
+from leafset.results import Notice
 
 
 @dataclass(frozen=True)
@@ -52,6 +36,16 @@ class Metrics:
     unknown_species: int
     unknown_unfamiliar_rate: float | None
     imageclef_score: float | None
+    other_species_rate: float | None = None
+    """How many of their sets hold "another species". The rest are over all items, unknown too."""
+    open_coverage: float | None = None
+    open_coverage_interval: tuple[float, float] | None = None
+    accept_rate: float | None = None
+    accept_error: float | None = None
+    accept_error_interval: tuple[float, float] | None = None
+    unknown_auroc: float | None = None
+    estimated_unknown_share: float | None = None
+    unknown_share_interval: tuple[float, float] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -74,6 +68,12 @@ class Evaluation:
     promised: Metrics | None = None
     """Without the species that have one training plant, if that leaves some items out."""
     options: Options = DEFAULT_OPTIONS
+    acceptance: tuple[Acceptance, ...] = ()
+    """At several values of `max_error`. Empty if the model cannot tell unknown species."""
+    unknown_species: tuple[UnknownSpecies, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+    beyond_calibration: int = 0
+    """The items with more leaves than the level is calibrated for."""
 
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
@@ -82,6 +82,11 @@ class Evaluation:
             "method": self.method,
             "per_plant": self.per_plant,
             "model": self.model,
+            "unknown_share": self.options.unknown_share,
+            "max_error": self.options.max_error,
+            "acceptance": list(map(asdict, self.acceptance)),
+            "unknown_to_model": list(map(asdict, self.unknown_species)),
+            "warnings": list(map(asdict, self.warnings)),
         }
 
 
@@ -94,15 +99,18 @@ def evaluate_cases(
 ) -> Evaluation:
     """With `per_plant`, a view's item is a plant's leaves in that view."""
 
-    def metrics(cases: Sequence[Case]) -> Metrics:
-        items = whole_plants(cases) if per_plant else cases
-        return summarise(run_trials(model, items, options))
+    def trials_of(cases: Sequence[Case]) -> list[Trial]:
+        return run_trials(model, whole_plants(cases) if per_plant else cases, options)
 
+    def metrics(cases: Sequence[Case]) -> Metrics:
+        return summarise(trials_of(cases), estimate_share(model, cases, per_plant=per_plant))
+
+    trials, estimate = trials_of(leaves), estimate_share(model, leaves, per_plant=per_plant)
     views = sorted({case.view for case in leaves if case.view})
     lone = {species.name for species in model.species if species.plants == 1}
     promised = [case for case in leaves if case.species not in lone]
     return Evaluation(
-        overall=metrics(leaves),
+        overall=summarise(trials, estimate),
         by_view={view: metrics([case for case in leaves if case.view == view]) for view in views},
         confidence=options.confidence,
         method=options.method,
@@ -113,49 +121,43 @@ def evaluate_cases(
         failures=tuple(failure for case in leaves for failure in case.failures),
         promised=metrics(promised) if len(promised) < len(leaves) else None,
         options=options,
+        beyond_calibration=sum(
+            (model.calibration.highest_level_with(trial.result.leaves_used) or 0)
+            < options.confidence
+            for trial in trials
+            if trial.result
+        ),
+        acceptance=acceptance_curve(model, trials, options),
+        unknown_species=unknown_species(trials),
+        warnings=tuple(filter(None, [estimate and estimate.warning(options.unknown_share)])),
     )
 
 
-def run_trials(model: Model, cases: Iterable[Case], options: Options) -> list[Trial]:
-    positions = {species.name: at for at, species in enumerate(model.species)}
-
-    def trial(case: Case) -> Trial:
-        if not case.evidence:
-            return Trial(case)
-        conclusion = model.conclude(case.evidence, options)
-        truth = conclusion.probabilities[positions[case.species]] if case.known else 0
-        return Trial(case, conclusion.result, float(truth))
-
-    return [trial(case) for case in cases]
-
-
-def summarise(trials: Sequence[Trial]) -> Metrics:
+def summarise(trials: Sequence[Trial], estimate: ShareEstimate | None = None) -> Metrics:
     known = [trial for trial in trials if trial.case.known]
+    accepted = [trial for trial in trials if trial.accepted]
     return Metrics(
         n=len(known),
         top1=_mean([trial.first for trial in known]),
         coverage=_mean([trial.covered for trial in known]),
-        coverage_interval=coverage_interval(known) if known else None,
+        coverage_interval=rate_interval(known, lambda trial: trial.covered),
         mean_size=_mean([len(trial.result.confidence_set) for trial in known if trial.result]),
         unfamiliar_rate=_mean([trial.unfamiliar for trial in known]),
-        plants=len(_by_plant(known)),
+        plants=len(by_plant(known)),
         failed=sum(trial.result is None for trial in known),
         unknown_species=len(trials) - len(known),
         unknown_unfamiliar_rate=_mean([t.unfamiliar for t in trials if not t.case.known]),
         imageclef_score=imageclef_score(trials),
+        other_species_rate=_mean([trial.holds_other_species for trial in known]),
+        open_coverage=_mean([trial.covered for trial in trials]),
+        open_coverage_interval=rate_interval(trials, lambda trial: trial.covered),
+        accept_rate=_mean([trial.accepted for trial in trials]),
+        accept_error=_mean([not trial.first for trial in accepted]),
+        accept_error_interval=rate_interval(accepted, lambda trial: not trial.first),
+        unknown_auroc=unknown_auroc(trials),
+        estimated_unknown_share=estimate and estimate.share,
+        unknown_share_interval=estimate and estimate.interval,
     )
-
-
-def coverage_interval(trials: Sequence[Trial]) -> tuple[float, float]:
-    """A 95% bootstrap interval. Plants are resampled, as a plant's leaves fail together."""
-    plants = _by_plant(trials)
-    covered = np.array([sum(trial.covered for trial in plant) for plant in plants])
-    totals = np.array([len(plant) for plant in plants])
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(plants), size=(_RESAMPLES, len(plants))) for _ in range(_ROUNDS))
-    rates = [covered[draw].sum(axis=1) / totals[draw].sum(axis=1) for draw in draws]
-    low, high = np.quantile(rates, [0.025, 0.975])
-    return float(low), float(high)
 
 
 def imageclef_score(trials: Sequence[Trial]) -> float | None:
@@ -166,16 +168,9 @@ def imageclef_score(trials: Sequence[Trial]) -> float | None:
     for trial in trials:
         photographers.setdefault(trial.case.photographer, []).append(trial)
     return fmean(
-        fmean(fmean(trial.first for trial in plant) for plant in _by_plant(theirs))
+        fmean(fmean(trial.first for trial in plant) for plant in by_plant(theirs))
         for theirs in photographers.values()
     )
-
-
-def _by_plant(trials: Iterable[Trial]) -> list[list[Trial]]:
-    plants: dict[Hashable, list[Trial]] = {}
-    for trial in trials:
-        plants.setdefault((trial.case.plant, trial.case.species), []).append(trial)
-    return list(plants.values())
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -10,8 +10,19 @@ from leafset.errors import ImageError
 from leafset.evaluation import charts
 from leafset.evaluation.cases import Case, whole_plants
 from leafset.evaluation.curves import by_leaf_count, by_level
-from leafset.evaluation.metrics import Evaluation, Trial, run_trials, summarise
-from leafset.evaluation.summary import HEADINGS, calibration_warning, cells, rate, remarks, title
+from leafset.evaluation.metrics import Evaluation, summarise
+from leafset.evaluation.summary import (
+    ACCEPTANCE_HEADINGS,
+    HEADINGS,
+    acceptance_rows,
+    calibration_warning,
+    cells,
+    rate,
+    remarks,
+    title,
+    unknown_remarks,
+)
+from leafset.evaluation.trials import Trial, run_trials
 from leafset.imaging.decode import decode_image, thumbnail
 from leafset.model.model import Model
 from leafset.options import METHODS, Options
@@ -29,8 +40,12 @@ def render_report(model: Model, leaves: Sequence[Case], evaluation: Evaluation, 
     items = whole_plants(known) if evaluation.per_plant else known
     trials = run_trials(model, items, evaluation.options)
     body = [f"<h1>Evaluation on {escape(data)}</h1>", *_overview(model, evaluation)]
+    body += _decisions(evaluation)
+    body += _unknown_species(evaluation)
     if any(trial.result for trial in trials):
-        body += _coverage(model, items, evaluation.options)
+        body += _coverage(
+            model, whole_plants(leaves) if evaluation.per_plant else leaves, evaluation.options
+        )
         body += _sizes(model, known, trials, evaluation)
         body += _misses(model, trials)
         body += _species(model, trials, evaluation)
@@ -57,10 +72,42 @@ def _overview(model: Model, evaluation: Evaluation) -> Iterator[str]:
         )
     if warning := calibration_warning(evaluation):
         yield _paragraph(warning, "warning")
+    yield from (_paragraph(notice.message, "warning") for notice in evaluation.warnings)
     views = {"all": overall, **{f"view: {v}": m for v, m in evaluation.by_view.items()}}
     rows = ([view, *cells(metrics)] for view, metrics in views.items())
     yield _table("views", ["", _items(evaluation), *HEADINGS], rows)
     yield _paragraph(" ".join(remarks(evaluation)), "note")
+
+
+def _decisions(evaluation: Evaluation) -> Iterator[str]:
+    yield "<h2>Which answers can be accepted?</h2>"
+    yield _paragraph(" ".join(unknown_remarks(evaluation)))
+    if evaluation.acceptance:
+        yield '<div class="charts">'
+        yield _chart(
+            charts.acceptance_chart(evaluation.acceptance),
+            "The share of answers that is accepted against the error among them. Each point is "
+            "labelled with the error that was allowed.",
+        )
+        yield _table("acceptance", ACCEPTANCE_HEADINGS, acceptance_rows(evaluation))
+        yield "</div>"
+
+
+def _unknown_species(evaluation: Evaluation) -> Iterator[str]:
+    if evaluation.unknown_species:
+        yield "<h2>Species that the model does not know</h2>"
+        headings = ["species", _items(evaluation), '"another species" in the set', "accepted"]
+        rows = (
+            [
+                each.name,
+                f"{each.n:,}",
+                rate(each.other_species_rate),
+                f"{each.accepted:,}",
+                each.taken_for or "",
+            ]
+            for each in evaluation.unknown_species
+        )
+        yield _table("species", [*headings, "most often taken for"], rows)
 
 
 def _coverage(model: Model, items: Sequence[Case], options: Options) -> Iterator[str]:
@@ -68,8 +115,8 @@ def _coverage(model: Model, items: Sequence[Case], options: Options) -> Iterator
     yield '<h2>Is the level kept?</h2>\n<div class="charts">'
     yield _chart(
         charts.coverage_chart(curves),
-        "Coverage against the level, which is kept on or above the dashed line. A set is never "
-        "empty, so coverage stays at top-1 for low levels. "
+        "Coverage of all species, known or not, against the level, which is kept on or above the "
+        "dashed line. A set is never empty, so coverage stays high for low levels. "
         "Bands are 95% intervals, from resampling plants.",
     )
     yield _chart(

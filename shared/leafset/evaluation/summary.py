@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 
 from leafset.evaluation.metrics import Evaluation, Metrics
-from leafset.wording import counted, percent
+from leafset.results import NO_STATISTICS
+from leafset.wording import counted, listed, percent
 
 HEADINGS = ("top-1", "coverage", "95% interval", "set size", "unfamiliar")
+ACCEPTANCE_HEADINGS = ("error allowed", "accepted", "wrong among those")
+_NAMES_SHOWN = 30
 
 
 def title(evaluation: Evaluation) -> str:
@@ -19,6 +22,11 @@ def calibration_warning(evaluation: Evaluation) -> str | None:
         return "This model is not calibrated at any level."
     if highest < evaluation.confidence:
         return f"This model is calibrated only up to {percent(highest)}."
+    if evaluation.beyond_calibration:
+        return (
+            f"The level is not calibrated for {counted(evaluation.beyond_calibration, 'plant')}: "
+            "too few training plants had as many leaves."
+        )
     return None
 
 
@@ -32,16 +40,20 @@ def cells(metrics: Metrics) -> list[str]:
         f"{metrics.n:,}",
         rate(metrics.top1),
         rate(metrics.coverage),
-        _interval(metrics),
+        _interval(metrics.coverage_interval),
         "–" if metrics.mean_size is None else f"{metrics.mean_size:.2f}",
         rate(metrics.unfamiliar_rate),
     ]
 
 
-def _interval(metrics: Metrics) -> str:
+def _interval(interval: tuple[float, float] | None) -> str:
     """Where all plants fare alike the bootstrap has no width, which must not read as certainty."""
-    low, high = metrics.coverage_interval or (0, 0)
+    low, high = interval or (0, 0)
     return "–" if low == high else f"{rate(low)}–{rate(high)}"
+
+
+def _bracketed(interval: tuple[float, float] | None) -> str:
+    return "" if (shown := _interval(interval)) == "–" else f" (95% interval {shown})"
 
 
 def remarks(evaluation: Evaluation) -> Iterator[str]:
@@ -65,7 +77,49 @@ def remarks(evaluation: Evaluation) -> Iterator[str]:
     if overall.failed:
         yield f"{counted(overall.failed, *item)} failed; each counts as a miss."
     if overall.unknown_species:
+        names = listed([species.name for species in evaluation.unknown_species], _NAMES_SHOWN)
         yield (
-            f"Not counted: {counted(overall.unknown_species, *item)} of species that the model "
-            f"does not know, {rate(overall.unknown_unfamiliar_rate)} of them flagged as unfamiliar."
+            f"Not counted above: {counted(overall.unknown_species, *item)} of species that the "
+            f"model does not know: {names}."
         )
+
+
+def unknown_remarks(evaluation: Evaluation) -> Iterator[str]:
+    """About all items, those of unknown species too."""
+    overall, items = evaluation.overall, "plants" if evaluation.per_plant else "leaves"
+    if not evaluation.acceptance:
+        yield NO_STATISTICS.message
+        return
+    yield (
+        f"With {percent(evaluation.options.unknown_share)} of plants assumed to be of unknown "
+        f"species, the set held the truth for {rate(overall.open_coverage)} of all {items}"
+        f'{_bracketed(overall.open_coverage_interval)}, where "another species" counts for an '
+        "unknown one (the open coverage)."
+    )
+    if overall.n:
+        shown = rate(overall.other_species_rate)
+        yield f'"Another species" was in the set for {shown} of the {items} of known species.'
+    if overall.accept_error is None:
+        yield "No answer was accepted."
+    else:
+        yield (
+            f"{rate(overall.accept_rate)} of the answers were accepted, and "
+            f"{rate(overall.accept_error)} of those were wrong"
+            f"{_bracketed(overall.accept_error_interval)}; "
+            f"at most {percent(evaluation.options.max_error)} was asked for."
+        )
+    if overall.unknown_auroc is not None:
+        yield f"Unknown against known species, AUROC: {overall.unknown_auroc:.3f}."
+    if overall.estimated_unknown_share is not None:
+        actual = overall.unknown_species / (overall.unknown_species + overall.n)
+        yield (
+            f"From the images alone, {rate(overall.estimated_unknown_share)} of the {items}"
+            f"{_bracketed(overall.unknown_share_interval)} seem to be of unknown species; "
+            f"by their labels, {rate(actual)} are."
+        )
+
+
+def acceptance_rows(evaluation: Evaluation) -> Iterator[list[str]]:
+    """Under ACCEPTANCE_HEADINGS."""
+    for point in evaluation.acceptance:
+        yield [percent(point.max_error), rate(point.accept_rate), rate(point.accept_error)]

@@ -13,7 +13,13 @@ from leafset.model.scorer import Contrast, Embedding, NodeScorer
 
 CUES = ("network", "own_score", "likeness", "unseen", "network_if_unseen", "contrast")
 FAMILIARITY_MEASURES = ("leafiness", "likeness", "network")
+FIT_MEASURES = (
+    *("distance", "own_nodes", "sibling_nodes", "other_nodes", "spread", "reach"),
+    *("likeness", "unseen", "contrast"),
+)
+_FIT_CUES = [CUES.index(name) for name in FIT_MEASURES if name in CUES]
 _TAIL_DEGREES = 100
+_LEAST_DISTANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +32,10 @@ class LeafScores:
     """(n, S, CUES), which the `default` recipe blends. The last is missing without a contrast."""
     familiarity: Floats
     """(n, FAMILIARITY_MEASURES): low when a leaf is unlike the training leaves."""
+    fit: Floats
+    """(n, FIT_MEASURES): how the leaf fits its nearest species. Also short without a contrast."""
+    embedded: Floats
+    """(n, K)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +69,42 @@ class Classifier:
             likeness.max(axis=1),
             -distances.min(axis=1),
         ]
+        stacked, nearest = np.stack(cues, axis=-1, dtype=np.float32), distances.argmin(axis=1)
+        own_cues = stacked[np.arange(len(nearest)), nearest][:, _FIT_CUES[: len(cues) - 3]]
         return LeafScores(
             log_likelihood=self.network.log_likelihood(distances),
-            cues=np.stack(cues, axis=-1, dtype=np.float32),
+            cues=stacked,
             familiarity=np.stack(familiarity, axis=-1),
+            fit=np.hstack([self._network_fit(scores, nearest), own_cues]),
+            embedded=embedded,
         )
+
+    def log_distance_to_nearest(self, embedded: Floats) -> Floats:
+        """The network's distance per node, relative to its separation: (n,)."""
+        scores = self.scorer.scores(embedded)
+        distances = self._mahalanobis_form.distances(embedded, scores).min(axis=1)
+        relative = distances / (scores.shape[1] * self.network.separation)
+        logarithms: Floats = np.log(relative + _LEAST_DISTANCE)
+        return logarithms
+
+    def _network_fit(self, scores: Floats, nearest: Ints) -> Floats:
+        """Where in the tree a leaf departs from its nearest species, and by how much.
+
+        A poor leaf of that species is weak on the nodes above it. A leaf of another species
+        stirs nodes elsewhere.
+        """
+        network, tree = self.network, self.hierarchy
+        residuals = network.standardise(scores - network.means[nearest], nearest)
+        above = tree.membership.T[nearest]
+        own, below_own = above[:, :-1], above[:, tree.parents]
+        parts = (np.ones_like(own), own, below_own & ~own, ~below_own)
+        squares = residuals**2 / network.separation
+        sizes = [(squares * part).sum(axis=1) / np.maximum(part.sum(axis=1), 1) for part in parts]
+        spread = np.sqrt(squares).mean(axis=1)
+        # How far the leaf goes toward its species from the middle of all: 0 is the whole way.
+        way = network.standardise(network.means[nearest] - network.centre, nearest)
+        reach = (residuals * way).sum(axis=1) / ((way**2).sum(axis=1) + _LEAST_DISTANCE)
+        return np.column_stack([np.log(np.column_stack([*sizes, spread]) + _LEAST_DISTANCE), reach])
 
     def _leafiness(self, vectors: Floats, framings: Ints) -> Floats:
         # Beside an encoder's features the frames are left out: any blob has leaf-like histograms.

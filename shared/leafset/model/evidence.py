@@ -1,6 +1,8 @@
 """What one leaf says about each species. A plant's set can be cut again from this alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from leafset.legacy.evidence import named_header
 from leafset.results import Notice
@@ -17,10 +19,16 @@ class Evidence:
     warnings: tuple[Notice, ...] = ()
     threshold_offset: float = 0
     """Of the leaf's scene: see `Calibration.threshold_offsets`."""
+    scene: int = 0
+    """1 for a cluttered photo."""
+    novelty: float | None = None
+    """The log likelihood ratio of an unknown species, if the model can tell."""
+    embedded: Vector = field(default_factory=lambda: np.empty(0, np.float32))
+    """With a novelty, the leaf in the SVMs' space, where a plant's leaves are averaged."""
 
     def to_bytes(self) -> bytes:
-        return to_record(self, "log_probabilities")
+        return to_record(self, "log_probabilities", "embedded")
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Evidence":
-        return from_record(cls, data, "log_probabilities", named_header)
+        return from_record(cls, data, "log_probabilities", "embedded", upgrade=named_header)

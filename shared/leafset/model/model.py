@@ -1,8 +1,9 @@
 """A fitted model: it weighs each leaf, then concludes on the plant."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
@@ -12,19 +13,24 @@ from leafset.errors import OptionError
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model import notices
-from leafset.model.calibration import Calibration
+from leafset.model.calibration import Calibration, leaf_group
 from leafset.model.classifier import Classifier, scenes
+from leafset.model.decision import obstacles, shortfall
 from leafset.model.evidence import Evidence
 from leafset.model.fusion import fuse, usable_leaves
 from leafset.model.hierarchy import Hierarchy
+from leafset.model.margins import ALWAYS, Cutoffs, Margins, strength
+from leafset.model.novelty import leaf_signs, plant_signs
+from leafset.model.open_set import NEVER_ACCEPTED, OpenSet, cutoffs
 from leafset.model.recipes import Posterior, Recipe
 from leafset.model.species import Species, common_taxon
+from leafset.model.unknown_share import FEWEST_PLANTS, ShareEstimate, Votes, estimate_share, vote
 from leafset.options import DEFAULT_OPTIONS, Options
-from leafset.results import Candidate, Notice, Result
+from leafset.results import NO_STATISTICS, Candidate, Notice, OtherSpecies, Result
 
 # Leaves disagree when this share of them rule out the plant's first species at this level.
 _DISSENTING_SHARE = 0.25
-_DISSENT = Options(confidence=0.95)
+_DISSENT = Options(confidence=0.95, unknown_share=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,11 @@ class Conclusion:
     used: tuple[bool, ...]
     """Whether each leaf counted."""
     probabilities: Floats
-    """The plant's posterior over the model's species."""
+    """The plant's posterior over the model's species. The rest to 1 is "another species"."""
+    strengths: Floats
+    """Each species' claim to a place in the set."""
+    margins: Margins | None
+    """None if the model cannot tell unknown species."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +54,8 @@ class Model:
     recipe: Recipe
     familiar_above: Floats
     """The lowest familiar value of each measure, for each framing."""
+    open_set: OpenSet | None = None
+    """What the model learned about species that it lacks, if anything."""
     description: str = ""
     credit: str = ""
     pictures: Mapping[str, tuple[bytes, ...]] = field(default_factory=dict)
@@ -64,51 +76,112 @@ class Model:
 
     def weigh(self, features: LeafFeatures) -> Evidence:
         framings = np.array([features.framing])
-        scores = self.classifier.score(features.vector[None], framings)
-        evidence = self.recipe.log_evidence(scores, framings)
+        scores, scene = self.classifier.score(features.vector[None], framings), scenes(framings)
+        log_probabilities = log_normalise(self.recipe.log_evidence(scores, framings))
         tried = self.recipe.speaks_for(features)
-        return Evidence(
-            log_probabilities=log_normalise(evidence[0]).astype(np.float32),
+        evidence = Evidence(
+            log_probabilities=log_probabilities[0].astype(np.float32),
             fingerprint=hashlib.sha256(features.vector.tobytes()).hexdigest()[:16],
             unfamiliar=bool(np.any(scores.familiarity < self.familiar_above[framings])),
             warnings=features.warnings + (() if tried else (notices.UNTRIED_KIND,)),
-            threshold_offset=self.calibration.threshold_offsets[scenes(framings)[0]],
+            threshold_offset=self.calibration.threshold_offsets[scene[0]],
+            scene=int(scene[0]),
         )
+        if self.open_set is None:
+            return evidence
+        (novelty,) = self.open_set.detector.of_leaves(leaf_signs(scores, log_probabilities), scene)
+        embedded = scores.embedded[0].astype(np.float32)
+        return replace(evidence, novelty=float(novelty), embedded=embedded)
 
     def conclude(
         self, leaves: Sequence[Evidence], options: Options = DEFAULT_OPTIONS
     ) -> Conclusion:
         """The confidence set of the plant that all of `leaves` come from."""
-        confidence, method = options.confidence, options.method
         if not leaves:
             raise OptionError("no_images", "give at least one image of the plant")
         used = usable_leaves(leaves)
         counted = [leaf for leaf, counts in zip(leaves, used, strict=True) if counts]
-        fused = self._fuse(counted)
-        posterior = fused.log_probabilities
-        probabilities = np.exp(posterior)
-        members = self.recipe.cut(self.hierarchy, fused, options)
-        members = members[np.argsort(-posterior[members], kind="stable")]
-        doubts = tuple(self._doubts(counted, confidence))
+        posterior = self._fuse(counted)
+        doubts = tuple(self._doubts(counted, options.confidence))
         remarks = sorted(set(self._remarks(leaves, counted, posterior)) - set(doubts), key=repr)
+        reasons = list(obstacles(doubts, remarks))
+
+        strengths = self.recipe.strengths(self.hierarchy, posterior, options)
+        margins = self._margins(counted, posterior, strengths)
+        cutoffs = self.cutoffs(len(counted), options if margins else _known_only(options))
+        odds, other = margins.odds if margins else 0, None
+        known = 1 / (1 + odds * cutoffs.prior_odds)
+        if margins is None:
+            reasons.append(NO_STATISTICS)
+        else:
+            in_set = cutoffs.holds_other(margins.other, odds)
+            other = OtherSpecies(_rounded(odds * cutoffs.prior_odds * known), in_set)
+            barred = replace(margins, first=0) if reasons else margins
+            reasons += shortfall(margins, cutoffs, options.max_error)
+            margins = barred
+
+        probabilities = np.exp(posterior.log_probabilities) * known
+        members = np.flatnonzero(cutoffs.holds(strengths, odds))
+        members = members[np.argsort(-posterior.log_probabilities[members], kind="stable")]
         result = Result(
-            confidence_set=tuple(self._candidate(i, probabilities[i]) for i in members),
-            confidence=confidence,
+            confidence_set=tuple(self._candidate(i, probabilities[i]) for i in members.tolist()),
+            confidence=options.confidence,
             set_probability=_rounded(probabilities[members].sum()),
-            method=method,
+            method=options.method,
             calibrated=not doubts,
             unfamiliar=counted[0].unfamiliar,
             common_taxon=common_taxon([self.species[index] for index in members]),
             leaves_used=len(counted),
             model=self.id,
             warnings=(*doubts, *remarks),
+            other_species=other,
+            decision="review" if reasons else "accept",
+            review_reasons=tuple(reasons),
+            unknown_share=options.unknown_share,
+            max_error=options.max_error,
         )
-        return Conclusion(result, used, probabilities)
+        return Conclusion(result, used, probabilities, strengths, margins)
+
+    def cutoffs(self, leaves: int, options: Options) -> Cutoffs:
+        """For plants with this many usable leaves."""
+        threshold = self.calibration.held_out(options.method, leaves).threshold(options.confidence)
+        if self.open_set is None:
+            return Cutoffs(0, float(strength(threshold)), ALWAYS, NEVER_ACCEPTED)
+        return cutoffs(self.open_set.group(leaves), options, threshold)
+
+    def estimate_unknown_share(self, votes: Votes) -> ShareEstimate | None:
+        """None if the model cannot tell, or the plants are too few."""
+        if self.open_set is None or round(votes.plants) < FEWEST_PLANTS:
+            return None
+        return estimate_share(self.open_set, votes)
 
     def _fuse(self, leaves: Sequence[Evidence]) -> Posterior:
         stacked = np.stack([leaf.log_probabilities for leaf in leaves])
         fused = fuse(stacked, self.calibration.leaf_correlation)
         return Posterior(fused, len(leaves), fmean(leaf.threshold_offset for leaf in leaves))
+
+    def _margins(
+        self, leaves: Sequence[Evidence], posterior: Posterior, strengths: Floats
+    ) -> Margins | None:
+        novelties = np.array([leaf.novelty for leaf in leaves if leaf.novelty is not None])
+        if self.open_set is None or len(novelties) < len(leaves):
+            return None
+        first, photos = posterior.log_probabilities.max(), np.array([x.scene for x in leaves])
+        novelty, group = float(np.sort(novelties).mean()), self.open_set.leaf_group(len(leaves))
+        if group > 1:
+            embedded = np.stack([leaf.embedded for leaf in leaves])
+            signs = plant_signs(self.classifier, novelties, embedded, photos, first)
+            novelty = self.open_set.detector.of_plant(signs, group)
+        # What is unlike every training leaf may well be another species, whatever its novelty.
+        other = ALWAYS if leaves[0].unfamiliar else math.exp(novelty - posterior.threshold_offset)
+        return Margins(
+            leaf_group=leaf_group(len(leaves)),
+            odds=math.exp(novelty),
+            first=math.exp(first),
+            runner_up=float(np.partition(strengths, -2)[-2]),
+            other=other,
+            vote=vote(self.open_set.groups[group], novelty, photos.mean()),
+        )
 
     def _doubts(self, counted: Sequence[Evidence], level: float) -> Iterator[Notice]:
         """The reasons why the level is not calibrated."""
@@ -120,7 +193,7 @@ class Model:
             yield doubt
 
     def _remarks(
-        self, leaves: Sequence[Evidence], counted: Sequence[Evidence], posterior: Floats
+        self, leaves: Sequence[Evidence], counted: Sequence[Evidence], posterior: Posterior
     ) -> Iterator[Notice]:
         distinct = len({leaf.fingerprint for leaf in leaves})
         if distinct < len(leaves):
@@ -128,9 +201,12 @@ class Model:
         if len(counted) < distinct:
             yield notices.unfamiliar_leaves(distinct - len(counted))
         if len(counted) > 1:
-            top = np.argmax(posterior)
-            own_sets = (self.recipe.cut(self.hierarchy, self._fuse([x]), _DISSENT) for x in counted)
-            if np.mean([top not in own_set for own_set in own_sets]) >= _DISSENTING_SHARE:
+            top = np.argmax(posterior.log_probabilities)
+            claims = [
+                self.recipe.strengths(self.hierarchy, self._fuse([x]), _DISSENT) for x in counted
+            ]
+            in_own_sets = self.cutoffs(1, _DISSENT).holds(np.array(claims)[:, top], 0)
+            if np.mean(~in_own_sets) >= _DISSENTING_SHARE:
                 yield notices.LEAVES_DISAGREE
         for leaf in leaves:
             yield from leaf.warnings
@@ -144,6 +220,10 @@ class Model:
             species.common_name,
             species.taxon_id,
         )
+
+
+def _known_only(options: Options) -> Options:
+    return options.model_copy(update={"unknown_share": 0})
 
 
 def _rounded(probability: float) -> float:

@@ -59,6 +59,32 @@ class GaussianNetwork:
         density: Floats = -(spread + self._log_determinants) / 2
         return density
 
+    def standardise(self, changes: Floats, species: Ints) -> Floats:
+        """Changes of the scores, (n, T), as each leaf's species sees them, in deviations.
+
+        What a node's change owes to its parent's is taken out.
+        """
+        own = species % len(self.deviations)
+        unexplained = changes - self._slopes[own] * changes[:, self.parents]
+        standardised: Floats = unexplained / np.sqrt(self._conditional_variances[own])
+        return standardised
+
+    @cached_property
+    def centre(self) -> Floats:
+        """The mean of the species' means, (T,)."""
+        centre: Floats = self.means.mean(axis=0)
+        return centre
+
+    @cached_property
+    def separation(self) -> float:
+        """The mean squared distance per node from a species' mean to the centre of all.
+
+        SVMs fit fewer leaves more tightly, which shrinks the deviations and so lengthens every
+        distance. Distances over the separation are alike for classifiers of any size.
+        """
+        ways = self.standardise(self.means - self.centre, np.arange(len(self.means)))
+        return max(float(np.mean(ways**2)), 1e-9)
+
     def mahalanobis_form(self, scorer: NodeScorer) -> MahalanobisForm:
         slopes, precisions = self._slopes, 1 / self._conditional_variances
         intercepts = self.means - slopes * self.means[:, self.parents]

@@ -1,5 +1,8 @@
 """A model as named arrays, and back, with every shape and range checked."""
 
+from dataclasses import fields
+from functools import partial
+from itertools import takewhile
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,12 +18,14 @@ from leafset.model.classifier import CUES, FAMILIARITY_MEASURES, Classifier
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.model import Model
 from leafset.model.network import GaussianNetwork
+from leafset.model.novelty import LEAF_SIGNS, PLANT_SIGNS, NoveltyDetector
+from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
 from leafset.model.recipes import DefaultRecipe, PaperRecipe, Recipe
 from leafset.model.scorer import Contrast, Embedding, FrameGuess, NodeScorer
 from leafset.model.species import Species
 from leafset.options import METHODS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """A model is written in the lowest format that holds it, so an older one keeps its id."""
 
 Tensors = dict[str, NDArray[Any]]
@@ -42,7 +47,7 @@ class _Manifest(BaseModel):
 def pack(model: Model) -> Tensors:
     classifier, calibration = model.classifier, model.calibration
     manifest = _Manifest(
-        format=FORMAT_VERSION if classifier.contrast else 1,
+        format=3 if model.open_set else 2 if classifier.contrast else 1,
         extractor=model.spec,
         species=model.species,
         description=model.description,
@@ -78,12 +83,28 @@ def pack(model: Model) -> Tensors:
         arrays["contrast.means"] = classifier.contrast.means
     for (method, group), held_out in calibration.scores.items():
         arrays[f"surprises.{method}.{group}"] = np.stack([held_out.values, held_out.weights])
+    if model.open_set:
+        arrays |= _pack_open_set(model.open_set)
     for index, species in enumerate(model.species):
         for number, picture in enumerate(model.pictures.get(species.name, ())):
             arrays[f"picture.{index}.{number}"] = np.frombuffer(picture, "u1")
     return {
         name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None
     }
+
+
+def _pack_open_set(open_set: OpenSet) -> Tensors:
+    arrays = {"novelty.1": open_set.detector.leaf_weights}
+    for number, group in open_set.groups.items():
+        if number > 1:
+            arrays[f"novelty.{number}"] = open_set.detector.plant_weights[number]
+        arrays[f"unknown.{number}.species"] = np.array([group.unknown_species], np.float32)
+        for method in METHODS:
+            arrays[f"known.{number}.{method}"] = group.scores[method]
+        for kind, queries in (("known", group.known), ("unknown", group.unknown)):
+            for name, values in vars(queries).items():
+                arrays[f"{kind}.{number}.{name}"] = values
+    return arrays
 
 
 def unpack(tensors: Tensors) -> Model:
@@ -103,6 +124,7 @@ def unpack(tensors: Tensors) -> Model:
         classifier=_classifier(tensors, len(names), manifest.extractor),
         recipe=_recipe(tensors, manifest),
         familiar_above=_array(tensors, "familiar_above", len(Framing), len(FAMILIARITY_MEASURES)),
+        open_set=_open_set(tensors) if manifest.format >= 3 else None,
         description=manifest.description,
         credit=manifest.credit,
         pictures=_pictures(tensors, names),
@@ -185,6 +207,26 @@ def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
         manifest.marks_tried,
         (float(offsets[0]), float(offsets[1])),
     )
+
+
+def _open_set(tensors: Tensors) -> OpenSet:
+    read = partial(_array, tensors)
+
+    def queries(prefix: str) -> Queries:
+        weights = read(f"{prefix}.weights", None)
+        _require(weights.sum() >= 0.5 and np.all(weights > 0))
+        return Queries(*(read(f"{prefix}.{each.name}", len(weights)) for each in fields(Queries)))
+
+    groups = {}
+    for number in takewhile(lambda number: f"novelty.{number}" in tensors, LEAF_GROUPS):
+        known = queries(f"known.{number}")
+        scores = {each: read(f"known.{number}.{each}", len(known.weights)) for each in METHODS}
+        (species,) = read(f"unknown.{number}.species", 1)
+        _require(species >= 1)
+        groups[number] = HeldOutGroup(known, scores, queries(f"unknown.{number}"), int(species))
+    plant_weights = {n: read(f"novelty.{n}", len(PLANT_SIGNS)) for n in groups if n > 1}
+    _require("contrast.means" in tensors)
+    return OpenSet(NoveltyDetector(read("novelty.1", 2, len(LEAF_SIGNS)), plant_weights), groups)
 
 
 def _pictures(tensors: Tensors, names: list[str]) -> dict[str, tuple[bytes, ...]]:

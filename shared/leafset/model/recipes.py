@@ -11,7 +11,8 @@ from leafset.model import notices
 from leafset.model.calibration import Calibration
 from leafset.model.classifier import LeafScores, blend_cues
 from leafset.model.hierarchy import Hierarchy
-from leafset.model.sets import credible_set, nonconformity
+from leafset.model.margins import ALWAYS, strength
+from leafset.model.sets import ALWAYS_COVERED, credible_set, nonconformity
 from leafset.options import Options
 from leafset.results import Notice
 
@@ -35,8 +36,8 @@ class Recipe(Protocol):
     def speaks_for(self, leaf: LeafFeatures) -> bool:
         """False for a kind of image that the level was never tried on."""
 
-    def cut(self, hierarchy: Hierarchy, posterior: Posterior, options: Options) -> Ints:
-        """The species of the set."""
+    def strengths(self, hierarchy: Hierarchy, posterior: Posterior, options: Options) -> Floats:
+        """Each species' claim to a place in the set, (S,), to compare with a cut-off."""
 
     def doubt(self, leaves: int, level: float) -> Notice | None:
         """Why the level is not calibrated for this many leaves, if it is not."""
@@ -54,9 +55,11 @@ class PaperRecipe:
     def speaks_for(self, leaf: LeafFeatures) -> bool:
         return True
 
-    def cut(self, hierarchy: Hierarchy, posterior: Posterior, options: Options) -> Ints:
+    def strengths(self, hierarchy: Hierarchy, posterior: Posterior, options: Options) -> Floats:
         belief = posterior.log_probabilities
-        return credible_set(hierarchy, belief, options.method, options.confidence)
+        strengths = np.zeros(len(belief))
+        strengths[credible_set(hierarchy, belief, options.method, options.confidence)] = ALWAYS
+        return strengths
 
     def doubt(self, leaves: int, level: float) -> Notice | None:
         return notices.POSTERIOR_ONLY
@@ -76,15 +79,14 @@ class DefaultRecipe:
     def speaks_for(self, leaf: LeafFeatures) -> bool:
         return self.calibration.speaks_for(leaf)
 
-    def cut(self, hierarchy: Hierarchy, posterior: Posterior, options: Options) -> Ints:
+    def strengths(self, hierarchy: Hierarchy, posterior: Posterior, options: Options) -> Floats:
         belief, method, level = posterior.log_probabilities, options.method, options.confidence
-        held_out = self.calibration.held_out(method, posterior.leaves)
         scores = nonconformity(hierarchy, belief, method, posterior.threshold_offset)
-        threshold = held_out.threshold(level)
-        if not held_out.supports(level):
+        sure = ALWAYS_COVERED
+        if not self.calibration.held_out(method, posterior.leaves).supports(level):
             # Past the data's reach, the set keeps growing on the posterior's word.
-            threshold = max(threshold, scores[credible_set(hierarchy, belief, method, level)].max())
-        return np.flatnonzero(scores <= threshold)
+            sure = scores[credible_set(hierarchy, belief, method, level)].max()
+        return np.where(scores <= sure, ALWAYS, strength(scores))
 
     def doubt(self, leaves: int, level: float) -> Notice | None:
         if not self.calibration.by_plant:

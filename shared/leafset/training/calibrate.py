@@ -1,8 +1,8 @@
 """Calibration from leaves that were scored by classifiers blind to their plants."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -10,14 +10,10 @@ from leafset.arrays import Flags, Floats, Ints, log_normalise
 from leafset.features.leaf import Framing
 from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutScores
 from leafset.model.classifier import FAMILIARITY_MEASURES
-from leafset.model.fusion import effective_leaves, fuse
-from leafset.model.hierarchy import Hierarchy
-from leafset.model.sets import nonconformity
+from leafset.model.fusion import effective_leaves
 from leafset.options import METHODS
-from leafset.training.support import support_weights
+from leafset.training.queries import Query
 
-_DRAWS_PER_PLANT = 8
-_ENOUGH_QUERIES = 3000
 _CORRELATIONS = np.linspace(1, 0, 21)
 _SIZE_LEVELS = (0.85, 0.9, 0.93, 0.95, 0.97)
 # The share of held-out leaves that each familiarity measure may flag. Things that are no leaf
@@ -32,35 +28,19 @@ _TRIED_SHARE = 0.05
 _GAP_CLOSED = 1 / 3
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOutPlant:
-    label: int
-    log_probabilities: Floats
-    """Of its leaves, (n, S)."""
-    scenes: Ints
-    hierarchy: Hierarchy
-    """The tree that was grown without it."""
-    support: int
-    """The plants of its species that it was scored against."""
-    final_support: int
-    """Those that the final model learns from."""
-
-
-def calibrate(
-    plants: Sequence[HeldOutPlant], rng: np.random.Generator, *, by_plant: bool
-) -> Calibration:
-    queries = {group: list(_queries(plants, group, rng)) for group in LEAF_GROUPS}
+def calibrate(queries: Mapping[int, Sequence[Query]], *, by_plant: bool) -> Calibration:
+    """`queries` are by leaf group."""
     correlation = _leaf_correlation([q for group in LEAF_GROUPS[1:] for q in queries[group]])
-    held_out, offsets = {}, _threshold_offsets(queries[1])
-    for group, drawn in queries.items():
-        if not drawn:
-            continue
-        weights = np.array([query.weight for query in drawn])
-        by_method = np.array([query.scores(correlation, offsets) for query in drawn]).T
-        for method, values in zip(METHODS, by_method, strict=True):
+    offsets = _threshold_offsets(queries[1])
+    fusion = Calibration({}, by_plant, correlation, threshold_offsets=offsets)
+    held_out = {}
+    for (group, drawn), method in product(queries.items(), METHODS):
+        if drawn:
+            weights = np.array([query.weight for query in drawn])
+            values = np.array([query.nonconformity(fusion, method) for query in drawn])
             order = np.argsort(values, kind="stable")
             held_out[method, group] = HeldOutScores(values[order], weights[order])
-    return Calibration(held_out, by_plant, correlation, threshold_offsets=offsets)
+    return replace(fusion, scores=held_out)
 
 
 def is_tried(kind: Flags, weights: Floats) -> bool:
@@ -97,48 +77,7 @@ def familiarity_thresholds(measures: Floats, framings: Ints, weights: Floats) ->
     return thresholds
 
 
-@dataclass(frozen=True, eq=False)
-class _Query:
-    plant: HeldOutPlant
-    chosen: Ints
-    weight: float
-
-    @property
-    def leaves(self) -> Floats:
-        return self.plant.log_probabilities[self.chosen]
-
-    def scores(self, correlation: float, offsets: tuple[float, float]) -> list[float]:
-        """The true species' nonconformity, by each method."""
-        plant, belief = self.plant, fuse(self.leaves, correlation)
-        added = fmean(offsets[scene] for scene in plant.scenes[self.chosen])
-        return [
-            nonconformity(plant.hierarchy, belief, method, added)[plant.label] for method in METHODS
-        ]
-
-
-def _queries(
-    plants: Sequence[HeldOutPlant], group: int, rng: np.random.Generator
-) -> Iterator[_Query]:
-    """What users might send within a leaf group. The weights sum to the number of plants."""
-    plants = [plant for plant in plants if len(plant.log_probabilities) >= group]
-    weights = support_weights(
-        np.array([plant.support for plant in plants]),
-        np.array([plant.final_support for plant in plants]),
-        np.array([np.bincount(plant.scenes).argmax() for plant in plants]),
-    )
-    for plant, weight in zip(plants, weights, strict=True):
-        leaves = len(plant.log_probabilities)
-        if group == 1:
-            choices = list(np.arange(leaves)[:, None])
-        else:
-            most = min([leaves, *(larger - 1 for larger in LEAF_GROUPS if larger > group)])
-            draws = min(_DRAWS_PER_PLANT, 1 + _ENOUGH_QUERIES // len(plants))
-            sizes = rng.integers(group, most, 1 if leaves == group else draws, endpoint=True)
-            choices = [rng.choice(leaves, size, replace=False) for size in sizes]
-        yield from (_Query(plant, chosen, weight / len(choices)) for chosen in choices)
-
-
-def _threshold_offsets(single_leaves: Sequence[_Query]) -> tuple[float, float]:
+def _threshold_offsets(single_leaves: Sequence[Query]) -> tuple[float, float]:
     """Part of the gap between the thresholds that each scene would need, for the easier one."""
     needed = []
     for scene in (0, 1):
@@ -152,7 +91,7 @@ def _threshold_offsets(single_leaves: Sequence[_Query]) -> tuple[float, float]:
     return isolated, cluttered
 
 
-def _leaf_correlation(queries: Sequence[_Query]) -> float:
+def _leaf_correlation(queries: Sequence[Query]) -> float:
     """The correlation under which fused leaves best predict their plant's species."""
     if not queries:
         return 1.0

@@ -4,18 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from leafset.arrays import Floats, Ints, log_normalise
 from leafset.model.classifier import Classifier, LeafScores, blend_cues, scenes
-from leafset.model.hierarchy import Hierarchy
+from leafset.model.novelty import leaf_signs
 from leafset.system import available_cores
 from leafset.training.blend import fit_blend, thinned
-from leafset.training.calibrate import HeldOutPlant
+from leafset.training.calibrate import familiarity_thresholds
+from leafset.training.queries import HeldOutPlant
 from leafset.training.sample import NEVER_HELD_OUT, Sample
 
 _READ_AT_ONCE = 512
+_Outcome = TypeVar("_Outcome")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +32,7 @@ class CrossFit:
     """Where each of them stands in the whole sample."""
     folds: Ints
     scores: LeafScores
-    hierarchies: tuple[Hierarchy, ...]
+    classifiers: tuple[Classifier, ...]
     """By fold."""
 
     def fit_blend(self, without_fold: int = NEVER_HELD_OUT) -> Floats:
@@ -46,7 +50,7 @@ class CrossFit:
 
     def blindly_blended(self) -> Floats:
         """Log probabilities, (n, S), with each fold's blend fitted on the other folds."""
-        blends = np.stack([self.fit_blend(fold) for fold in range(len(self.hierarchies))])
+        blends = np.stack([self.fit_blend(fold) for fold in range(len(self.classifiers))])
         weights = blends[self.folds, self.sample.framings]
         return log_normalise(blend_cues(self.scores.cues, weights))
 
@@ -56,17 +60,28 @@ class CrossFit:
         members = np.split(order, starts)
         keys = [(int(self.sample.labels[own[0]]), self.folds[own[0]]) for own in members]
         together, totals = Counter(keys), self.sample.plants_per_species
+        signs = leaf_signs(self.scores, log_probabilities)
+        unfamiliar = np.any(self.scores.familiarity < self.familiar_above[self.sample.framings], 1)
         return [
             HeldOutPlant(
-                label,
-                log_probabilities[leaves],
-                scenes(self.sample.framings[leaves]),
-                self.hierarchies[fold],
+                species=label,
+                label=label,
+                log_probabilities=log_probabilities[leaves],
+                scenes=scenes(self.sample.framings[leaves]),
+                signs=signs[leaves],
+                embedded=self.scores.embedded[leaves],
+                unfamiliar=unfamiliar[leaves],
+                classifier=self.classifiers[fold],
                 support=totals[label] - together[label, fold],
                 final_support=totals[label],
             )
             for leaves, (label, fold) in zip(members, keys, strict=True)
         ]
+
+    @cached_property
+    def familiar_above(self) -> Floats:
+        sample = self.sample
+        return familiarity_thresholds(self.scores.familiarity, sample.framings, sample.plant_shares)
 
 
 def cross_fit(
@@ -78,26 +93,31 @@ def cross_fit(
     # Filled in place, piece by piece: the scores are most of the memory that training takes.
     scored: dict[int, LeafScores] = {}
 
-    def read_fold(fold: int) -> list[Hierarchy]:
-        own, hierarchies = np.flatnonzero(held_folds == fold), []
+    def read_fold(fold: int) -> list[Classifier]:
+        own, classifiers = np.flatnonzero(held_folds == fold), []
         for index, classifier in enumerate(fit(sample.subset(folds != fold))):
             for piece in np.array_split(own, 1 + len(own) // _READ_AT_ONCE):
                 part = classifier.score(held_out.vectors[piece], held_out.framings[piece])
                 whole = scored.setdefault(index, _room_for(len(rows), part))
                 for name, values in vars(part).items():
                     getattr(whole, name)[piece] = values
-            hierarchies.append(classifier.hierarchy)
-        return hierarchies
+            classifiers.append(classifier)
+        return classifiers
 
+    by_fold = on_every_core(read_fold, range(folds.max() + 1))
+    return [
+        CrossFit(held_out, rows, held_folds, scored[index], classifiers)
+        for index, classifiers in enumerate(zip(*by_fold, strict=True))
+    ]
+
+
+def on_every_core(work: Callable[[int], _Outcome], folds: range) -> list[_Outcome]:
     pool = ThreadPoolExecutor(available_cores())
     try:
-        by_fold = list(pool.map(read_fold, range(folds.max() + 1)))
+        return list(pool.map(work, folds))
     finally:
+        # After Ctrl-C, folds that have not started never do.
         pool.shutdown(cancel_futures=True)
-    return [
-        CrossFit(held_out, rows, held_folds, scored[index], hierarchies)
-        for index, hierarchies in enumerate(zip(*by_fold, strict=True))
-    ]
 
 
 def _room_for(leaves: int, like: LeafScores) -> LeafScores:

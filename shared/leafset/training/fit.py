@@ -84,6 +84,7 @@ def fit_model(
         classifier=outcome.classifier,
         recipe=outcome.recipe,
         familiar_above=_familiar_above(outcome.cross_fit),
+        open_set=outcome.open_set,
         description=description,
         credit=credit,
         pictures={name: shown for name, shown in (pictures or {}).items() if name in names},
@@ -97,15 +98,14 @@ def fit_model(
 
 def estimate_fit_seconds(leaves: int, species: int) -> float:
     """A rough figure for two cores: the SVMs' work grows with leaves times nodes."""
-    return 2 + species * (7e-5 * min(leaves, LEAVES_TO_CHOOSE_BY) + 5e-6 * leaves)
+    return 3 + species * (8e-5 * min(leaves, LEAVES_TO_CHOOSE_BY) + 8e-6 * leaves)
 
 
 def _familiar_above(fit: CrossFit | None) -> Floats:
     if fit is None:
         nothing = np.empty((0, len(FAMILIARITY_MEASURES)))
         return familiarity_thresholds(nothing, np.empty(0, np.intp), np.empty(0))
-    sample = fit.sample
-    return familiarity_thresholds(fit.scores.familiarity, sample.framings, sample.plant_shares)
+    return fit.familiar_above
 
 
 def _sample(leaves: TrainingLeaves, names: Sequence[str], spec: ExtractorSpec) -> Sample:

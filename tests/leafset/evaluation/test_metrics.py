@@ -2,8 +2,9 @@ import pytest
 from scipy.stats import binom
 
 from leafset.evaluation.cases import Case
-from leafset.evaluation.metrics import Trial, evaluate_cases, summarise
+from leafset.evaluation.metrics import evaluate_cases, summarise
 from leafset.evaluation.summary import remarks
+from leafset.evaluation.trials import Trial
 from leafset.options import Options
 from leafset.results import Candidate, Result
 from tests.support.simulation import Flora

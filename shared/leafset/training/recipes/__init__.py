@@ -8,6 +8,7 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats
 from leafset.model.classifier import Classifier
+from leafset.model.open_set import OpenSet
 from leafset.model.recipes import Recipe
 from leafset.training.crossfit import CrossFit
 from leafset.training.sample import Sample
@@ -45,3 +46,4 @@ class Fitted:
     cross_fit: CrossFit | None = None
     log_probabilities: Floats | None = None
     """Of the cross-fit's leaves."""
+    open_set: OpenSet | None = None

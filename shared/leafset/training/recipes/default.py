@@ -13,6 +13,7 @@ from leafset.model.calibration import NOT_CALIBRATED
 from leafset.model.classifier import Classifier
 from leafset.model.recipes import DefaultRecipe
 from leafset.model.scorer import Embedding, NodeScorer
+from leafset.training import strangers
 from leafset.training.blend import UNFITTED_BLEND
 from leafset.training.calibrate import calibrate, is_tried, typical_set_size
 from leafset.training.crossfit import CrossFit, cross_fit
@@ -24,7 +25,9 @@ from leafset.training.embedding import (
     whitening,
 )
 from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy
-from leafset.training.recipes import Fitted, Job
+from leafset.training.open_set import fit_open_set
+from leafset.training.queries import draw_queries
+from leafset.training.recipes import Counted, Fitted, Job
 from leafset.training.sample import NEVER_HELD_OUT, Sample, folds_by_plant
 from leafset.training.svm import fit_svms
 
@@ -52,18 +55,41 @@ _MOST_SPECIES_WITH_OWN_VARIANCES = 300
 
 
 def fit_default_recipe(job: Job) -> Fitted:
-    folds = folds_by_plant(job.sample, _FOLDS, job.rng)
-    classifier, chosen = _fit_best_candidate(job, folds)
+    sample = job.sample
+    folds = folds_by_plant(sample, _FOLDS, job.rng)
+    candidates, count = candidates_for(sample.species_count), int(folds.max() + 1)
+    sizes = np.bincount(folds[folds != NEVER_HELD_OUT])
+    trials = min(int(np.searchsorted(np.cumsum(sizes), LEAVES_TO_CHOOSE_BY)) + 1, count)
+    # A generator of its own, so that the known species' calibration does not depend on it.
+    (rng,) = job.rng.spawn(1)
+    left_out = strangers.species_folds(sample.species_count, rng)
+    tells_unknown = count > 0 and sample.species_count >= strangers.MIN_SPECIES
+    fits = trials * len(candidates) + count * (trials < count) + 1
+    counted = job.counter(fits + tells_unknown * int(left_out.max() + 1))
+
+    best, chosen = _best_candidate(sample, folds, trials, counted)
+
+    def fit(part: Sample) -> Classifier:
+        (classifier,) = counted(fit_default(part, [best]))
+        return classifier
+
     if chosen is None:
-        return Fitted(classifier, DefaultRecipe(NOT_CALIBRATED, UNFITTED_BLEND))
-    blind = chosen.blindly_blended()
+        return Fitted(fit(sample), DefaultRecipe(NOT_CALIBRATED, UNFITTED_BLEND))
+    blind, blend = chosen.blindly_blended(), chosen.fit_blend()
+    queries = draw_queries(chosen.plants(blind), job.rng)
     framings, shares = chosen.sample.framings, chosen.sample.plant_shares
     calibration = replace(
-        calibrate(chosen.plants(blind), job.rng, by_plant=job.by_plant),
+        calibrate(queries, by_plant=job.by_plant),
         untried=tuple(kind for kind in Framing if not is_tried(framings == kind, shares)),
         marks_tried=is_tried(job.marked_in_clutter[chosen.rows], shares),
     )
-    return Fitted(classifier, DefaultRecipe(calibration, chosen.fit_blend()), chosen, blind)
+    open_set = None
+    if tells_unknown:
+        plants = strangers.hold_out_species(
+            sample, folds, left_out, fit, blend, chosen.familiar_above
+        )
+        open_set = fit_open_set(queries, plants, left_out, calibration, rng)
+    return Fitted(fit(sample), DefaultRecipe(calibration, blend), chosen, blind, open_set)
 
 
 def candidates_for(species: int) -> list[Hyperparameters]:
@@ -97,23 +123,21 @@ def fit_default(sample: Sample, candidates: Sequence[Hyperparameters]) -> Iterat
             yield assemble(sample, embedding, hierarchy, scorer, network, contrast)
 
 
-def _fit_best_candidate(job: Job, folds: Ints) -> tuple[Classifier, CrossFit | None]:
-    sample = job.sample
-    candidates, count = candidates_for(sample.species_count), int(folds.max() + 1)
-    sizes = np.bincount(folds[folds != NEVER_HELD_OUT])
-    trials = min(int(np.searchsorted(np.cumsum(sizes), LEAVES_TO_CHOOSE_BY)) + 1, count)
-    counted = job.counter(trials * len(candidates) + count * (trials < count) + 1)
+def _best_candidate(
+    sample: Sample, folds: Ints, trials: int, counted: Counted
+) -> tuple[Hyperparameters, CrossFit | None]:
+    """Chosen on the first `trials` folds, with its cross-fit on all of them."""
+    candidates = candidates_for(sample.species_count)
 
     def fits_of(tried: Sequence[Hyperparameters], among: Ints) -> list[CrossFit]:
         return cross_fit(sample, among, lambda rest: counted(fit_default(rest, tried)))
 
     fits = fits_of(candidates, np.where(folds < trials, folds, NEVER_HELD_OUT))
     best = min(range(len(fits)), key=lambda index: _merit(fits[index]), default=0)
-    if trials < count:
+    if trials <= folds.max():
         fits.clear()
     fits = fits[best : best + 1] or fits_of([candidates[best]], folds)
-    (classifier,) = counted(fit_default(sample, [candidates[best]]))
-    return classifier, next(iter(fits), None)
+    return candidates[best], next(iter(fits), None)
 
 
 def _merit(fit: CrossFit) -> float:

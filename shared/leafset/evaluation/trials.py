@@ -1,0 +1,83 @@
+"""Labelled cases, each with the model's answer."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from leafset.evaluation.cases import Case
+from leafset.model.margins import Margins
+from leafset.model.model import Model
+from leafset.options import Options
+from leafset.results import Result
+
+# In rounds, to bound the memory that many plants take.
+_ROUNDS, _RESAMPLES = 40, 50
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A failed case has no result, and is a miss."""
+
+    case: Case
+    result: Result | None = None
+    truth_probability: float = 0.0
+    margins: Margins | None = None
+
+    @property
+    def covered(self) -> bool:
+        """For a species that the model lacks, whether "another species" is in the set."""
+        if not self.case.known:
+            return self.holds_other_species
+        return self.result is not None and self.case.species in self.result.species
+
+    @property
+    def first(self) -> bool:
+        return self.result is not None and self.case.species == self.result.species[0]
+
+    @property
+    def unfamiliar(self) -> bool:
+        return self.result is not None and self.result.unfamiliar
+
+    @property
+    def holds_other_species(self) -> bool:
+        return self.result is not None and self.result.holds_other_species
+
+    @property
+    def accepted(self) -> bool:
+        return self.result is not None and self.result.decision == "accept"
+
+
+def run_trials(model: Model, cases: Iterable[Case], options: Options) -> list[Trial]:
+    positions = {species.name: at for at, species in enumerate(model.species)}
+
+    def trial(case: Case) -> Trial:
+        if not case.evidence:
+            return Trial(case)
+        conclusion = model.conclude(case.evidence, options)
+        truth = conclusion.probabilities[positions[case.species]] if case.known else 0
+        return Trial(case, conclusion.result, float(truth), conclusion.margins)
+
+    return [trial(case) for case in cases]
+
+
+def by_plant(trials: Iterable[Trial]) -> list[list[Trial]]:
+    plants: dict[Hashable, list[Trial]] = {}
+    for trial in trials:
+        plants.setdefault((trial.case.plant, trial.case.species), []).append(trial)
+    return list(plants.values())
+
+
+def rate_interval(
+    trials: Sequence[Trial], holds: Callable[[Trial], bool]
+) -> tuple[float, float] | None:
+    """A 95% bootstrap interval. Plants are resampled, as a plant's leaves fail together."""
+    if not (plants := by_plant(trials)):
+        return None
+    hits = np.array([sum(map(holds, plant)) for plant in plants])
+    totals = np.array([len(plant) for plant in plants])
+    rng = np.random.default_rng(0)
+    draws = (rng.integers(len(plants), size=(_RESAMPLES, len(plants))) for _ in range(_ROUNDS))
+    rates = [hits[draw].sum(axis=1) / totals[draw].sum(axis=1) for draw in draws]
+    low, high = np.quantile(rates, [0.025, 0.975])
+    return float(low), float(high)

@@ -1,0 +1,105 @@
+"""The share of a collection that is of unknown species, from its images alone.
+
+Each plant's probability of being unknown is rescaled so that it averages 0 over held-out plants of
+known species and 1 over those of left-out species. The mean of these votes is the share.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from leafset.arrays import Floats
+from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
+from leafset.results import Notice
+
+FEWEST_PLANTS = 10
+"""Fewer say next to nothing about a share."""
+
+_MIN_PLANTS_PER_SCENE = 20
+_LEAST_GAP = 0.05
+_NORMAL_95 = 1.96
+_WELL_ABOVE = 0.05
+
+
+@dataclass(frozen=True)
+class ShareEstimate:
+    share: float
+    interval: tuple[float, float]
+    """At 95%. It allows for the number of plants in the collection, and in the calibration."""
+
+    def warning(self, assumed: float) -> Notice | None:
+        low, high = self.interval
+        if low <= assumed or self.share < assumed + _WELL_ABOVE:
+            return None
+        return Notice(
+            "unknown_share_too_low",
+            f"About {self.share:.0%} of these plants ({low:.0%} to {high:.0%}) seem to be of "
+            f"species that the model does not know, and the answers assume {assumed:.0%}. Raise "
+            f"the unknown share to {min(self.share, 0.9):.2f}, or the level and the error rate "
+            "may not hold.",
+        )
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Sums over a collection's plants, which a database can give as well."""
+
+    plants: float
+    total: float
+    squares: float
+
+    @classmethod
+    def of(cls, votes: Sequence[float], weights: Sequence[float] | None = None) -> "Votes":
+        """Plants of unequal weight are worth fewer equal ones."""
+        values = np.array(votes)
+        shares = np.ones(len(votes)) if weights is None else np.array(weights, float)
+        if len(votes):
+            shares *= shares.sum() / (shares @ shares)
+        return cls(float(shares.sum()), float(shares @ values), float(shares @ values**2))
+
+
+def vote(group: HeldOutGroup, novelty: float, photo_share: float) -> float:
+    known, unknown = _usual_chances(group, photo_share > 0.5)
+    return (1 / (1 + math.exp(-novelty)) - known) / max(unknown - known, _LEAST_GAP)
+
+
+def estimate_share(open_set: OpenSet, votes: Votes) -> ShareEstimate:
+    mean = votes.total / votes.plants
+    share = min(max(mean, 0), 1)
+    spread = max(votes.squares / votes.plants - mean**2, 0)
+    group = open_set.group(1)
+    known, unknown = _usual_chances(group, None)
+    # Of the two ends of the scale. Plants of one unknown species tend to vote alike.
+    scale = (
+        (1 - share) ** 2 * _variance(group.known) / group.known.plants
+        + share**2 * _variance(group.unknown) / group.unknown_species
+    ) / max(unknown - known, _LEAST_GAP) ** 2
+    margin = _NORMAL_95 * math.sqrt(spread / max(votes.plants - 1, 1) + scale)
+    low, high = max(share - margin, 0), min(share + margin, 1)
+    return ShareEstimate(round(share, 3), (round(low, 3), round(high, 3)))
+
+
+@lru_cache(maxsize=64)
+def _usual_chances(group: HeldOutGroup, photos: bool | None) -> tuple[float, float]:
+    """The mean chance of known queries and of unknown ones, in one scene if it has enough."""
+    kinds = group.known, group.unknown
+    weights = [kind.weights * ((kind.photo_shares > 0.5) == photos) for kind in kinds]
+    if min(own.sum() for own in weights) < _MIN_PLANTS_PER_SCENE:
+        weights = [kind.weights for kind in kinds]
+    known, unknown = (
+        float(np.average(_chances(kind), weights=own))
+        for kind, own in zip(kinds, weights, strict=True)
+    )
+    return known, unknown
+
+
+def _chances(queries: Queries) -> Floats:
+    chances: Floats = 1 / (1 + np.exp(-queries.novelties))
+    return chances
+
+
+def _variance(queries: Queries) -> float:
+    return float(np.cov(_chances(queries), aweights=queries.weights, ddof=0))

@@ -1,0 +1,99 @@
+"""What users might send of the held-out plants: one leaf, or a random few."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from leafset.arrays import Flags, Floats, Ints
+from leafset.model.calibration import LEAF_GROUPS, Calibration
+from leafset.model.classifier import Classifier
+from leafset.model.fusion import fuse
+from leafset.model.sets import nonconformity
+from leafset.options import Method
+from leafset.training.support import support_weights
+
+UNKNOWN = -1
+"""The label of a plant whose species its classifier lacks."""
+
+_DRAWS_PER_PLANT = 8
+_ENOUGH_QUERIES = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutPlant:
+    """A plant's n leaves, as scored by a `classifier` that was fitted without it."""
+
+    species: int
+    """Among the final model's species."""
+    label: int
+    """Among the classifier's."""
+    log_probabilities: Floats
+    scenes: Ints
+    signs: Floats
+    embedded: Floats
+    unfamiliar: Flags
+    classifier: Classifier
+    support: int
+    """The plants of its species that it was scored against."""
+    final_support: int
+    """Those that the final model learns from."""
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    plant: HeldOutPlant
+    chosen: Ints
+    weight: float
+
+    @property
+    def leaves(self) -> Floats:
+        return self.plant.log_probabilities[self.chosen]
+
+    @property
+    def scenes(self) -> Ints:
+        return self.plant.scenes[self.chosen]
+
+    def posterior(self, correlation: float) -> Floats:
+        return fuse(self.leaves, correlation)
+
+    def threshold_offset(self, calibration: Calibration) -> float:
+        return fmean(calibration.threshold_offsets[scene] for scene in self.scenes)
+
+    def nonconformity(self, calibration: Calibration, method: Method) -> float:
+        """Of the true species."""
+        belief, offset = (
+            self.posterior(calibration.leaf_correlation),
+            self.threshold_offset(calibration),
+        )
+        scores = nonconformity(self.plant.classifier.hierarchy, belief, method, offset)
+        return float(scores[self.plant.label])
+
+
+def draw_queries(
+    plants: Sequence[HeldOutPlant], rng: np.random.Generator
+) -> dict[int, list[Query]]:
+    """By leaf group. In each, the weights sum to the number of plants that have enough leaves."""
+    return {group: list(_queries(plants, group, rng)) for group in LEAF_GROUPS}
+
+
+def _queries(
+    plants: Sequence[HeldOutPlant], group: int, rng: np.random.Generator
+) -> Iterator[Query]:
+    plants = [plant for plant in plants if len(plant.log_probabilities) >= group]
+    weights = support_weights(
+        np.array([plant.support for plant in plants]),
+        np.array([plant.final_support for plant in plants]),
+        np.array([np.bincount(plant.scenes).argmax() for plant in plants]),
+    )
+    for plant, weight in zip(plants, weights, strict=True):
+        leaves = len(plant.log_probabilities)
+        if group == 1:
+            choices = list(np.arange(leaves)[:, None])
+        else:
+            most = min([leaves, *(larger - 1 for larger in LEAF_GROUPS if larger > group)])
+            draws = min(_DRAWS_PER_PLANT, 1 + _ENOUGH_QUERIES // len(plants))
+            sizes = rng.integers(group, most, 1 if leaves == group else draws, endpoint=True)
+            choices = [rng.choice(leaves, size, replace=False) for size in sizes]
+        yield from (Query(plant, chosen, weight / len(choices)) for chosen in choices)
