@@ -68,6 +68,8 @@ def identify(
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
         with stage_bars(shown=format == "table" or not on_screen(output)) as progress:
             outcomes = identify_plants(loaded, plants, chosen, synonyms=accepted, progress=progress)
-            code = write_outcomes(map(count_vote, outcomes), format, collection.columns, output, dataset)
+            code = write_outcomes(
+                map(count_vote, outcomes), format, collection.columns, output, dataset
+            )
     tell_share(loaded.estimate_unknown_share(Votes.of(votes)), chosen.unknown_share)
     raise typer.Exit(code)

@@ -103,9 +103,11 @@ def evaluate_cases(
         return run_trials(model, whole_plants(cases) if per_plant else cases, options)
 
     def metrics(cases: Sequence[Case]) -> Metrics:
-        return summarise(trials_of(cases), estimate_share(model, cases, per_plant=per_plant))
+        own = trials_of(cases)
+        return summarise(own, estimate_share(model, own))
 
-    trials, estimate = trials_of(leaves), estimate_share(model, leaves, per_plant=per_plant)
+    trials = trials_of(leaves)
+    estimate = estimate_share(model, trials)
     views = sorted({case.view for case in leaves if case.view})
     lone = {species.name for species in model.species if species.plants == 1}
     promised = [case for case in leaves if case.species not in lone]
@@ -129,7 +131,9 @@ def evaluate_cases(
         ),
         acceptance=acceptance_curve(model, trials, options),
         unknown_species=unknown_species(trials),
-        warnings=tuple(filter(None, [estimate and estimate.warning(options.unknown_share)])),
+        warnings=tuple(
+            filter(None, [estimate.warning(options.unknown_share) if estimate else None])
+        ),
     )
 
 
@@ -155,8 +159,8 @@ def summarise(trials: Sequence[Trial], estimate: ShareEstimate | None = None) ->
         accept_error=_mean([not trial.first for trial in accepted]),
         accept_error_interval=rate_interval(accepted, lambda trial: not trial.first),
         unknown_auroc=unknown_auroc(trials),
-        estimated_unknown_share=estimate and estimate.share,
-        unknown_share_interval=estimate and estimate.interval,
+        estimated_unknown_share=estimate.share if estimate else None,
+        unknown_share_interval=estimate.interval if estimate else None,
     )
 
 

@@ -7,11 +7,10 @@ from statistics import fmean
 
 import numpy as np
 
-from leafset.evaluation.cases import Case, whole_plants
-from leafset.evaluation.trials import Trial, run_trials
+from leafset.evaluation.trials import Trial, by_plant
 from leafset.model.model import Model
 from leafset.model.unknown_share import ShareEstimate, Votes
-from leafset.options import DEFAULT_OPTIONS, Options
+from leafset.options import Options
 
 MAX_ERRORS = (0.01, 0.02, 0.05, 0.1, 0.2)
 
@@ -86,15 +85,8 @@ def unknown_auroc(trials: Sequence[Trial]) -> float | None:
     return float(below.mean() / 2 / len(known))
 
 
-def estimate_share(
-    model: Model, leaves: Sequence[Case], *, per_plant: bool
-) -> ShareEstimate | None:
-    """The share of the plants, or of their leaves. Either way a plant's leaves vote together."""
-    if model.open_set is None:
-        return None
-    plants = [plant for plant in whole_plants(leaves) if plant.evidence]
-    votes = [
-        trial.margins.vote for trial in run_trials(model, plants, DEFAULT_OPTIONS) if trial.margins
-    ]
-    weights = None if per_plant else [len(plant.evidence) for plant in plants]
-    return model.estimate_unknown_share(Votes.of(votes, weights))
+def estimate_share(model: Model, trials: Sequence[Trial]) -> ShareEstimate | None:
+    """Of the items. The leaves of one plant count as one opinion, with the weight of them all."""
+    plants = by_plant(trial for trial in trials if trial.margins)
+    votes = [fmean(trial.margins.vote for trial in plant if trial.margins) for plant in plants]
+    return model.estimate_unknown_share(Votes.of(votes, list(map(len, plants))))

@@ -34,8 +34,6 @@ class LeafScores:
     """(n, FAMILIARITY_MEASURES): low when a leaf is unlike the training leaves."""
     fit: Floats
     """(n, FIT_MEASURES): how the leaf fits its nearest species. Also short without a contrast."""
-    embedded: Floats
-    """(n, K)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +74,10 @@ class Classifier:
             cues=stacked,
             familiarity=np.stack(familiarity, axis=-1),
             fit=np.hstack([self._network_fit(scores, nearest), own_cues]),
-            embedded=embedded,
         )
+
+    def embed(self, vectors: Floats, framings: Ints) -> Floats:
+        return self.embedding.project(self.embedding.centre(vectors, framings))
 
     def log_distance_to_nearest(self, embedded: Floats) -> Floats:
         """The network's distance per node, relative to its separation: (n,)."""

@@ -90,7 +90,7 @@ class Model:
         if self.open_set is None:
             return evidence
         (novelty,) = self.open_set.detector.of_leaves(leaf_signs(scores, log_probabilities), scene)
-        embedded = scores.embedded[0].astype(np.float32)
+        embedded = self.classifier.embed(features.vector[None], framings)[0].astype(np.float32)
         return replace(evidence, novelty=float(novelty), embedded=embedded)
 
     def conclude(
@@ -107,7 +107,7 @@ class Model:
         reasons = list(obstacles(doubts, remarks))
 
         strengths = self.recipe.strengths(self.hierarchy, posterior, options)
-        margins = self._margins(counted, posterior, strengths)
+        margins = self._margins(leaves, counted, posterior, strengths)
         cutoffs = self.cutoffs(len(counted), options if margins else _known_only(options))
         odds, other = margins.odds if margins else 0, None
         known = 1 / (1 + odds * cutoffs.prior_odds)
@@ -161,7 +161,11 @@ class Model:
         return Posterior(fused, len(leaves), fmean(leaf.threshold_offset for leaf in leaves))
 
     def _margins(
-        self, leaves: Sequence[Evidence], posterior: Posterior, strengths: Floats
+        self,
+        sent: Sequence[Evidence],
+        leaves: Sequence[Evidence],
+        posterior: Posterior,
+        strengths: Floats,
     ) -> Margins | None:
         novelties = np.array([leaf.novelty for leaf in leaves if leaf.novelty is not None])
         if self.open_set is None or len(novelties) < len(leaves):
@@ -180,7 +184,7 @@ class Model:
             first=math.exp(first),
             runner_up=float(np.partition(strengths, -2)[-2]),
             other=other,
-            vote=vote(self.open_set.groups[group], novelty, photos.mean()),
+            vote=vote(self.open_set.groups[1], sent),
         )
 
     def _doubts(self, counted: Sequence[Evidence], level: float) -> Iterator[Notice]:

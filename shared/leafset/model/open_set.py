@@ -20,6 +20,9 @@ from leafset.options import Method, Options
 NEVER_ACCEPTED = 2.0
 # An answer that is more likely wrong than right is not accepted, even if the average allows it.
 _LEAST_ACCEPTED = 0.5
+# "Another species" must be this many times as probable as a named one to enter the set. At 1 it
+# is in most sets, and so says little. The threshold is calibrated with this in place.
+_OTHER_HANDICAP = 4
 # The weights are stored in single precision.
 _TOLERANCE = 1e-7
 
@@ -85,7 +88,7 @@ def cutoffs(group: HeldOutGroup, options: Options, known_threshold: float) -> Cu
     """`known_threshold` is the one for known species alone, which holds if none are unknown."""
     odds = prior_odds(options)
     named, other = _set_thresholds(group, options) if odds else (known_threshold, 0)
-    least_other = 0 if np.isinf(other) else float(strength(other))
+    least_other = 0 if np.isinf(other) else _OTHER_HANDICAP * float(strength(other))
     return Cutoffs(odds, float(strength(named)), least_other, _accept_cutoff(group, options))
 
 
@@ -94,7 +97,8 @@ def _set_thresholds(group: HeldOutGroup, options: Options) -> tuple[float, float
     known, unknown, odds = group.known, group.unknown, prior_odds(options)
     named = group.scores[options.method]
     named = np.where(named == ALWAYS_COVERED, named, named - known.log_known(odds))
-    other = unknown.offsets - (unknown.novelties + np.log(odds) + unknown.log_known(odds))
+    log_other = unknown.novelties + np.log(odds) + unknown.log_known(odds)
+    other = unknown.offsets + np.log(_OTHER_HANDICAP) - log_other
     # The next query may be the worst yet. It brings a new plant or, if unknown, a new species.
     masses = (
         known.weights.astype(np.float64) / (known.plants + 1),
@@ -112,18 +116,21 @@ def _set_thresholds(group: HeldOutGroup, options: Options) -> tuple[float, float
 def _accept_cutoff(group: HeldOutGroup, options: Options) -> float:
     """The lowest probability down to which held-out answers are rarely enough wrong.
 
-    One more plant is counted as accepted and wrong, so that few plants promise nothing.
+    The margin is one more plant that is always wrong, and the accepted plants must be so many
+    that one of them is within the rate.
     """
     known, unknown, odds = group.known, group.unknown, prior_odds(options)
-    per_plant = 1 / (known.plants + 1), odds / (unknown.plants + 1)
+    per_known, per_unknown = 1 / known.plants / (1 + odds), odds / unknown.plants / (1 + odds)
     chances = np.exp(np.concatenate([q.first + q.log_known(odds) for q in (known, unknown)]))
-    masses = np.concatenate([known.weights * per_plant[0], unknown.weights * per_plant[1]])
+    masses = np.concatenate([known.weights * per_known, unknown.weights * per_unknown])
     wrong = np.concatenate([group.wrong_first, np.ones(len(unknown.weights), np.bool_)])
     order = np.argsort(-chances, kind="stable")
-    accepted, errors = (
-        np.cumsum(each[order]) + sum(per_plant) for each in (masses, masses * wrong)
+    chances, one_plant = chances[order], per_known + per_unknown
+    accepted, errors = (np.cumsum(each[order], dtype=float) for each in (masses, masses * wrong))
+    allowed = options.max_error + _TOLERANCE
+    safe = (
+        ((errors / accepted + one_plant) / (1 + one_plant) <= allowed)
+        & (one_plant / (accepted + one_plant) <= allowed)
+        & (chances >= _LEAST_ACCEPTED)
     )
-    safe = (errors <= options.max_error * accepted + _TOLERANCE) & (
-        chances[order] >= _LEAST_ACCEPTED
-    )
-    return float(chances[order][safe].min()) if safe.any() else NEVER_ACCEPTED
+    return float(chances[safe].min()) if safe.any() else NEVER_ACCEPTED

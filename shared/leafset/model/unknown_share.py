@@ -1,6 +1,6 @@
 """The share of a collection that is of unknown species, from its images alone.
 
-Each plant's probability of being unknown is rescaled so that it averages 0 over held-out plants of
+Each leaf's probability of being unknown is rescaled so that it averages 0 over held-out plants of
 known species and 1 over those of left-out species. The mean of these votes is the share.
 """
 
@@ -8,10 +8,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 
 import numpy as np
 
 from leafset.arrays import Floats
+from leafset.model.evidence import Evidence
 from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
 from leafset.results import Notice
 
@@ -61,9 +63,15 @@ class Votes:
         return cls(float(shares.sum()), float(shares @ values), float(shares @ values**2))
 
 
-def vote(group: HeldOutGroup, novelty: float, photo_share: float) -> float:
-    known, unknown = _usual_chances(group, photo_share > 0.5)
-    return (1 / (1 + math.exp(-novelty)) - known) / max(unknown - known, _LEAST_GAP)
+def vote(single_leaves: HeldOutGroup, leaves: Sequence[Evidence]) -> float:
+    """The mean of the leaves' own votes, which erred less in cross-validation than a fused one."""
+
+    def own(novelty: float, scene: int) -> float:
+        known, unknown = _usual_chances(single_leaves, bool(scene))
+        return (1 / (1 + math.exp(-novelty)) - known) / max(unknown - known, _LEAST_GAP)
+
+    distinct = {leaf.fingerprint: leaf for leaf in leaves}.values()
+    return fmean(own(leaf.novelty or 0, leaf.scene) for leaf in distinct)
 
 
 def estimate_share(open_set: OpenSet, votes: Votes) -> ShareEstimate:

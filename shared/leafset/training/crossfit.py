@@ -69,7 +69,9 @@ class CrossFit:
                 log_probabilities=log_probabilities[leaves],
                 scenes=scenes(self.sample.framings[leaves]),
                 signs=signs[leaves],
-                embedded=self.scores.embedded[leaves],
+                embedded=self.classifiers[fold].embed(
+                    self.sample.vectors[leaves], self.sample.framings[leaves]
+                ),
                 unfamiliar=unfamiliar[leaves],
                 classifier=self.classifiers[fold],
                 support=totals[label] - together[label, fold],

@@ -29,6 +29,7 @@ def hold_out_species(
     folds: Ints,
     left_out: Ints,
     fit: Callable[[Sample], Classifier],
+    final: Classifier,
     blend: Floats,
     familiar_above: Floats,
 ) -> list[HeldOutPlant]:
@@ -40,9 +41,9 @@ def hold_out_species(
         unknown, held = ~kept[sample.labels], kept[sample.labels] & (folds == fold)
         rest = sample.subset(~unknown & ~held)
         classifier = fit(replace(rest, labels=labels[rest.labels], species_count=int(kept.sum())))
-        # The network's distance is a sum over nodes, and this classifier has fewer.
+        # The limit on the network's distance is meant for the final classifier's scale.
         limits = familiar_above.copy()
-        limits[:, -1] *= (kept.sum() - 1) / (len(kept) - 1)
+        limits[:, -1] *= _scale(classifier) / _scale(final)
         return [
             _plant(sample, leaves, labels, classifier, blend, limits)
             for kind in (unknown, held)
@@ -51,6 +52,10 @@ def hold_out_species(
 
     by_fold = on_every_core(score_fold, range(left_out.max() + 1))
     return [plant for plants in by_fold for plant in plants]
+
+
+def _scale(classifier: Classifier) -> float:
+    return classifier.hierarchy.root * classifier.network.separation
 
 
 def _plants(sample: Sample, chosen: Flags) -> Iterator[Ints]:
@@ -77,7 +82,7 @@ def _plant(
         log_probabilities=log_probabilities,
         scenes=scenes(framings),
         signs=leaf_signs(scores, log_probabilities),
-        embedded=scores.embedded,
+        embedded=classifier.embed(sample.vectors[leaves], framings),
         unfamiliar=np.any(scores.familiarity < familiar_above[framings], axis=1),
         classifier=classifier,
         # An unknown plant is no harder for being held out, so it needs no weight for that.

@@ -26,7 +26,7 @@ def nearest(vector, references):
     return min(references, key=lambda shape: np.linalg.norm(references[shape] - vector))
 
 
-def test_the_layout_names_every_number(references):
+def test_the_vector_has_the_pinned_length_and_histograms_of_unit_length(references):
     vector = references["ovate"]
     assert (vector.shape, vector.dtype) == ((FRAME_DIMENSIONS,), np.float32)
     first_hough = vector[:48]

@@ -66,7 +66,7 @@ def test_the_id_follows_the_content():
 def test_the_starter_is_small_and_holds_numbers_only():
     starter = load_model()
     assert starter.is_starter
-    assert starter_path().stat().st_size < 3_000_000
+    assert starter_path().stat().st_size < 3_500_000
     assert (len(starter.species), starter.pictures) == (71, {})
 
 

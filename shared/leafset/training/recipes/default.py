@@ -73,8 +73,9 @@ def fit_default_recipe(job: Job) -> Fitted:
         (classifier,) = counted(fit_default(part, [best]))
         return classifier
 
+    final = fit(sample)
     if chosen is None:
-        return Fitted(fit(sample), DefaultRecipe(NOT_CALIBRATED, UNFITTED_BLEND))
+        return Fitted(final, DefaultRecipe(NOT_CALIBRATED, UNFITTED_BLEND))
     blind, blend = chosen.blindly_blended(), chosen.fit_blend()
     queries = draw_queries(chosen.plants(blind), job.rng)
     framings, shares = chosen.sample.framings, chosen.sample.plant_shares
@@ -86,10 +87,10 @@ def fit_default_recipe(job: Job) -> Fitted:
     open_set = None
     if tells_unknown:
         plants = strangers.hold_out_species(
-            sample, folds, left_out, fit, blend, chosen.familiar_above
+            sample, folds, left_out, fit, final, blend, chosen.familiar_above
         )
         open_set = fit_open_set(queries, plants, left_out, calibration, rng)
-    return Fitted(fit(sample), DefaultRecipe(calibration, blend), chosen, blind, open_set)
+    return Fitted(final, DefaultRecipe(calibration, blend), chosen, blind, open_set)
 
 
 def candidates_for(species: int) -> list[Hyperparameters]:
