@@ -1,0 +1,64 @@
+"""The API reference at /docs, in a real browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.api import leaf
+from tests.support.zips import zip_bytes
+
+
+@pytest.fixture
+def page(browser, embedded):
+    """Fails if the page asks for anything from elsewhere, or reports an error."""
+    faults = []
+
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    with browser.new_context() as context:
+        context.set_default_timeout(60_000)
+        context.route(lambda url: not url.startswith(f"{embedded.url}/"), refuse)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.goto(f"{embedded.url}/docs")
+        yield page
+    assert faults == []
+
+
+def try_out(page, path, name, content):
+    """Attaches one file, leaves the rest of the form as it is, and gives the response."""
+    operation = page.locator(".opblock-post", has=page.locator(f'[data-path="{path}"]'))
+    operation.locator(".opblock-summary-control").click()
+    operation.get_by_role("button", name="Try it out").click()
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    operation.locator("input[type=file]").first.set_input_files(file)
+    with page.expect_response(lambda response: response.request.method == "POST") as sent:
+        operation.get_by_role("button", name="Execute").click()
+    expect(operation.locator(".live-responses-table")).to_contain_text(str(sent.value.status))
+    return sent.value
+
+
+def test_an_image_alone_is_identified(page):
+    response = try_out(page, "/v1/identifications", "leaf.jpg", leaf())
+    assert response.status == 200, response.text()
+    plant = response.json()
+    assert plant["result"]["confidence_set"]
+    assert (plant["external_id"], plant["metadata"]) == (None, None)
+
+
+def test_a_zip_alone_is_accepted(page):
+    response = try_out(page, "/v1/batches", "leaves.zip", zip_bytes({"leaf.jpg": leaf()}))
+    assert response.status == 202, response.text()
+
+
+def test_the_plantnet_route_takes_an_image_alone(page):
+    response = try_out(page, "/v2/identify/{project}", "leaf.jpg", leaf())
+    assert response.status == 200, response.text()
+
+
+def test_swagger_ui_comes_with_its_licence(embedded):
+    with embedded.connect() as api:
+        assert "Apache License" in api.get("/docs/swagger-ui/LICENSE").text
+        assert api.get("/docs/", follow_redirects=True).url.path == "/docs"
