@@ -10,6 +10,7 @@ from leafset_cli import keys, models, serve, services
 from leafset_cli.evaluate import evaluate
 from leafset_cli.identify import identify
 from leafset_cli.interrupts import handle_interrupts
+from leafset_cli.species import species
 from leafset_cli.submit import submit
 from leafset_cli.terminal import EXIT_NOTHING_DONE, say
 from leafset_cli.train import train
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.command()(identify)
 app.command()(train)
 app.command()(evaluate)
+app.command()(species)
 app.command()(submit)
 app.command()(serve.serve)
 app.command()(services.gateway)
