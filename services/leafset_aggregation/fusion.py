@@ -46,6 +46,7 @@ def fuse_plant(deployment: Deployment, plant: PlantRecord) -> None:
         "fused_revision": plant.revision,
         **to_json({name: getattr(plant, name) for name in _CONCLUSION}),
         **review_columns(plant.outcome()),
+        "keywords": plant.keywords(plant.determined_species if plant.determined else None),
         "updated_at": now(),
     }
     checkpoint("aggregation", plant.leaves[0].filename)

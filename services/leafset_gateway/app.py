@@ -11,7 +11,8 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
-from leafset_gateway import health, metrics, webhook_secret
+from leafset_gateway import health, me, metrics, webhook_secret
+from leafset_gateway.batches import preview
 from leafset_gateway.batches import routes as batch_routes
 from leafset_gateway.context import Gateway
 from leafset_gateway.identifications import determinations, leaves, listing, pictures, routes
@@ -31,9 +32,12 @@ _ROUTERS = (
     determinations.router,
     leaves.router,
     pictures.router,
+    # Before the routes that would take its paths for ids.
+    preview.router,
     batch_routes.router,
     model_routes.router,
     training_set_routes.router,
+    me.router,
     webhook_secret.router,
     plantnet_routes.router,
     health.router,

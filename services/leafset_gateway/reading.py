@@ -1,5 +1,6 @@
 """The options that can be changed when a stored record is read. They follow from `Options`."""
 
+from collections.abc import Iterable
 from inspect import Parameter, Signature
 from typing import Annotated, Any
 
@@ -8,12 +9,13 @@ from pydantic import create_model
 
 from leafset.options import READING_OPTIONS, Options
 from leafset.serialising import Json
+from leafset_platform.plants.review import RECUT_OPTIONS
 
 _FIELDS = {name: Options.model_fields[name] for name in READING_OPTIONS}
 _TYPES: Json = {name: field.rebuild_annotation() | None for name, field in _FIELDS.items()}
 
 
-def _from_query(defaults: Json) -> Any:
+def _from_query(names: Iterable[str], defaults: Json) -> Any:
     async def given(**values: object) -> Json:
         return {name: value for name, value in values.items() if value is not None}
 
@@ -24,16 +26,18 @@ def _from_query(defaults: Json) -> Any:
                 name,
                 Parameter.KEYWORD_ONLY,
                 default=defaults.get(name),
-                annotation=Annotated[_TYPES[name], Query(description=field.description)],
+                annotation=Annotated[_TYPES[name], Query(description=_FIELDS[name].description)],
             )
-            for name, field in _FIELDS.items()
+            for name in names
         ]
     )
     return Depends(given)
 
 
-OptionChanges = Annotated[Json, _from_query({})]
-QueryOptions = Annotated[Json, _from_query(Options().model_dump())]
+OptionChanges = Annotated[Json, _from_query(READING_OPTIONS, {})]
+ListOptionChanges = Annotated[Json, _from_query(RECUT_OPTIONS, {})]
+"""For lists and counts, which are cut again in SQL."""
+QueryOptions = Annotated[Json, _from_query(READING_OPTIONS, Options().model_dump())]
 """For a new record, where an option that is not given takes its default."""
 
 _OPTIONAL: Json = {name: (kind, None) for name, kind in _TYPES.items()}

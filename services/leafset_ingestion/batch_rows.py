@@ -14,6 +14,7 @@ from leafset.serialising import to_json
 from leafset_platform.batches.lifecycle import CANCELLED
 from leafset_platform.db.database import Row
 from leafset_platform.ids import member_id
+from leafset_platform.plants.search import keywords_of
 from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.storage.images import needs_working_copy
 
@@ -66,6 +67,9 @@ def _plant_values(batch: Row, plant: Plant) -> Values:
         "label": _storable(plant.species),
         "label_warnings": [_notice(each) for each in label_warnings(plant.labels)] or None,
         "passthrough": plant.columns or None,
+        "keywords": keywords_of(
+            plant.plant_id, plant.species, plant.columns, [leaf.path for leaf in plant.leaves]
+        ),
     }
 
 

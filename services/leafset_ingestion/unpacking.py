@@ -84,6 +84,7 @@ class Unpacker:
         described = {
             "warnings": [asdict(notice) for notice in collection.notices],
             "passthrough": list(collection.columns),
+            "field_headers_read": dict(collection.field_headers),
         }
         for number, step in enumerate(steps(batch, found, self._deployment.settings.unpack_step)):
             if number and time.monotonic() > turn_ends and self._deployment.broker.depth(UNPACKING):

@@ -75,3 +75,11 @@ def test_on_loopback_no_key_is_needed(embedded):
 def test_without_keys_foreign_requests_are_refused(embedded, header):
     response = embedded.connect().get("/v1/models", headers=[header])
     assert_problem(response, 403, "not_local", "--require-keys")
+
+
+def test_a_key_can_ask_whose_it_is(service):
+    for role in ("admin", "client", "identify"):
+        key = service.new_key(role, "herbarium")
+        expected = {"client": "herbarium", "role": role, "key_id": key.split("_")[1]}
+        assert service.connect(key).get("/v1/me").json() == expected
+    assert_problem(service.connect("leafset_no_such").get("/v1/me"), 401, "invalid_key")

@@ -90,3 +90,40 @@ def test_a_model_of_the_papers_recipe_goes_through_the_same_services(stack):
     expected = model.conclude([model.weigh(extractor.extract(decode_image(leaf(9))))]).result
     assert [entry["species"] for entry in result["confidence_set"]] == expected.species
     assert result["model"] == model.id
+
+
+def test_a_stored_model_takes_a_new_name_and_still_answers_to_its_old_one(admin):
+    data, other = starter_variant("renamed"), starter_variant("successor")
+    model_id = upload(admin, data, name="draft").json()["id"]
+    again = upload(admin, data, name="final")
+    assert (again.status_code, again.json()["name"]) == (200, "final")
+    assert upload(admin, data).json()["name"] == "final"
+    assert {admin.get(f"{MODELS}/{name}").json()["id"] for name in ("draft", "final")} == {model_id}
+    assert_problem(upload(admin, data, name="starter"), 409, "model_name_taken")
+    successor = upload(admin, other, name="draft").json()["id"]
+    assert admin.get(f"{MODELS}/draft").json()["id"] == successor
+
+
+def test_species_are_found_as_people_type_them(embedded):
+    page = embedded.new_client("identify")
+
+    def search(text):
+        found = page.get(f"{MODELS}/starter/species", params={"q": text}).json()
+        return found["match"], {(each["name"], each["kind"]) for each in found["items"]}
+
+    for text, species in {
+        "Platanus × hispanica": "Platanus x hispanica",
+        "small-leaved lime": "Tilia cordata",
+        "Quercus ilex L.": "Quercus ilex",
+    }.items():
+        assert search(text) == (species, {(species, "exact")})
+    oaks = [each.name for each in load_model().species if each.genus == "Quercus"]
+    assert search("oaks") == (None, {(name, "partial") for name in oaks})
+    assert (
+        search("Quercus robur")
+        == search("red oak")
+        == (None, {(name, "relative") for name in oaks})
+    )
+    assert search("quer il") == (None, {("Quercus ilex", "partial")})
+    assert search("Gingko biloba") == (None, {("Ginkgo biloba", "similar")})
+    assert search("Baobab") == search("") == search("?") == (None, set())

@@ -7,15 +7,12 @@ from tests.support.api import (
     finished,
     identify,
     leaf,
+    listed,
     post,
     url_of,
 )
 from tests.support.batches import submit_batch
 from tests.support.plants import accept, set_plant
-
-
-def listed(api, **filters):
-    return [plant["id"] for plant in api.get(IDENTIFICATIONS, params=filters).json()["items"]]
 
 
 def test_lists_are_paged_newest_first_and_filtered(api):
@@ -46,6 +43,37 @@ def test_a_nul_in_a_manifest_does_not_break_the_models_agreement(api):
     assert codes >= {"leaf_failed", "conflicting_labels"}
     api.put(f"{url_of(plant)}/determination", json={"species": None})
     assert api.get(f"/v1/models/{plant['model']}").json()["agreement"]["determined"] == 1
+
+
+def test_plants_with_two_labels_or_lost_images_have_review_filters(api):
+    manifest = "path,plant_id,species\na.jpg,1,Olea\nb.jpg,1,Ficus\nc.jpg,2,\ngone.jpg,2,\n"
+    entries = dict.fromkeys(("a.jpg", "b.jpg", "c.jpg"), leaf())
+    batch = finished(api, submit_batch(api, entries, manifest))
+    plants = listed(api, order="oldest")
+    for plant, reason in zip(plants, ("conflicting_labels", "leaf_failed"), strict=True):
+        assert listed(api, needs_review=True, reason=reason) == [plant]
+        assert reason in api.get(f"{IDENTIFICATIONS}/{plant}").json()["reasons"]
+        assert batch["review"][reason] == 1
+
+
+def test_a_plant_is_found_by_what_people_know_of_it(service, api):
+    named = identify(api, ("Été 2026.JPG", leaf()), metadata='{"site": {"name": "Nîmes"}}')
+    manifest = (
+        "path,Barcode,species,Old number\na.jpg,MPU_001,Platanus × hispanica,77%\nb.jpg,MPU0002,,\n"
+    )
+    batch = finished(api, submit_batch(api, {"a.jpg": b"text", "b.jpg": b"text"}, manifest))
+    plane, other = listed(api, batch_id=batch["id"], order="oldest")
+    api.put(f"{IDENTIFICATIONS}/{other}/determination", json={"species": "Chêne blanc"})
+    first = named["result"]["confidence_set"][0]["species"]
+    for query, found in {
+        **dict.fromkeys(("ete 2026", "NÎMES", named["id"], f"{first} jpg 2026"), named["id"]),
+        **dict.fromkeys(("mpu_0", "platanus x hispanica a.jpg", "%"), plane),
+        "chene": other,
+    }.items():
+        assert listed(api, q=query) == [found], query
+    assert listed(api, q="jpg", batch_id=batch["id"]) == [other, plane]
+    assert listed(api, q="nothing") == listed(service.new_client(), q="jpg") == []
+    assert len(listed(api, q=" ")) == 3
 
 
 def test_a_determination_takes_a_plant_off_the_review_list(api):

@@ -13,11 +13,19 @@ from leafset.options import Options
 from leafset_platform.db.database import Database
 from leafset_platform.db.engines import sqlite_engine
 from leafset_platform.db.tables import metadata, models, now, plants
+from leafset_platform.ids import new_id
+from leafset_platform.plants.listing import Selection, read_plants
 from leafset_platform.plants.records import load_plants
 from leafset_platform.provisioning import add_starter, migrate, provision, starter_is_outdated
 from tests.support.batches import batch_row
 from tests.support.models import starter_variant
 from tests.support.plants import leaf_rows
+
+RESULT = {
+    "confidence_set": [{"species": "Olea europaea", "probability": 0.99}],
+    **{"confidence": 0.95, "set_probability": 0.99, "method": "tree", "calibrated": True},
+    **{"unfamiliar": False, "common_taxon": None, "leaves_used": 1, "model": "x"},
+}
 
 
 def test_the_migrations_give_the_tables_that_the_code_declares(deployment):
@@ -104,9 +112,24 @@ def test_rows_of_the_first_release_are_carried_over(deployment):
         insert("plants", **options, id="unanswered", storing_since=1.0, idempotency_key="once")
         insert("leaves", id="a", plant_id="kept", background="plain")
         insert("leaves", id="b", plant_id="unanswered", stage="features")
+        judged = now()
+        result = {**RESULT, "warnings": [{"code": "leaf_failed", "message": "left out b.jpg"}]}
+        for name, leaf_id in (("judged", "0" * 32), ("changed", new_id())):
+            answer = {"determined_at": judged, "determined_species": "Ficus carica", "revision": 2}
+            insert("plants", **options, **answer, id=name, status="done", result=result)
+            insert("leaves", id=leaf_id, plant_id=name, background="auto", filename=f"Été-{name}")
     migrate(deployment.database)
     [plant] = load_plants(deployment.database, ["kept", "unanswered"])
     assert (plant.id, plant.options) == ("kept", Options(**options))
     assert leaf_rows(deployment, plant)[0].options == {"background": "plain"}
     assert batch_row(deployment, "x").options == options
     assert not any(row.idempotency_key for row in deployment.database.read(plants.select()))
+
+    def found(**filters):
+        selection = Selection(client_id="x", **filters)
+        return [plant.id for plant in read_plants(deployment.database, selection)]
+
+    assert found(determined=True) == found(q="ete-judged olea ficus") == ["judged"]
+    assert found(needs_review=True) == found(reason="reopened") == ["changed"]
+    assert found(reason="leaf_failed") == found(decision="review") == ["changed", "judged"]
+    assert load_plants(deployment.database, ["judged"])[0].result.decision == "review"

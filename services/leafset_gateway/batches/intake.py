@@ -1,6 +1,7 @@
 """What a batch's request holds, and the checks that are cheap enough to refuse it at once."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Annotated, ClassVar
 
 from pydantic import Json
@@ -10,7 +11,7 @@ from leafset.datasets.files.entries import is_table
 from leafset.datasets.manifests.columns import check_fields
 from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.errors import DatasetError
-from leafset_gateway.identifications.forms import SubmissionForm, json_text
+from leafset_gateway.identifications.forms import MultipartForm, SubmissionForm, json_text
 from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.batches.contents import count_readable, read_contents
 from leafset_platform.batches.lifecycle import NewBatch
@@ -28,7 +29,7 @@ FILES_SCHEMA = {
     "manifest": {
         "type": "string",
         "format": "binary",
-        "description": "CSV, TSV or xlsx. It replaces any manifest in the zip.",
+        "description": "CSV, TSV, xlsx or Darwin Core. It replaces any manifest in the zip.",
     },
 }
 
@@ -43,16 +44,21 @@ _PAST_A_LIMIT = {
 }
 
 
-class BatchForm(SubmissionForm):
+class ColumnsForm(MultipartForm):
+    columns: Annotated[
+        Json[dict[Text, Text]] | None,
+        json_text(
+            'A JSON object that names the header for a field, or "" for none.',
+            {"plant_id": "Arbre"},
+        ),
+    ] = None
+
+
+class BatchForm(SubmissionForm, ColumnsForm):
     hashed_defaults: ClassVar[Mapping[str, object]] = {
         **SubmissionForm.hashed_defaults,
         "columns": None,
     }
-
-    columns: Annotated[
-        Json[dict[Text, Text]] | None,
-        json_text("A JSON object that names the header for a field.", {"plant_id": "Arbre"}),
-    ] = None
 
 
 def file_limits(settings: Settings) -> dict[str, FileLimit]:
@@ -70,24 +76,32 @@ def check_batch(
     A small batch is read as the unpacker will read it; of a large one, only the zip's end.
     """
     check_fields(batch.field_headers or {})
+    file, name, limits = archive.open_alone(), archive.filename, settings.batch_limits
+    with limits_as_too_large():
+        entries, _ = check_declared_sizes(file, name, limits)
+        if not is_quick_to_read(settings, archive, manifest):
+            return entries
+        given = ManifestFile(manifest.filename, manifest.read()) if manifest else None
+        return count_readable(read_contents(file, name, given, batch.field_headers, settings)[0])
+
+
+def is_quick_to_read(settings: Settings, archive: Upload | None, manifest: Upload | None) -> bool:
+    tables = manifest.size if manifest else 0
+    if archive:
+        file, name, limits = archive.open_alone(), archive.filename, settings.batch_limits
+        _, directory_bytes = check_declared_sizes(file, name, limits)
+        if directory_bytes > _CHECKED_DIRECTORY_BYTES:
+            return False
+        listed = Archive(file, name, limits)
+        tables = tables or sum(listed.size(entry) for entry in listed.entries if is_table(entry))
+    return tables <= _CHECKED_MANIFEST_BYTES
+
+
+@contextmanager
+def limits_as_too_large() -> Iterator[None]:
     try:
-        return _count_leaves(settings, batch, archive, manifest)
+        yield
     except DatasetError as error:
         if error.code in _PAST_A_LIMIT:
             raise TooLarge(error.code, error.message) from None
         raise
-
-
-def _count_leaves(
-    settings: Settings, batch: NewBatch, archive: Upload, manifest: Upload | None
-) -> int:
-    file, name, limits = archive.open_alone(), archive.filename, settings.batch_limits
-    entries, directory_bytes = check_declared_sizes(file, name, limits)
-    if directory_bytes > _CHECKED_DIRECTORY_BYTES:
-        return entries
-    listed = Archive(file, name, limits)
-    tables = (listed.size(entry) for entry in listed.entries if is_table(entry))
-    if (manifest.size if manifest else sum(tables)) > _CHECKED_MANIFEST_BYTES:
-        return entries
-    given = ManifestFile(manifest.filename, manifest.read()) if manifest else None
-    return count_readable(read_contents(file, name, given, batch.field_headers, settings)[0])

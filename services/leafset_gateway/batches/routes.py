@@ -1,31 +1,29 @@
 """Sending a batch, following it, and taking its results."""
 
 import asyncio
-from collections.abc import Iterator
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from leafset.exports.formats import MEDIA_TYPES, SUFFIXES, ExportFormat, export
+from leafset.exports.formats import ExportFormat
 from leafset_gateway.access import ClientCaller
 from leafset_gateway.batches.intake import FILES_SCHEMA, BatchForm, check_batch, file_limits
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.exporting import FILE_RESPONSES, Dataset, download
 from leafset_gateway.identifications.forms import IdempotencyKey, RecordId
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from leafset_gateway.reading import ListOptionChanges, OptionChanges
 from leafset_gateway.uploads import multipart_body, receive_form
 from leafset_platform.batches import lifecycle, records
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.batches.records import Batch, find_batch
 from leafset_platform.clients.submissions import Text
-from leafset_platform.plants.listing import Selection, read_plants
-from leafset_platform.plants.records import PlantRecord
+from leafset_platform.plants.listing import Selection
 
 PREFIX = "/v1/batches"
 
 router = APIRouter(prefix=PREFIX, tags=["batches"])
-
-_BLOCK_BYTES = 64 * 1024
 
 
 @router.post("", status_code=202, openapi_extra=multipart_body(FILES_SCHEMA, BatchForm))
@@ -56,7 +54,7 @@ async def create_batch(
                 accept_batch, deployment, batch, leaves, archive, manifest
             )
     response.headers["Location"] = f"{PREFIX}/{batch_id}"
-    return await asyncio.to_thread(find_batch, deployment.database, caller.client_id, batch_id)
+    return await asyncio.to_thread(find_batch, deployment, caller.client_id, batch_id)
 
 
 @router.get("")
@@ -68,34 +66,40 @@ def list_batches(
     limit: Limit = DEFAULT_LIMIT,
 ) -> Page[Batch]:
     """List batches, newest first."""
-    database = gateway.deployment.database
-    found = records.list_batches(database, caller.client_id, external_id, cursor, limit + 1)
+    found = records.list_batches(
+        gateway.deployment, caller.client_id, external_id, cursor, limit + 1
+    )
     return Page(items=found[:limit], next_cursor=found[limit - 1].id if found[limit:] else None)
 
 
 @router.get("/{id}")
-def get_batch(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Batch:
+def get_batch(
+    id: RecordId, gateway: GatewayContext, caller: ClientCaller, changes: ListOptionChanges
+) -> Batch:
     """Its status and live counts. Its plants are at `/v1/identifications?batch_id=`."""
-    return find_batch(gateway.deployment.database, caller.client_id, id)
+    return find_batch(gateway.deployment, caller.client_id, id, **changes)
 
 
-@router.get(
-    "/{id}/results",
-    response_class=Response,
-    responses={200: {"content": {kind.partition(";")[0]: {} for kind in MEDIA_TYPES.values()}}},
-)
+@router.get("/{id}/results", response_class=Response, responses=FILE_RESPONSES)
 def get_results(
-    id: RecordId, gateway: GatewayContext, caller: ClientCaller, format: ExportFormat = "jsonl"
+    id: RecordId,
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    changes: OptionChanges,
+    dataset: Dataset,
+    format: ExportFormat = "jsonl",
 ) -> StreamingResponse:
     """The plants that have finished so far, in the manifest's order."""
-    batch = find_batch(gateway.deployment.database, caller.client_id, id)
+    batch = find_batch(gateway.deployment, caller.client_id, id)
     finished = Selection(client_id=caller.client_id, batch_id=batch.id, finished=True)
-    outcomes = map(PlantRecord.outcome, read_plants(gateway.deployment.database, finished))
-    filename = f"batch-{batch.id}{SUFFIXES[format]}"
-    return StreamingResponse(
-        _in_blocks(export(format, outcomes, batch.columns)),
-        media_type=MEDIA_TYPES[format],
-        headers={"Content-Disposition": f'attachment; filename="{filename}"'},
+    return download(
+        gateway.deployment,
+        finished,
+        changes,
+        name=f"batch-{batch.id}",
+        format=format,
+        columns=batch.columns,
+        dataset=dataset,
     )
 
 
@@ -103,28 +107,17 @@ def get_results(
 def cancel_batch(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Batch:
     """Stop the work. Finished plants keep their results, and `retry` resumes the others."""
     lifecycle.cancel_batch(gateway.deployment, caller.client_id, id)
-    return find_batch(gateway.deployment.database, caller.client_id, id)
+    return find_batch(gateway.deployment, caller.client_id, id)
 
 
 @router.post("/{id}/retry")
 def retry_batch(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Batch:
     """Try failed and cancelled leaves again, with the batch's own model and options."""
     lifecycle.retry_batch(gateway.deployment, caller.client_id, id)
-    return find_batch(gateway.deployment.database, caller.client_id, id)
+    return find_batch(gateway.deployment, caller.client_id, id)
 
 
 @router.delete("/{id}", status_code=204)
 def delete_batch(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> None:
     """Delete the batch, its archive and all of its identifications."""
     lifecycle.delete_batch(gateway.deployment, caller.client_id, id)
-
-
-def _in_blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Starlette switches threads for every chunk, so small ones are joined."""
-    block = bytearray()
-    for chunk in chunks:
-        block += chunk
-        if len(block) >= _BLOCK_BYTES:
-            yield bytes(block)
-            block.clear()
-    yield bytes(block)

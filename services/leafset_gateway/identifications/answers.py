@@ -35,7 +35,7 @@ def view_plant(
     """With changes to its options, the sets are cut again from the stored evidence."""
     plant = find_plant(deployment, caller, plant_id)
     model = deployment.models.load(plant.model_id)
-    return describe(plant.read_with(model, changes), model)
+    return describe(plant.read_with(deployment.models, changes), model)
 
 
 async def await_plant(

@@ -12,7 +12,6 @@ from leafset.errors import OptionError
 from leafset.marks import Marks, Point
 from leafset.options import Options
 from leafset_gateway.problems import Forbidden
-from leafset_gateway.reading import OptionChangesBody
 from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.clients.roles import Caller
 from leafset_platform.clients.submissions import Text
@@ -41,7 +40,7 @@ IMAGES_SCHEMA = {
         "items": {"type": "string", "format": "binary", "contentMediaType": "image/*"},
         "minItems": 1,
         "maxItems": MAX_LEAVES,
-        "description": "Leaves of one plant: JPEG, PNG, TIFF, WebP, AVIF or HEIC.",
+        "description": "Leaves of one plant: JPEG, PNG, TIFF, WebP, AVIF, HEIC, JPEG 2000 or PDF.",
     }
 }
 _MARKS_EXAMPLE: dict[str, Any] = {"base": [0.5, 0.9], "apex": [0.5, 0.1], "edge": [0.8, 0.5]}
@@ -51,12 +50,12 @@ def image_limits(settings: Settings) -> dict[str, FileLimit]:
     return {"images": FileLimit(MAX_LEAVES, settings.max_image_mb)}
 
 
-class _Strict(BaseModel):
+class StrictModel(BaseModel):
     # A misspelt option would otherwise give a set at the wrong level without a word.
     model_config = ConfigDict(extra="forbid")
 
 
-class MarksInput(_Strict):
+class MarksInput(StrictModel):
     """[x, y] as fractions of the upright image's width and height, from its top left corner."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [_MARKS_EXAMPLE]})
@@ -73,9 +72,29 @@ class MarksInput(_Strict):
 
 
 def json_text(description: str, example: object) -> WithJsonSchema:
-    return WithJsonSchema(
-        {"type": "string", "description": description, "examples": [json.dumps(example)]}
-    )
+    text = f"{description} Such as `{json.dumps(example)}`."
+    return WithJsonSchema({"type": "string", "description": text})
+
+
+def _blank_examples(schema: dict[str, Any]) -> None:
+    """Swagger UI sends the example of a field that is left alone, or else makes up a value."""
+    for field in schema["properties"].values():
+        if field.get("default") is None:
+            field["examples"] = [""]
+
+
+class MultipartForm(StrictModel):
+    """The text fields of a request with files. A blank one counts as absent."""
+
+    model_config = ConfigDict(json_schema_extra=_blank_examples)
+
+    hashed_defaults: ClassVar[Mapping[str, object]] = {}
+    """Stored fingerprints include these. Never add to them, or retries fail after an upgrade."""
+
+    def fingerprint(self, *files: object) -> str:
+        """A hash of the request. A field that is left at its default never changes it."""
+        fields = {**self.hashed_defaults, **self.model_dump(exclude_defaults=True)}
+        return hashlib.sha256(json.dumps([fields, *files], sort_keys=True).encode()).hexdigest()
 
 
 def _plain_json(value: dict[str, Any]) -> dict[str, Any]:
@@ -91,10 +110,12 @@ def _depth(value: object) -> int:
     return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
 
 
-class LeavesForm(_Strict):
+class LeavesForm(MultipartForm):
     marks: Annotated[
         Json[list[MarksInput | None]] | None,
-        json_text("A JSON list in the order of the images; null for none.", [_MARKS_EXAMPLE]),
+        json_text(
+            "A JSON list in the order of the images, with null for no marks.", [_MARKS_EXAMPLE]
+        ),
     ] = None
 
     def new_leaves(self, images: list[Upload]) -> list[NewLeaf]:
@@ -111,21 +132,18 @@ class LeavesForm(_Strict):
         ]
 
 
-class SubmissionForm(Options, _Strict):
+class SubmissionForm(Options, MultipartForm):
     """The fields that a plant's form and a batch's share."""
 
     hashed_defaults: ClassVar[Mapping[str, object]] = {
         **{"confidence": 0.95, "method": "ranked", "background": "auto"},
         **dict.fromkeys(("model", "external_id", "metadata", "callback_url")),
     }
-    """Stored fingerprints include these. Never add to them, or retries fail after an upgrade."""
 
     model: str | None = Field(
         None, pattern=NAME_PATTERN, description="An id or a name. By default, the active model."
     )
-    external_id: Text | None = Field(
-        None, description="Your own label. It need not be unique.", examples=["observation-17"]
-    )
+    external_id: Text | None = Field(None, description="Your own label. It need not be unique.")
     metadata: Annotated[
         Json[Annotated[dict[str, Any], AfterValidator(_plain_json)]] | None,
         json_text("A JSON object, kept and returned as it is.", {"locality": "Montpellier"}),
@@ -135,11 +153,6 @@ class SubmissionForm(Options, _Strict):
         max_length=2000,
         description="Gets a signed webhook at the end, if its host is listed.",
     )
-
-    def fingerprint(self, *files: object) -> str:
-        """A hash of the request. A field that is left at its default never changes it."""
-        fields = {**self.hashed_defaults, **self.model_dump(exclude_defaults=True)}
-        return hashlib.sha256(json.dumps([fields, *files], sort_keys=True).encode()).hexdigest()
 
     def submission(self, deployment: Deployment, caller: Caller) -> dict[str, Any]:
         """The fields of a `Submission` that the form and its sender decide."""
@@ -176,12 +189,5 @@ class IdentificationForm(SubmissionForm, LeavesForm):
     }
 
 
-class LeafPatch(_Strict):
+class LeafPatch(StrictModel):
     marks: MarksInput | None = Field(description="Null clears them.")
-
-
-class DeterminationInput(OptionChangesBody, _Strict):  # type: ignore[misc]
-    """The options and `revision` say which set the person saw. By default, the stored one."""
-
-    species: Text | None = Field(description="Null for none of these.", examples=["Quercus ilex"])
-    revision: int | None = Field(None, description="409 if the plant has changed since.")

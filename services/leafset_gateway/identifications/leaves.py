@@ -10,6 +10,7 @@ from leafset_gateway.identifications.answers import ACCEPTED, await_answer, find
 from leafset_gateway.identifications.forms import (
     DEFAULT_WAIT,
     IMAGES_SCHEMA,
+    IdempotencyKey,
     LeafPatch,
     LeavesForm,
     RecordId,
@@ -35,13 +36,15 @@ async def add_leaves(
     gateway: GatewayContext,
     caller: ClientCaller,
     wait: Wait = DEFAULT_WAIT,
+    idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Add leaves of the same plant, up to 50 in all."""
     deployment = gateway.deployment
     await asyncio.to_thread(find_plant, deployment, caller, id)
     with gateway.watch(id) as watch:
         async with receive_form(request, gateway, image_limits(deployment.settings)) as form:
-            leaves = form.parse(LeavesForm).new_leaves(form.files["images"])
+            fields = form.parse(LeavesForm)
+            leaves = fields.new_leaves(form.files["images"])
             await gateway.store(
                 plants.add_leaves,
                 deployment,
@@ -49,7 +52,12 @@ async def add_leaves(
                 id,
                 leaves,
                 request.state.request_id,
+                idempotency_key,
+                idempotency_key and fields.fingerprint([leaf.file.digest for leaf in leaves]),
             )
+        # A repeated request changes nothing, so no worker would announce the plant.
+        if idempotency_key:
+            watch.wake()
         return await await_answer(deployment, caller, id, watch, wait)
 
 

@@ -1,52 +1,58 @@
-"""A client's identifications, by the page or as one CSV file."""
+"""A client's identifications, by the page or as one file."""
 
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends
 from fastapi.responses import StreamingResponse
 
-from leafset.exports.formats import MEDIA_TYPES
-from leafset.exports.spreadsheet import csv_chunks
+from leafset.exports.formats import ExportFormat
 from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.exporting import FILE_RESPONSES, Dataset, download
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from leafset_gateway.reading import ListOptionChanges
 from leafset_platform.plants.listing import (
     Filters,
     Order,
     Selection,
     own_columns,
     read_page,
-    read_plants,
 )
-from leafset_platform.plants.records import PlantRecord
 
 router = APIRouter(prefix=PREFIX, tags=["identifications"])
 
 
-@router.get(
-    "",
-    response_model=Page[IdentificationSummary],
-    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
-)
+@router.get("", response_model=Page[IdentificationSummary], responses=FILE_RESPONSES)
 def list_identifications(
     gateway: GatewayContext,
     caller: ClientCaller,
     filters: Annotated[Filters, Depends()],
+    changes: ListOptionChanges,
+    dataset: Dataset,
     order: Order = "newest",
-    format: Literal["json", "csv"] = "json",
+    format: Literal["json", ExportFormat] = "json",
     cursor: Cursor = None,
     limit: Limit = DEFAULT_LIMIT,
 ) -> Page[IdentificationSummary] | StreamingResponse:
-    """List identifications. `format=csv` exports all that match, with no paging."""
-    database = gateway.deployment.database
+    """List identifications. Any other `format` exports all that match, with no paging.
+
+    `q` finds words in ids, file names, labels, species, your own columns and metadata.
+    """
+    deployment = gateway.deployment
     selection = Selection(client_id=caller.client_id, order=order, **vars(filters))
-    if format == "csv":
-        outcomes = map(PlantRecord.outcome, read_plants(database, selection))
-        return StreamingResponse(
-            csv_chunks(outcomes, own_columns(database, selection)),
-            media_type=MEDIA_TYPES["csv"],
-            headers={"Content-Disposition": 'attachment; filename="identifications.csv"'},
+    selection = selection.recut(deployment, changes)
+    if format != "json":
+        columns = own_columns(deployment.database, selection)
+        return download(
+            deployment,
+            selection,
+            changes,
+            name="identifications",
+            format=format,
+            columns=columns,
+            dataset=dataset,
         )
-    found, next_cursor = read_page(database, selection, cursor, limit)
-    return Page(items=[summarise(plant) for plant in found], next_cursor=next_cursor)
+    found, next_cursor = read_page(deployment.database, selection, cursor, limit)
+    items = [summarise(plant.read_with(deployment.models, changes)) for plant in found]
+    return Page(items=items, next_cursor=next_cursor)

@@ -34,6 +34,7 @@ _SIGNATURES = {
     rb"RIFF....WEBP": "image/webp",
     rb"....ftypavi[fs]": "image/avif",
     rb"....ftyp(hei[cx]|mif1)": "image/heic",
+    rb"\0\0\0\x0cjP  ": "image/jp2",
     rb"GIF8": "image/gif",
     rb"BM": "image/bmp",
 }

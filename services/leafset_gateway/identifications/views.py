@@ -15,6 +15,7 @@ from leafset.options import Scene
 from leafset.results import Notice, Result
 from leafset_gateway.identifications.forms import MarksInput
 from leafset_platform.plants.records import LeafRecord, PlantRecord, Status
+from leafset_platform.plants.review import Reason
 
 PREFIX = "/v1/identifications"
 
@@ -32,6 +33,11 @@ _RESULT_EXAMPLE = {
     "leaves_used": 1,
     "model": "0123456789ab",
     "warnings": [],
+    "other_species": {"probability": 0.01, "in_set": False},
+    "decision": "accept",
+    "review_reasons": [],
+    "unknown_share": 0.1,
+    "max_error": 0.05,
 }
 ResultView = Annotated[Result, Field(examples=[_RESULT_EXAMPLE])]
 
@@ -54,7 +60,9 @@ class LeafView(LeafSummary):
 
 
 class Determination(BaseModel):
-    species: str | None
+    species: str | None = Field(description="Null for none of these.")
+    typed: str | None = Field(description="The name exactly as the person gave it.")
+    label_confirmed: bool = Field(description="The answer is the plant's own label.")
     in_set: bool
     shown: ResultView | None = Field(description="The set that the person chose from.")
     determined_at: datetime
@@ -67,12 +75,17 @@ class _Identification(BaseModel):
     result: ResultView | None
     error: Notice | None
     needs_review: bool
+    reasons: list[Reason] = Field(description="Why it needs review.")
     determination: Determination | None
+    previous_determination: Determination | None = Field(
+        description="One that no longer holds, because the leaves have changed since."
+    )
     model: str
     external_id: str | None
     metadata: dict[str, Any] | None
     batch_id: str | None
-    name_check: NameCheck | None = Field(description="How a name that came with the plant fares.")
+    label: str | None = Field(description="The name that came with the plant.")
+    name_check: NameCheck | None = Field(description="How its label fares against the set.")
     columns: dict[str, str] | None = Field(description="The other columns of its manifest row.")
     created_at: datetime
     updated_at: datetime
@@ -99,18 +112,22 @@ def describe(plant: PlantRecord, model: Model) -> Identification:
 
 
 def _plant_fields(plant: PlantRecord) -> Mapping[str, object]:
+    answer = plant.determined_at and {
+        "species": plant.determined_species,
+        "typed": plant.determined_as_typed or plant.determined_species,
+        "label_confirmed": plant.label is not None and plant.determined_as_typed == plant.label,
+        "in_set": plant.determined_in_set,
+        "shown": plant.shown_result,
+        "determined_at": plant.determined_at,
+    }
     return {
         **vars(plant),
         "model": plant.model_id,
         "columns": plant.passthrough,
         "needs_review": plant.needs_review,
-        "determination": plant.determined_at
-        and {
-            "species": plant.determined_species,
-            "in_set": plant.determined_in_set,
-            "shown": plant.shown_result,
-            "determined_at": plant.determined_at,
-        },
+        "reasons": plant.reasons,
+        "determination": None if plant.reopened else answer,
+        "previous_determination": answer if plant.reopened else None,
     }
 
 

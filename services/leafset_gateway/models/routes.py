@@ -2,15 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Path, Query, Request, Response
+from pydantic import Field
 
 from leafset.errors import ModelError
 from leafset_gateway.access import AdminCaller, AnyCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.identifications.forms import MultipartForm
+from leafset_gateway.models.species import SpeciesFound, search_species
 from leafset_gateway.models.views import PREFIX, ListedModel, ModelView, describe
 from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.uploads import FileLimit, Upload, multipart_body, receive_form
+from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import NotFound
 from leafset_platform.models.lifecycle import NAME_PATTERN, ModelRegistry
 from leafset_platform.models.records import ModelSummary, agreement_by_model
@@ -25,12 +28,8 @@ _FILE_SCHEMA = {
 }
 
 
-class ModelForm(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    name: str | None = Field(
-        None, pattern=NAME_PATTERN, description="By default, its id.", examples=["trees-2"]
-    )
+class ModelForm(MultipartForm):
+    name: str | None = Field(None, pattern=NAME_PATTERN, description="By default, its id.")
 
 
 @router.get("")
@@ -82,6 +81,19 @@ def get_model(id: ModelId, gateway: GatewayContext, caller: AnyCaller) -> ModelV
     row = gateway.deployment.models.find(id)
     agreement = agreement_by_model(gateway.deployment.database, caller)[row.id]
     return describe(row, gateway.deployment.models.load(row.id), agreement)
+
+
+@router.get("/{id}/species")
+def find_species(
+    id: ModelId,
+    q: Text,
+    gateway: GatewayContext,
+    _: AnyCaller,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 10,
+) -> SpeciesFound:
+    """The model's species that `q` names or resembles, by Latin name, common name or family."""
+    models = gateway.deployment.models
+    return search_species(models.load(models.find(id).id), q, limit)
 
 
 @router.post("/{id}/activate")

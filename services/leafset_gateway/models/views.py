@@ -37,6 +37,7 @@ class LeafGroupView(BaseModel):
 class CalibrationView(BaseModel):
     plants: int = Field(description="The held-out plants that the levels rest on.")
     highest_level: float | None = Field(description="Sets above it are not calibrated.")
+    marked_photos: bool = Field(description="Whether they were checked on photos with marks.")
     by_leaves: list[LeafGroupView] = Field(description="The same, by the number of leaves.")
 
 
@@ -47,6 +48,10 @@ class ListedModel(ModelSummary):
 class ModelView(ListedModel):
     credit: str
     is_starter: bool
+    tells_unknown_species: bool = Field(
+        description="If not, its results have no `other_species`, and none is accepted."
+    )
+    single_plant_species: int = Field(description="How many species have one training plant.")
     species: list[SpeciesView]
     tree: TreeView
     calibration: CalibrationView
@@ -58,6 +63,8 @@ def describe(row: ModelSummary, model: Model, agreement: Agreement | None) -> Mo
         agreement=agreement,
         credit=model.credit,
         is_starter=model.is_starter,
+        tells_unknown_species=model.open_set is not None,
+        single_plant_species=sum(species.plants == 1 for species in model.species),
         species=[
             SpeciesView(
                 **vars(species),
@@ -74,6 +81,7 @@ def describe(row: ModelSummary, model: Model, agreement: Agreement | None) -> Mo
         calibration=CalibrationView(
             plants=model.calibration.plants,
             highest_level=model.calibration.highest_level,
+            marked_photos=model.calibration.marks_tried,
             by_leaves=[
                 LeafGroupView(
                     leaves=leaves,

@@ -97,6 +97,11 @@ async def identify_as_plantnet(
         confidence=result.confidence,
         calibrated=result.calibrated,
         unfamiliar=result.unfamiliar,
+        otherSpecies=result.other_species,
+        decision=result.decision,
+        reviewReasons=list(result.review_reasons),
+        unknownShare=result.unknown_share,
+        maxError=result.max_error,
         warnings=[*result.warnings, *images.warnings],
     )
 

@@ -1,13 +1,13 @@
 """Answers with Pl@ntNet's field names."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from leafset.model.model import Model
 from leafset.model.species import Species
-from leafset.results import Candidate, Notice
+from leafset.results import Candidate, Notice, OtherSpecies
 from leafset_platform.models.records import ModelSummary
 
 
@@ -66,6 +66,11 @@ class PlantNetAnswer(BaseModel):
     confidence: float
     calibrated: bool
     unfamiliar: bool
+    otherSpecies: OtherSpecies | None = Field(description="A species that the model lacks.")
+    decision: Literal["accept", "review"]
+    reviewReasons: list[Notice]
+    unknownShare: float | None
+    maxError: float | None
     warnings: list[Notice]
 
 

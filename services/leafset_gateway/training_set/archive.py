@@ -1,37 +1,44 @@
 """The training set's zip, made as it is sent: the original images, and then their manifest."""
 
+import json
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
 from zipstream import ZIP_DEFLATED, ZipStream
 
 from leafset.datasets.files.entries import is_document
-from leafset.datasets.manifests.columns import MARK_FIELDS
+from leafset.datasets.manifests.columns import MARK_FIELDS, header_key
 from leafset.exports.spreadsheet import Cell, table_chunks
 from leafset.model.species import Species
+from leafset.names import parse_name
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.plants.records import LeafRecord, PlantRecord
 from leafset_platform.storage.images import stream_original
 
 _SPECIES_FIELDS = ("family", "common_name", "authorship", "taxon_id", "gbif_id")
+# `train` prefers these headers to their aliases, so no column of the user's can change a species.
 _HEADER = (
-    *("path", "species", "plant_id", *_SPECIES_FIELDS, *MARK_FIELDS),
-    *("external_id", "original_filename", "determined_at", "was_in_set"),
+    *("path", "species", "plant_id", "genus", "qualifier", *_SPECIES_FIELDS, *MARK_FIELDS),
+    *("external_id", "original_filename", "determined_at", "was_in_set", "metadata"),
 )
 _PIECE = 256 * 1024
 
 
-def training_zip(deployment: Deployment, plants: Iterable[PlantRecord]) -> Iterator[bytes]:
+def training_zip(
+    deployment: Deployment, plants: Iterable[PlantRecord], columns: Sequence[str]
+) -> Iterator[bytes]:
+    """`columns` are the user's own, which follow ours."""
     # Images do not shrink, but some readers refuse a streamed entry that is not Deflate.
     archive = ZipStream(compress_type=ZIP_DEFLATED, compress_level=0)
     with tempfile.TemporaryFile() as manifest:
-        manifest.writelines(table_chunks(_HEADER, ()))
+        manifest.writelines(table_chunks(_header(columns), ()))
         for plant in plants:
             species = _species_of(deployment, plant)
+            own = [(plant.passthrough or {}).get(name) for name in columns]
             for leaf in (leaf for leaf in plant.leaves if leaf.evidence):
                 pieces = stream_original(deployment.blobs, plant.client_id, leaf)
                 try:
@@ -41,12 +48,23 @@ def training_zip(deployment: Deployment, plants: Iterable[PlantRecord]) -> Itera
                 path = f"images/{plant.id}/{leaf.id}{_suffix(leaf.filename)}"
                 archive.add(chain([head], pieces), path, size=leaf.size)
                 yield from filter(None, archive.all_files())
-                _, line = table_chunks((), [_row(path, species, plant, leaf)])
+                _, line = table_chunks((), [[*_row(path, species, plant, leaf), *own]])
                 manifest.write(line)
         size = manifest.tell()
         manifest.seek(0)
         archive.add(iter(partial(manifest.read, _PIECE), b""), "manifest.csv", size=size)
         yield from filter(None, archive)
+
+
+def _header(columns: Sequence[str]) -> list[str]:
+    """A column with one of our headers, such as the old `species`, gets `original_` in front."""
+    header, ours, theirs = list(_HEADER), set(map(header_key, _HEADER)), set(columns)
+    for name in columns:
+        free = name
+        while header_key(free) in ours or (free != name and free in theirs):
+            free = f"original_{free}"
+        header.append(free)
+    return header
 
 
 def _species_of(deployment: Deployment, plant: PlantRecord) -> Species:
@@ -63,17 +81,20 @@ def _suffix(filename: str) -> str:
 
 
 def _row(path: str, species: Species, plant: PlantRecord, leaf: LeafRecord) -> list[Cell]:
-    marks = leaf.marks or {}
-    points = (marks.get(name, ("", "")) for name in ("base", "apex", "edge"))
+    marks, name = leaf.marks or {}, parse_name(species.name)
+    points = (marks.get(mark, ("", "")) for mark in ("base", "apex", "edge"))
     return [
         path,
         species.name,
         plant.id,
-        *(getattr(species, name) for name in _SPECIES_FIELDS),
+        name.genus if name.rank else None,
+        name.qualifier,
+        *(getattr(species, field) for field in _SPECIES_FIELDS),
         # As text, which is not rounded.
         *(str(fraction) for point in points for fraction in point),
         plant.external_id,
         leaf.filename,
         plant.determined_at.isoformat(timespec="seconds") if plant.determined_at else None,
         plant.determined_in_set,
+        json.dumps(plant.metadata, ensure_ascii=False) if plant.metadata else None,
     ]

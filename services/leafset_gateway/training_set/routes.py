@@ -12,7 +12,7 @@ from leafset_gateway.context import GatewayContext
 from leafset_gateway.training_set.archive import training_zip
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import NotFound
-from leafset_platform.plants.listing import Selection, read_plants
+from leafset_platform.plants.listing import Selection, own_columns, read_plants
 
 router = APIRouter(prefix="/v1/training-set", tags=["models"])
 
@@ -41,8 +41,9 @@ def get_training_set(
     first = next(determined, None)
     if first is None:
         raise NotFound("nothing_determined", "no plant with a usable leaf has been given a species")
+    columns = own_columns(gateway.deployment.database, selection)
     return StreamingResponse(
-        training_zip(gateway.deployment, chain([first], determined)),
+        training_zip(gateway.deployment, chain([first], determined), columns),
         media_type="application/zip",
         headers={"Content-Disposition": 'attachment; filename="training-set.zip"'},
     )

@@ -20,6 +20,7 @@ from leafset_platform.db.tables import QUEUED, RUNNING_BATCH, batches, leaves, n
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, Outage, TooManyRequests, Unavailable
 from leafset_platform.logs import log
+from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.plants.lifecycle import SETTLED, ImageFile, delete_plants
 from leafset_platform.plants.review import DETERMINED, UNCONCLUDED
 from leafset_platform.queue.backlog import check_room, dispatch
@@ -32,6 +33,7 @@ CANCELLED = {"code": "cancelled", "message": "the batch was cancelled"}
 
 _EVENT_FIELDS = {
     *("id", "status", "total", "done", "failed", "cancelled"),
+    *("accepted", "review", "estimated_unknown_share", "unknown_share_interval", "warnings"),
     *("external_id", "metadata", "error"),
 }
 
@@ -119,7 +121,7 @@ def cancel_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
             )
             .values({**SETTLED, "error": CANCELLED})
         )
-        end_batch(connection, batch_id, "cancelled")
+        end_batch(connection, batch_id, "cancelled", models=deployment.models)
     wake_senders(deployment)
 
 
@@ -164,7 +166,7 @@ def finish_batches(deployment: Deployment) -> None:
             connection.execute(_LOCKED.where(batches.c.id == ready.id))
             # Asked again under the lock, since a retry may have come between.
             if connection.execute(_READY.where(batches.c.id == ready.id)).first():
-                end_batch(connection, ready.id, "done")
+                end_batch(connection, ready.id, "done", models=deployment.models)
         wake_senders(deployment)
 
 
@@ -173,6 +175,7 @@ def end_batch(
     batch_id: str,
     status: Literal["done", "failed", "cancelled"],
     error: LeafsetError | None = None,
+    models: ModelRegistry | None = None,
 ) -> None:
     """After the commit, call `wake_senders`."""
     reason = error and {"code": error.code, "message": error.message}
@@ -189,7 +192,7 @@ def end_batch(
             client_id=batch.client_id,
             url=batch.callback_url,
             type="batch.finished",
-            data=count_batch(connection, batch).model_dump(include=_EVENT_FIELDS),
+            data=count_batch(connection, models, batch).model_dump(include=_EVENT_FIELDS),
             # If a database crash undoes this, the batch ends again and the event has the same id.
             event_id=f"{batch_id}_{started:%Y%m%d%H%M%S%f}_{status}",
         )

@@ -10,6 +10,11 @@ from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import api_keys, clients
 
 
+def client_name(database: Database, client_id: str) -> str:
+    [client] = database.read(sa.select(clients.c.name).where(clients.c.id == client_id))
+    return str(client.name)
+
+
 def list_keys(database: Database) -> Sequence[Row]:
     query = sa.select(api_keys, clients.c.name.label("client")).join(clients)
     return database.read(query.order_by(api_keys.c.created_at))

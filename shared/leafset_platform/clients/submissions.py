@@ -40,10 +40,14 @@ def find_repeated(database: Database, table: sa.Table, request: Submission) -> s
         table.c.client_id == request.client_id, table.c.idempotency_key == request.idempotency_key
     )
     for earlier in database.read(query):
-        if earlier.fingerprint != request.fingerprint:
-            raise OptionError(
-                "idempotency_key_reused",
-                "Idempotency-Key: it was already used for a request with other content",
-            )
+        check_same_request(earlier.fingerprint, request.fingerprint)
         return str(earlier.id)
     return None
+
+
+def check_same_request(earlier_fingerprint: str, fingerprint: str | None) -> None:
+    if fingerprint != earlier_fingerprint:
+        raise OptionError(
+            "idempotency_key_reused",
+            "Idempotency-Key: it was already used for a request with other content",
+        )

@@ -109,7 +109,9 @@ batches = sa.Table(
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("part_bytes", sa.Integer),
     sa.Column("manifest_name", sa.Text),
+    # The headers that the caller chose for fields, and then all that were read as fields.
     sa.Column("field_headers", _JSON),
+    sa.Column("field_headers_read", _JSON),
     sa.Column("status", sa.Text, nullable=False, default="queued"),
     sa.Column("error", _JSON),
     sa.Column("warnings", _JSON),
@@ -155,15 +157,31 @@ plants = sa.Table(
     sa.Column("used_leaves", _JSON),
     sa.Column("name_check", _JSON),
     # These repeat what the result says, so that a review need not parse every one.
-    sa.Column("doubtful", sa.Boolean, nullable=False, default=False),
     sa.Column("several_species", sa.Boolean, nullable=False, default=False),
     sa.Column("unfamiliar", sa.Boolean, nullable=False, default=False),
     sa.Column("label_disagrees", sa.Boolean, nullable=False, default=False),
+    sa.Column("accepted", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("other_species", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("conflicting_labels", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("leaf_failed", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("label_probability", sa.Double),
+    # The fields of `Margins`.
+    sa.Column("margin_leaf_group", sa.Integer),
+    sa.Column("margin_odds", sa.Double),
+    sa.Column("margin_first", sa.Double),
+    sa.Column("margin_runner_up", sa.Double),
+    sa.Column("margin_other", sa.Double),
+    sa.Column("margin_vote", sa.Double),
+    sa.Column("margin_label", sa.Double),
+    # What a search looks in.
+    sa.Column("keywords", sa.Text, nullable=False, server_default=""),
     sa.Column("determined_at", Timestamp),
     sa.Column("determined_species", sa.Text),
     sa.Column("determined_in_set", sa.Boolean),
+    sa.Column("determined_as_typed", sa.Text),
     sa.Column("shown_result", _JSON),
+    # The leaves have changed since the determination, so it no longer holds.
+    sa.Column("reopened", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("created_at", Timestamp, nullable=False, default=now),
     sa.Column("updated_at", Timestamp, nullable=False, default=now),
     sa.Column("deleted", sa.Boolean, nullable=False, default=False),
@@ -200,6 +218,9 @@ leaves = sa.Table(
     sa.Column("model_id", sa.Text, nullable=False),
     sa.Column("options", _JSON, nullable=False, server_default="{}"),
     sa.Column("request_id", sa.Text, nullable=False),
+    # Of the request that added the leaf to an existing plant.
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("fingerprint", sa.Text),
     # The stage that the leaf needs next; null once it has evidence or an error.
     sa.Column("stage", sa.Text),
     sa.Column("lane", sa.Text, nullable=False),

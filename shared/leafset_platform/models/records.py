@@ -10,6 +10,7 @@ from leafset.options import RecipeName
 from leafset_platform.clients.roles import Caller
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import plants
+from leafset_platform.plants.review import DETERMINED
 
 
 class ModelSummary(BaseModel):
@@ -47,7 +48,7 @@ _COUNTS = (
     )
     .where(
         plants.c.client_id == sa.bindparam("client_id"),
-        plants.c.determined_at.is_not(None),
+        DETERMINED,
         plants.c.shown_result.is_not(None),
         ~plants.c.deleted,
     )

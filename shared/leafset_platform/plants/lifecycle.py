@@ -4,7 +4,7 @@ Each change to the leaves raises the plant's revision, so that a fusion in progr
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import BinaryIO, Protocol
 
 import sqlalchemy as sa
@@ -13,15 +13,15 @@ from leafset.errors import OptionError
 from leafset.marks import Marks
 from leafset.serialising import from_json, to_json
 from leafset_platform.checkpoints import checkpoint
-from leafset_platform.clients.submissions import Submission, find_repeated
-from leafset_platform.db.database import Clock, Database, Row
+from leafset_platform.clients.submissions import Submission, check_same_request, find_repeated
+from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.locks import in_lock_order, locking
 from leafset_platform.db.tables import leaves, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.ids import new_id
-from leafset_platform.plants.records import PlantRecord
 from leafset_platform.plants.review import UNCONCLUDED
+from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.backlog import Chunk, choose_lane, dispatch
 from leafset_platform.queue.names import Lane, Stage, queue_of
 from leafset_platform.storage.images import StoredImage, lock_for_writing
@@ -63,10 +63,12 @@ def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[N
     if earlier := find_repeated(deployment.database, plants, plant):
         return earlier
     lane = choose_lane(deployment, plant.client_id, len(new_leaves))
+    filenames = [leaf.file.filename for leaf in new_leaves]
+    keywords = keywords_of(plant.external_id, plant.metadata, filenames)
     try:
         with deployment.database.transaction() as connection:
             # Checking the foreign key to the client takes the same lock as `lock_for_writing`.
-            connection.execute(plants.insert(), to_json(plant))
+            connection.execute(plants.insert(), to_json(plant) | {"keywords": keywords})
             chunks = _store_leaves(deployment, connection, plant, new_leaves, lane)
     except sa.exc.IntegrityError:
         # Either the same request got there first, or the model was removed just now.
@@ -84,10 +86,23 @@ def add_leaves(
     plant_id: str,
     new_leaves: Sequence[NewLeaf],
     request_id: str,
+    idempotency_key: str | None = None,
+    fingerprint: str | None = None,
 ) -> None:
+    """Does nothing if the plant has the leaves of an earlier request with this key."""
     lane = choose_lane(deployment, client_id, len(new_leaves))
     with deployment.database.transaction() as connection:
-        plant = _revise(connection, client_id, plant_id, request_id)
+        _lock(connection, client_id, plant_id)
+        if idempotency_key:
+            same_key = _leaves_of(plant_id) & (leaves.c.idempotency_key == idempotency_key)
+            if earlier := connection.scalar(sa.select(leaves.c.fingerprint).where(same_key)):
+                check_same_request(earlier, fingerprint)
+                return
+        plant = replace(
+            _revise(connection, plant_id, request_id),
+            idempotency_key=idempotency_key,
+            fingerprint=fingerprint,
+        )
         count, last = connection.execute(
             sa.select(sa.func.count(), sa.func.max(leaves.c.position)).where(_leaves_of(plant_id))
         ).one()
@@ -111,7 +126,8 @@ def mark_leaf(
     """Sets or clears a leaf's marks, and sends it through the stages again."""
     lane = choose_lane(deployment, client_id, 1)
     with deployment.database.transaction() as connection:
-        _revise(connection, client_id, plant_id, request_id)
+        _lock(connection, client_id, plant_id)
+        _revise(connection, plant_id, request_id)
         leaf = _require_leaf(connection, plant_id, leaf_id)
         if leaf.digest is None:
             raise Conflict("no_file", "the leaf has no file to mark; add the image as a new leaf")
@@ -136,30 +152,13 @@ def remove_leaf(
     deployment: Deployment, client_id: str, plant_id: str, leaf_id: str, request_id: str
 ) -> None:
     with deployment.database.transaction() as connection:
-        _revise(connection, client_id, plant_id, request_id)
+        _lock(connection, client_id, plant_id)
+        _revise(connection, plant_id, request_id)
         _require_leaf(connection, plant_id, leaf_id)
         connection.execute(_DELETE_LEAVES.where(leaves.c.id == leaf_id))
         if not connection.scalar(sa.select(sa.exists().where(_leaves_of(plant_id)))):
             raise Conflict("last_leaf", "this is the only leaf; delete the identification instead")
     deployment.broker.send(queue_of("aggregation", "interactive"), plant_id)
-
-
-def determine_plant(database: Database, shown: PlantRecord, species: str | None) -> bool:
-    """Records a person's answer with the set that they saw. False if the leaves have changed."""
-    return bool(
-        database.write(
-            plants.update()
-            .where(plants.c.id == shown.id, plants.c.revision == shown.revision)
-            .values(
-                determined_at=now(),
-                determined_species=species,
-                determined_in_set=shown.result is not None and species in shown.result.species,
-                shown_result=shown.result and shown.result.to_dict(),
-                updated_at=now(),
-            )
-            .returning(plants.c.id)
-        )
-    )
 
 
 def delete_plant(deployment: Deployment, client_id: str, plant_id: str) -> None:
@@ -225,6 +224,8 @@ def _store_leaves(
             "model_id": plant.model_id,
             "options": to_json(plant.options),
             "request_id": plant.request_id,
+            "idempotency_key": plant.idempotency_key if first_position else None,
+            "fingerprint": plant.fingerprint if first_position else None,
             "lane": lane,
             "chunk": chunks[index // size].id if chunks else None,
         }
@@ -237,18 +238,27 @@ def _store_leaves(
     return chunks
 
 
-def _revise(connection: sa.Connection, client_id: str, plant_id: str, request_id: str) -> NewPlant:
+def _lock(connection: sa.Connection, client_id: str, plant_id: str) -> None:
     lock_for_writing(connection, client_id)
+    its_row = (plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)
+    if connection.scalar(locking(plants, *its_row)) is None:
+        raise plant_not_found()
+
+
+def _revise(connection: sa.Connection, plant_id: str, request_id: str) -> NewPlant:
+    """Takes back the plant's result, and reopens any determination."""
     plant = connection.execute(
         plants.update()
-        .where(plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)
+        .where(plants.c.id == plant_id)
         .values(
-            **UNCONCLUDED, revision=plants.c.revision + 1, request_id=request_id, updated_at=now()
+            **UNCONCLUDED,
+            revision=plants.c.revision + 1,
+            reopened=plants.c.determined_at.is_not(None),
+            request_id=request_id,
+            updated_at=now(),
         )
         .returning(plants)
-    ).first()
-    if plant is None:
-        raise plant_not_found()
+    ).one()
     return from_json(NewPlant, plant._asdict())
 
 

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import accumulate, chain
 from typing import Literal, NamedTuple
@@ -10,11 +10,15 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 
 from leafset.errors import OptionError
+from leafset.options import Options
+from leafset.serialising import Json
 from leafset_platform.clients.submissions import Text
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import QUEUED, leaves, plants
+from leafset_platform.deployment import Deployment
 from leafset_platform.plants.records import PlantRecord, Status, has_status, load_plants
-from leafset_platform.plants.review import DETERMINED, NEEDS_REVIEW, REASONS, Reason
+from leafset_platform.plants.review import DETERMINED, Cohort, Reason, Standing, standing_with
+from leafset_platform.plants.search import matches
 
 Order = Literal["newest", "oldest", "label_probability"]
 
@@ -27,8 +31,8 @@ _LEAF_COUNTS = (
     .where(leaves.c.plant_id.in_(sa.bindparam("ids", expanding=True)))
     .group_by(leaves.c.plant_id)
 )
-# Plants with no probability for a label come last.
-_LABEL_RANK = sa.func.coalesce(plants.c.label_probability, 2.0, type_=sa.Double)
+# Each cohort adds a few branches to every condition of a query.
+_MAX_COHORTS = 50
 _RANK_DIGITS = 16
 
 
@@ -36,12 +40,14 @@ _RANK_DIGITS = 16
 class Filters:
     """What a client can ask of a list. A filter that is None selects every plant."""
 
+    q: Text | None = None
     external_id: Text | None = None
     batch_id: Text | None = None
     in_batch: bool | None = None
     status: Status | None = None
     needs_review: bool | None = None
     reason: Reason | None = None
+    decision: Literal["accept", "review"] | None = None
     determined: bool | None = None
 
 
@@ -52,6 +58,31 @@ class Selection(Filters):
     finished: bool | None = None
     determined_since: datetime | None = None
     determined_before: datetime | None = None
+    standing: Standing = field(default_factory=Standing)
+
+    def recut(self, deployment: Deployment, changes: Json) -> "Selection":
+        """With filters and an order that follow `changes` to the plants' options."""
+        if not changes:
+            return self
+        options = sa.cast(plants.c.options, sa.Text)
+        unfiltered = replace(self, needs_review=None, reason=None, decision=None).conditions()
+        query = sa.select(plants.c.model_id, options.label("options")).where(*unfiltered)
+        found = deployment.database.read(query.distinct().limit(_MAX_COHORTS + 1))
+        if len(found) > _MAX_COHORTS:
+            raise OptionError(
+                "invalid_request",
+                f"these plants were identified with over {_MAX_COHORTS} different models and "
+                "options, which is too many to cut again at once; narrow the list",
+            )
+        cohorts = (
+            Cohort(
+                (plants.c.model_id == row.model_id) & (options == row.options),
+                deployment.models.load(row.model_id),
+                Options.model_validate_json(row.options),
+            )
+            for row in found
+        )
+        return replace(self, standing=standing_with(changes, cohorts))
 
     def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
         yield ~plants.c.deleted
@@ -61,15 +92,19 @@ class Selection(Filters):
         for wanted, holds in (
             (self.in_batch, plants.c.batch_id.is_not(None)),
             (self.finished, ~QUEUED),
-            (self.needs_review, NEEDS_REVIEW),
+            (self.needs_review, self.standing.needs_review),
             (self.determined, DETERMINED),
         ):
             if wanted is not None:
                 yield holds if wanted else ~holds
+        yield from matches(self.q or "")
         if self.status:
             yield has_status(self.status)
         if self.reason:
-            yield REASONS[self.reason]
+            yield self.standing.reasons[self.reason]
+        if self.decision:
+            not_accepted = self.standing.reasons["not_accepted"]
+            yield self.standing.accepted if self.decision == "accept" else not_accepted
         if self.determined_since:
             yield plants.c.determined_at >= self.determined_since
         if self.determined_before:
@@ -77,7 +112,7 @@ class Selection(Filters):
 
 
 class _RankedCursor(NamedTuple):
-    """The last plant of a page that is ordered by `_LABEL_RANK`. Other orders need only its id."""
+    """The last plant of a page that is ordered by rank. The other orders need only its id."""
 
     rank: float
     plant_id: str
@@ -103,11 +138,13 @@ def read_page(
 ) -> tuple[list[PlantRecord], str | None]:
     """The plants after `cursor`, and the cursor of the next page if there is one."""
     ranked, newest = selection.order == "label_probability", selection.order == "newest"
-    query = sa.select(plants.c.id, _LABEL_RANK.label("rank")).where(*selection.conditions())
+    # Plants with no probability for a label come last.
+    rank = sa.func.coalesce(selection.standing.label_probability, 2.0, type_=sa.Double)
+    query = sa.select(plants.c.id, rank.label("rank")).where(*selection.conditions())
     if ranked:
-        query = query.order_by(_LABEL_RANK)
+        query = query.order_by(rank)
     if cursor and ranked:
-        query = query.where(sa.tuple_(_LABEL_RANK, plants.c.id) > _RankedCursor.parse(cursor))
+        query = query.where(sa.tuple_(rank, plants.c.id) > _RankedCursor.parse(cursor))
     elif cursor:
         query = query.where(plants.c.id < cursor if newest else plants.c.id > cursor)
     query = query.order_by(plants.c.id.desc() if newest else plants.c.id)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 
 from leafset.conclusion import WeighedLeaf, conclude_plant
 from leafset.features.leaf import LeafFeatures
 from leafset.model.evidence import Evidence
+from leafset.model.margins import Margins
 from leafset.model.model import Model
 from leafset.name_check import NameCheck
 from leafset.options import Options
@@ -19,6 +20,9 @@ from leafset.results import Notice, Result
 from leafset.serialising import Json, from_json
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import QUEUED, leaves, plants
+from leafset_platform.models.lifecycle import ModelRegistry
+from leafset_platform.plants.review import Reason, review_flags
+from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.names import Stage
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -77,14 +81,17 @@ class PlantRecord:
     error: Notice | None
     used_leaves: list[str] | None
     name_check: NameCheck | None
-    doubtful: bool
     determined_at: datetime | None
     determined_species: str | None
     determined_in_set: bool | None
+    determined_as_typed: str | None
     shown_result: Result | None
+    reopened: bool
     created_at: datetime
     updated_at: datetime
     leaves: tuple[LeafRecord, ...]
+    margins: Margins | None = None
+    """Set only by `concluded`. The stored ones serve queries, and are not read back."""
 
     @property
     def finished(self) -> bool:
@@ -92,7 +99,36 @@ class PlantRecord:
 
     @property
     def needs_review(self) -> bool:
-        return self.doubtful and self.determined_at is None
+        doubtful = self.status in ("done", "failed") and self._verdict.needs_review
+        return (doubtful or self.reopened) and not self.determined
+
+    @property
+    def reasons(self) -> list[Reason]:
+        """Why it needs review."""
+        flags = review_flags(self._verdict)
+        flags |= {
+            "failed": self.status == "failed",
+            "not_accepted": self.status == "done" and not flags["accepted"],
+            "reopened": self.reopened,
+        }
+        return [reason for reason in get_args(Reason) if flags[reason] and self.needs_review]
+
+    @property
+    def _verdict(self) -> PlantOutcome:
+        return PlantOutcome(None, (), self.result, name_check=self.name_check)
+
+    @property
+    def determined(self) -> bool:
+        return self.determined_at is not None and not self.reopened
+
+    def keywords(self, *determination: str | None) -> str:
+        """What a search finds the plant by."""
+        first = self.result.confidence_set[0] if self.result else None
+        return keywords_of(
+            *(self.external_id, self.label, self.passthrough, self.metadata, *determination),
+            first and [first.species, first.common_name],
+            [leaf.filename for leaf in self.leaves],
+        )
 
     def concluded(self, model: Model) -> "PlantRecord":
         """The plant with the result or the error that its leaves give under its options."""
@@ -108,12 +144,15 @@ class PlantRecord:
             error=outcome.error,
             used_leaves=[leaf.id for leaf, seen in pairs if seen.used],
             name_check=outcome.name_check,
+            margins=outcome.margins,
         )
 
-    def read_with(self, model: Model, changes: Json) -> "PlantRecord":
+    def read_with(self, models: ModelRegistry, changes: Json) -> "PlantRecord":
         """The plant as it would be with some of its options changed. Nothing is stored."""
-        changed = replace(self, options=self.options.changed(**changes))
-        return changed.concluded(model) if self.result and changed != self else changed
+        changed = replace(self, options=self.options.changed(**changes)) if changes else self
+        if self.result and changed.options != self.options:
+            return changed.concluded(models.load(self.model_id))
+        return changed
 
     def outcome(self) -> PlantOutcome:
         """The form that exports take. Its `plant_id` is the caller's `external_id`."""
@@ -125,11 +164,12 @@ class PlantRecord:
             result=self.result,
             error=None if self.result else self.error or unfinished,
             name_check=self.name_check,
+            margins=self.margins,
             columns=self.passthrough or {},
             determination=Determination(
                 self.determined_species, self.determined_at.isoformat(timespec="seconds")
             )
-            if self.determined_at
+            if self.determined_at and not self.reopened
             else None,
         )
 
@@ -144,7 +184,7 @@ def _once(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
     return sa.case((_FIRST_LEAF, column)) if isinstance(column.type, sa.JSON) else column
 
 
-_PLANT_FIELDS = [field.name for field in fields(PlantRecord) if field.name != "leaves"]
+_PLANT_FIELDS = [field.name for field in fields(PlantRecord) if field.name in plants.c]
 _LEAF_FIELDS = {field.name: f"leaf_{field.name}" for field in fields(LeafRecord)}
 # One statement, so that a plant's revision and its leaves are from the same moment.
 _PLANTS = (

@@ -1,45 +1,151 @@
-"""Why a plant needs a person's eye, kept in columns so that lists and counts are quick."""
+"""Why a plant needs a person's eye, in SQL, so that lists and counts need not read each result.
 
-from collections.abc import Mapping
-from typing import Literal
+Fusion stores what a plant's own options give, and its `Margins`. From those, a query can work out
+what another `unknown_share` or `max_error` would give.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
+from leafset.model.calibration import LEAF_GROUPS
+from leafset.model.margins import Margins
+from leafset.model.model import Model
+from leafset.options import Options
 from leafset.outcome import PlantOutcome
+from leafset.serialising import Json
 from leafset_platform.db.tables import plants
 
-Reason = Literal["several_species", "unfamiliar", "failed", "label_disagrees"]
+Condition = sa.ColumnElement[bool]
+Reason = Literal[
+    "several_species",
+    "unfamiliar",
+    "failed",
+    "label_disagrees",
+    "not_accepted",
+    "other_species",
+    "conflicting_labels",
+    "leaf_failed",
+    "reopened",
+]
 
-DETERMINED = plants.c.determined_at.is_not(None)
-NEEDS_REVIEW = plants.c.doubtful & ~DETERMINED
-REASONS: Mapping[Reason, sa.ColumnElement[bool]] = {
-    "several_species": plants.c.several_species,
-    "unfamiliar": plants.c.unfamiliar,
-    "failed": plants.c.status == "failed",
-    "label_disagrees": plants.c.label_disagrees,
-}
+RECUT_OPTIONS = ("unknown_share", "max_error")
+"""The options that margins can answer for. They hold for one level and one method."""
+
+DETERMINED = plants.c.determined_at.is_not(None) & ~plants.c.reopened
+
+_FLAGS = (
+    *("several_species", "unfamiliar", "label_disagrees", "accepted", "other_species"),
+    *("conflicting_labels", "leaf_failed"),
+)
+_MARGINS = {field.name: f"margin_{field.name}" for field in fields(Margins)}
 
 UNCONCLUDED: Mapping[str, object] = {
     "status": "queued",
-    "result": None,
-    "error": None,
-    "used_leaves": None,
-    "name_check": None,
-    "doubtful": False,
-    "several_species": False,
-    "unfamiliar": False,
-    "label_disagrees": False,
-    "label_probability": None,
+    **dict.fromkeys(("result", "error", "used_leaves", "name_check", "label_probability")),
+    **dict.fromkeys(_MARGINS.values()),
+    **dict.fromkeys(_FLAGS, False),
 }
 """Takes back all that fusion wrote."""
 
 
-def review_columns(outcome: PlantOutcome) -> Mapping[str, object]:
+def review_flags(outcome: PlantOutcome) -> dict[str, bool]:
     result, check = outcome.result, outcome.name_check
+    if result is None:
+        return dict.fromkeys(_FLAGS, False)
+    warnings = {warning.code for warning in result.warnings}
     return {
-        "doubtful": outcome.needs_review,
-        "several_species": result is not None and len(result.confidence_set) > 1,
-        "unfamiliar": result is not None and result.unfamiliar,
-        "label_disagrees": check is not None and check.status != "in_set",
-        "label_probability": check and check.probability,
+        "several_species": len(result.confidence_set) > 1,
+        "unfamiliar": result.unfamiliar,
+        "label_disagrees": check is not None and not check.consistent,
+        "accepted": result.decision == "accept",
+        "other_species": result.holds_other_species,
+        **{code: code in warnings for code in ("conflicting_labels", "leaf_failed")},
     }
+
+
+def review_columns(outcome: PlantOutcome) -> Mapping[str, object]:
+    return {
+        **review_flags(outcome),
+        **{column: getattr(outcome.margins, name, None) for name, column in _MARGINS.items()},
+        "label_probability": outcome.name_check and outcome.name_check.probability,
+    }
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The columns that depend on `RECUT_OPTIONS`, or expressions that take their place."""
+
+    several_species: Condition = plants.c.several_species
+    other_species: Condition = plants.c.other_species
+    accepted: Condition = plants.c.accepted
+    label_disagrees: Condition = plants.c.label_disagrees
+    label_probability: sa.ColumnElement[float] = plants.c.label_probability
+
+    @property
+    def reasons(self) -> Mapping[Reason, Condition]:
+        return {
+            "several_species": self.several_species,
+            "unfamiliar": plants.c.unfamiliar,
+            "failed": plants.c.status == "failed",
+            "label_disagrees": self.label_disagrees,
+            "not_accepted": (plants.c.status == "done") & ~self.accepted,
+            "other_species": self.other_species,
+            "conflicting_labels": plants.c.conflicting_labels,
+            "leaf_failed": plants.c.leaf_failed,
+            "reopened": plants.c.reopened,
+        }
+
+    @property
+    def needs_review(self) -> Condition:
+        """`PlantOutcome.needs_review`, until a person has determined the plant."""
+        # "Another species" may be in the set of an accepted answer, and alone it is no reason.
+        reasons = (holds for name, holds in self.reasons.items() if name != "other_species")
+        label_is_unknown = plants.c.name_check.is_not(None) & plants.c.label_probability.is_(None)
+        return sa.or_(*reasons, label_is_unknown) & ~DETERMINED
+
+
+class Cohort(NamedTuple):
+    """The plants that were concluded with one model and one choice of options."""
+
+    members: Condition
+    model: Model
+    options: Options
+
+
+def standing_with(changes: Json, cohorts: Iterable[Cohort]) -> Standing:
+    """A plant with no margins, as from a model that cannot tell unknown species, stays as it is."""
+    cases = [
+        (members & (plants.c.margin_leaf_group == leaves), _recut(model, leaves, options, changes))
+        for members, model, options in cohorts
+        if model.open_set and options.changed(**changes) != options
+        for leaves in LEAF_GROUPS
+    ]
+
+    def by_case(pick: Callable[[Standing], Any]) -> sa.Case[Any]:
+        return sa.case(*((when, pick(recut)) for when, recut in cases), else_=pick(Standing()))
+
+    if not cases:
+        return Standing()
+    return Standing(**{each.name: by_case(attrgetter(each.name)) for each in fields(Standing)})
+
+
+def _recut(model: Model, leaves: int, options: Options, changes: Json) -> Standing:
+    before, cutoffs = (
+        model.cutoffs(leaves, each) for each in (options, options.changed(**changes))
+    )
+    odds, label = plants.c.margin_odds, plants.c.margin_label
+    holds_other = cutoffs.holds_other(plants.c.margin_other, odds)
+    consistent = sa.case((label.is_(None), holds_other), else_=cutoffs.holds(label, odds))
+    # A known species' probability is scaled by the chance that the species is known at all.
+    rescaling = (1 + odds * before.prior_odds) / (1 + odds * cutoffs.prior_odds)
+    return Standing(
+        several_species=cutoffs.holds(plants.c.margin_runner_up, odds),
+        other_species=holds_other,
+        accepted=cutoffs.accepts(plants.c.margin_first, odds),
+        label_disagrees=plants.c.name_check.is_not(None) & ~consistent,
+        label_probability=plants.c.label_probability * rescaling,
+    )

@@ -19,7 +19,16 @@ QUEUE = "aggregation.webhooks"
 
 EventType = Literal["identification.finished", "batch.finished"]
 
-_PLANT_FIELDS = ("id", "status", "revision", "external_id", "metadata", "result", "error")
+_PLANT_FIELDS = (
+    "id",
+    "status",
+    "revision",
+    "external_id",
+    "metadata",
+    "result",
+    "error",
+    "needs_review",
+)
 _OVERLAP_SECONDS = 24 * 3600
 
 

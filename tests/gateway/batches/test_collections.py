@@ -110,9 +110,9 @@ def test_review_counts_agree_with_the_filters(sent):
         "failed": 3,
         "several_species": sum(len(result["confidence_set"]) > 1 for result in sets),
         "unfamiliar": sum(result["unfamiliar"] for result in sets),
-        "label_disagrees": sum(check["status"] != "in_set" for check in checks),
+        "label_disagrees": sum(not check["consistent"] for check in checks),
     }
-    assert batch["review"] == {**expected, "needs_review": 5, "determined": 0}
+    assert batch["review"] == batch["review"] | expected | {"needs_review": 5, "determined": 0}
     assert {reason: len(listed(api, batch, reason=reason)) for reason in expected} == expected
     assert plants == listed(api, batch, determined=False)[::-1]
     assert listed(api, batch, determined=True) == []

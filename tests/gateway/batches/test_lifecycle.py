@@ -3,6 +3,7 @@
 from leafset_platform.storage.blobs import read_blob
 from tests.support.api import IDENTIFICATIONS, HeldLeaf, assert_problem, finished, leaf
 from tests.support.batches import BATCHES, counts, post_batch, results, submit_batch
+from tests.support.command import csv_rows
 from tests.support.processes import eventually
 from tests.support.receiver import run_receiver
 from tests.support.zips import zip_bytes
@@ -29,6 +30,8 @@ def test_a_running_batch_has_partial_results_and_can_be_cancelled_and_resumed(ap
     assert (counts(cancelled), cancelled["cancelled"]) == (("cancelled", 3, 0, 1), 2)
     codes = [line["error"]["code"] for line in results(api, url)]
     assert codes == ["missing_file", "cancelled", "cancelled"]
+    rows = csv_rows(api.get(f"{url}/results", params={"format": "csv"}).content)
+    assert [row["status"] for row in rows] == ["failed", "cancelled", "cancelled"]
 
     assert api.post(f"{url}/retry").is_success
     assert counts(finished(api, url)) == ("done", 3, 2, 1)

@@ -143,3 +143,14 @@ def test_projects_are_the_active_model_and_each_by_name(embedded, garden_project
     models = embedded.deployment.models
     assert projects["all"]["title"] == models.find(models.active_id()).name
     assert projects["painted"]["speciesCount"] == 3
+
+
+def test_the_decision_is_added_as_v1_gives_it(embedded, garden_project, oak):
+    answer = ask(embedded, oak, project="painted").json()
+    url = f"/v1/identifications/{answer['identificationId']}"
+    result = embedded.connect().get(url).json()["result"]
+    added = [answer[name] for name in ("otherSpecies", "decision", "reviewReasons")]
+    assert added == [result[name] for name in ("other_species", "decision", "review_reasons")]
+    options = {"unknown_share": 0.3, "max_error": 0.2}
+    told = embedded.connect().post("/v2/identify/painted", params=options, files={"images": oak})
+    assert (told.json()["unknownShare"], told.json()["maxError"]) == (0.3, 0.2)

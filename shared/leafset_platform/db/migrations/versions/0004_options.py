@@ -1,7 +1,14 @@
-"""Options in one column, a lease on each webhook, and no plants without their files."""
+"""Options in one column, more reasons for review, search, and zips in parts."""
+
+from collections import defaultdict
+from datetime import UTC
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
+
+from leafset_platform.ids import made_before
+from leafset_platform.plants.search import keywords_of
 
 revision = "0004"
 down_revision = "0003"
@@ -11,14 +18,34 @@ _OPTIONS = {
     "batches": ("confidence", "method", "background"),
     "leaves": ("background",),
 }
+_MARGINS = ("odds", "first", "runner_up", "other", "vote", "label")
+_PLANTS_PER_STEP = 1000
 
 
 def upgrade() -> None:
     _delete_unanswered_plants()
-    op.add_column("webhooks", sa.Column("lease", sa.Text()))
+    _gather_options()
     op.drop_column("leaves", "content")
-    op.add_column("batches", sa.Column("part_bytes", sa.Integer()))
-    op.add_column("batches", sa.Column("wiped_bytes", sa.JSON()))
+    op.drop_column("plants", "doubtful")
+    for table, name, kind in (
+        ("webhooks", "lease", sa.Text()),
+        ("batches", "part_bytes", sa.Integer()),
+        ("batches", "wiped_bytes", sa.JSON()),
+        ("batches", "field_headers_read", sa.JSON()),
+        ("plants", "determined_as_typed", sa.Text()),
+        ("plants", "margin_leaf_group", sa.Integer()),
+        ("leaves", "idempotency_key", sa.Text()),
+        ("leaves", "fingerprint", sa.Text()),
+    ):
+        op.add_column(table, sa.Column(name, kind))
+    for margin in _MARGINS:
+        op.add_column("plants", sa.Column(f"margin_{margin}", sa.Double()))
+    for name in ("accepted", "other_species", "conflicting_labels", "leaf_failed", "reopened"):
+        op.add_column(
+            "plants", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false())
+        )
+    op.add_column("plants", sa.Column("keywords", sa.Text(), nullable=False, server_default=""))
+    _fill_plants()
     op.create_table(
         "former_names",
         sa.Column("name", sa.Text(), nullable=False),
@@ -28,13 +55,6 @@ def upgrade() -> None:
             ["model_id"], ["models.id"], name="fk_former_names_model_id", ondelete="CASCADE"
         ),
     )
-    build = "json_object" if op.get_bind().dialect.name == "sqlite" else "json_build_object"
-    for table, columns in _OPTIONS.items():
-        op.add_column(table, sa.Column("options", sa.JSON(), nullable=False, server_default="{}"))
-        pairs = ", ".join(f"'{column}', {column}" for column in columns)
-        op.execute(f"UPDATE {table} SET options = {build}({pairs})")
-        for column in columns:
-            op.drop_column(table, column)
 
 
 def _delete_unanswered_plants() -> None:
@@ -49,3 +69,56 @@ def _delete_unanswered_plants() -> None:
     )
     op.drop_index("ix_plants_storing")
     op.drop_column("plants", "storing_since")
+
+
+def _gather_options() -> None:
+    build = "json_object" if op.get_bind().dialect.name == "sqlite" else "json_build_object"
+    for table, columns in _OPTIONS.items():
+        op.add_column(table, sa.Column("options", sa.JSON(), nullable=False, server_default="{}"))
+        pairs = ", ".join(f"'{column}', {column}" for column in columns)
+        op.execute(f"UPDATE {table} SET options = {build}({pairs})")
+        for column in columns:
+            op.drop_column(table, column)
+
+
+def _fill_plants() -> None:
+    connection, tables = op.get_bind(), sa.MetaData()
+    plants, leaves = (
+        sa.Table(name, tables, autoload_with=connection) for name in ("plants", "leaves")
+    )
+    step = plants.select().order_by(plants.c.id).limit(_PLANTS_PER_STEP)
+    last = ""
+    while some := connection.execute(step.where(plants.c.id > last)).all():
+        their_leaves = defaultdict(list)
+        theirs = leaves.c.plant_id.in_([plant.id for plant in some]) & ~leaves.c.deleted
+        for leaf in connection.execute(
+            sa.select(*leaves.c["id", "plant_id", "filename"]).where(theirs)
+        ):
+            their_leaves[leaf.plant_id].append(leaf)
+        connection.execute(
+            plants.update().where(plants.c.id == sa.bindparam("plant_id")),
+            [_new_columns(plant, their_leaves[plant.id]) for plant in some],
+        )
+        last = some[-1].id
+
+
+def _new_columns(plant: Any, leaves: list[Any]) -> dict[str, object]:
+    warnings = {each["code"] for each in plant.result["warnings"]} if plant.result else set()
+    first = plant.result["confidence_set"][0] if plant.result else {}
+    judged = plant.determined_at
+    if judged and not judged.tzinfo:
+        judged = judged.replace(tzinfo=UTC)
+    return {
+        "plant_id": plant.id,
+        "conflicting_labels": "conflicting_labels" in warnings,
+        "leaf_failed": "leaf_failed" in warnings,
+        # A leaf's id tells when it was added. Nobody has judged one that came after the answer.
+        "reopened": bool(judged)
+        and plant.revision > 1
+        and not all(made_before(leaf.id, judged) for leaf in leaves),
+        "keywords": keywords_of(
+            *(plant.external_id, plant.label, plant.passthrough, plant.metadata),
+            *(plant.determined_species, first.get("species"), first.get("common_name")),
+            [leaf.filename for leaf in leaves],
+        ),
+    }
