@@ -86,6 +86,9 @@ def write_outcomes(
                 file.flush()
     if tally.identified + tally.failed > 1:
         say(f"{counted(tally.identified, 'plant')} identified, {tally.failed:,} failed.")
+        if tally.identified:
+            rest = tally.identified - tally.accepted
+            say(f"Answers: {tally.accepted:,} accepted, {rest:,} not accepted.")
     _tell_labels(tally)
     if format == "dwca" and dataset.missing:
         flags = ", ".join(f"--{name}" for name in dataset.missing)
@@ -99,6 +102,7 @@ def write_outcomes(
 class _Tally:
     tells: bool
     identified: int = 0
+    accepted: int = 0
     failed: int = 0
     any_failure: bool = False
     labels: Counter[str] = field(default_factory=Counter)
@@ -106,6 +110,7 @@ class _Tally:
     def count(self, outcomes: Iterable[PlantOutcome]) -> Iterator[PlantOutcome]:
         for outcome in outcomes:
             self.identified += outcome.result is not None
+            self.accepted += outcome.result is not None and outcome.result.decision == "accept"
             self.failed += outcome.result is None
             self.any_failure |= outcome.has_failures
             if outcome.name_check:

@@ -62,9 +62,10 @@ def submit(
     """Have a running service identify a collection of any size."""
     from leafset.datasets.reader import open_collection
     from leafset_cli.output import choose_format, describe_dataset, write_outcomes
+    from leafset_cli.shares import tell_share
     from leafset_cli.submission.client import ServiceClient
     from leafset_cli.submission.journal import Journal, Submission, journal_path
-    from leafset_cli.submission.merging import merge
+    from leafset_cli.submission.merging import merge, pooled_share
     from leafset_cli.submission.parts import split
     from leafset_cli.submission.sending import Sending
     from leafset_cli.submission.starting import begin
@@ -116,9 +117,9 @@ def submit(
         )
         with _resumable():
             with stage_bars() as progress:
-                batch_ids = sending.run(progress)
+                batches = sending.run(progress)
             answers = (
-                client.results(batch_ids[part.number]) if part.number in batch_ids else ()
+                client.results(batches[part.number]["id"]) if part.number in batches else ()
                 for part in parts
             )
             outcomes = (
@@ -128,6 +129,7 @@ def submit(
             )
             code = write_outcomes(outcomes, format, collection.columns, output, dataset)
         replace(journal, finished=True).save(journal_file)
+    tell_share(pooled_share(batches.values()), chosen.unknown_share)
     raise typer.Exit(code)
 
 

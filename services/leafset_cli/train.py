@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leafset.options import Background, RecipeName
+from leafset.options import DEFAULT_OPTIONS, Background, RecipeName
 from leafset.wording import counted, percent
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
@@ -152,9 +152,31 @@ def _tell_support(model: "Model", without_id: int) -> None:
             "Add a plant_id column, or a folder per plant inside each species' folder.",
             "yellow",
         )
+    _tell_decisions(model)
     if lone := [species.name for species in model.species if species.plants == 1]:
         say(
             f"{len(lone)} species with one plant, for which the level is not promised: "
             + ", ".join(lone),
+            "yellow",
+        )
+
+
+def _tell_decisions(model: "Model") -> None:
+    if model.open_set is None:
+        say(
+            "It cannot tell when a plant is of a species that it does not know, "
+            "so every answer will need review.",
+            "yellow",
+        )
+        return
+    left_out = counted(model.open_set.group(1).unknown_species, "species", "species")
+    say(f"It learned to tell species that it does not know, by leaving out {left_out} in turn.")
+    rate = percent(DEFAULT_OPTIONS.max_error)
+    if model.cutoffs(1, DEFAULT_OPTIONS).accept <= 1:
+        say(f"It can accept answers from one leaf, of which at most {rate} should be wrong.")
+    else:
+        say(
+            f"The held-out plants do not support an error rate of {rate} from one leaf, so no "
+            "such answer will be accepted. Add plants, or identify with a higher --max-error.",
             "yellow",
         )

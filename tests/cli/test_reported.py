@@ -114,3 +114,8 @@ def test_images_are_read_as_they_look(identify):
 def test_training_learns_only_the_real_species(inputs, tmp_path, folder, species):
     leafset("train", inputs / "reported" / folder / "m.csv", "-o", tmp_path / "m.leafset")
     assert [each.name for each in load_model(tmp_path / "m.leafset").species] == species
+
+
+def test_two_labels_or_lost_images_need_review(identify):
+    rows = identify("troubled-plants", "m.csv", format="csv").rows
+    assert [row["needs_review"] for row in rows[:2]] == ["true", "true"]

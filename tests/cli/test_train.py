@@ -31,6 +31,7 @@ def test_training_starts_with_an_estimate_and_ends_with_what_the_data_supports(d
     assert "Estimated time" in finished.messages.splitlines()[0]
     assert "Highest calibrated level: 92.3%, from 12 plants" in finished.messages
     assert "not promised: Tilia picta" in finished.messages
+    assert "need review" in finished.messages or "will be accepted" in finished.messages
     assert "conflicting labels" in finished.messages
     assert counts(model)["Acer pictum"] == (4, 7)
     assert (load_model(model).description, load_model(model).credit) == ("Drawn", "Us")

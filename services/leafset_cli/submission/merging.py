@@ -3,14 +3,17 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from statistics import fmean
 
 from leafset.conclusion import account_for_failures
 from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
+from leafset.model.unknown_share import ShareEstimate
 from leafset.name_check import label_warnings
 from leafset.names import Synonyms
 from leafset.outcome import LeafOutcome, PlantOutcome
 from leafset.results import Notice
+from leafset.serialising import Json
 from leafset_cli.submission.parts import Part, known_problem, sendable
 
 _DELETED = ImageError("deleted", "it was deleted on the service")
@@ -26,6 +29,17 @@ def merge(
         names = [part.entry_names[leaf.entry] for leaf in sendable(plant)]
         answered = names and waiting and _is_answer(waiting[0], part.sent_id(position), names)
         yield _outcome(part, plant, waiting.popleft() if answered else _NO_ANSWER, synonyms)
+
+
+def pooled_share(batches: Iterable[Json]) -> ShareEstimate | None:
+    """The parts' estimates of the unknown share, and their intervals, averaged over plants."""
+    estimated = [batch for batch in batches if batch.get("estimated_unknown_share") is not None]
+    if not estimated:
+        return None
+    figures = [(each["estimated_unknown_share"], *each["unknown_share_interval"]) for each in estimated]
+    plants = [batch["done"] for batch in estimated]
+    share, low, high = (fmean(values, plants) for values in zip(*figures, strict=True))
+    return ShareEstimate(share, (low, high))
 
 
 def _is_answer(answer: PlantOutcome, sent_id: str | None, names: list[str]) -> bool:

@@ -28,7 +28,7 @@ class Sending:
     manifest_of: Callable[[Part], bytes]
     name: str
 
-    def run(self, progress: Progress) -> dict[int, str]:
+    def run(self, progress: Progress) -> dict[int, Json]:
         """Gives each part's finished batch. A part with no readable leaf has none."""
         batches: dict[int, Json] = {}
 
@@ -47,7 +47,7 @@ class Sending:
                 batches[part.number] = self._resume(part) or self._send(part)
                 self._report(batches, progress)
         wait_until_at_most(0)
-        return {number: batch["id"] for number, batch in batches.items()}
+        return batches
 
     def _resume(self, part: Part) -> Json | None:
         batch = self.client.find_batch(self.journal.label(part))

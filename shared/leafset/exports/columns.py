@@ -18,10 +18,10 @@ TRAILING = {
     "needs_review": "Whether a person should still look at this plant.",
     "top_species": "The likeliest species.",
     "top_probability": "The chance of that species, from 0 to 1.",
-    "confidence_set": "The species that the plant may be, likeliest first.",
+    "confidence_set": "The known species that the plant may be, likeliest first.",
     "probabilities": "The chance of each of them.",
     "set_size": "How many they are.",
-    "set_probability": "The chance that the set holds the right answer.",
+    "set_probability": "The chance that it is one of those named species.",
     "common_taxon": "The lowest taxon that holds all of them, if there is one.",
     "common_taxon_rank": "species, genus or family.",
     "name_check": "How the plant's label fares. in_set: it is among the candidates. outside_set: "
@@ -42,6 +42,14 @@ TRAILING = {
     "determined_at": "When they did.",
     "determination": "What the person said: named, or none of these. Empty: nobody has answered.",
     "checked_name": "The label that was checked, as it was given.",
+    "decision": "accept: top_species may be taken without a look. review: it may not.",
+    "review_reasons": "Why the answer is not accepted, each reason with its code.",
+    "other_species_in_set": "Whether it may be a species that the model does not know.",
+    "other_species_probability": "The chance of that. Empty: this model cannot tell.",
+    "name_consistent": "Whether the label fits: it is in the set, or the model does not know it "
+    "and the plant may well be of a species that the model does not know.",
+    "unknown_share": "The share of plants that was assumed to be of such species.",
+    "max_error": "The share of accepted answers that may be wrong.",
 }
 
 
@@ -72,6 +80,7 @@ def values(outcome: PlantOutcome) -> dict[str, Cell]:
             "name_check": check.status,
             "name_probability": check.probability,
             "checked_name": check.label,
+            "name_consistent": check.consistent,
         }
     if answer := outcome.determination:
         ours |= {
@@ -85,7 +94,7 @@ def values(outcome: PlantOutcome) -> dict[str, Cell]:
 
 
 def _of_result(result: Result) -> dict[str, Cell]:
-    candidates = result.confidence_set
+    candidates, other = result.confidence_set, result.other_species
     return {
         "top_species": candidates[0].species,
         "top_probability": candidates[0].probability,
@@ -102,6 +111,12 @@ def _of_result(result: Result) -> dict[str, Cell]:
         "leaves_used": result.leaves_used,
         "model": result.model,
         "warnings": _listed(result.warnings),
+        "decision": result.decision,
+        "review_reasons": _listed(result.review_reasons),
+        "other_species_in_set": other.in_set if other else None,
+        "other_species_probability": other.probability if other else None,
+        "unknown_share": result.unknown_share,
+        "max_error": result.max_error,
     }
 
 

@@ -21,7 +21,8 @@ from leafset.outcome import PlantOutcome
 _FIRST = (
     *LEADING,
     *("needs_review", "checked_name", "name_check", "name_probability"),
-    *("top_species", "top_probability", "confidence_set"),
+    *("top_species", "top_probability", "decision", "confidence_set", "other_species_in_set"),
+    "review_reasons",
 )
 _ROWS_PER_SHEET = 1_048_575
 _PIECE = 1 << 20

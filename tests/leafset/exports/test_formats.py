@@ -17,7 +17,7 @@ from leafset.exports.formats import export
 from leafset.marks import Landmarks
 from leafset.name_check import NameCheck
 from leafset.outcome import Determination, LeafOutcome, PlantOutcome
-from leafset.results import Candidate, CommonTaxon, Notice, Result
+from leafset.results import Candidate, CommonTaxon, Notice, OtherSpecies, Result
 
 DWC = "http://rs.tdwg.org/dwc/terms/"
 RESULT = Result(
@@ -249,3 +249,35 @@ def test_libreoffice_opens_the_workbook(tmp_path):
         rows = list(csv.DictReader(file))
     assert [row["plant_id"] for row in rows] == ["007", "1234567890123456789", "=1+1", "sound"]
     assert rows[0]["Locality"] == OAK.columns["Locality"]
+
+
+ACCEPTED = replace(
+    RESULT, decision="accept", review_reasons=(), other_species=OtherSpecies(0.01, False)
+)
+STRANGER = replace(
+    RESULT,
+    review_reasons=(Notice("other_species", "It may be another."),),
+    other_species=OtherSpecies(0.4, True),
+)
+
+
+def test_spreadsheets_give_the_decision_its_reasons_and_another_species():
+    outcomes = [replace(OAK, result=result) for result in (ACCEPTED, STRANGER, RESULT)]
+    names = ("decision", "other_species_in_set", "other_species_probability")
+    rows = csv_rows(outcomes)
+    assert [[row[name] for name in names] for row in rows] == [
+        ["accept", "false", "0.01"],
+        ["review", "true", "0.4"],
+        ["review", "", ""],
+    ]
+    assert rows[1]["review_reasons"] == "other_species: It may be another."
+    header, _, row, _ = openpyxl.load_workbook(io.BytesIO(exported("xlsx", outcomes))).active.values
+    assert [row[header.index(name)] for name in names] == ["review", True, 0.4]
+
+
+def test_an_identification_that_is_not_accepted_carries_a_qualifier(tmp_path):
+    for row in one_occurrence(tmp_path, {}, result=ACCEPTED):
+        assert (row["scientificName"], "identificationQualifier" in row) == ("Quercus ilex", False)
+    for row in one_occurrence(tmp_path, {}, result=STRANGER):
+        assert (row["scientificName"], row["identificationQualifier"]) == ("Quercus", "cf.")
+        assert "does not know (0.4)" in row["identificationRemarks"]

@@ -18,21 +18,32 @@ TERMS = (
 
 
 def by_machine(result: Result) -> Record:
-    # An unfamiliar leaf is probably of none of its candidates, so their taxon is not claimed.
-    taxon = None if result.unfamiliar else result.common_taxon
+    """An accepted answer names its species. Any other names the set's taxon, with a qualifier."""
     candidates = [f"{c.species} ({c.probability:.3g})" for c in result.confidence_set]
+    if (other := result.other_species) and other.in_set:
+        candidates.append(f"a species that the model does not know ({other.probability:.3g})")
+    is_accepted = result.decision == "accept"
     remarks = (
-        f"Made by machine. Confidence set at level {result.confidence:g} "
+        f"Made by machine, and {'accepted' if is_accepted else 'in need of review'}. "
+        f"Confidence set at level {result.confidence:g} "
         f"({percent(result.confidence)}, {result.method}, "
         f"{'calibrated' if result.calibrated else 'not calibrated'}): "
         f"{LIST_SEPARATOR.join(candidates)}. Model {result.model}."
     )
+    notices = (*result.review_reasons, *result.warnings)
     return {
-        **({"scientificName": taxon.name, "taxonRank": taxon.rank} if taxon else ANY_PLANT),
+        **(named(result.species[0]) if is_accepted else _doubted_taxon(result)),
         "identifiedBy": f"Leafset (machine), model {result.model}",
         "identificationVerificationStatus": "unverified",
-        "identificationRemarks": " ".join([remarks, *(w.message for w in result.warnings)]),
+        "identificationRemarks": " ".join([remarks, *(notice.message for notice in notices)]),
     }
+
+
+def _doubted_taxon(result: Result) -> Record:
+    # An unfamiliar leaf is probably of none of its candidates, so their taxon is not claimed.
+    taxon = None if result.unfamiliar else result.common_taxon
+    name = {"scientificName": taxon.name, "taxonRank": taxon.rank} if taxon else ANY_PLANT
+    return name | {"identificationQualifier": "cf."}
 
 
 def by_person(answer: Determination) -> Record:
