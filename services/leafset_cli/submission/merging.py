@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from statistics import fmean
 
+from leafset.model.unknown_share import ShareEstimate
+
 from leafset.conclusion import account_for_failures
 from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
-from leafset.model.unknown_share import ShareEstimate
 from leafset.name_check import label_warnings
 from leafset.names import Synonyms
 from leafset.outcome import LeafOutcome, PlantOutcome
@@ -36,7 +37,9 @@ def pooled_share(batches: Iterable[Json]) -> ShareEstimate | None:
     estimated = [batch for batch in batches if batch.get("estimated_unknown_share") is not None]
     if not estimated:
         return None
-    figures = [(each["estimated_unknown_share"], *each["unknown_share_interval"]) for each in estimated]
+    figures = [
+        (each["estimated_unknown_share"], *each["unknown_share_interval"]) for each in estimated
+    ]
     plants = [batch["done"] for batch in estimated]
     share, low, high = (fmean(values, plants) for values in zip(*figures, strict=True))
     return ShareEstimate(share, (low, high))

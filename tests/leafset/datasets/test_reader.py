@@ -248,3 +248,10 @@ def test_only_commands_are_told_of_flags(tmp_path):
     with pytest.raises(DatasetError) as raised:
         read_archive(io.BytesIO(zip_bytes(files)))
     assert "--" not in raised.value.message
+
+
+def test_a_list_of_files_wins_over_a_register_beside_it(packed):
+    files = {"a.jpg": "a", "accessions.csv": "Accession no.\n7\n", "list.csv": "file\na.jpg\n"}
+    with open_collection([packed(files)]) as collection:
+        assert summary(collection) == [(None, ["a"])]
+        assert collection.field_headers == {"path": "file"}

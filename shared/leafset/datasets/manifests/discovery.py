@@ -36,12 +36,16 @@ def discover_manifest(files: Files, columns: Mapping[str, str]) -> tuple[str, Ma
         else:
             if named or _describes_images(manifest):
                 found.append((entry, manifest))
-        if len(found) > 1:
-            raise DatasetError(
-                "several_manifests",
-                f"{files.name} holds the manifests {found[0][0]} and {found[1][0]}; "
-                "give the one that you mean, or keep only that one",
-            )
+        if sum(manifest.has_paths for _, manifest in found) > 1:
+            break
+    # A register of accessions often lies beside the list of files.
+    found = [each for each in found if each[1].has_paths] or found
+    if len(found) > 1:
+        raise DatasetError(
+            "several_manifests",
+            f"{files.name} holds the manifests {found[0][0]} and {found[1][0]}; "
+            "give the one that you mean, or keep only that one",
+        )
     return found[0] if found else None
 
 
