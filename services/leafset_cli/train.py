@@ -165,7 +165,8 @@ def _tell_decisions(model: "Model") -> None:
     if model.open_set is None:
         say(
             "It cannot tell when a plant is of a species that it does not know, "
-            "so every answer will need review.",
+            "so every answer will need review. That takes the default recipe, plant ids, and "
+            "at least four species.",
             "yellow",
         )
         return

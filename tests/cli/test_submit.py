@@ -8,10 +8,12 @@ import zipfile
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image
 
 from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished, leaf, post
 from tests.support.command import leafset
 from tests.support.models import starter_variant
+from tests.support.pictures import encoded
 from tests.support.processes import PATIENCE_SECONDS, eventually
 from tests.support.relay import run_relay
 from tests.support.service import LEAFSET, run_embedded
@@ -232,3 +234,18 @@ def test_what_cannot_start_is_refused_in_one_line(embedded, api, scans, monkeypa
     monkeypatch.setenv("LEAFSET_API_KEY", "leafset_0_0")
     assert "LEAFSET_API_KEY" in submit(scans, embedded.url).error
     assert batches(api) == []
+
+
+def test_pages_and_an_archives_title_are_told_as_identify_tells_them(embedded, api, tmp_path):
+    page = Image.open(io.BytesIO(leaf())).resize((450, 600))
+    # Large enough for the service to pass on a working copy in its place.
+    (scan := tmp_path / "two.tif").write_bytes(
+        encoded(page, "TIFF", save_all=True, append_images=[page])
+    )
+    options = ("--format", "dwca", "--title", "Oaks", "--licence", "CC0")
+    for command in (["identify"], ["submit", "--url", embedded.url]):
+        run = leafset(*command, scan, *options)
+        assert "GBIF also needs: --contact." in run.messages
+        with zipfile.ZipFile(io.BytesIO(run.data)) as archive:
+            assert b"<title>Oaks</title>" in archive.read("eml.xml")
+            assert b"has 2 pages" in archive.read("identification.txt")

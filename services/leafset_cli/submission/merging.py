@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from statistics import fmean
 
-from leafset.model.unknown_share import ShareEstimate
-
 from leafset.conclusion import account_for_failures
 from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
+from leafset.model.unknown_share import ShareEstimate
 from leafset.name_check import label_warnings
 from leafset.names import Synonyms
 from leafset.outcome import LeafOutcome, PlantOutcome

@@ -10,10 +10,13 @@ import numpy as np
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.exports.spreadsheet import table_chunks
 from leafset.model.evidence import Evidence
+from leafset.options import Options
 from leafset.training.fit import Fit
 from leafset.workflows.labels import Specimen
 
 _Verdict = Literal["in_set", "outside_set", "not_checked"]
+# Every training leaf is of a species that the model knows.
+_KNOWN_SPECIES = Options(unknown_share=0)
 _MEANINGS = {
     "plant_id": "The plant's id, as it was given.",
     "paths": "The plant's images.",
@@ -104,7 +107,7 @@ class _Judge:
         evidence = [self._evidence(at) for at in leaves if not np.isnan(self._fit.held_out[at, 0])]
         if not evidence:
             return {"name_check": "not_checked"}
-        conclusion = self._fit.model.conclude(evidence)
+        conclusion = self._fit.model.conclude(evidence, _KNOWN_SPECIES)
         result = conclusion.result
         return {
             "name_check": "in_set" if species in result.species else "outside_set",
