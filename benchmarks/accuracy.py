@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.common import (
+    KNOWN_ONLY,
     coverage_and_size,
     decimals,
     leaves_of,
@@ -16,7 +17,7 @@ from leafset.evaluation.cases import Case, weigh_cases
 from leafset.evaluation.metrics import Metrics, evaluate_cases
 from leafset.model.file import load_model
 from leafset.model.model import Model
-from leafset.options import METHODS, Options
+from leafset.options import METHODS
 
 Row = tuple[str, str, str, str]
 
@@ -37,12 +38,13 @@ def set_row(name: str, metrics: Metrics, coverage: float, size: float) -> Row:
 
 def imageclef_targets(model: Model, cases: Sequence[Case]) -> Iterator[Row]:
     at_90, at_95 = (
-        evaluate_cases(model, cases, Options(confidence=level)).overall for level in (0.9, 0.95)
+        evaluate_cases(model, cases, KNOWN_ONLY.changed(confidence=level)).overall
+        for level in (0.9, 0.95)
     )
     yield top1_row("ImageCLEF", at_95, 0.84)
     yield set_row("ImageCLEF, level 0.90", at_90, 0.9, 2.2)
     yield set_row("ImageCLEF, level 0.95", at_95, 0.95, 4.0)
-    plants = evaluate_cases(model, cases, per_plant=True).overall
+    plants = evaluate_cases(model, cases, KNOWN_ONLY, per_plant=True).overall
     yield set_row("ImageCLEF whole plants, level 0.95", plants, 0.94, 2.5)
 
 
@@ -53,7 +55,7 @@ def other_targets(datasets: Path) -> Iterator[Row]:
         yield f"Photo task,{name} score", decimals(score, 3), str(target), verdict(score >= target)
     for name, folder, target in (("Swedish", "swedish", 0.997), ("Flavia", "flavia-grey", 0.996)):
         yield top1_row(name, evaluate_cases(*run(datasets / folder)).overall, target)
-    leafsnap = evaluate_cases(*run(datasets / "leafsnap")).overall
+    leafsnap = evaluate_cases(*run(datasets / "leafsnap"), KNOWN_ONLY).overall
     yield top1_row("Leafsnap", leafsnap, 0.88)
     yield set_row("Leafsnap, level 0.95", leafsnap, 0.94, 2.5)
 
@@ -61,9 +63,11 @@ def other_targets(datasets: Path) -> Iterator[Row]:
 def by_level(model: Model, cases: Sequence[Case]) -> Iterator[list[str]]:
     for method in METHODS:
         for level in (0.8, 0.9, 0.95, 0.99):
-            leaves = evaluate_cases(model, cases, Options(confidence=level, method=method))
+            leaves = evaluate_cases(
+                model, cases, KNOWN_ONLY.changed(confidence=level, method=method)
+            )
             plants = evaluate_cases(
-                model, cases, Options(confidence=level, method=method), per_plant=True
+                model, cases, KNOWN_ONLY.changed(confidence=level, method=method), per_plant=True
             )
             columns = [leaves.overall, *leaves.by_view.values(), plants.overall]
             if (method, level) == ("ranked", 0.8):

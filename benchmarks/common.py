@@ -9,12 +9,14 @@ from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.reader import open_collection
 from leafset.evaluation.metrics import Metrics
 from leafset.model.model import Model
-from leafset.options import RecipeName
+from leafset.options import Options, RecipeName
 from leafset.workflows.plan import TrainingOptions, plan_training
 from leafset.workflows.training import run_training
 
 MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 """The bytes in one unit of `ru_maxrss`."""
+KNOWN_ONLY = Options(unknown_share=0)
+"""The targets for accuracy and set size are for species that the model knows."""
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -28,6 +30,12 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def leaves_of(manifest: Path) -> list[Leaf]:
     with open_collection([manifest], labelled=True) as collection:
         return list(collection.leaves)
+
+
+def species_groups(test: Sequence[Leaf]) -> list[set[str | None]]:
+    """The test species in thirds, each to be left out or thinned in turn."""
+    names = sorted({leaf.species for leaf in test if leaf.species})
+    return [set(names[start::3]) for start in range(3)]
 
 
 def scans(leaves: Iterable[Leaf]) -> list[Leaf]:

@@ -9,7 +9,16 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.common import coverage_and_size, leaves_of, parser, percent, print_table, trained
+from benchmarks.common import (
+    KNOWN_ONLY,
+    coverage_and_size,
+    leaves_of,
+    parser,
+    percent,
+    print_table,
+    species_groups,
+    trained,
+)
 from benchmarks.non_leaves import objects_on_paper, scenes
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
@@ -19,9 +28,6 @@ from leafset.features.extractor import create_extractor
 from leafset.imaging.decode import RgbImage
 from leafset.model.file import load_model
 from leafset.model.model import Model
-
-# The test species are dealt into this many groups, and each is left out or thinned in turn.
-GROUPS = 3
 
 
 def flagged(name: str, cases: Sequence[Case]) -> tuple[str, int, str]:
@@ -41,11 +47,6 @@ def flagged_images(name: str, model: Model, images: Iterable[RgbImage]) -> tuple
 
     flags = list(map(is_flagged, images))
     return name, len(flags), percent(fmean(flags))
-
-
-def species_groups(test: Sequence[Leaf]) -> list[set[str | None]]:
-    names = sorted({leaf.species for leaf in test if leaf.species})
-    return [set(names[start::GROUPS]) for start in range(GROUPS)]
 
 
 def unfamiliar(datasets: Path, train: list[Leaf], test: list[Leaf]) -> Iterator[Sequence[object]]:
@@ -75,14 +76,18 @@ def thinned(train: list[Leaf], test: list[Leaf]) -> Iterator[Sequence[object]]:
         )
         cases = weigh_cases(model, test)
         inside, outside = (
-            evaluate_cases(model, [c for c in cases if (c.species in group) == wanted]).overall
+            evaluate_cases(
+                model, [c for c in cases if (c.species in group) == wanted], KNOWN_ONLY
+            ).overall
             for wanted in (True, False)
         )
+        default = evaluate_cases(model, [c for c in cases if c.species in group]).overall
         yield (
             f"{number}: {len(group)} species",
             percent(inside.top1),
             coverage_and_size(inside, interval=True),
             coverage_and_size(outside, interval=True),
+            *map(percent, (default.other_species_rate, default.accept_rate, default.accept_error)),
         )
 
 
@@ -92,7 +97,10 @@ def main() -> None:
     print_table("Unfamiliar input", ["input", "n", "flagged"], unfamiliar(datasets, train, test))
     print_table(
         "Species thinned to one training plant, level 0.95",
-        ["group", "thinned: top-1", "thinned: coverage / size", "the others: coverage / size"],
+        [
+            *("group", "thinned: top-1", "thinned: coverage / size", "the others: coverage / size"),
+            *('thinned, default options: "another species"', "accepted", "wrong among those"),
+        ],
         thinned(train, test),
     )
 

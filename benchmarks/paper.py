@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.common import (
+    KNOWN_ONLY,
     coverage_and_size,
     decimals,
     leaves_of,
@@ -25,7 +26,7 @@ from leafset.evaluation.trials import Trial, run_trials
 from leafset.model.classifier import CUES
 from leafset.model.file import load_model
 from leafset.model.model import Model
-from leafset.options import RECIPE_NAMES, Options, RecipeName
+from leafset.options import RECIPE_NAMES, RecipeName
 from leafset.workflows.weighing import extract_leaves
 
 LEVEL = 0.99
@@ -62,11 +63,13 @@ class Run:
 
     @cached_property
     def cs0(self) -> list[Trial]:
-        return run_trials(self.model, self.known, Options(confidence=LEVEL))
+        return run_trials(self.model, self.known, KNOWN_ONLY.changed(confidence=LEVEL))
 
     @cached_property
     def cs1(self) -> list[Trial]:
-        return run_trials(self.model, self.known, Options(confidence=LEVEL, method="tree"))
+        return run_trials(
+            self.model, self.known, KNOWN_ONLY.changed(confidence=LEVEL, method="tree")
+        )
 
     @property
     def known(self) -> list[Case]:
@@ -151,7 +154,9 @@ def rescues_row(run: Run) -> Sequence[str]:
 def imageclef_rows(run: Run) -> Iterator[Sequence[str]]:
     def row(part: str, cases: Sequence[Case]) -> Sequence[str]:
         leaves, plants = (
-            summarise(run_trials(run.model, items, Options(confidence=LEVEL, method="tree")))
+            summarise(
+                run_trials(run.model, items, KNOWN_ONLY.changed(confidence=LEVEL, method="tree"))
+            )
             for items in (cases, whole_plants(cases))
         )
         scores = (decimals(metrics.imageclef_score, 3) for metrics in (leaves, plants))

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import MAXRSS_UNIT, leaves_of, parser, percent, print_table
+from benchmarks.common import KNOWN_ONLY, MAXRSS_UNIT, leaves_of, parser, percent, print_table
 from benchmarks.simulated import SimulatedFlora, species_name
 from benchmarks.speed import our_rate
 from leafset.datasets.reader import open_collection
@@ -115,7 +115,7 @@ def on_new_plants(
     with threadpool_limits(1):
         model.weigh(leaves[0])
         start = time.perf_counter()
-        sets = [model.conclude([model.weigh(leaf)]).result.species for leaf in leaves]
+        sets = [model.conclude([model.weigh(leaf)], KNOWN_ONLY).result.species for leaf in leaves]
         seconds = (time.perf_counter() - start) / NEW_PLANTS
     pairs = list(zip(map(species_name, truths), sets, strict=True))
     coverage = percent(fmean(name in found for name, found in pairs))
