@@ -62,6 +62,7 @@ def render_report(model: Model, leaves: Sequence[Case], evaluation: Evaluation, 
 
 def _overview(model: Model, evaluation: Evaluation) -> Iterator[str]:
     yield _paragraph(f"{title(evaluation)}. {model.description}", "note")
+    yield _figures(evaluation)
     overall = evaluation.overall
     if overall.mean_size is not None:
         yield (
@@ -77,6 +78,19 @@ def _overview(model: Model, evaluation: Evaluation) -> Iterator[str]:
     rows = ([view, *cells(metrics)] for view, metrics in views.items())
     yield _table("views", ["", _items(evaluation), *HEADINGS], rows)
     yield _paragraph(" ".join(remarks(evaluation)), "note")
+
+
+def _figures(evaluation: Evaluation) -> str:
+    """The main figures as tiles, which wrap on a phone where a table would scroll."""
+    overall = evaluation.overall
+    _, top1, coverage, _, size, _ = cells(overall)
+    figures = {"coverage": coverage, "species in a set": size, "first species right": top1}
+    if evaluation.acceptance:
+        figures["open coverage"] = rate(overall.open_coverage)
+        figures["accepted"] = rate(overall.accept_rate)
+        figures["wrong among those"] = rate(overall.accept_error)
+    tiles = (f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in figures.items())
+    return f'<dl class="figures">{"".join(tiles)}</dl>'
 
 
 def _decisions(evaluation: Evaluation) -> Iterator[str]:

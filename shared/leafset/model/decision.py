@@ -1,17 +1,55 @@
-"""Why an answer is not accepted."""
+"""Whether a plant may be of another species, and whether its first species can be accepted."""
 
+import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from leafset.arrays import Floats
 from leafset.model import notices
-from leafset.model.margins import Cutoffs, Margins
-from leafset.model.open_set import NEVER_ACCEPTED
-from leafset.results import Notice
+from leafset.model.calibration import leaf_group
+from leafset.model.classifier import Classifier
+from leafset.model.evidence import Evidence
+from leafset.model.margins import ALWAYS, Cutoffs, Margins
+from leafset.model.novelty import plant_signs
+from leafset.model.open_set import NEVER_ACCEPTED, OpenSet
+from leafset.model.recipes import Posterior
+from leafset.model.unknown_share import vote
+from leafset.results import NO_STATISTICS, Notice
 from leafset.wording import percent
 
 _UNFAMILIAR = Notice("unfamiliar", "This is unlike the leaves that the model was trained on.")
 _NOT_CALIBRATED = Notice("not_calibrated", "The answer is not calibrated; its warnings say why.")
 _OTHER_SPECIES = Notice("other_species", "It may be a species that this model does not know.")
 _UNCERTAIN = Notice("uncertain_species", "The first species is not sure enough.")
+
+
+def measure_margins(
+    open_set: OpenSet,
+    classifier: Classifier,
+    sent: Sequence[Evidence],
+    counted: Sequence[Evidence],
+    posterior: Posterior,
+    strengths: Floats,
+) -> Margins:
+    """`counted` are those of the leaves `sent` that the posterior rests on."""
+    novelties = np.array([leaf.novelty for leaf in counted])
+    first, group = posterior.log_probabilities.max(), open_set.leaf_group(len(counted))
+    novelty = float(np.sort(novelties).mean())
+    if group > 1:
+        embedded = np.stack([leaf.embedded for leaf in counted])
+        scenes = np.array([leaf.scene for leaf in counted])
+        signs = plant_signs(classifier, novelties, embedded, scenes, first)
+        novelty = open_set.detector.of_plant(signs, group)
+    return Margins(
+        leaf_group=leaf_group(len(counted)),
+        odds=math.exp(novelty),
+        first=math.exp(first),
+        runner_up=float(np.partition(strengths, -2)[-2]),
+        # What is unlike every training leaf may well be another species, whatever its novelty.
+        other=ALWAYS if counted[0].unfamiliar else math.exp(novelty - posterior.threshold_offset),
+        vote=vote(open_set.groups[1], sent),
+    )
 
 
 def obstacles(doubts: Sequence[Notice], remarks: Sequence[Notice]) -> Iterator[Notice]:
@@ -24,15 +62,17 @@ def obstacles(doubts: Sequence[Notice], remarks: Sequence[Notice]) -> Iterator[N
         yield notices.LEAVES_DISAGREE
 
 
-def shortfall(margins: Margins, cutoffs: Cutoffs, max_error: float) -> Iterator[Notice]:
+def shortfall(margins: Margins | None, cutoffs: Cutoffs, max_error: float) -> Iterator[Notice]:
     """Why the first species is too doubtful for the error rate, if it is."""
-    if cutoffs.accept == NEVER_ACCEPTED:
+    if margins is None:
+        yield NO_STATISTICS
+    elif cutoffs.accept == NEVER_ACCEPTED:
         yield Notice(
             "too_few_plants",
-            f"Too few held-out plants support an error rate of {percent(max_error)} for this "
-            "number of leaves, so no such answer is accepted.",
+            f"The model's held-out plants are too few, or were too often wrong, to support an "
+            f"error rate of {percent(max_error)} for this many leaves at this unknown share.",
         )
     elif not cutoffs.accepts(margins.first, margins.odds):
-        # Both are doubts about the first species, relative to all that is known.
+        # Both are relative to the probability that the species is known.
         unknown, other_known = margins.odds * cutoffs.prior_odds, 1 - margins.first
         yield _OTHER_SPECIES if unknown > other_known else _UNCERTAIN

@@ -12,7 +12,8 @@ from safetensors import SafetensorError
 
 from leafset.errors import ModelError
 from leafset.model.model import Model
-from leafset.model.packing import FORMAT_VERSION, Tensors, pack, unpack
+from leafset.model.packing.model import FORMAT_VERSION, pack, unpack
+from leafset.model.packing.tensors import Tensors
 from leafset.system import write_whole
 
 _ID_LENGTH = 16

@@ -45,6 +45,10 @@ class Cutoffs:
     accept: float
     """Above 1 if held-out plants support no acceptance at all."""
 
+    def known(self, odds: float) -> float:
+        """The probability that the species is one that the model knows."""
+        return 1 / (1 + odds * self.prior_odds)
+
     def holds(self, strength: Any, odds: Any) -> Any:
         """Whether a named species is in the set."""
         return strength >= self.named * (1 + odds * self.prior_odds)

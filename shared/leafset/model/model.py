@@ -1,7 +1,6 @@
 """A fitted model: it weighs each leaf, then concludes on the plant."""
 
 import hashlib
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
@@ -13,20 +12,20 @@ from leafset.errors import OptionError
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model import notices
-from leafset.model.calibration import Calibration, leaf_group
+from leafset.model.calibration import Calibration
 from leafset.model.classifier import Classifier, scenes
-from leafset.model.decision import obstacles, shortfall
+from leafset.model.decision import measure_margins, obstacles, shortfall
 from leafset.model.evidence import Evidence
 from leafset.model.fusion import fuse, usable_leaves
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.margins import ALWAYS, Cutoffs, Margins, strength
-from leafset.model.novelty import leaf_signs, plant_signs
+from leafset.model.novelty import leaf_signs
 from leafset.model.open_set import NEVER_ACCEPTED, OpenSet, cutoffs
 from leafset.model.recipes import Posterior, Recipe
 from leafset.model.species import Species, common_taxon
-from leafset.model.unknown_share import FEWEST_PLANTS, ShareEstimate, Votes, estimate_share, vote
+from leafset.model.unknown_share import FEWEST_PLANTS, ShareEstimate, Votes, estimate_share
 from leafset.options import DEFAULT_OPTIONS, Options
-from leafset.results import NO_STATISTICS, Candidate, Notice, OtherSpecies, Result
+from leafset.results import Candidate, Notice, OtherSpecies, Result
 
 # Leaves disagree when this share of them rule out the plant's first species at this level.
 _DISSENTING_SHARE = 0.25
@@ -104,23 +103,25 @@ class Model:
         posterior = self._fuse(counted)
         doubts = tuple(self._doubts(counted, options.confidence))
         remarks = sorted(set(self._remarks(leaves, counted, posterior)) - set(doubts), key=repr)
-        reasons = list(obstacles(doubts, remarks))
-
         strengths = self.recipe.strengths(self.hierarchy, posterior, options)
-        margins = self._margins(leaves, counted, posterior, strengths)
-        cutoffs = self.cutoffs(len(counted), options if margins else _known_only(options))
-        odds, other = margins.odds if margins else 0, None
-        known = 1 / (1 + odds * cutoffs.prior_odds)
-        if margins is None:
-            reasons.append(NO_STATISTICS)
-        else:
-            in_set = cutoffs.holds_other(margins.other, odds)
-            other = OtherSpecies(_rounded(odds * cutoffs.prior_odds * known), in_set)
-            barred = replace(margins, first=0) if reasons else margins
-            reasons += shortfall(margins, cutoffs, options.max_error)
-            margins = barred
 
-        probabilities = np.exp(posterior.log_probabilities) * known
+        margins, other, odds = None, None, 0.0
+        # The label audit makes evidence of its own, which has no novelty.
+        if self.open_set and counted[0].novelty is not None:
+            margins = measure_margins(
+                self.open_set, self.classifier, leaves, counted, posterior, strengths
+            )
+        cutoffs = self.cutoffs(
+            len(counted), options if margins else options.changed(unknown_share=0)
+        )
+        barriers = tuple(obstacles(doubts, remarks))
+        reasons = (*barriers, *shortfall(margins, cutoffs, options.max_error))
+        if margins:
+            odds, margins = margins.odds, replace(margins, first=0) if barriers else margins
+            unknown = _rounded(1 - cutoffs.known(odds))
+            other = OtherSpecies(unknown, cutoffs.holds_other(margins.other, odds))
+
+        probabilities = np.exp(posterior.log_probabilities) * cutoffs.known(odds)
         members = np.flatnonzero(cutoffs.holds(strengths, odds))
         members = members[np.argsort(-posterior.log_probabilities[members], kind="stable")]
         result = Result(
@@ -136,7 +137,7 @@ class Model:
             warnings=(*doubts, *remarks),
             other_species=other,
             decision="review" if reasons else "accept",
-            review_reasons=tuple(reasons),
+            review_reasons=reasons,
             unknown_share=options.unknown_share,
             max_error=options.max_error,
         )
@@ -159,33 +160,6 @@ class Model:
         stacked = np.stack([leaf.log_probabilities for leaf in leaves])
         fused = fuse(stacked, self.calibration.leaf_correlation)
         return Posterior(fused, len(leaves), fmean(leaf.threshold_offset for leaf in leaves))
-
-    def _margins(
-        self,
-        sent: Sequence[Evidence],
-        leaves: Sequence[Evidence],
-        posterior: Posterior,
-        strengths: Floats,
-    ) -> Margins | None:
-        novelties = np.array([leaf.novelty for leaf in leaves if leaf.novelty is not None])
-        if self.open_set is None or len(novelties) < len(leaves):
-            return None
-        first, photos = posterior.log_probabilities.max(), np.array([x.scene for x in leaves])
-        novelty, group = float(np.sort(novelties).mean()), self.open_set.leaf_group(len(leaves))
-        if group > 1:
-            embedded = np.stack([leaf.embedded for leaf in leaves])
-            signs = plant_signs(self.classifier, novelties, embedded, photos, first)
-            novelty = self.open_set.detector.of_plant(signs, group)
-        # What is unlike every training leaf may well be another species, whatever its novelty.
-        other = ALWAYS if leaves[0].unfamiliar else math.exp(novelty - posterior.threshold_offset)
-        return Margins(
-            leaf_group=leaf_group(len(leaves)),
-            odds=math.exp(novelty),
-            first=math.exp(first),
-            runner_up=float(np.partition(strengths, -2)[-2]),
-            other=other,
-            vote=vote(self.open_set.groups[1], sent),
-        )
 
     def _doubts(self, counted: Sequence[Evidence], level: float) -> Iterator[Notice]:
         """The reasons why the level is not calibrated."""
@@ -224,10 +198,6 @@ class Model:
             species.common_name,
             species.taxon_id,
         )
-
-
-def _known_only(options: Options) -> Options:
-    return options.model_copy(update={"unknown_share": 0})
 
 
 def _rounded(probability: float) -> float:

@@ -1,8 +1,5 @@
-"""A model as named arrays, and back, with every shape and range checked."""
+"""The manifest, the engine and the known species' calibration, as named arrays."""
 
-from dataclasses import fields
-from functools import partial
-from itertools import takewhile
 from typing import Annotated, Any
 
 import numpy as np
@@ -18,8 +15,8 @@ from leafset.model.classifier import CUES, FAMILIARITY_MEASURES, Classifier
 from leafset.model.hierarchy import Hierarchy
 from leafset.model.model import Model
 from leafset.model.network import GaussianNetwork
-from leafset.model.novelty import LEAF_SIGNS, PLANT_SIGNS, NoveltyDetector
-from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
+from leafset.model.packing.open_set import pack_open_set, unpack_open_set
+from leafset.model.packing.tensors import Tensors, checked, require
 from leafset.model.recipes import DefaultRecipe, PaperRecipe, Recipe
 from leafset.model.scorer import Contrast, Embedding, FrameGuess, NodeScorer
 from leafset.model.species import Species
@@ -27,8 +24,6 @@ from leafset.options import METHODS
 
 FORMAT_VERSION = 3
 """A model is written in the lowest format that holds it, so an older one keeps its id."""
-
-Tensors = dict[str, NDArray[Any]]
 
 
 class _Manifest(BaseModel):
@@ -84,27 +79,13 @@ def pack(model: Model) -> Tensors:
     for (method, group), held_out in calibration.scores.items():
         arrays[f"surprises.{method}.{group}"] = np.stack([held_out.values, held_out.weights])
     if model.open_set:
-        arrays |= _pack_open_set(model.open_set)
+        arrays |= pack_open_set(model.open_set)
     for index, species in enumerate(model.species):
         for number, picture in enumerate(model.pictures.get(species.name, ())):
             arrays[f"picture.{index}.{number}"] = np.frombuffer(picture, "u1")
     return {
         name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None
     }
-
-
-def _pack_open_set(open_set: OpenSet) -> Tensors:
-    arrays = {"novelty.1": open_set.detector.leaf_weights}
-    for number, group in open_set.groups.items():
-        if number > 1:
-            arrays[f"novelty.{number}"] = open_set.detector.plant_weights[number]
-        arrays[f"unknown.{number}.species"] = np.array([group.unknown_species], np.float32)
-        for method in METHODS:
-            arrays[f"known.{number}.{method}"] = group.scores[method]
-        for kind, queries in (("known", group.known), ("unknown", group.unknown)):
-            for name, values in vars(queries).items():
-                arrays[f"{kind}.{number}.{name}"] = values
-    return arrays
 
 
 def unpack(tensors: Tensors) -> Model:
@@ -117,14 +98,14 @@ def unpack(tensors: Tensors) -> Model:
             "upgrade Leafset, or train it again",
         )
     names = [species.name for species in manifest.species]
-    _require(len(set(names)) == len(names) and all(name.strip() for name in names))
+    require(len(set(names)) == len(names) and all(name.strip() for name in names))
     return Model(
         spec=manifest.extractor,
         species=manifest.species,
         classifier=_classifier(tensors, len(names), manifest.extractor),
         recipe=_recipe(tensors, manifest),
-        familiar_above=_array(tensors, "familiar_above", len(Framing), len(FAMILIARITY_MEASURES)),
-        open_set=_open_set(tensors) if manifest.format >= 3 else None,
+        familiar_above=checked(tensors, "familiar_above", len(Framing), len(FAMILIARITY_MEASURES)),
+        open_set=unpack_open_set(tensors) if manifest.format >= 3 else None,
         description=manifest.description,
         credit=manifest.credit,
         pictures=_pictures(tensors, names),
@@ -136,55 +117,55 @@ def _recipe(tensors: Tensors, manifest: _Manifest) -> Recipe:
     if manifest.extractor.recipe == "paper":
         return PaperRecipe(calibration)
     cues = len(CUES) - ("contrast.means" not in tensors)
-    return DefaultRecipe(calibration, _array(tensors, "blend", len(Framing), cues))
+    return DefaultRecipe(calibration, checked(tensors, "blend", len(Framing), cues))
 
 
 def _classifier(tensors: Tensors, species: int, spec: ExtractorSpec) -> Classifier:
     nodes, dimensions = 2 * species - 2, spec.dimensions
-    merges = _array(tensors, "hierarchy.merges", species - 1, 2, kind="i")
-    _require(np.array_equal(np.sort(merges, axis=None), np.arange(nodes)))
-    _require(np.all(merges.max(axis=1) < np.arange(species, nodes + 1)))
-    hierarchy = Hierarchy(merges, _array(tensors, "hierarchy.heights", species - 1))
+    merges = checked(tensors, "hierarchy.merges", species - 1, 2, kind="i")
+    require(np.array_equal(np.sort(merges, axis=None), np.arange(nodes)))
+    require(np.all(merges.max(axis=1) < np.arange(species, nodes + 1)))
+    hierarchy = Hierarchy(merges, checked(tensors, "hierarchy.heights", species - 1))
 
     embedding = _embedding(tensors, dimensions, spec.encoder_dimensions)
     embedded = dimensions if embedding.axes is None else embedding.axes.shape[1]
     contrast = None
     if "contrast.means" in tensors:
-        stretch = _array(tensors, "contrast.stretch", embedded)
-        contrast = Contrast(stretch, _array(tensors, "contrast.means", species, embedded))
+        stretch = checked(tensors, "contrast.stretch", embedded)
+        contrast = Contrast(stretch, checked(tensors, "contrast.means", species, embedded))
 
-    deviations = _array(tensors, "network.deviations", None, nodes)
-    correlations = _array(tensors, "network.correlations", len(deviations), nodes)
-    _require(len(deviations) in (1, species))
-    _require(np.all(deviations > 0) and np.all(np.abs(correlations) < 1))
-    means = _array(tensors, "network.means", species, nodes)
+    deviations = checked(tensors, "network.deviations", None, nodes)
+    correlations = checked(tensors, "network.correlations", len(deviations), nodes)
+    require(len(deviations) in (1, species))
+    require(np.all(deviations > 0) and np.all(np.abs(correlations) < 1))
+    means = checked(tensors, "network.means", species, nodes)
     return Classifier(
         embedding=embedding,
         hierarchy=hierarchy,
         scorer=NodeScorer(
-            _array(tensors, "scorer.weights", embedded, nodes),
-            _array(tensors, "scorer.biases", nodes),
+            checked(tensors, "scorer.weights", embedded, nodes),
+            checked(tensors, "scorer.biases", nodes),
         ),
         network=GaussianNetwork(hierarchy.scored_parents, means, deviations, correlations),
-        centroids=_array(tensors, "centroids", species, dimensions),
-        seen=_array(tensors, "seen", 2, species, kind="b"),
+        centroids=checked(tensors, "centroids", species, dimensions),
+        seen=checked(tensors, "seen", 2, species, kind="b"),
         contrast=contrast,
     )
 
 
 def _embedding(tensors: Tensors, dimensions: int, encoded: int | None) -> Embedding:
     centres = tensors["embedding.centres"]
-    _require(centres.shape == (len(Framing), dimensions) and centres.dtype.kind == "f")
+    require(centres.shape == (len(Framing), dimensions) and centres.dtype.kind == "f")
     # The frames are unknown to a model that was trained on cluttered photos alone.
     frames_unknown = np.isnan(centres[:, encoded:]).all()
-    _require(np.isfinite(centres[:, : encoded if frames_unknown else None]).all())
+    require(np.isfinite(centres[:, : encoded if frames_unknown else None]).all())
     axes = guess = None
     if "embedding.axes" in tensors:
-        axes = _array(tensors, "embedding.axes", dimensions, None)
+        axes = checked(tensors, "embedding.axes", dimensions, None)
     if "guess.reduce" in tensors:
-        reduce = _array(tensors, "guess.reduce", encoded, None)
+        reduce = checked(tensors, "guess.reduce", encoded, None)
         frames = dimensions - len(reduce)
-        guess = FrameGuess(reduce, _array(tensors, "guess.expand", reduce.shape[1], frames))
+        guess = FrameGuess(reduce, checked(tensors, "guess.expand", reduce.shape[1], frames))
     return Embedding(centres, encoded, axes, guess)
 
 
@@ -193,12 +174,12 @@ def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
     for method in METHODS:
         for group in LEAF_GROUPS:
             if (name := f"surprises.{method}.{group}") in tensors:
-                values, weights = _array(tensors, name, 2, None)
-                _require(np.all(np.diff(values) >= 0) and np.all(values >= -1))
-                _require(np.all((weights > 0) & (weights < 2)))
+                values, weights = checked(tensors, name, 2, None)
+                require(np.all(np.diff(values) >= 0) and np.all(values >= -1))
+                require(np.all((weights > 0) & (weights < 2)))
                 scores[method, group] = HeldOutScores(values, weights)
-    offsets = _array(tensors, "strictness", 2) if "strictness" in tensors else np.zeros(2)
-    _require(np.all(offsets >= 0))
+    offsets = checked(tensors, "strictness", 2) if "strictness" in tensors else np.zeros(2)
+    require(np.all(offsets >= 0))
     return Calibration(
         scores,
         manifest.calibrated_by_plant,
@@ -209,41 +190,9 @@ def _calibration(tensors: Tensors, manifest: _Manifest) -> Calibration:
     )
 
 
-def _open_set(tensors: Tensors) -> OpenSet:
-    read = partial(_array, tensors)
-
-    def queries(prefix: str) -> Queries:
-        weights = read(f"{prefix}.weights", None)
-        _require(weights.sum() >= 0.5 and np.all(weights > 0))
-        return Queries(*(read(f"{prefix}.{each.name}", len(weights)) for each in fields(Queries)))
-
-    groups = {}
-    for number in takewhile(lambda number: f"novelty.{number}" in tensors, LEAF_GROUPS):
-        known = queries(f"known.{number}")
-        scores = {each: read(f"known.{number}.{each}", len(known.weights)) for each in METHODS}
-        (species,) = read(f"unknown.{number}.species", 1)
-        _require(species >= 1)
-        groups[number] = HeldOutGroup(known, scores, queries(f"unknown.{number}"), int(species))
-    plant_weights = {n: read(f"novelty.{n}", len(PLANT_SIGNS)) for n in groups if n > 1}
-    _require("contrast.means" in tensors)
-    return OpenSet(NoveltyDetector(read("novelty.1", 2, len(LEAF_SIGNS)), plant_weights), groups)
-
-
 def _pictures(tensors: Tensors, names: list[str]) -> dict[str, tuple[bytes, ...]]:
     pictures: dict[str, tuple[bytes, ...]] = {}
     for index, name in enumerate(names):
         while (key := f"picture.{index}.{len(pictures.get(name, ()))}") in tensors:
             pictures[name] = (*pictures.get(name, ()), tensors[key].tobytes())
     return pictures
-
-
-def _array(tensors: Tensors, name: str, *shape: int | None, kind: str = "f") -> NDArray[Any]:
-    array = tensors[name]
-    _require(all(size in (None, actual) for size, actual in zip(shape, array.shape, strict=True)))
-    _require(array.dtype.kind == kind and np.all(np.isfinite(array)))
-    return array
-
-
-def _require(condition: bool | np.bool_) -> None:
-    if not condition:
-        raise ValueError("inconsistent model")

@@ -1,0 +1,47 @@
+"""What a model knows about unknown species, as named arrays."""
+
+from dataclasses import fields
+from functools import partial
+from itertools import takewhile
+
+import numpy as np
+
+from leafset.model.calibration import LEAF_GROUPS
+from leafset.model.novelty import LEAF_SIGNS, PLANT_SIGNS, NoveltyDetector
+from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
+from leafset.model.packing.tensors import Tensors, checked, require
+from leafset.options import METHODS
+
+
+def pack_open_set(open_set: OpenSet) -> Tensors:
+    arrays = {"novelty.1": open_set.detector.leaf_weights}
+    for number, group in open_set.groups.items():
+        if number > 1:
+            arrays[f"novelty.{number}"] = open_set.detector.plant_weights[number]
+        arrays[f"unknown.{number}.species"] = np.array([group.unknown_species], np.float32)
+        for method in METHODS:
+            arrays[f"known.{number}.{method}"] = group.scores[method]
+        for kind, queries in (("known", group.known), ("unknown", group.unknown)):
+            for name, values in vars(queries).items():
+                arrays[f"{kind}.{number}.{name}"] = values
+    return arrays
+
+
+def unpack_open_set(tensors: Tensors) -> OpenSet:
+    read = partial(checked, tensors)
+
+    def queries(prefix: str) -> Queries:
+        weights = read(f"{prefix}.weights", None)
+        require(weights.sum() >= 0.5 and np.all(weights > 0))
+        return Queries(*(read(f"{prefix}.{each.name}", len(weights)) for each in fields(Queries)))
+
+    groups = {}
+    for number in takewhile(lambda number: f"novelty.{number}" in tensors, LEAF_GROUPS):
+        known = queries(f"known.{number}")
+        scores = {each: read(f"known.{number}.{each}", len(known.weights)) for each in METHODS}
+        (species,) = read(f"unknown.{number}.species", 1)
+        require(species >= 1)
+        groups[number] = HeldOutGroup(known, scores, queries(f"unknown.{number}"), int(species))
+    plant_weights = {n: read(f"novelty.{n}", len(PLANT_SIGNS)) for n in groups if n > 1}
+    require("contrast.means" in tensors)
+    return OpenSet(NoveltyDetector(read("novelty.1", 2, len(LEAF_SIGNS)), plant_weights), groups)
