@@ -84,3 +84,15 @@ def test_a_collections_problems_fail_alone(inputs):
         ("8", "missing_file"),
         ("9", "truncated_image"),
     ]
+
+
+def test_a_collection_of_unknown_species_is_reviewed_and_its_share_is_told(datasets, tmp_path):
+    with (datasets / "passiflora/test.csv").open(encoding="utf-8") as file:
+        vines = {row["plant_id"]: row["path"] for row in csv.DictReader(file)}
+    leaves = [datasets / "passiflora" / path for path in list(vines.values())[::3]]
+    finished = leafset("identify", *leaves, "--format", "jsonl")
+    assert len(finished.lines) == 12
+    assert sum(line["other_species"]["in_set"] for line in finished.lines) >= 11
+    assert sum(line["decision"] == "accept" for line in finished.lines) <= 1
+    assert "unknown_share_too_low" in finished.messages
+    assert "--unknown-share 0.90" in finished.messages

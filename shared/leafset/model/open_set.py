@@ -129,7 +129,7 @@ def _accept_cutoff(group: HeldOutGroup, options: Options) -> float:
     accepted, errors = (np.cumsum(each[order], dtype=float) for each in (masses, masses * wrong))
     allowed = options.max_error + _TOLERANCE
     safe = (
-        ((errors / accepted + one_plant) / (1 + one_plant) <= allowed)
+        (errors + one_plant * accepted <= allowed * (1 + one_plant) * accepted)
         & (one_plant / (accepted + one_plant) <= allowed)
         & (chances >= _LEAST_ACCEPTED)
     )

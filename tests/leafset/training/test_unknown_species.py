@@ -1,7 +1,6 @@
-"""Both guarantees on simulated plants, of which the model has seen half the species."""
+"""Both guarantees on simulated plants, of which the model has seen some species."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
@@ -11,29 +10,8 @@ from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.model.unknown_share import Votes
 from leafset.options import METHODS, Options
 from leafset.results import NO_STATISTICS
-from tests.support.simulation import Flora, without_plant_ids
-
-KNOWN = 30
-PLANTS = 600
-
-
-def flora(**changes):
-    return Flora(**{"species": 10 * KNOWN, "dimensions": 24, "plant_spread": 0.65} | changes)
-
-
-@cache
-def trained():
-    known = flora()
-    return known.fit(known.collect([7] * KNOWN + [0] * 9 * KNOWN, leaves=3)).model
-
-
-@cache
-def new_plants(known):
-    """Each with its name and the evidence of three leaves."""
-    source, model = flora(), trained()
-    source.rng = np.random.default_rng(1 + known)
-    species = np.arange(PLANTS) % KNOWN if known else KNOWN + np.arange(PLANTS // 2) % (9 * KNOWN)
-    return [(source.name(i), list(map(model.weigh, source.plant(i, 3)))) for i in species]
+from tests.support.simulation import without_plant_ids
+from tests.support.unknown import flora, new_plants, trained
 
 
 def conclusions(options, leaves, known):

@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import pytest
+
+from leafset.conclusion import WeighedLeaf, account_for_failures, conclude_plant
+from leafset.errors import OptionError
+from leafset.options import DEFAULT_OPTIONS
+from leafset.outcome import LeafOutcome, PlantOutcome
+from leafset.results import Notice
+from leafset_cli.table import table_blocks
+from tests.support.unknown import new_plants, trained
+
+LOST = WeighedLeaf(LeafOutcome("b.jpg", error=Notice("missing_file", "b.jpg: missing")), None)
+
+
+def conclude(evidence, *extra, **labels):
+    leaves = [WeighedLeaf(LeafOutcome("a.jpg"), leaf) for leaf in evidence]
+    return conclude_plant(trained(), [*leaves, *extra], DEFAULT_OPTIONS, **labels)
+
+
+@pytest.fixture(scope="module")
+def sure():
+    return next(each for each in new_plants(True) if not conclude(each[1]).needs_review)
+
+
+@pytest.fixture(scope="module")
+def stranger():
+    return max(new_plants(False), key=lambda each: conclude(each[1]).margins.odds)
+
+
+def test_a_label_that_the_model_lacks_fits_another_species_and_nothing_else(sure, stranger):
+    name, leaves = stranger
+    fits, contradicts = (conclude(each, label="Sorbus aucuparia") for each in (leaves, sure[1]))
+    assert fits.name_check.status == contradicts.name_check.status == "unknown_to_model"
+    assert (fits.name_check.consistent, contradicts.name_check.consistent) == (True, False)
+    assert fits.needs_review
+    assert name not in fits.result.species
+
+
+def test_an_accepted_plant_needs_review_for_a_lost_image_or_two_labels(sure):
+    two_labels = [Notice("conflicting_labels", "two")]
+    for outcome in (conclude(sure[1], LOST), conclude(sure[1], label_warnings=two_labels)):
+        assert (outcome.result.decision, outcome.needs_review) == ("accept", True)
+
+
+def test_failures_are_counted_once_and_fail_a_plant_only_if_all_leaves_do(sure):
+    outcome = conclude(sure[1], LOST)
+    assert account_for_failures(outcome) == outcome
+    assert [warning.code for warning in outcome.result.warnings] == ["leaf_failed"]
+    failed = conclude([], LOST, LOST)
+    assert (failed.result, failed.error.message) == (None, "b.jpg: missing; b.jpg: missing")
+
+
+def test_an_outcome_survives_json_without_its_margins(stranger):
+    outcome = conclude(stranger[1], LOST, label="Sorbus aucuparia")
+    assert "margins" not in outcome.to_dict()
+    assert PlantOutcome.from_dict(outcome.to_dict()) == replace(outcome, margins=None)
+
+
+def test_the_terminal_lists_another_species_and_shares_that_add_up(sure):
+    outcomes = (conclude(leaves[:1]) for _, leaves in new_plants(False))
+    doubtful = next(each for each in outcomes if 0.3 < each.result.other_species.probability < 0.8)
+    text = "\n".join(block.plain for block in table_blocks([doubtful]))
+    shares = [line.split()[0] for line in text.splitlines() if line.startswith("   ")]
+    assert sum(float(share.strip("<%")) for share in shares) == pytest.approx(100, abs=0.5)
+    for words in ("another species, which this model does not know", "review:", "leafset species"):
+        assert words in text
+    (accepted,) = table_blocks([conclude(sure[1])])
+    assert f"accept {sure[0]}" in accepted.plain
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "allowed"),
+    [
+        ("unknown_share", 10, "from 0 to 0.9 (0.1 means 10%), not 10"),
+        ("unknown_share", float("nan"), "not nan"),
+        ("max_error", -0.1, "from 0 to 0.5"),
+        ("background", "white", "one of auto, plain, cluttered, not 'white'"),
+    ],
+)
+def test_a_bad_option_is_named_with_what_is_allowed(name, value, allowed):
+    with pytest.raises(OptionError) as caught:
+        DEFAULT_OPTIONS.changed(**{name: value})
+    assert caught.value.code == f"invalid_{name}"
+    assert allowed in caught.value.message
