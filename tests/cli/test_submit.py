@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -249,3 +250,19 @@ def test_pages_and_an_archives_title_are_told_as_identify_tells_them(embedded, a
         with zipfile.ZipFile(io.BytesIO(run.data)) as archive:
             assert b"<title>Oaks</title>" in archive.read("eml.xml")
             assert b"has 2 pages" in archive.read("identification.txt")
+
+
+def test_the_unknown_share_is_estimated_as_identify_estimates_it(embedded, api, scans):
+    for number in range(5, 10):
+        (scans / f"{number}.jpg").write_bytes(leaf(number))
+    local = leafset("identify", scans, "--format", "jsonl", "--unknown-share", 0.3)
+    remote = submit(scans, embedded.url, "--unknown-share", 0.3)
+    assert [line["unknown_share"] for line in remote.lines] == [0.3] * 10
+    estimates = [
+        [
+            int(figure)
+            for figure in re.search(r"(\d+)%.*\((\d+)% to (\d+)%\)", run.messages).groups()
+        ]
+        for run in (local, remote)
+    ]
+    assert estimates[1] == pytest.approx(estimates[0], abs=1)

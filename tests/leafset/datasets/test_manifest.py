@@ -191,6 +191,8 @@ def test_vague_headers_give_way():
         ("Genus,Species", "Styphnolobium,Sophora japonica", "Sophora japonica"),
         ("Genus,Species", "Sophora,SOPHORA JAPONICA", "SOPHORA JAPONICA"),
         ("Genus,Species", "Sophora,", "Sophora"),
+        ("Genus,Species", "Sophora,sophora", "sophora"),
+        ("Genus,Species", "Sophora,sophora_japonica", "sophora_japonica"),
         ("Genus,Epithet,Variety,Label", "Pinus,nigra,corsicana,7", "Pinus nigra var. corsicana"),
         ("genus,specificEpithet", "Acer,opalus", "Acer opalus"),
         ("genus,species,scientificName", "Quercus,,Quercus L.", "Quercus L."),

@@ -10,10 +10,7 @@ def whole_name(name: str | None, genus: str | None, lower: str | None, rank: str
     """`name` may be a whole name or an epithet. `lower` is a subspecies or the like, of `rank`."""
     if not (name and genus):
         return name or genus
-    if _WHOLE_NAME.match(name) or genus in re.split(r"[\W_]+", name):
-        return name
-    # "Ziziphus ziziphus" repeats its genus, but "ZIZIPHUS JUJUBA" is whole.
-    if name.casefold().startswith(f"{genus.casefold()} "):
+    if _WHOLE_NAME.match(name) or genus.casefold() in re.split(r"[\s_?×.]+", name.casefold()):
         return name
     words = [genus, name.removeprefix(f"{genus[0]}.").strip()]
     if lower and lower.islower():
