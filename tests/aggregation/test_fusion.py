@@ -17,7 +17,8 @@ def settled_plant(deployment):
     plant = accept(deployment, b"a")
     log_probabilities = np.full(len(SPECIES), -60, np.float32)
     log_probabilities[0] = 0
-    set_leaves(deployment, plant, **SETTLED, evidence=Evidence(log_probabilities, "a").to_bytes())
+    evidence = Evidence(log_probabilities, "a", novelty=-10)
+    set_leaves(deployment, plant, **SETTLED, evidence=evidence.to_bytes())
     return reload(deployment, plant)
 
 

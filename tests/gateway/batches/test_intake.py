@@ -73,6 +73,6 @@ def test_one_archive_is_taken_at_a_time(strict):
 
 
 def test_a_manifest_too_large_to_read_at_once_fails_its_batch_later(api):
-    url = submit_batch(api, ONE, "colour\n" + "green\n" * 200_000)
+    url = submit_batch(api, ONE, "colour\n" + f"{'green' * 20}\n" * 12_000)
     batch = finished(api, url)
     assert (counts(batch), batch["error"]["code"]) == (("failed", None, 0, 0), "missing_column")
