@@ -7,6 +7,7 @@ import pytest
 
 from leafset.datasets.reader import read_archive
 from tests.support.api import (
+    IDENTIFICATIONS,
     assert_problem,
     finished,
     identify,
@@ -50,6 +51,8 @@ def test_a_change_to_the_leaves_reopens_a_determination(api):
         assert "reopened" in changed["reasons"]
         assert listed(api, needs_review=True, reason="reopened", determined=False) == [plant["id"]]
         assert_problem(api.get(TRAINING_SET), 404, "nothing_determined")
+    exported = api.get(IDENTIFICATIONS, params={"format": "jsonl"}).json()
+    assert ("determination" in exported, exported["warnings"][-1]["code"]) == (False, "reopened")
     assert api.get(f"/v1/models/{plant['model']}").json()["agreement"]["determined"] == 0
 
 

@@ -27,6 +27,8 @@ from leafset_platform.queue.names import Stage
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 
+_REOPENED = Notice("reopened", "The leaves have changed since a person determined this plant.")
+
 
 @dataclass(frozen=True)
 class LeafRecord:
@@ -157,11 +159,14 @@ class PlantRecord:
     def outcome(self) -> PlantOutcome:
         """The form that exports take. Its `plant_id` is the caller's `external_id`."""
         unfinished = Notice(self.status, f"the identification is {self.status}")
+        result = self.result
+        if result and self.reopened:
+            result = replace(result, warnings=(*result.warnings, _REOPENED))
         return PlantOutcome(
             id=self.id,
             plant_id=self.external_id,
             leaves=tuple(leaf.outcome(leaf.id in (self.used_leaves or ())) for leaf in self.leaves),
-            result=self.result,
+            result=result,
             error=None if self.result else self.error or unfinished,
             name_check=self.name_check,
             margins=self.margins,
