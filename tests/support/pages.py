@@ -1,6 +1,7 @@
 """What a person does on the web page, and the images that they bring."""
 
 import io
+import re
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -57,6 +58,39 @@ def choose(page, button, files):
     )
 
 
+def drop(page, name, data):
+    transfer = page.evaluate_handle(
+        """([name, bytes]) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([new Uint8Array(bytes)], name));
+            return transfer;
+        }""",
+        [name, list(data)],
+    )
+    page.locator("main").dispatch_event("drop", {"dataTransfer": transfer})
+
+
+def set_option(page, label, percentage):
+    page.get_by_label(label).fill(str(percentage))
+    page.get_by_label(label).press("Enter")
+
+
+def show(page, label):
+    """Chooses one of a collection's filters."""
+    filters = page.get_by_role("navigation", name="Filters")
+    filters.get_by_role("link", name=re.compile(f"^{label}")).click()
+
+
+def rows(page):
+    return page.locator(".review tbody th a")
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        press(page, label)
+    return started.value
+
+
 def identify_on(page, api, files, model=None):
     """Sends leaves from the first view, and gives the record once the page shows its outcome."""
     page.goto(f"/#/?model={model}" if model else "/#/")
@@ -76,6 +110,11 @@ def shown_url(page):
 def expect_cards(page, result):
     names = [candidate["species"] for candidate in result["confidence_set"]]
     expect(page.locator(".card h3 i")).to_have_text(names)
+
+
+def assert_shares_add_up(page):
+    shares = [text.split()[-1] for text in page.locator(".chance").all_text_contents()]
+    assert sum(int({"<1%": 0, ">99%": 100}.get(share, share[:-1])) for share in shares) == 100
 
 
 def expect_text_only(page, *selectors):

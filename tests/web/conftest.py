@@ -60,7 +60,7 @@ def site(drawn_model):
 @pytest.fixture(scope="session")
 def paper_model(site, manifest):
     path = train(manifest, "paper", "--recipe", "paper")
-    return site.deployment.models.add(path.read_bytes(), "paper")[0]
+    return site.deployment.models.add(path.read_bytes(), "paper-2.0")[0]
 
 
 @pytest.fixture(scope="session")

@@ -49,14 +49,54 @@ def test_a_key_is_asked_for_until_it_is_right_and_kept_until_it_is_forgotten(ope
     expect(page.get_by_role("dialog")).to_be_visible()
 
 
-def test_a_key_that_may_only_identify_gets_a_set_and_is_told_its_limit(open_page, site):
+def test_forgetting_a_key_reaches_every_tab_and_what_they_were_sending(open_page, site):
+    page = open_page(site.new_key(client="morning-shift"))
+    page.goto("/")
+    expect(page.get_by_role("banner")).to_contain_text("Signed in as morning-shift")
+    other = page.context.new_page()
+    other.goto("/")
+    expect(other.locator(".dropzone")).to_be_visible()
+    other.route("**/v1/identifications?wait=0", lambda route: route.abort(), times=1)
+    choose(other, "Choose images", {"private.jpg": b"unsent"})
+    expect(other.get_by_role("button", name="Try again")).to_be_visible()
+
+    press(page, "Forget my key")
+    expect(other.get_by_role("dialog")).to_contain_text("needs a key")
+    page.get_by_label("Remember it").check()
+    enter_key(page, site.new_key(client="evening-shift"))
+    for tab in (page, other):
+        expect(tab.get_by_role("banner")).to_contain_text("Signed in as evening-shift")
+        expect(tab.locator(".dropzone")).not_to_contain_text("Try again")
+
+
+def test_a_key_for_one_tab_is_forgotten_from_another(open_page, key):
+    page = open_page()
+    tabs = [page, page.context.new_page()]
+    for tab in tabs:
+        tab.goto("/")
+        enter_key(tab, key)
+        expect(tab.locator(".dropzone")).to_be_visible()
+    press(page, "Forget my key")
+    expect(tabs[1].get_by_role("dialog")).to_contain_text("needs a key")
+
+
+def test_a_key_that_may_only_identify_is_offered_nothing_else(open_page, site):
     page = open_page(site.new_key("identify", "visitors"))
+    refused = []
+    page.on("response", lambda answer: answer.status == 403 and refused.append(answer.url))
     page.goto("/")
     choose(page, "Choose images", {"oak.jpg": drawn("lobed")})
-    press(page, "None of these")
+    expect(page.locator(".card").first).to_be_visible()
+    expect(page.get_by_role("banner")).to_contain_text("can only identify")
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Identify", "Model"])
+    expect(page.get_by_role("button")).to_have_text(["Forget my key"])
+    assert refused == []
+
+    page.goto("/#/collections")
     press(page, "Use another key")
     enter_key(page, site.new_key("client", "visitors"))
-    expect(page.locator(".recorded")).to_contain_text("none of these")
+    expect(page.get_by_role("link", name="History")).to_be_visible()
+    expect(page.locator(".dropzone")).to_be_visible()
 
 
 def test_on_loopback_the_starter_needs_no_key_and_its_cards_link_to_gbif(open_page, embedded):
@@ -64,7 +104,7 @@ def test_on_loopback_the_starter_needs_no_key_and_its_cards_link_to_gbif(open_pa
     with embedded.connect() as api:
         plant = identify_on(page, api, {"leaf.jpg": leaf()})
     first = plant["result"]["confidence_set"][0]["species"]
-    card = page.locator(".card").first
+    card = page.locator(".card", has_text=first)
     link = card.get_by_role("link", name=f"{first} on GBIF")
     expect(link).to_have_attribute("href", re.compile(r"^https://www\.gbif\.org/species/\w+"))
     expect(card.locator(".thumbnail")).to_have_count(0)

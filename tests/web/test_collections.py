@@ -1,7 +1,9 @@
+import io
 import json
 import time
 import zipfile
 
+import openpyxl
 from playwright.sync_api import expect
 
 from leafset_platform.db.tables import batches
@@ -12,10 +14,13 @@ from tests.support.pages import (
     assert_accessible,
     choose,
     clutter,
+    download,
     drawn,
     encoded,
     expect_text_only,
     press,
+    rows,
+    show,
     shown_url,
 )
 from tests.support.zips import zip_bytes
@@ -54,20 +59,6 @@ def finished_batch(api, name, filenames):
     """Its files are no images, which costs no encoding."""
     archive = zip_bytes({filename: filename for filename in filenames})
     return finished(api, api.post(BATCHES, files={"archive": (name, archive)}).headers["Location"])
-
-
-def show(page, label):
-    page.get_by_role("navigation", name="Filters").get_by_role("link", name=label).click()
-
-
-def rows(page):
-    return page.locator(".review tbody th a")
-
-
-def download(page, label):
-    with page.expect_download() as started:
-        press(page, label)
-    return started.value
 
 
 def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
@@ -111,7 +102,15 @@ def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
     assert exported["001"]["determined_species"] == "Quercus gemella"
     lines = download(page, "JSON Lines").path().read_text().splitlines()
     assert [json.loads(line)["plant_id"] for line in lines] == sorted(exported)
-    assert "meta.xml" in zipfile.ZipFile(download(page, "Darwin Core Archive").path()).namelist()
+    workbook = io.BytesIO(download(page, "Excel workbook").path().read_bytes())
+    assert len(list(openpyxl.load_workbook(workbook).worksheets[0].rows)) == 7
+    page.get_by_text("GBIF needs").click()
+    page.get_by_label("Title").fill("Trees of the quarry")
+    page.get_by_label("Contact").fill("Herbarium <herbarium@example.org>")
+    page.get_by_label("Licence").select_option("CC-BY-NC")
+    about = zipfile.ZipFile(download(page, "Darwin Core Archive").path()).read("eml.xml").decode()
+    for given in ("Trees of the quarry", "herbarium@example.org", "licenses/by-nc/4.0"):
+        assert given in about
     training = zipfile.ZipFile(download(page, "Training set").path())
     assert sum(name.endswith(".jpg") for name in training.namelist()) == 1
 
@@ -134,6 +133,7 @@ def test_a_running_collection_shows_progress_and_can_be_cancelled_and_resumed(ph
         held.let_go()
     press(phone, "Resume")
     expect(phone.locator(".lead")).to_have_text("Finished: 1 plant")
+    phone.locator(".review").scroll_into_view_if_needed()
     expect(phone.locator(".review img")).to_be_visible()
 
     phone.once("dialog", lambda question: question.accept())
@@ -170,13 +170,61 @@ def test_the_table_and_the_review_both_cross_pages(page, api):
     page.get_by_role("link", name="← Collection").click()
     expect(rows(page)).to_have_text(names[25:])
 
+    page.get_by_role("link", name="27.jpg").click()
+    press(page, "Name it yourself…")
+    page.keyboard.type("Ulmus minor\n")
+    expect(page.locator(".recorded")).to_be_visible()
+    page.reload()
+    page.get_by_role("link", name="Next plant").click()
+    expect(page.locator("h1")).to_have_text("28.jpg")
 
-def test_a_collections_plants_stay_off_the_list_of_recent_ones(page, api):
-    post(api, ("alone.jpg", b"no image"))
-    finished_batch(api, "many.zip", ["member.jpg"])
-    page.goto("/")
-    expect(page.locator(".recent li")).to_contain_text(["alone.jpg"])
-    expect(page.locator(".recent li")).to_have_count(1)
+
+def test_doubtful_rows_have_filters_and_a_label_can_be_confirmed(page, api):
+    files = {"a.jpg": IMAGES["willow-1.jpg"], "b.jpg": b"torn"}
+    manifest = "path,plant_id,species\na.jpg,7,Salix picta L.\nb.jpg,7,Acer pictum\n"
+    upload(page, "mixed.zip", files, manifest)
+    for label in ("Conflicting labels 1", "Lost images 1"):
+        show(page, label)
+        expect(rows(page)).to_have_text(["7"])
+    rows(page).click()
+    press(page, "The label is right")
+    expect(page.locator(".recorded")).to_contain_text("as on its label")
+    assert api.get(shown_url(page)).json()["determination"]["species"] == "Salix picta"
+
+
+def test_a_very_fast_double_click_makes_one_collection(page, api):
+    page.goto("/#/collections")
+    choose(page, "Choose a zip", {"once.zip": zip_bytes({"a.jpg": b"a"})})
+    start = page.get_by_role("button", name="Upload and identify")
+    expect(start).to_be_enabled()
+    start.evaluate("(button) => { button.click(); button.click(); }")
+    expect(page.locator(".lead")).to_contain_text("Finished")
+    assert len(api.get("/v1/batches").json()["items"]) == 1
+
+
+def test_old_plants_are_found_in_the_history_and_within_a_collection(phone, api):
+    for number in range(7):
+        post(api, (f"single-{number}.jpg", b"no image"))
+    sheet = "Photo,Catalogue number\na.jpg,MPU-0412\nb.jpg,MPU-0977\n"
+    upload(phone, "sheets.zip", {"a.jpg": b"a", "b.jpg": b"b"}, sheet)
+    expect(rows(phone)).to_have_count(2)
+    show(phone, "Determined")
+    phone.get_by_role("searchbox").fill("mpu-0977")
+    expect(rows(phone)).to_have_text(["MPU-0977"])
+
+    phone.goto("/")
+    listed = phone.locator(".recent li")
+    expect(listed).to_contain_text([f"single-{number}.jpg" for number in range(6, 0, -1)])
+    phone.get_by_role("link", name="Find older plants").click()
+    expect(listed).to_have_count(7)
+    phone.get_by_role("searchbox").fill("single-0")
+    expect(listed).to_have_count(1)
+    phone.reload()
+    expect(listed).to_contain_text(["single-0.jpg"])
+    assert_accessible(phone)
+    phone.get_by_role("searchbox").fill("0412")
+    phone.get_by_role("link", name="MPU-0412").click()
+    expect(phone.get_by_role("link", name="← Collection")).to_be_visible()
 
 
 def test_a_file_that_is_no_zip_is_refused(phone):
@@ -208,6 +256,6 @@ def test_html_in_a_collection_shows_as_text(page):
     expect_text_only(page, "h1", ".review th a", ".review .label")
     rows(page).first.click()
     page.get_by_text("From the spreadsheet").click()
-    expect_text_only(page, "h1", ".caution", "dt", "dd")
+    expect_text_only(page, "h1", ".plant p i", "dt", "dd")
     page.get_by_role("link", name="Collections").click()
     expect_text_only(page, ".batches strong")

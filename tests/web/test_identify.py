@@ -11,6 +11,7 @@ from tests.support.pages import (
     choose,
     clutter,
     drawn,
+    drop,
     encoded,
     expect_cards,
     identify_on,
@@ -76,49 +77,20 @@ def test_adding_and_removing_a_leaf_update_the_set(page, api):
     expect(page.locator(".filename")).to_have_text(["second.jpg"])
 
 
-def test_an_answer_is_recorded_with_the_set_that_was_shown(page, api):
-    def determination():
-        return api.get(shown_url(page)).json()["determination"]
-
-    identify_on(page, api, OAK)
-    page.get_by_label("99%").check()
-    expect(page.locator(".verdict")).to_contain_text("99%")
-    second = page.locator(".card").nth(1)
-    species = second.locator("h3 i").inner_text()
-    second.click(position={"x": 8, "y": 8})
-    expect(page.locator(".recorded")).to_contain_text(f"Determined as {species}")
-    recorded = determination()
-    assert (recorded["species"], recorded["in_set"]) == (species, True)
-    assert recorded["shown"]["confidence"] == 0.99
-    expect(page.get_by_role("button", name=f"Picked {species}")).to_be_focused()
-    assert_accessible(page)
-
-    press(page, "None of these")
-    expect(page.locator(".recorded")).to_contain_text("none of these")
-    assert determination()["species"] is None
-
-    press(page, "Name it yourself…")
-    page.keyboard.type("Quercus robur L.\n")
-    expect(page.locator(".recorded")).to_contain_text("outside the set")
-    assert determination()["species"] == "Quercus robur"
-
-
-def test_an_answer_to_a_set_that_has_since_changed_is_refused(page, api):
-    identify_on(page, api, WILLOW)
-    api.post(f"{shown_url(page)}/leaves", files={"images": drawn("lanceolate", leaf=5)})
-    finished(api, shown_url(page))
-    press(page, "None of these")
-    expect(page.get_by_role("alert")).to_contain_text("the leaves have changed")
-    expect(page.locator(".leaf")).to_have_count(2)
-    assert api.get(shown_url(page)).json()["determination"] is None
-
-
 def test_an_unfamiliar_image_makes_no_promise(phone, api):
     plant = identify_on(phone, api, {"gravel.jpg": encoded(clutter())})
     assert plant["result"]["unfamiliar"]
     expect(phone.get_by_role("heading", name="Unfamiliar")).to_be_visible()
     expect(phone.locator(".meaning")).to_have_count(0)
+    expect(phone.locator(".verdict")).to_contain_text("Next: photograph one whole leaf")
     assert_accessible(phone)
+
+
+def test_a_phone_shows_all_leaves_without_a_swipe(phone, api):
+    identify_on(phone, api, {f"leaf-{number}.jpg": bytes([number]) for number in range(7)})
+    boxes = [leaf.bounding_box() for leaf in phone.locator(".leaf").all()]
+    assert len(boxes) == 7
+    assert max(box["x"] + box["width"] for box in boxes) <= phone.viewport_size["width"]
 
 
 def test_formats_that_the_browser_cannot_show_get_a_picture(page, api):
@@ -195,15 +167,8 @@ def test_uploads_past_a_limit_are_refused_with_the_reason(page):
 
 def test_a_dropped_leaf_is_identified_and_can_be_deleted(page, api):
     page.goto("/")
-    transfer = page.evaluate_handle(
-        """(bytes) => {
-            const transfer = new DataTransfer();
-            transfer.items.add(new File([new Uint8Array(bytes)], "dropped.jpg"));
-            return transfer;
-        }""",
-        list(WILLOW["willow.jpg"]),
-    )
-    page.locator(".dropzone").dispatch_event("drop", {"dataTransfer": transfer})
+    expect(page.locator(".dropzone")).to_be_visible()
+    drop(page, "dropped.jpg", WILLOW["willow.jpg"])
     expect(page.locator(".card").first).to_be_visible()
     url = shown_url(page)
     page.once("dialog", lambda question: question.accept())

@@ -5,9 +5,11 @@ import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
+from leafset.model.file import load_model
 from tests.support.api import finished
 from tests.support.pages import (
     assert_accessible,
+    assert_shares_add_up,
     centre,
     drawn,
     encoded,
@@ -88,6 +90,31 @@ def test_marks_are_placed_by_keyboard_and_can_be_cleared(page, api):
     open_stage(page, "Change marks: oak.jpg")
     press(page, "Clear marks")
     assert saved_marks(page, api) is None
+
+
+def test_marks_are_suggested_only_for_a_long_set_and_their_cost_comes_first(page, api):
+    pixels, marks = leaf_in_clutter("lobed")
+    plant = identify_on(page, api, {"hedge.jpg": encoded(pixels)}, load_model().id)
+    lengths = []
+    for level in (0.5, 0.999):
+        page.goto(f"/#/plants/{plant['id']}?confidence={level}")
+        result = api.get(shown_url(page), params={"confidence": level}).json()["result"]
+        lengths.append(len(result["confidence_set"]))
+        expect(page.get_by_label(f"{100 * level:g}%", exact=True)).to_be_checked()
+        expect(page.locator(".marks-advice", has_text="Not calibrated")).to_have_count(
+            int(level > 0.5)
+        )
+        assert_shares_add_up(page)
+    assert lengths[0] < 4 <= lengths[1]
+
+    page.get_by_label("80%").check()
+    expect(page.locator(".meaning")).to_contain_text("species with only one training plant")
+    stage = open_stage(page, "Mark: hedge.jpg")
+    expect(page.get_by_role("dialog")).to_contain_text("not checked on marked photos")
+    for point in (marks.base, marks.apex, marks.edge):
+        page.mouse.click(*point_at(stage, point))
+    press(page, "Use these marks")
+    expect(page.locator(".verdict")).to_contain_text("This is because of your marks")
 
 
 def test_a_paper_model_asks_for_marks_and_explains_bad_ones(page, api, paper_model):

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from scipy.cluster.hierarchy import leaves_list
 
 from leafset.model.file import load_model
-from tests.support.pages import assert_accessible
+from tests.support.pages import assert_accessible, choose, shown_url
 
 
 def test_the_model_view_shows_levels_species_and_tree(phone):
@@ -25,7 +25,47 @@ def test_the_model_view_shows_levels_species_and_tree(phone):
     assert_accessible(phone)
 
 
+def test_the_search_matches_loosely_and_says_when_a_species_is_not_known(page):
+    starter = load_model()
+    page.goto(f"/#/model/{starter.id}")
+    search, finding = page.get_by_role("searchbox"), page.locator(".finding")
+    found, marked = page.locator(".species tbody i"), page.locator(".dendrogram mark")
+    for text, genus in [
+        ("Platanus × hispanica", "Platanus"),
+        ("small-leaved lime", "Tilia"),
+        ("Quercus ilex L.", "Quercus ilex"),
+    ]:
+        search.fill(text)
+        expect(finding).to_contain_text(f"The model knows {genus}")
+        expect(marked).to_contain_text([genus])
+    oaks = [each.name for each in starter.species if each.genus == "Quercus"]
+    search.fill("oaks")
+    expect(found).to_have_text(oaks)
+    search.fill("Quercus alba")
+    expect(finding).to_contain_text("does not know “Quercus alba”")
+    expect(marked).to_have_count(len(oaks))
+    assert_accessible(page)
+    search.fill("Ginkgoopsis")
+    expect(found).to_have_count(0)
+    expect(finding).to_contain_text("does not know")
+
+
+def test_an_open_page_follows_a_rollback(page, api, site, paper_model):
+    models = site.deployment.models
+    before = models.active_id()
+    models.activate(paper_model)
+    try:
+        page.goto("/")
+        expect(page.get_by_role("combobox")).to_have_value(paper_model)
+    finally:
+        models.roll_back()
+    choose(page, "Choose images", {"notes.jpg": b"no image"})
+    page.wait_for_url("**/plants/*")
+    assert api.get(shown_url(page)).json()["model"] == before
+
+
 def test_a_paper_model_is_said_to_be_uncalibrated(page, paper_model):
-    page.goto(f"/#/model/{paper_model}")
+    page.goto("/#/model/paper-2.0")
     expect(page.get_by_text("No level is calibrated")).to_be_visible()
+    expect(page.get_by_text("It cannot tell them from its own")).to_be_visible()
     expect(page.locator(".levels")).to_have_count(0)

@@ -1,19 +1,25 @@
 // One collection: its progress, what can be done with it, and its review table.
 
 import { call, get } from "../shared/api.js";
+import { riskOf } from "../shared/cut.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { follow, isAtWork } from "../shared/follow.js";
+import { modelDetails } from "../shared/models.js";
 import { attempt, notice } from "../shared/notices.js";
 import { address, go } from "../shared/router.js";
-import { percent, when } from "../shared/wording.js";
+import { percent, sentence, when } from "../shared/wording.js";
+import { columnsRead } from "./columns.js";
 import { downloads } from "./downloads.js";
 import { placeIn } from "./filters.js";
 import { BATCHES, progressBar, progressWords } from "./progress.js";
 import { reviewTable } from "./table.js";
+import { SHARE_TOO_LOW, unknownSharePanel } from "./unknown-share.js";
 
 export async function showBatch({ id, query, signal }) {
   const url = `${BATCHES}/${id}`;
-  let batch = await get(url, {}, signal);
+  const risk = riskOf(query);
+  let batch = await get(url, risk, signal);
+  const shares = unknownSharePanel(batch, await modelDetails(batch.model, signal), recut);
   const words = el("p.lead");
   const ending = el("p.unseen", { role: "status" });
   const state = el("div.stack.slot");
@@ -21,24 +27,32 @@ export async function showBatch({ id, query, signal }) {
   const cancel = button("Cancel the rest", () => command("cancel"));
   const retry = button("", () => command("retry"));
   const table = reviewTable(id, placeIn(query), signal);
-  const results = el("div.stack.roomy", table.element, downloads(batch, signal));
+  const results = el(
+    "div.stack.roomy",
+    shares.element,
+    table.element,
+    downloads(batch, risk, signal),
+  );
   let watching = null;
 
   function draw() {
     words.textContent = progressWords(batch);
     // Only the end is spoken, not every step.
     ending.textContent = isAtWork(batch) ? "" : batch.status;
+    const warnings = batch.warnings.filter(({ code }) => code !== SHARE_TOO_LOW);
     redraw(
       state,
       progressBar(batch),
       batch.error && notice("failure", "The collection failed", el("p", batch.error.message)),
-      batch.warnings.length > 0 &&
+      columnsRead(batch),
+      warnings.length > 0 &&
         notice(
           "caution",
           null,
-          batch.warnings.map(({ message }) => el("p", message)),
+          warnings.map(({ message }) => el("p", sentence(message))),
         ),
     );
+    shares.draw(batch);
     const stopped = batch.status !== "done" || batch.cancelled > 0;
     cancel.hidden = !isAtWork(batch);
     retry.hidden = isAtWork(batch) || !(stopped || batch.failed > 0);
@@ -46,12 +60,17 @@ export async function showBatch({ id, query, signal }) {
     results.hidden = !batch.total;
   }
 
+  function recut(change) {
+    table.recut(Object.assign(risk, change));
+    watch();
+  }
+
   function watch() {
     watching?.abort();
     watching = new AbortController();
     const stop = AbortSignal.any([signal, watching.signal]);
     const read = async () => {
-      batch = await get(url, {}, stop);
+      batch = await get(url, risk, stop);
       draw();
       await table.update(batch);
       return batch;

@@ -9,21 +9,32 @@ const ABOUT =
   "Every plant that has finished, whatever the filter, with its set and your determination. " +
   "The training set has the images and names " +
   "of the determined plants, to train a better model.";
+const LICENCES = [
+  ["", "Not stated"],
+  ["CC0", "CC0: no conditions"],
+  ["CC-BY", "CC BY: with credit"],
+  ["CC-BY-NC", "CC BY-NC: with credit, not for profit"],
+];
 
-export function downloads(batch, signal) {
+/** `risk` holds the unknown share and the error rate that are on the screen. */
+export function downloads(batch, risk, signal) {
   const state = el("div.slot");
-  const results = (format) => withQuery(`${BATCHES}/${batch.id}/results`, { format });
+  const dataset = datasetFields();
+  const results = (format, fields) =>
+    withQuery(`${BATCHES}/${batch.id}/results`, { format, ...risk, ...fields });
+  const training = withQuery("/v1/training-set", { batch_id: batch.id });
   const files = [
-    ["Spreadsheet (CSV)", results("csv"), "results.csv"],
-    ["Darwin Core Archive", results("dwca"), "darwin-core.zip"],
-    ["JSON Lines", results("jsonl"), "results.jsonl"],
-    ["Training set", withQuery("/v1/training-set", { batch_id: batch.id }), "training-set.zip"],
+    ["Excel workbook", () => results("xlsx"), "results.xlsx"],
+    ["Spreadsheet (CSV)", () => results("csv"), "results.csv"],
+    ["Darwin Core Archive", () => results("dwca", dataset.given()), "darwin-core.zip"],
+    ["JSON Lines", () => results("jsonl"), "results.jsonl"],
+    ["Training set", () => training, "training-set.zip"],
   ];
 
   const save = (url, ending) =>
     attempt(state, "There is no file to save", async () => {
       state.append(working("Preparing the file…"));
-      const href = URL.createObjectURL(await call("GET", url, { asBlob: true }));
+      const href = URL.createObjectURL(await call("GET", url(), { asBlob: true }));
       el("a", { href, download: `${batch.filename.replace(/\.zip$/i, "")}-${ending}` }).click();
       signal.addEventListener("abort", () => URL.revokeObjectURL(href));
       state.replaceChildren();
@@ -35,6 +46,31 @@ export function downloads(batch, signal) {
     el("h2", "Download"),
     el("p.quiet", ABOUT),
     el("div.row", buttons),
+    dataset.element,
     state,
   );
+}
+
+function datasetFields() {
+  const inputs = {
+    title: el("input", { maxlength: 255 }),
+    contact: el("input", { maxlength: 255, placeholder: "Name <email address>" }),
+    licence: el(
+      "select",
+      LICENCES.map(([value, label]) => el("option", { value }, label)),
+    ),
+  };
+  const element = el(
+    "details",
+    el("summary", "To publish the Darwin Core Archive, GBIF needs three more things"),
+    el(
+      "div.columns",
+      el("label.field", "Title", inputs.title),
+      el("label.field", "Contact", inputs.contact),
+      el("label.field", "Licence", inputs.licence),
+    ),
+  );
+  const given = () =>
+    Object.fromEntries(Object.entries(inputs).map(([name, { value }]) => [name, value || null]));
+  return { element, given };
 }

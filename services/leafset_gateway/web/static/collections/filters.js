@@ -2,31 +2,51 @@
 
 import { PLANTS } from "../identify/requests.js";
 import { get } from "../shared/api.js";
+import { riskOf } from "../shared/cut.js";
 
 export const PAGE_SIZE = 25;
 
-const because = (reason) => ({ needs_review: true, reason });
+const because = (reason) => ({ determined: false, reason });
 
-/** Named as the counts in a batch's `review`. */
+/** Named as a batch's counts. An `occasional` one is offered only when it has plants. */
 export const FILTERS = {
   needs_review: { label: "To review", query: { needs_review: true } },
+  not_accepted: { label: "Not accepted", query: because("not_accepted"), occasional: true },
   several_species: { label: "Several species", query: because("several_species") },
+  other_species: { label: "Another species", query: because("other_species"), occasional: true },
   unfamiliar: { label: "Unfamiliar", query: because("unfamiliar") },
   label_disagrees: {
     label: "Label disagrees",
     query: { ...because("label_disagrees"), order: "label_probability" },
   },
+  conflicting_labels: {
+    label: "Conflicting labels",
+    query: because("conflicting_labels"),
+    occasional: true,
+  },
+  leaf_failed: { label: "Lost images", query: because("leaf_failed"), occasional: true },
   failed: { label: "Failed", query: because("failed") },
+  reopened: { label: "Reopened", query: because("reopened"), occasional: true },
+  accepted: { label: "Accepted", query: { decision: "accept" }, occasional: true },
   determined: { label: "Determined", query: { determined: true } },
   all: { label: "All", query: {} },
 };
 
-/** The filter and the page's cursor, from an address. */
-export function placeIn({ show, after }) {
-  return { show: Object.hasOwn(FILTERS, show) ? show : "needs_review", after };
+/** The filter, the search, the page's cursor and the options, from an address. */
+export function placeIn(query) {
+  const { show, q, after } = query;
+  return { show: Object.hasOwn(FILTERS, show) ? show : "needs_review", q, after, ...riskOf(query) };
 }
 
-export function readPage(batchId, { show, after }, signal) {
+export function readPage(batchId, { show, after, ...rest }, signal) {
   const paging = { order: "oldest", limit: PAGE_SIZE, cursor: after };
-  return get(PLANTS, { batch_id: batchId, ...paging, ...FILTERS[show].query }, signal);
+  return get(PLANTS, { batch_id: batchId, ...paging, ...FILTERS[show].query, ...rest }, signal);
+}
+
+/** Whether `plant` is listed after `other`, or would be if `other` were still in the list. */
+export function comesAfter(plant, other, { show }) {
+  const byLabel = FILTERS[show].query.order === "label_probability";
+  const rank = ({ name_check }) => (byLabel ? (name_check?.probability ?? Infinity) : 0);
+  // Ids rise with time.
+  return rank(plant) === rank(other) ? plant.id > other.id : rank(plant) > rank(other);
 }

@@ -1,33 +1,55 @@
 // The form that uploads a zip, with an optional spreadsheet.
 
-import { DEFAULT_CUT, cutControls } from "../shared/cut.js";
+import { DEFAULT_CUT, levelControls, riskControls } from "../shared/cut.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { acceptDrops, fileButton } from "../shared/files.js";
-import { chosenModel, modelSelect } from "../shared/models.js";
+import { modelChoice } from "../shared/models.js";
 import { attempt, failure } from "../shared/notices.js";
 import { address, go } from "../shared/router.js";
-import { formOf, upload } from "../shared/upload.js";
+import { formOf, idempotencyHeader, upload } from "../shared/upload.js";
+import { columnsField, columnsPanel } from "./columns.js";
 import { BATCHES } from "./progress.js";
 
 const KINDS = { archive: /\.zip$/i, manifest: /\.(csv|tsv|txt|xlsx)$/i };
+// A zip that is given as the spreadsheet is a Darwin Core Archive.
+const SHEET_KINDS = { manifest: /\.(csv|tsv|txt|xlsx|zip)$/i };
 const ABOUT_MANIFEST =
   "A spreadsheet, inside the zip or beside it, can group leaves by plant and give names to " +
-  "check. Without one, each image is a plant.";
+  "check. Without one, each image is a plant. ";
 
 // Outlives the view, so that an upload and its failure are still there on coming back.
 const progress = el("div.slot");
 
 export function collectionForm(models, signal) {
   const files = { archive: null, manifest: null };
-  const options = { ...DEFAULT_CUT, model: chosenModel(models).id };
+  const options = { ...DEFAULT_CUT };
+  const model = modelChoice(models, null, { onChange: changed }, signal);
+  const columns = columnsPanel(changed, signal);
   const chosenFiles = el("ul.chosen-files.slot", { "aria-live": "polite" });
   const misfit = el("div.slot");
   const start = button("Upload and identify", send, { class: "primary", disabled: true });
+  let headers = null;
+  let sending = false;
 
-  function take(offered) {
+  /** Until something changes, sending again is the same request and makes no second collection. */
+  function changed() {
+    headers = idempotencyHeader();
+    drawStart();
+  }
+
+  function setOption(change) {
+    Object.assign(options, change);
+    changed();
+  }
+
+  function drawStart() {
+    start.disabled = sending || !files.archive || !columns.ready;
+  }
+
+  function take(offered, kinds = KINDS) {
     misfit.replaceChildren();
     for (const file of offered) {
-      const kind = Object.keys(KINDS).find((each) => KINDS[each].test(file.name));
+      const kind = Object.keys(kinds).find((each) => kinds[each].test(file.name));
       if (kind) files[kind] = file;
       else {
         const cause = `${file.name} is not a zip or a spreadsheet. Put the images in a zip first.`;
@@ -43,7 +65,8 @@ export function collectionForm(models, signal) {
       chosenFiles,
       entries.map(([kind, file]) => chosenFile(kind, file)),
     );
-    start.disabled = !files.archive;
+    columns.show(files);
+    changed();
   }
 
   function chosenFile(kind, { name }) {
@@ -56,13 +79,21 @@ export function collectionForm(models, signal) {
   }
 
   function send() {
-    if (progress.querySelector(".upload")) return;
+    const mistyped = [...settings.querySelectorAll("input")].some((each) => !each.reportValidity());
+    if (mistyped || progress.querySelector(".upload")) return;
     attempt(progress, "The collection was not accepted", async () => {
+      sending = true;
+      drawStart();
+      const fields = { ...options, model: model.id, columns: columnsField(columns.chosen) };
       const batch = await upload(progress, {
         url: BATCHES,
-        form: formOf({ ...options, ...files }),
+        form: formOf({ ...fields, ...files }),
+        headers,
         sending: `Sending ${files.archive?.name}… Keep this tab open.`,
         sent: "Checking the zip…",
+      }).finally(() => {
+        sending = false;
+        drawStart();
       });
       if (progress.isConnected) go(address(`/collections/${batch.id}`));
     });
@@ -75,18 +106,30 @@ export function collectionForm(models, signal) {
     el(
       "div.row",
       fileButton("Choose a zip", { accept: ".zip" }, take),
-      fileButton("Add a spreadsheet", { accept: ".csv,.tsv,.txt,.xlsx" }, take),
+      fileButton("Add a spreadsheet", { accept: ".csv,.tsv,.txt,.xlsx,.zip" }, (offered) =>
+        take(offered, SHEET_KINDS),
+      ),
     ),
     chosenFiles,
-    el("p.quiet", ABOUT_MANIFEST),
+    el(
+      "p.quiet",
+      ABOUT_MANIFEST,
+      el("a", { href: `${BATCHES}/example-manifest`, download: true }, "Download an example sheet"),
+    ),
     misfit,
   );
   acceptDrops(zone, take, signal);
+  const settings = el(
+    "div.stack",
+    levelControls(options, setOption),
+    riskControls(options, setOption),
+  );
   return el(
     "div.stack",
     zone,
-    cutControls(options, (change) => Object.assign(options, change)),
-    modelSelect(models, chosenModel(models), (model) => (options.model = model.id)),
+    columns.element,
+    settings,
+    model.element,
     el("div.row", start),
     progress,
   );

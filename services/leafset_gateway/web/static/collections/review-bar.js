@@ -3,13 +3,12 @@
 import { el } from "../shared/dom.js";
 import { attempt } from "../shared/notices.js";
 import { address } from "../shared/router.js";
-import { placeIn, readPage } from "./filters.js";
+import { comesAfter, placeIn, readPage } from "./filters.js";
 
 export function reviewBar(plant, query, signal) {
   const path = `/collections/${plant.batch_id}`;
   const place = placeIn(query);
   const onward = el("div.slot");
-  // Found now, because once this plant is determined it may have left the list.
   attempt(onward, "The next plant could not be found", async () => {
     const next = await plantAfter(plant, place, signal);
     const href = next && address(`${path}/plants/${next.id}`, next.place);
@@ -27,7 +26,10 @@ export function reviewBar(plant, query, signal) {
 
 async function plantAfter(plant, place, signal) {
   const { items, next_cursor } = await readPage(plant.batch_id, place, signal);
-  const next = items[items.findIndex(({ id }) => id === plant.id) + 1];
+  const position = items.findIndex(({ id }) => id === plant.id);
+  // A plant that has been determined may have left the list.
+  const next =
+    position < 0 ? items.find((each) => comesAfter(each, plant, place)) : items[position + 1];
   if (next) return { id: next.id, place };
   return next_cursor && plantAfter(plant, { ...place, after: next_cursor }, signal);
 }

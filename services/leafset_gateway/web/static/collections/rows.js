@@ -1,9 +1,10 @@
 // One plant as a row of the review table.
 
-import { needsMarks } from "../identify/standing.js";
+import { needsMarks } from "../identify/marks-advice.js";
 import { el } from "../shared/dom.js";
 import { isAtWork } from "../shared/follow.js";
 import { thumbnail } from "../shared/pictures.js";
+import { shareWords, shares, total } from "../shared/shares.js";
 import { chance, counted, plantName, taxon } from "../shared/wording.js";
 
 export const HEADINGS = ["Plant", "Candidates", "Label", "Review"];
@@ -11,7 +12,7 @@ export const HEADINGS = ["Plant", "Candidates", "Label", "Review"];
 const CANDIDATES_SHOWN = 3;
 
 export function plantRow(plant, href, signal) {
-  const { leaves, name_check } = plant;
+  const { leaves } = plant;
   const pictured = leaves.find((leaf) => !leaf.error || needsMarks(leaf));
   const picture =
     pictured && !isAtWork(plant)
@@ -26,28 +27,33 @@ export function plantRow(plant, href, signal) {
     "tr",
     el("th", { scope: "row" }, el("span.pictured", picture, name)),
     el("td", candidates(plant)),
-    el("td.label", name_check && label(name_check)),
+    el("td.label", label(plant)),
     el("td", el("span.tags", tags(plant))),
   );
 }
 
 function candidates({ result, error }) {
   if (!result) return error && el("small.quiet", error.message);
-  const set = result.confidence_set;
-  const rest = set.length - CANDIDATES_SHOWN;
+  const { listed } = shares(result);
+  const shown = listed.filter(({ species }, rank) => rank < CANDIDATES_SHOWN || !species);
+  const [more, rest] = [listed.length - shown.length, 100 - total(shown)];
   return el(
     result.unfamiliar ? "span.lines.quiet" : "span.lines",
-    set
-      .slice(0, CANDIDATES_SHOWN)
-      .map((each) =>
-        el("span", taxon(each.species), el("small.quiet", ` ${chance(each.probability)}`)),
+    shown.map(({ species, percentage }) =>
+      el(
+        "span",
+        species ? taxon(species) : "Another species",
+        el("small.quiet", ` ${shareWords(percentage)}`),
       ),
-    rest > 0 && el("small.quiet", `and ${rest} more`),
+    ),
+    (more > 0 || rest > 0) &&
+      el("small.quiet", more > 0 && `${more} more and `, `all others ${shareWords(rest)}`),
   );
 }
 
-function label({ label: name, status, probability }) {
-  return [taxon(name), status === "outside_set" && el("small.quiet", ` ${chance(probability)}`)];
+function label({ label: name, name_check: check }) {
+  const outside = check?.status === "outside_set";
+  return name && [taxon(name), outside && el("small.quiet", ` ${chance(check.probability)}`)];
 }
 
 function tags(plant) {
@@ -64,11 +70,17 @@ function tags(plant) {
   if (plant.status === "cancelled") return tag("plain", "Cancelled");
   if (!result) return tag("failure", plant.leaves.some(needsMarks) ? "Needs marks" : "Failed");
   const failures = plant.leaves.filter((leaf) => leaf.error).length;
+  const accepted = result.decision === "accept";
   return [
+    plant.previous_determination && tag("caution", "Reopened"),
+    accepted && tag(plant.needs_review ? "plain" : "good", "Accepted"),
+    !accepted && result.calibrated && tag("plain", "Not accepted"),
     result.unfamiliar && tag("failure", "Unfamiliar"),
     result.confidence_set.length > 1 && tag("plain", `${result.confidence_set.length} species`),
     name_check?.status === "outside_set" && tag("caution", "Label outside the set"),
-    name_check?.status === "unknown_to_model" && tag("caution", "Label unknown to the model"),
+    name_check?.status === "unknown_to_model" &&
+      tag(name_check.consistent ? "plain" : "caution", "Label unknown to the model"),
+    plant.reasons.includes("conflicting_labels") && tag("caution", "Conflicting labels"),
     failures > 0 && tag("caution", `${counted(failures, "leaf", "leaves")} failed`),
     !result.unfamiliar && !result.calibrated && tag("caution", "Not calibrated"),
   ];

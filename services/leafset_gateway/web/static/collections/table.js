@@ -1,9 +1,11 @@
-// The review table: a row of filters, one page of plants, and links to the pages beside it.
+// The review table: a row of filters, a search, one page of plants, and links to the pages beside it.
 
+import { riskOf } from "../shared/cut.js";
 import { el, redraw } from "../shared/dom.js";
 import { isAtWork } from "../shared/follow.js";
 import { attempt } from "../shared/notices.js";
-import { address } from "../shared/router.js";
+import { address, amendAddress } from "../shared/router.js";
+import { searchField } from "../shared/search.js";
 import { number } from "../shared/wording.js";
 import { FILTERS, PAGE_SIZE, readPage } from "./filters.js";
 import { HEADINGS, plantRow } from "./rows.js";
@@ -13,40 +15,67 @@ const pagesBefore = new Map();
 
 export function reviewTable(batchId, firstPlace, signal) {
   const path = `/collections/${batchId}`;
+  let place = firstPlace;
   const filterLinks = Object.entries(FILTERS).map(([show, { label }]) =>
     link([`${label} `, el("b")], { show }, { "data-key": show }),
   );
   const filters = el("nav.filters", { "aria-label": "Filters" }, filterLinks);
+  const searchLabel = "Find by catalogue number, file name or species";
+  const search = searchField(searchLabel, firstPlace.q, find, signal);
   const body = el("div.stack");
   const pager = el("nav.row.slot", { "aria-label": "Pages" });
   const trouble = el("div.slot");
   const title = el("h2.unseen", "Plants");
-  const element = el("section.stack", title, filters, trouble, body, pager);
-  let place = firstPlace;
+  const element = el("section.stack", title, filters, search.element, trouble, body, pager);
   let batch;
   let drawnProgress;
   let rows = new Map();
 
   /** Moves within the table with a history entry, but without building the view again. */
   function link(content, target, attributes) {
-    const href = address(path, target);
     const onclick = (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      history.pushState(null, "", href);
-      place = target;
-      drawFilters();
-      attempt(trouble, "The plants could not be listed", load);
+      history.pushState(null, "", hrefOf(target));
+      search.input.value = target.q ?? "";
+      moveTo(target);
       filters.scrollIntoView({ block: "nearest" });
     };
-    return el("a", { href, onclick, ...attributes }, content);
+    return el("a", { href: hrefOf(target), onclick, ...attributes }, content);
+  }
+
+  function hrefOf(target) {
+    return address(path, { ...target, ...riskOf(place) });
+  }
+
+  function moveTo(target) {
+    place = { ...target, ...riskOf(place) };
+    drawFilters();
+    attempt(trouble, "The plants could not be listed", load);
+  }
+
+  /** Among all plants, so that no filter hides the one that is looked for. */
+  function find() {
+    const target = { show: "all", q: search.input.value.trim() || null, after: null };
+    if (!target.q && !place.q) return;
+    amendAddress(target);
+    moveTo(target);
+  }
+
+  /** Back to the first page, since other plants are now in the list. `update` then draws it. */
+  function recut(risk) {
+    place = { ...place, ...risk, after: null };
+    amendAddress(place);
   }
 
   function drawFilters() {
-    const counts = { ...batch.review, all: batch.total ?? 0 };
+    const counts = { ...batch.review, accepted: batch.accepted, all: batch.total ?? 0 };
     for (const each of filterLinks) {
-      each.lastChild.textContent = number(counts[each.dataset.key]);
-      each.ariaCurrent = each.dataset.key === place.show ? "true" : null;
+      const show = each.dataset.key;
+      each.href = hrefOf({ show });
+      each.lastChild.textContent = number(counts[show]);
+      each.ariaCurrent = show === place.show ? "true" : null;
+      each.hidden = FILTERS[show].occasional && !counts[show] && !each.ariaCurrent;
     }
   }
 
@@ -80,31 +109,33 @@ export function reviewTable(batchId, firstPlace, signal) {
   }
 
   function drawPager(nextCursor) {
-    const { show, after } = place;
+    const { show, q, after } = place;
     if (nextCursor) pagesBefore.set(`${show} ${nextCursor}`, place);
     const before = pagesBefore.get(`${show} ${after}`);
     const step = (label, target, key) => link(label, target, { class: "button", "data-key": key });
     redraw(
       pager,
-      after && step(before ? "← Previous" : "← First page", before ?? { show }, "back"),
-      nextCursor && step(`Next ${PAGE_SIZE} →`, { show, after: nextCursor }, "on"),
+      after && step(before ? "← Previous" : "← First page", before ?? { show, q }, "back"),
+      nextCursor && step(`Next ${PAGE_SIZE} →`, { show, q, after: nextCursor }, "on"),
     );
   }
 
   async function update(latest) {
     batch = latest;
-    const progress = JSON.stringify([batch.status, batch.total, batch.done, batch.review]);
+    const { status, total, done, review } = batch;
+    const progress = JSON.stringify([status, total, done, review, riskOf(place)]);
     if (progress === drawnProgress) return;
     drawFilters();
     await load();
     drawnProgress = progress;
   }
 
-  return { element, update };
+  return { element, update, recut };
 }
 
-function emptyWords(batch, { show, after }) {
+function emptyWords(batch, { show, q, after }) {
   if (after) return "No more plants here.";
+  if (q) return `No plant here has “${q}”.`;
   if (isAtWork(batch)) return "None so far.";
   return show === "needs_review" ? "Nothing is left to review." : "No plants here.";
 }

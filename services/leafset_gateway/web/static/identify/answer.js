@@ -1,43 +1,53 @@
 // The right-hand side of a plant: what the service says, and the person's own answer.
 
+import { mayCurate } from "../shared/caller.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { isAtWork } from "../shared/follow.js";
 import { speciesCards } from "./cards.js";
-import { otherAnswers, recordedAnswer } from "./determination.js";
-import { needsMarks } from "./standing.js";
+import { decision } from "./decision.js";
+import { otherAnswers, recordedAnswer, reopenedAnswer } from "./determination.js";
+import { needsMarks } from "./marks-advice.js";
 import { cautions, methodNote, verdict } from "./verdict.js";
 
 const SLOW_MS = 15_000;
 
 export function answerPanel(model, controls, actions, signal) {
-  const headline = el("div.verdict", { "aria-live": "polite" });
+  const headline = el("div.verdict", { "aria-live": "polite", tabindex: -1 });
   const remarks = el("div.stack.slot");
   const note = el("div.slot");
   const cards = speciesCards(model, actions.determine, signal);
   const recorded = el("div.slot", { "aria-live": "polite" });
-  const others = otherAnswers(model, actions.determine);
+  const reopened = el("div.slot", { "aria-live": "polite" });
+  const others = otherAnswers(model, actions.determine, signal);
   const trouble = el("div.slot");
   const element = el(
     "section.stack",
     { "aria-label": "Result" },
-    [headline, remarks, controls, note],
-    [cards.element, others.element, recorded, trouble],
+    [reopened, headline, remarks, controls, note],
+    [cards.element, mayCurate() && others.element, recorded, trouble],
   );
   let busySince = null;
-  let drawn = null;
+  const drawn = new Map();
+
+  /** A screen reader would repeat whatever is drawn again, so `content` waits for a change. */
+  function announce(region, state, content) {
+    if (JSON.stringify(state) !== drawn.get(region)) redraw(region, content());
+    drawn.set(region, JSON.stringify(state));
+  }
 
   function draw(plant) {
     const busy = isAtWork(plant);
     busySince = busy ? (busySince ?? Date.now()) : null;
     const slow = busy && Date.now() - busySince > SLOW_MS;
-    // A screen reader would repeat whatever is drawn again.
-    const state = JSON.stringify([busy, slow, plant.result, plant.error]);
-    if (state !== drawn) redraw(headline, verdict(plant, model, slow));
-    drawn = state;
+    const allowed = mayCurate() && actions;
+    announce(headline, [busy, slow, plant.result, plant.error], () => verdict(plant, model, slow));
+    announce(reopened, [busy, plant.previous_determination], () => reopenedAnswer(plant, allowed));
+    announce(recorded, [plant.determination], () => recordedAnswer(plant, allowed));
 
-    const unmarked = !busy && !plant.result && plant.leaves.find(needsMarks);
+    const unmarked = allowed && !busy && !plant.result && plant.leaves.find(needsMarks);
     redraw(
       remarks,
+      decision(plant),
       plant.result && cautions(plant),
       unmarked &&
         el(
@@ -48,8 +58,7 @@ export function answerPanel(model, controls, actions, signal) {
     redraw(note, plant.result && methodNote(plant.result));
     cards.draw(plant);
     others.draw(plant);
-    redraw(recorded, recordedAnswer(plant));
   }
 
-  return { element, trouble, draw };
+  return { element, trouble, draw, focus: () => headline.focus({ preventScroll: true }) };
 }

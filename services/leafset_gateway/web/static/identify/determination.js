@@ -3,63 +3,91 @@
 import { button, el } from "../shared/dom.js";
 import { isAtWork } from "../shared/follow.js";
 import { notice } from "../shared/notices.js";
-import { taxon, when } from "../shared/wording.js";
+import { percent, taxon, when } from "../shared/wording.js";
+import { namingForm } from "./naming.js";
 
-export function otherAnswers(model, determine) {
-  const name = el("input", {
-    list: "known-species",
-    required: true,
-    maxlength: 255,
-    autocomplete: "off",
-    spellcheck: "false",
-  });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    determine(name.value);
-  };
-  const form = el(
-    "form.row.other-name",
-    { onsubmit, hidden: true },
-    el("label.field", "Scientific name, known to the model or not", name),
-    el(
-      "datalist",
-      { id: "known-species" },
-      model.species.map((each) => el("option", each.name)),
-    ),
-    el("button", "Record"),
-  );
-  const none = button("None of these", () => determine(null));
+export function otherAnswers(model, determine, signal) {
+  const form = namingForm(model, (species) => determine({ species }), signal);
+  const label = button("The label is right", () => determine({ label_is_right: true }));
+  const none = button("None of these", () => determine({ species: null }));
   const opener = button("Name it yourself…", toggleForm, { "aria-expanded": "false" });
-  const element = el("div.stack", el("div.row", none, opener), form);
+  const element = el("div.stack", el("div.row", label, none, opener), form);
+  form.hidden = true;
 
   function toggleForm() {
     form.hidden = !form.hidden;
     opener.ariaExpanded = String(!form.hidden);
-    if (!form.hidden) name.focus();
+    if (!form.hidden) form.querySelector("input").focus();
   }
 
   function draw(plant) {
     element.hidden = isAtWork(plant);
+    label.hidden = !plant.label;
     none.hidden = !plant.result;
   }
 
   return { element, draw };
 }
 
-export function recordedAnswer({ determination }) {
+export function recordedAnswer({ determination }, actions) {
   if (!determination) return null;
-  const { species, in_set, shown, determined_at } = determination;
+  const { species, typed, label_confirmed, in_set, shown, determined_at } = determination;
   const box = notice(
     "good",
-    species ? ["Determined as ", taxon(species)] : "Determined as none of these",
+    ["Determined as ", answerName(determination)],
     el(
       "p",
       "Recorded ",
       when(determined_at),
+      label_confirmed ? ", as on its label" : typed !== species && `, typed as “${typed}”`,
       species && shown && !in_set ? ". It was outside the set." : ".",
-      " Answer again to change it.",
     ),
+    judgedBy(shown),
+    actions && button("Undo", actions.withdraw, { "data-key": "undo" }),
   );
   box.classList.add("recorded");
   return box;
+}
+
+/** A determination holds for the leaves that were judged, so a change to them sets it aside. */
+export function reopenedAnswer(plant, actions) {
+  const earlier = plant.previous_determination;
+  if (!earlier) return null;
+  const again = () => actions.determine({ species: earlier.typed });
+  const box = notice(
+    "caution",
+    "Reopened: the leaves have changed",
+    el(
+      "p",
+      ["It was determined as ", answerName(earlier), " on ", when(earlier.determined_at), ". "],
+      "Check that every leaf is of this plant, and answer again. ",
+      "Until then it stays out of the training set.",
+    ),
+    judgedBy(earlier.shown),
+    actions &&
+      !isAtWork(plant) &&
+      el(
+        "div.row",
+        button("The answer still holds", again),
+        button("Withdraw it", actions.withdraw, { class: "link" }),
+      ),
+  );
+  box.classList.add("reopened");
+  return box;
+}
+
+function answerName({ species }) {
+  return species ? taxon(species) : "none of these";
+}
+
+function judgedBy(shown) {
+  if (!shown) return null;
+  const names = shown.confidence_set.map(({ species }) => taxon(species));
+  if (shown.other_species?.in_set) names.push("another species");
+  return el(
+    "p.judged",
+    `Judged by the ${percent(shown.confidence)} set: `,
+    names.map((name, index) => [index > 0 && ", ", name]),
+    ".",
+  );
 }

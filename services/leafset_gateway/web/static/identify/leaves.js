@@ -1,20 +1,23 @@
 // A plant's leaves, each with what the service saw in it.
 
+import { mayCurate } from "../shared/caller.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { acceptDrops, imageButtons } from "../shared/files.js";
 import { isAtWork } from "../shared/follow.js";
 import { loadPicture } from "../shared/pictures.js";
-import { chance, taxon } from "../shared/wording.js";
+import { shareWords, shares } from "../shared/shares.js";
+import { taxon } from "../shared/wording.js";
+import { MARKS_COST, marksCostTheLevel, marksMayHelp, needsMarks } from "./marks-advice.js";
 import { findings } from "./overlay.js";
-import { needsMarks } from "./standing.js";
 
-export function leavesPanel(actions, signal) {
+export function leavesPanel(model, actions, signal) {
   const cards = new Map();
   const heading = el("h2.unseen", { id: "leaves-title", tabindex: -1 }, "Leaves");
   const list = el("ul.leaves");
   const progress = el("div.slot");
-  const zone = el("div.row.more-leaves", imageButtons("Add a leaf", actions.add));
-  acceptDrops(zone, actions.add, signal);
+  const advice = el("p.quiet.marks-advice.slot");
+  const zone = mayCurate() && el("div.row.more-leaves", imageButtons("Add a leaf", actions.add));
+  if (zone) acceptDrops(zone, actions.add, signal);
 
   function draw(plant) {
     for (const [id, card] of cards) {
@@ -29,10 +32,18 @@ export function leavesPanel(actions, signal) {
       }
       cards.get(leaf.id).draw(leaf, plant);
     }
+    const photo = mayCurate() && plant.leaves.find((leaf) => marksMayHelp(leaf, plant));
+    redraw(
+      advice,
+      photo && [
+        "The set is long. Another leaf may shorten it, and so may marks that show where the leaf is. ",
+        marksCostTheLevel(photo, model) && MARKS_COST,
+      ],
+    );
   }
 
   const attributes = { "aria-labelledby": "leaves-title" };
-  const element = el("section.stack", attributes, heading, list, zone, progress);
+  const element = el("section.stack", attributes, heading, list, advice, zone, progress);
   return { element, progress, draw, focus: () => heading.focus({ preventScroll: true }) };
 }
 
@@ -41,7 +52,7 @@ function leafCard(actions, signal) {
   const mount = el("div.mount");
   const overlay = el("div.overlay");
   const caption = el("div.caption");
-  let picture = "wanted";
+  let picture = mayCurate() ? "wanted" : "forbidden";
   let latest;
 
   async function fetchPicture() {
@@ -70,7 +81,7 @@ function leafCard(actions, signal) {
         "aria-label": `${label}: ${leaf.filename}`,
         "data-key": run === actions.mark ? "mark" : "remove",
       });
-    const urged = needsMarks(leaf) || (leaf.background === "cluttered" && !leaf.marks);
+    const urged = needsMarks(leaf) || marksMayHelp(leaf, plant);
     redraw(
       caption,
       el(
@@ -82,7 +93,7 @@ function leafCard(actions, signal) {
       el(
         "div.row",
         picture === "shown" && action(leaf.marks ? "Change marks" : "Mark", actions.mark, urged),
-        plant.leaves.length > 1 && action("Remove", actions.remove),
+        plant.leaves.length > 1 && mayCurate() && action("Remove", actions.remove),
       ),
     );
   }
@@ -94,7 +105,7 @@ function leafCard(actions, signal) {
     if (picture === "wanted") fetchPicture();
   }
 
-  return { element: el("li.leaf", mount, caption), draw };
+  return { element: el("li.leaf", mayCurate() && mount, caption), draw };
 }
 
 function remark(leaf, plant) {
@@ -106,12 +117,13 @@ function remark(leaf, plant) {
     return unlike ? "Not used: unlike the training leaves." : "Not used: repeats another.";
   }
   if (leaf.marks) return "Read between your marks.";
-  if (leaf.outline) return plant.leaves.length === 1 && "If the outline is wrong, mark the leaf.";
-  return "No outline was found, so the whole image was read. Marks show where the leaf is.";
+  if (!leaf.outline) return "No outline was found, so the whole image was read.";
+  return plant.leaves.length === 1 && mayCurate() && "If the outline is wrong, mark the leaf.";
 }
 
 function ownOpinion({ used, result }) {
   if (!used || !result || result.unfamiliar) return null;
-  const [{ species, probability }] = result.confidence_set;
-  return el("p.quiet", "Alone: ", taxon(species), ` ${chance(probability)}`);
+  const [{ species, percentage }] = shares(result).listed;
+  const name = species ? taxon(species) : "another species";
+  return el("p.quiet", "Alone: ", name, ` ${shareWords(percentage)}`);
 }

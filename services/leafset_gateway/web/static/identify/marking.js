@@ -2,8 +2,9 @@
 
 import { choices } from "../shared/cut.js";
 import { button, el, redraw } from "../shared/dom.js";
-import { attempt } from "../shared/notices.js";
+import { attempt, notice } from "../shared/notices.js";
 import { loadPicture } from "../shared/pictures.js";
+import { MARKS_COST, marksCostTheLevel } from "./marks-advice.js";
 import { markingStage } from "./stage.js";
 
 const STEPS = [
@@ -20,7 +21,7 @@ const ALL_PLACED = "All three are placed. Drag a mark to move it.";
 const KEYS = "By keyboard: arrows move the cross, Shift makes small steps, and Enter marks.";
 
 /** `save(marks)` sends them, or null to clear them. If it fails, the marks stay to be mended. */
-export function openMarking(leaf, signal, save) {
+export function openMarking(leaf, model, signal, save) {
   const marks = { ...leaf.marks };
   const firstMissing = () => STEPS.map(([name]) => name).find((name) => !marks[name]) ?? null;
   let wanted = firstMissing();
@@ -46,6 +47,8 @@ export function openMarking(leaf, signal, save) {
     el(
       "div.stack",
       el("div.titlebar", el("h2", { id: "marking-title" }, "Mark the leaf"), steps),
+      marksCostTheLevel(leaf, model) &&
+        notice("caution", null, el("p", `${MARKS_COST} Marks can be cleared again.`)),
       prompt,
       mount,
       el("p.quiet.pointer-only", { id: "marking-keys" }, KEYS),

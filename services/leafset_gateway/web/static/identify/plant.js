@@ -2,13 +2,15 @@
 
 import { reviewBar } from "../collections/review-bar.js";
 import { get } from "../shared/api.js";
-import { cutControls } from "../shared/cut.js";
+import { mayCurate } from "../shared/caller.js";
+import { cutOf, levelControls, riskControls } from "../shared/cut.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { follow, isAtWork } from "../shared/follow.js";
 import { modelDetails } from "../shared/models.js";
 import { attempt } from "../shared/notices.js";
 import { address, amendAddress, go } from "../shared/router.js";
-import { plantName, when } from "../shared/wording.js";
+import { idempotencyHeader } from "../shared/upload.js";
+import { percent, plantName, when } from "../shared/wording.js";
 import { answerPanel } from "./answer.js";
 import { leavesPanel } from "./leaves.js";
 import { openMarking } from "./marking.js";
@@ -17,22 +19,31 @@ import { standing } from "./standing.js";
 
 export async function showPlant({ id, query, signal }) {
   const url = `${requests.PLANTS}/${id}`;
-  const cut = { confidence: query.confidence, method: query.method };
+  let cut = cutOf(query);
   let plant = await get(url, cut, signal);
+  const judgedBy = (plant.determination ?? plant.previous_determination)?.shown;
+  // A plant that was judged opens as it was seen then, unless the address asks for another set.
+  if (judgedBy && !query.confidence && !query.method) {
+    cut = cutOf(judgedBy);
+    plant = await get(url, cut, signal);
+  }
   const model = await modelDetails(plant.model, signal);
   const trouble = el("div.slot");
-  const controls = el("div.slot");
+  const controls = el("div.stack.close.slot");
+  const assumptions = el("summary");
   const settled = el("span.tag.good");
   let reading = null;
 
   const actions = {
-    add: (images) =>
+    add: (images) => {
+      const headers = idempotencyHeader();
       attempt(leaves.progress, "The leaves were not added", async () => {
-        await requests.addLeaves(leaves.progress, plant, images);
+        await requests.addLeaves(leaves.progress, plant, images, headers);
         refresh();
-      }),
+      });
+    },
     mark: (leaf) =>
-      openMarking(leaf, signal, async (marks) => {
+      openMarking(leaf, model, signal, async (marks) => {
         await requests.markLeaf(plant, leaf, marks);
         refresh();
       }),
@@ -43,12 +54,18 @@ export async function showPlant({ id, query, signal }) {
         leaves.focus();
         refresh();
       }),
-    determine: (species) =>
+    determine: (given) =>
       attempt(answer.trouble, "Your answer was not recorded", () =>
-        requests.determine(plant, species).finally(refresh),
+        requests.determine(plant, given).finally(refresh),
       ),
+    withdraw: () =>
+      attempt(answer.trouble, "Your answer was not taken back", async () => {
+        await requests.withdraw(plant);
+        answer.focus();
+        refresh();
+      }),
   };
-  const leaves = leavesPanel(actions, signal);
+  const leaves = leavesPanel(model, actions, signal);
   const answer = answerPanel(model, controls, actions, signal);
 
   function draw() {
@@ -56,13 +73,22 @@ export async function showPlant({ id, query, signal }) {
     answer.draw(plant);
     redraw(settled, standing(plant));
     settled.hidden = !plant.determination;
-    if (plant.result && !controls.hasChildNodes()) {
-      redraw(controls, cutControls(plant.result, recut));
-    }
+    if (plant.result) drawControls(plant.result);
     controls.hidden = !plant.result && !isAtWork(plant);
   }
 
+  function drawControls(result) {
+    const { other_species, unknown_share, max_error } = result;
+    if (!controls.hasChildNodes()) {
+      const risk = other_species && el("details", assumptions, riskControls(result, recut));
+      redraw(controls, levelControls(result, recut), risk);
+    }
+    assumptions.textContent = `Unknown share ${percent(unknown_share)}, error rate ${percent(max_error)}`;
+  }
+
   function recut(change) {
+    // With its level, the address says that this set was asked for.
+    cut.confidence ??= plant.result?.confidence;
     amendAddress(Object.assign(cut, change));
     refresh();
   }
@@ -103,12 +129,12 @@ export async function showPlant({ id, query, signal }) {
     trouble,
     el("div.plant", leaves.element, answer.element),
     columnsOf(plant),
-    plant.batch_id && reviewBar(plant, query, signal),
+    plant.batch_id && mayCurate() && reviewBar(plant, query, signal),
     el(
       "p.quiet.colophon",
       el("span", when(plant.created_at)),
       el("a", { href: address(`/model/${model.id}`) }, `Model: ${model.name}`),
-      button("Delete this plant", discard, { class: "link" }),
+      mayCurate() && button("Delete this plant", discard, { class: "link" }),
     ),
   );
 }

@@ -1,6 +1,7 @@
 // Requests that make or change an identification.
 
 import { call } from "../shared/api.js";
+import { cutOf } from "../shared/cut.js";
 import { formOf, upload } from "../shared/upload.js";
 import { counted } from "../shared/wording.js";
 
@@ -12,8 +13,8 @@ export function identify(slot, images, model, headers) {
   return sendLeaves(slot, PLANTS, { images, model }, headers);
 }
 
-export function addLeaves(slot, plant, images) {
-  return sendLeaves(slot, `${PLANTS}/${plant.id}/leaves`, { images });
+export function addLeaves(slot, plant, images, headers) {
+  return sendLeaves(slot, `${PLANTS}/${plant.id}/leaves`, { images }, headers);
 }
 
 export function markLeaf(plant, leaf, marks) {
@@ -24,11 +25,14 @@ export function removeLeaf(plant, leaf) {
   return accepted(call("DELETE", leafUrl(plant, leaf)));
 }
 
-/** Names the set on the screen, so that the answer is kept with what the person saw. */
-export function determine(plant, species) {
-  const { confidence, method } = plant.result ?? {};
-  const json = { species, confidence, method, revision: plant.revision };
+/** `answer` is `{species}` or `{label_is_right}`. It is kept with the set on the screen. */
+export function determine(plant, answer) {
+  const json = { ...answer, ...cutOf(plant.result ?? {}), revision: plant.revision };
   return call("PUT", `${PLANTS}/${plant.id}/determination`, { json });
+}
+
+export function withdraw(plant) {
+  return call("DELETE", `${PLANTS}/${plant.id}/determination`);
 }
 
 export function deletePlant(plant) {

@@ -1,11 +1,9 @@
 // Where a plant stands, in a few words.
 
 import { isAtWork } from "../shared/follow.js";
+import { shares } from "../shared/shares.js";
 import { taxon } from "../shared/wording.js";
-
-export function needsMarks(leaf) {
-  return leaf.error?.code === "marks_needed";
-}
+import { needsMarks } from "./marks-advice.js";
 
 export function standing(plant) {
   const { determination, result } = plant;
@@ -14,8 +12,11 @@ export function standing(plant) {
   }
   if (isAtWork(plant)) return "In progress";
   if (plant.status === "cancelled") return "Cancelled";
+  if (plant.previous_determination) return "Reopened";
   if (!result) return plant.leaves.some(needsMarks) ? "Needs marks" : "Failed";
   if (result.unfamiliar) return "Unfamiliar";
-  const [first, ...others] = result.confidence_set;
-  return [taxon(first.species), others.length > 0 && ` or ${others.length} more`];
+  const [first, ...others] = shares(result).listed;
+  const name = first.species ? taxon(first.species) : "Another species";
+  if (others.length === 1 && !others[0].species) return [name, " or another species"];
+  return [name, others.length > 0 && ` or ${others.length} more`];
 }

@@ -1,11 +1,13 @@
 // What a result means, in plain words.
 
+import { mayCurate } from "../shared/caller.js";
 import { el } from "../shared/dom.js";
 import { isAtWork } from "../shared/follow.js";
+import { knownSpeciesLink } from "../shared/models.js";
 import { notice } from "../shared/notices.js";
 import { address } from "../shared/router.js";
-import { chance, counted, frequency, percent, taxon } from "../shared/wording.js";
-import { needsMarks } from "./standing.js";
+import { chance, counted, frequency, percent, sentence, taxon } from "../shared/wording.js";
+import { marksCostTheLevel, needsMarks } from "./marks-advice.js";
 
 const CALIBRATION_CODES = [
   "not_calibrated",
@@ -15,6 +17,9 @@ const CALIBRATION_CODES = [
 ];
 // The verdict or the leaf's own caption says these.
 const SAID_ELSEWHERE = ["unfamiliar", "repeated_leaf", "unfamiliar_leaf"];
+const MARKED =
+  "This is because of your marks: the model's level was not checked on marked photos. " +
+  "Clear the marks, or add a leaf on plain paper.";
 
 export function verdict(plant, model, slow) {
   const { result } = plant;
@@ -23,12 +28,13 @@ export function verdict(plant, model, slow) {
   if (result.unfamiliar) return unfamiliar(model);
   return [
     el("h2", headline(result)),
-    result.calibrated ? promise(result, model) : uncalibrated(result),
+    result.calibrated ? promise(result, model) : uncalibrated(plant, model),
   ];
 }
 
 export function cautions({ result, name_check }) {
   const said = [...SAID_ELSEWHERE, ...(result.calibrated ? [] : CALIBRATION_CODES)];
+  if (!result.unfamiliar) said.push(...result.review_reasons.map(({ code }) => code));
   const warnings = result.warnings.filter(({ code }) => !said.includes(code));
   const lines = warnings.map(({ code, message }) =>
     // The message of a failed leaf starts with its file's name, whose case must stay.
@@ -55,13 +61,14 @@ function withoutResult(plant) {
     return [
       el("h2", "Show where the leaf is"),
       el("p", "On this background the model needs three marks: the base, the apex and an edge."),
+      !mayCurate() && el("p", "Your key cannot give marks, so try the leaf on plain paper."),
     ];
   }
   return alarm(
     "failure",
     "No leaf could be read",
     plant.error.message,
-    "Add another image of this plant, or start a new one.",
+    mayCurate() ? "Add another image of this plant, or start a new one." : "Try another image.",
   );
 }
 
@@ -69,9 +76,13 @@ function unfamiliar(model) {
   return alarm(
     "failure",
     "Unfamiliar",
-    `This is unlike the ${counted(model.species_count, "species", "species")} that the model ` +
-      "knows: it may be another species, or no leaf.",
-    "The names below are only its nearest guesses, and the level does not apply.",
+    ["This is unlike ", knownSpeciesLink(model), ": it may be another species, or no leaf."],
+    "The names below are only its nearest guesses. None is accepted, and the level does not apply.",
+    [
+      el("b", "Next: "),
+      "photograph one whole leaf, flat on plain paper. If that is unfamiliar too, look the plant ",
+      mayCurate() ? "up in a flora and name it yourself." : "up in a flora.",
+    ],
   );
 }
 
@@ -84,44 +95,63 @@ function alarm(tone, title, ...lines) {
   );
 }
 
-function headline({ confidence_set: set, common_taxon: shared }) {
-  if (set.length === 1) return ["One candidate: ", taxon(set[0].species)];
+function headline({ confidence_set: set, common_taxon: shared, other_species: other }) {
+  if (other?.in_set && other.probability > 0.5) return "Probably a species that the model lacks";
+  const alternative = other?.in_set && ", or another species";
+  if (set.length === 1) {
+    return [!alternative && "One candidate: ", taxon(set[0].species), alternative];
+  }
   const name = shared?.rank === "genus" ? taxon(shared.name) : shared?.name;
-  return [`${set.length} candidates`, name && [", all ", name]];
+  return [`${set.length} candidates`, name && [", all ", name], alternative];
 }
 
-function promise({ confidence, leaves_used }, model) {
+function promise(result, model) {
+  const { confidence, leaves_used, other_species, unknown_share } = result;
+  const scope =
+    other_species && unknown_share > 0
+      ? [
+          `, if about ${percent(unknown_share)} of your plants are outside `,
+          knownSpeciesLink(model),
+          ". For those, the right answer is “another species”.",
+        ]
+      : [
+          " of ",
+          knownSpeciesLink(model),
+          ". For any other species it is wrong, however sure it looks.",
+        ];
+  const lone = model.single_plant_species;
   return el(
     "p.meaning",
-    `At the ${percent(confidence)} level, a set from ${counted(leaves_used, "leaf", "leaves")} ` +
-      `holds the true species for about ${frequency(confidence)} plants of the ` +
-      `${model.species_count} species that the model knows.`,
+    `At the ${percent(confidence)} level, a set from ${counted(leaves_used, "leaf", "leaves")} `,
+    `(the list below) holds the right answer for about ${frequency(confidence)} plants`,
+    scope,
+    lone > 0 &&
+      ` This leaves out ${counted(lone, "species", "species")} with only one training plant.`,
   );
 }
 
-function uncalibrated({ confidence, warnings }) {
-  const reasons = warnings.filter(({ code }) => CALIBRATION_CODES.includes(code));
+function uncalibrated({ result, leaves }, model) {
+  const marked = leaves.some((leaf) => leaf.used && leaf.marks && marksCostTheLevel(leaf, model));
+  const reasons = result.warnings
+    .filter(({ code }) => CALIBRATION_CODES.includes(code))
+    .map(({ code, message }) => (marked && code === "untried_kind_of_image" ? MARKED : message));
+  const level = percent(result.confidence);
   return notice(
     "caution",
     "Not calibrated",
-    el(
-      "p.meaning",
-      `This set may hold the true species less often than the ${percent(confidence)} asked for.`,
-    ),
-    reasons.map(({ message }) => el("p", message)),
+    el("p.meaning", `This set may hold the true species less often than the ${level} asked for.`),
+    reasons.map((reason) => el("p", reason)),
   );
 }
 
-function labelCheck({ label, status, probability }) {
-  const labelled = ["Labelled ", taxon(label)];
-  if (status === "in_set") return el("p.quiet", labelled, ", which is in the set.");
-  const finding =
-    status === "outside_set"
-      ? `, which is outside the set (${chance(probability)}).`
-      : ", which the model does not know.";
-  return notice("caution", null, el("p", labelled, finding));
-}
-
-function sentence(message) {
-  return message[0].toUpperCase() + message.slice(1).replace(/\.?$/, ".");
+function labelCheck({ label, status, probability, consistent }) {
+  const finding = {
+    in_set: "which is in the set.",
+    outside_set: `which is outside the set (${chance(probability)}).`,
+    unknown_to_model: consistent
+      ? "which the model does not know. That fits, as “another species” is in the set."
+      : "which the model does not know.",
+  };
+  const words = ["Labelled ", taxon(label), `, ${finding[status]}`];
+  return consistent ? el("p.quiet", words) : notice("caution", null, el("p", words));
 }

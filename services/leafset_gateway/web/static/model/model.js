@@ -9,7 +9,7 @@ import { dendrogram } from "./dendrogram.js";
 import { supportedLevels } from "./levels.js";
 import { speciesTable } from "./species.js";
 
-export async function showModel({ id, signal }) {
+export async function showModel({ id, query, signal }) {
   const models = await listModels(signal);
   const model = await get(`/v1/models/${id ?? chosenModel(models).id}`, {}, signal);
   const total = (field) => model.species.reduce((sum, species) => sum + species[field], 0);
@@ -20,6 +20,7 @@ export async function showModel({ id, signal }) {
     Recipe: model.recipe,
     Status: model.active ? "active" : "not active",
   };
+  const tree = dendrogram(model);
   return el(
     "div.stack.roomy",
     el(
@@ -37,9 +38,19 @@ export async function showModel({ id, signal }) {
       model.credit && el("p.quiet", model.credit),
     ),
     supportedLevels(model),
+    unknownSpecies(model),
     agreement(model),
-    el("div.model-columns", speciesTable(model, signal), dendrogram(model)),
+    el("div.model-columns", speciesTable(model, query.q, tree.mark, signal), tree.element),
   );
+}
+
+function unknownSpecies({ tells_unknown_species: tells }) {
+  const words = tells
+    ? "It can answer “another species”, which it learned by leaving whole species out of training. " +
+      "Its levels and its accepted answers allow for the unknown share that you give."
+    : "It cannot tell them from its own, so its levels hold only for the species below, and none " +
+      "of its answers is accepted.";
+  return el("section.stack", el("h2", "Species that it does not know"), el("p", words));
 }
 
 function agreement({ agreement: answers }) {

@@ -1,42 +1,62 @@
-// A model's species, with a search box.
+// A model's species, with a search that says plainly when a name is not among them.
 
-import { el } from "../shared/dom.js";
-import { gbifLink } from "../shared/models.js";
+import { el, redraw } from "../shared/dom.js";
+import { findSpecies, gbifLink } from "../shared/models.js";
+import { attempt } from "../shared/notices.js";
 import { thumbnail } from "../shared/pictures.js";
+import { amendAddress } from "../shared/router.js";
+import { searchField } from "../shared/search.js";
 import { number, taxon } from "../shared/wording.js";
 
-export function speciesTable({ species }, signal) {
-  const rows = species.map((each) => row(each, signal));
-  const terms = species.map((each) => folded([each.name, each.common_name, each.family].join(" ")));
-  const tally = el("p.quiet.slot", { role: "status" });
+const MOST_FOUND = 1000;
 
-  function oninput({ target }) {
-    const words = folded(target.value).split(/\s+/).filter(Boolean);
-    rows.forEach((each, index) => {
-      each.hidden = !words.every((word) => terms[index].includes(word));
+/** `onFound` is given the names that a search has found. */
+export function speciesTable(model, firstText, onFound, signal) {
+  const rows = new Map(model.species.map((each) => [each.name, row(each, signal)]));
+  const body = el("tbody", [...rows.values()]);
+  const finding = el("p.finding.slot", { role: "status" });
+  const trouble = el("div.slot");
+  const headings = ["Species", "Plants", "Leaves"].map((each) => el("th", { scope: "col" }, each));
+  const table = el("table.species", el("thead", el("tr", headings)), body);
+
+  const find = (text, stop) =>
+    attempt(trouble, "The search failed", async () => {
+      const found = await findSpecies(model, text, MOST_FOUND, stop);
+      const names = found.items.map(({ name }) => name);
+      redraw(body, text ? names.map((name) => rows.get(name)) : [...rows.values()]);
+      table.hidden = !body.hasChildNodes();
+      redraw(finding, text && findingWords(text, found, rows.size));
+      onFound(new Set(names));
     });
-    const found = rows.filter((each) => !each.hidden).length;
-    tally.textContent = words.length ? `${number(found)} of ${number(rows.length)} species` : "";
+
+  function search(text, stop) {
+    amendAddress({ q: text || null });
+    find(text, stop);
   }
 
-  const headings = ["Species", "Plants", "Leaves"];
+  if (firstText) find(firstText, signal);
   return el(
     "section.stack",
+    { id: "species" },
     el("h2", "Species"),
-    el("label.field", "Find by name or family", el("input", { type: "search", oninput })),
-    tally,
-    el(
-      "table.species",
-      el(
-        "thead",
-        el(
-          "tr",
-          headings.map((heading) => el("th", { scope: "col" }, heading)),
-        ),
-      ),
-      el("tbody", rows),
-    ),
+    searchField("Find by name or family", firstText, search, signal).element,
+    finding,
+    trouble,
+    table,
   );
+}
+
+function findingWords(text, { match, items }, speciesCount) {
+  const kinds = new Set(items.map(({ kind }) => kind));
+  if (match) return ["The model knows ", taxon(match), ". It is marked in the tree."];
+  if (kinds.has("partial")) {
+    return `${number(items.length)} of ${number(speciesCount)} species, marked in the tree.`;
+  }
+  const unknown = el("strong", `The model does not know “${text}”.`);
+  if (kinds.has("similar")) return [unknown, " These are spelt alike, or related:"];
+  if (kinds.has("relative"))
+    return [unknown, " It knows these relatives, and may take it for one:"];
+  return [unknown, " It may be here under another name: try the genus or the family."];
 }
 
 function row(species, signal) {
@@ -63,11 +83,4 @@ function row(species, signal) {
     el("td", number(species.plants)),
     el("td", number(species.leaves)),
   );
-}
-
-function folded(text) {
-  return text
-    .normalize("NFD")
-    .replace(/\p{Diacritic}/gu, "")
-    .toLowerCase();
 }

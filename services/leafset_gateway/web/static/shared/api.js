@@ -1,18 +1,19 @@
 // Calls to the service. When it wants a key, the person is asked and the call is made again.
 
-import { askForKey, storedKey } from "./key.js";
+import { askForKey, currentKey, signedOut } from "./key.js";
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer came. */
   constructor(status, problem) {
-    super(problem.detail);
+    // A detail may begin with the name of an API field, which means nothing on the page.
+    super(problem.detail.replace(/^[a-z_]+: /, ""));
     this.status = status;
     this.problem = problem;
   }
 
   /** Whether the same call may succeed later. */
   get passing() {
-    return this.status === 0 || this.status === 429 || this.status >= 500;
+    return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
 }
 
@@ -27,9 +28,10 @@ export function get(path, query = {}, signal) {
 
 /** Options: `json` or `form` as the body, `headers`, `signal`, `onProgress`, and `asBlob`. */
 export async function call(method, url, options = {}) {
+  const signal = AbortSignal.any([signedOut, options.signal].filter(Boolean));
   for (;;) {
-    const key = storedKey();
-    const { status, response } = await send(method, url, key, options);
+    const key = currentKey();
+    const { status, response } = await send(method, url, key, { ...options, signal });
     if (status >= 200 && status < 300) {
       if (options.asBlob) return response;
       return status === 204 ? null : JSON.parse(await response.text());
@@ -37,14 +39,14 @@ export async function call(method, url, options = {}) {
     const error = new ApiError(status, await problemIn(status, response));
     if (status !== 401) throw error;
     const fault = key && "That key is unknown or has been revoked.";
-    if (key === storedKey() && !(await askForKey(fault))) throw error;
+    if (key === currentKey() && !(await askForKey(fault))) throw error;
   }
 }
 
 // Not fetch, which cannot tell how far an upload has got.
 function send(method, url, key, { json, form, headers = {}, signal, onProgress }) {
   return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
+    signal.throwIfAborted();
     const request = new XMLHttpRequest();
     const abort = () => request.abort();
     request.open(method, url);
@@ -53,10 +55,10 @@ function send(method, url, key, { json, form, headers = {}, signal, onProgress }
     if (json) request.setRequestHeader("Content-Type", "application/json");
     for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
-    signal?.addEventListener("abort", abort);
+    signal.addEventListener("abort", abort);
     request.onloadend = () => {
-      signal?.removeEventListener("abort", abort);
-      if (signal?.aborted) reject(signal.reason);
+      signal.removeEventListener("abort", abort);
+      if (signal.aborted) reject(signal.reason);
       else resolve(request);
     };
     request.send(json ? JSON.stringify(json) : form);

@@ -2,8 +2,8 @@
 
 import { button, el } from "./dom.js";
 
-// Some systems do not count HEIC or TIFF under image/*.
-const IMAGES = "image/*,.heic,.heif,.tif,.tiff,.avif";
+// Some systems do not count HEIC, TIFF or JPEG 2000 under image/*.
+const IMAGES = "image/*,.heic,.heif,.tif,.tiff,.avif,.jp2,.pdf";
 
 export function fileButton(label, inputAttributes, onFiles, attributes) {
   const input = el("input", { type: "file", hidden: true, ...inputAttributes });

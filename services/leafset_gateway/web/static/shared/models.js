@@ -1,8 +1,9 @@
 // The service's models, and the choice between them.
 
 import { get } from "./api.js";
-import { el } from "./dom.js";
-import { counted } from "./wording.js";
+import { el, redraw } from "./dom.js";
+import { address } from "./router.js";
+import { counted, number } from "./wording.js";
 
 const details = new Map();
 
@@ -28,6 +29,49 @@ export async function modelDetails(id, signal) {
   return details.get(id);
 }
 
+export async function findSpecies(model, text, limit, signal) {
+  if (!text) return { match: null, items: [] };
+  return get(`/v1/models/${model.id}/species`, { q: text, limit }, signal);
+}
+
+export function knownSpeciesLink({ id, species_count }) {
+  const href = address(`/model/${id}`, { at: "species" });
+  return el("a", { href }, `the ${number(species_count)} species that the model knows`);
+}
+
+/**
+ * The model for new uploads. `id` is null unless the person chose one that is not active, so the
+ * service picks whichever is active by then. `describe(model)` gives words to go under it.
+ */
+export function modelChoice(models, id, { onChange, describe }, signal) {
+  const choice = { element: el("div.stack.slot"), id: null };
+  let drawn = null;
+
+  function draw(wanted) {
+    const model = chosenModel(models, wanted);
+    choice.id = model.active ? null : model.id;
+    // Drawing again would close a list that is open.
+    const state = JSON.stringify([model.id, models.map((each) => [each.name, each.active])]);
+    if (state === drawn) return;
+    drawn = state;
+    redraw(choice.element, modelSelect(models, model, choose), describe?.(model));
+  }
+
+  function choose(model) {
+    draw(model.id);
+    onChange(choice.id);
+  }
+
+  async function refresh() {
+    models = await listModels(signal).catch(() => models);
+    draw(choice.id);
+  }
+
+  addEventListener("focus", refresh, { signal });
+  draw(id);
+  return choice;
+}
+
 /** Nothing, if there is no choice. */
 export function modelSelect(models, chosen, onChange) {
   if (models.length < 2) return null;
@@ -40,7 +84,7 @@ export function modelSelect(models, chosen, onChange) {
     ),
   );
   const onchange = (event) => onChange(chosenModel(models, event.target.value));
-  return el("label.field", "Model", el("select", { onchange }, options));
+  return el("label.field", "Model", el("select", { onchange, "data-key": "model" }, options));
 }
 
 export function gbifLink(species) {

@@ -3,7 +3,13 @@
 import { button, el } from "./dom.js";
 import { askForKey } from "./key.js";
 
-/** `tone` is "good", "caution" or "failure". */
+const ACCESS_FAULTS = {
+  key_required: "This service needs a valid key.",
+  invalid_key: "This service needs a valid key.",
+  role_forbidden: "Your key can only identify plants.",
+};
+
+/** `tone` is "good", "plain", "caution" or "failure". */
 export function notice(tone, title, ...body) {
   return el(`div.notice.${tone}`, title && el("p", el("strong", title)), body);
 }
@@ -20,7 +26,7 @@ export function failure(title, error, retry) {
   } else if (retry && (error.passing || error.status === 401)) {
     remedy = button(error.status === 401 ? "Enter a key" : "Try again", retry);
   }
-  const cause = error.status === 401 ? "This service needs a valid key." : error.message;
+  const cause = ACCESS_FAULTS[error.problem?.code] ?? error.message;
   const box = notice("failure", title, el("p", cause), remedy);
   box.setAttribute("role", "alert");
   return box;

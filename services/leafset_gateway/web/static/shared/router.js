@@ -1,6 +1,7 @@
 // The address holds the page's state, so reloads, links and the back button all work.
 
 import { withQuery } from "./api.js";
+import { identifyCaller } from "./caller.js";
 import { el, redraw } from "./dom.js";
 import { failure, working } from "./notices.js";
 
@@ -35,6 +36,7 @@ export function startRouter(routes) {
     redraw(main, working("Loading…"));
     let content;
     try {
+      await identifyCaller(signal);
       content = route ? await route.show({ id: path.match(route.path)[1], query, signal }) : lost();
     } catch (error) {
       content = [
@@ -48,6 +50,7 @@ export function startRouter(routes) {
     document.title = `${heading.textContent} · Leafset`;
     heading.tabIndex = -1;
     if (moveFocus) heading.focus();
+    if (query.at) document.getElementById(query.at)?.scrollIntoView();
   }
 
   addEventListener("hashchange", () => open(true));

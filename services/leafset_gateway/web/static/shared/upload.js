@@ -2,6 +2,7 @@
 
 import { call } from "./api.js";
 import { button, el } from "./dom.js";
+import { signedOut } from "./key.js";
 
 export function formOf(fields) {
   const form = new FormData();
@@ -33,7 +34,7 @@ export async function upload(slot, { url, form, headers, sending, sent }) {
     cancel.remove();
   };
   const holdPage = (event) => event.preventDefault();
-  addEventListener("beforeunload", holdPage);
+  addEventListener("beforeunload", holdPage, { signal: signedOut });
   try {
     return await call("POST", url, { form, headers, onProgress, signal: cancellation.signal });
   } finally {

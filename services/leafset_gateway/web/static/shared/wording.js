@@ -29,6 +29,13 @@ export function chance(probability) {
   return probability > 0.99 ? ">99%" : `${Math.round(100 * probability)}%`;
 }
 
+/** A message of the service's as a sentence. A file's name at its start keeps its case. */
+export function sentence(message) {
+  return message
+    .replace(/^\p{Ll}(?=\p{L}*\s)/u, (first) => first.toUpperCase())
+    .replace(/\.?$/, ".");
+}
+
 export function when(timestamp) {
   return el("time", { datetime: timestamp }, DATE.format(new Date(timestamp)));
 }

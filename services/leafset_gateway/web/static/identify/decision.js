@@ -1,0 +1,48 @@
+// Whether the first species can be taken without a person's look, and if not, why.
+
+import { el } from "../shared/dom.js";
+import { notice } from "../shared/notices.js";
+import { frequency, taxon } from "../shared/wording.js";
+
+const OWN_WORDS = { not_calibrated: "Its level is not calibrated." };
+const STILL_TO_REVIEW = {
+  several_species: "its set has several species",
+  label_disagrees: "its label disagrees",
+  conflicting_labels: "its rows give different labels",
+  leaf_failed: "some of its images were lost",
+  reopened: "its leaves have changed",
+};
+
+export function decision(plant) {
+  // The verdict of an unfamiliar plant says all there is to say.
+  if (!plant.result || plant.result.unfamiliar) return null;
+  const box = plant.result.decision === "accept" ? accepted(plant) : notAccepted(plant);
+  box.classList.add("decision");
+  return box;
+}
+
+function accepted(plant) {
+  const { confidence_set: set, other_species, max_error } = plant.result;
+  const causes = plant.reasons.map((reason) => STILL_TO_REVIEW[reason]).filter(Boolean);
+  const cause = new Intl.ListFormat("en").format(causes) || "the model does not know its label";
+  return notice(
+    plant.needs_review ? "plain" : "good",
+    ["Accepted as ", taxon(set[0].species)],
+    el(
+      "p",
+      `Of the answers that are accepted, at most ${frequency(max_error)} name the wrong species.`,
+      (set.length > 1 || other_species.in_set) &&
+        " Only the first name is accepted: the set holds more, to keep its level.",
+      plant.needs_review && ` The plant is still listed for review, as ${cause}.`,
+    ),
+  );
+}
+
+function notAccepted({ result, determination }) {
+  const reasons = result.review_reasons.map(({ code, message }) => OWN_WORDS[code] ?? message);
+  return notice(
+    "plain",
+    determination ? "Not accepted without a person" : "Review: a person should check this",
+    el("p", reasons.join(" ")),
+  );
+}

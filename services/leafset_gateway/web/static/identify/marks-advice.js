@@ -1,0 +1,24 @@
+// When marks are worth suggesting, and what they cost.
+
+const LONG_SET = 4;
+
+export const MARKS_COST =
+  "This model's level was not checked on marked photos, so an answer that rests on them alone " +
+  "is “Not calibrated” and is never accepted.";
+
+export function needsMarks(leaf) {
+  return leaf.error?.code === "marks_needed";
+}
+
+/** A photo with no marks, of a plant whose set is long. */
+export function marksMayHelp(leaf, { result }) {
+  return isPhoto(leaf) && !leaf.marks && result?.confidence_set.length >= LONG_SET;
+}
+
+export function marksCostTheLevel(leaf, { calibration }) {
+  return isPhoto(leaf) && calibration.highest_level !== null && !calibration.marked_photos;
+}
+
+function isPhoto(leaf) {
+  return leaf.background === "cluttered";
+}

@@ -1,0 +1,83 @@
+// "Name it yourself": any name is kept as typed, and the model's own are suggested on the way.
+
+import { button, el, redraw } from "../shared/dom.js";
+import { findSpecies } from "../shared/models.js";
+import { attempt } from "../shared/notices.js";
+import { asOneTypes } from "../shared/search.js";
+import { taxon } from "../shared/wording.js";
+
+const SUGGESTED = 6;
+
+export function namingForm(model, record, signal) {
+  const input = el("input", {
+    required: true,
+    maxlength: 255,
+    autocomplete: "off",
+    autocorrect: "off",
+    spellcheck: "false",
+    "aria-describedby": "name-finding",
+  });
+  const submit = el("button", "Record");
+  const finding = el("p.quiet.slot", { id: "name-finding", role: "status" });
+  const suggestions = el("ul.row.suggestions.slot", { "aria-label": "Known names" });
+  const trouble = el("div.slot");
+  // A name that may be a slip of the finger is recorded only at the second asking.
+  let queried = null;
+
+  async function lookUp(text, stop) {
+    const found = await findSpecies(model, text, SUGGESTED, stop);
+    redraw(finding, text && findingWords(found));
+    redraw(suggestions, !found.match && found.items.map(suggestion));
+    return found;
+  }
+
+  function suggestion({ name, common_name }) {
+    const take = () => {
+      input.value = name;
+      input.dispatchEvent(new Event("input"));
+      submit.focus();
+    };
+    const label = [taxon(name), common_name && el("small.quiet", common_name)];
+    return el("li", button(label, take));
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const text = input.value.trim();
+    if (text === queried) return record(text);
+    attempt(trouble, "The name could not be checked", async () => {
+      const found = await lookUp(text, signal);
+      if (found.match || !mayBeMeant(found)) return record(text);
+      if (input.value.trim() !== text) return;
+      queried = text;
+      submit.textContent = "Record it as typed";
+    });
+  }
+
+  input.addEventListener("input", () => {
+    queried = null;
+    submit.textContent = "Record";
+  });
+  const suggest = (text, stop) => attempt(trouble, "No suggestions", () => lookUp(text, stop));
+  asOneTypes(input, suggest, signal);
+  const field = el("label.field", "Scientific name, known to the model or not", input);
+  return el(
+    "form.stack.close",
+    { onsubmit },
+    el("div.row.other-name", field, submit),
+    finding,
+    suggestions,
+    trouble,
+  );
+}
+
+function mayBeMeant({ items }) {
+  return items.some(({ kind }) => kind !== "relative");
+}
+
+function findingWords(found) {
+  if (found.match) return ["The model knows this as ", taxon(found.match), "."];
+  if (mayBeMeant(found)) return "Do you mean one of these, which the model knows?";
+  const relatives = found.items.length ? " It knows these relatives:" : "";
+  return `The model does not know this name, so it will be recorded as typed.${relatives}`;
+}
