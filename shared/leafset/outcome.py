@@ -14,7 +14,7 @@ from leafset.results import Notice, Result
 from leafset.serialising import Json, from_json, to_json
 
 _ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
-_WORTH_A_LOOK = ("conflicting_labels", "leaf_failed")
+_WORTH_A_LOOK = ("conflicting_labels", "leaf_failed", "reopened")
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def shortfall(margins: Margins | None, cutoffs: Cutoffs, max_error: float) -> It
     elif cutoffs.accept == NEVER_ACCEPTED:
         yield Notice(
             "too_few_plants",
-            f"The model's held-out plants are too few, or were too often wrong, to support an "
+            f"The model's held-out plants or species are too few, or too often mistaken, for an "
             f"error rate of {percent(max_error)} for this many leaves at this unknown share.",
         )
     elif not cutoffs.accepts(margins.first, margins.odds):

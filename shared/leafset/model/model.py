@@ -151,8 +151,11 @@ class Model:
         return cutoffs(self.open_set.group(leaves), options, threshold)
 
     def estimate_unknown_share(self, votes: Votes) -> ShareEstimate | None:
-        """None if the model cannot tell, or the plants are too few."""
-        if self.open_set is None or round(votes.plants) < FEWEST_PLANTS:
+        """None if the model cannot tell, or if its own plants or the collection's are too few.
+
+        A model without plant ids has none: it would take every new plant for a little unknown.
+        """
+        if not self.open_set or min(round(votes.plants), self.calibration.plants) < FEWEST_PLANTS:
             return None
         return estimate_share(self.open_set, votes)
 

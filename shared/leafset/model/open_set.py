@@ -22,7 +22,7 @@ NEVER_ACCEPTED = 2.0
 _LEAST_ACCEPTED = 0.5
 # "Another species" must be this many times as probable as a named one to enter the set. At 1 it
 # is in most sets, and so says little. The threshold is calibrated with this in place.
-_OTHER_HANDICAP = 4
+_OTHER_HANDICAP = 2.5
 # The weights are stored in single precision.
 _TOLERANCE = 1e-7
 
@@ -52,6 +52,11 @@ class HeldOutGroup:
     """The queries of one leaf group."""
 
     known: Queries
+    promised: Floats
+    """Their weights without species that have one plant, for which the level is not promised.
+
+    The error rate is promised for all plants, so decisions use the queries' own weights.
+    """
     scores: Mapping[Method, Floats]
     """The true species' nonconformity in each known query."""
     unknown: Queries
@@ -101,7 +106,7 @@ def _set_thresholds(group: HeldOutGroup, options: Options) -> tuple[float, float
     other = unknown.offsets + np.log(_OTHER_HANDICAP) - log_other
     # The next query may be the worst yet. It brings a new plant or, if unknown, a new species.
     masses = (
-        known.weights.astype(np.float64) / (known.plants + 1),
+        group.promised.astype(np.float64) / (known.plants + 1),
         unknown.weights / unknown.weights.sum() * odds / (1 + 1 / group.unknown_species),
     )
     scores = np.concatenate([named, other])
@@ -116,9 +121,12 @@ def _set_thresholds(group: HeldOutGroup, options: Options) -> tuple[float, float
 def _accept_cutoff(group: HeldOutGroup, options: Options) -> float:
     """The lowest probability down to which held-out answers are rarely enough wrong.
 
-    The margin is one more plant that is always wrong, and the accepted plants must be so many
-    that one of them is within the rate.
+    The margin is one more plant, accepted as often as the others and wrong whenever it is. The
+    accepted plants must also be so many that one of them is within the rate.
     """
+    # The next unknown species may be a known one's double. After few, that is too likely.
+    if options.unknown_share / (group.unknown_species + 1) > options.max_error / 2:
+        return NEVER_ACCEPTED
     known, unknown, odds = group.known, group.unknown, prior_odds(options)
     per_known, per_unknown = 1 / known.plants / (1 + odds), odds / unknown.plants / (1 + odds)
     chances = np.exp(np.concatenate([q.first + q.log_known(odds) for q in (known, unknown)]))

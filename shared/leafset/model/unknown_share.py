@@ -93,10 +93,13 @@ def estimate_share(open_set: OpenSet, votes: Votes) -> ShareEstimate:
 @lru_cache(maxsize=64)
 def _usual_chances(group: HeldOutGroup, photos: bool | None) -> tuple[float, float]:
     """The mean chance of known queries and of unknown ones, in one scene if it has enough."""
-    kinds = group.known, group.unknown
-    weights = [kind.weights * ((kind.photo_shares > 0.5) == photos) for kind in kinds]
-    if min(own.sum() for own in weights) < _MIN_PLANTS_PER_SCENE:
-        weights = [kind.weights for kind in kinds]
+    kinds, weights = (group.known, group.unknown), [group.promised, group.unknown.weights]
+    in_scene = [
+        own * ((kind.photo_shares > 0.5) == photos)
+        for kind, own in zip(kinds, weights, strict=True)
+    ]
+    if min(own.sum() for own in in_scene) >= _MIN_PLANTS_PER_SCENE:
+        weights = in_scene
     known, unknown = (
         float(np.average(_chances(kind), weights=own))
         for kind, own in zip(kinds, weights, strict=True)

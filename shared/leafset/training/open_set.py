@@ -40,6 +40,7 @@ def fit_open_set(
             fitting.fit_plants(group, unknown[group] + beside[group])
         groups[group] = HeldOutGroup(
             known=fitting.judge(known[group], group, calibration),
+            promised=np.array([query.promised_weight for query in known[group]], np.float32),
             scores={
                 method: np.array(
                     [query.nonconformity(calibration, method) for query in known[group]], np.float32

@@ -12,7 +12,7 @@ from leafset.model.classifier import Classifier
 from leafset.model.fusion import fuse
 from leafset.model.sets import nonconformity
 from leafset.options import Method
-from leafset.training.support import support_weights
+from leafset.training.support import ALL_THE_WAY, support_weights
 
 UNKNOWN = -1
 """The label of a plant whose species its classifier lacks."""
@@ -46,6 +46,8 @@ class Query:
     plant: HeldOutPlant
     chosen: Ints
     weight: float
+    promised_weight: float
+    """Among the plants that the level is promised for. It may be 0."""
 
     @property
     def leaves(self) -> Floats:
@@ -82,12 +84,13 @@ def _queries(
     plants: Sequence[HeldOutPlant], group: int, rng: np.random.Generator
 ) -> Iterator[Query]:
     plants = [plant for plant in plants if len(plant.log_probabilities) >= group]
-    weights = support_weights(
+    supports = (
         np.array([plant.support for plant in plants]),
         np.array([plant.final_support for plant in plants]),
         np.array([np.bincount(plant.scenes).argmax() for plant in plants]),
     )
-    for plant, weight in zip(plants, weights, strict=True):
+    weights = support_weights(*supports), support_weights(*supports, ALL_THE_WAY)
+    for plant, weight, promised in zip(plants, *weights, strict=True):
         leaves = len(plant.log_probabilities)
         if group == 1:
             choices = list(np.arange(leaves)[:, None])
@@ -96,4 +99,7 @@ def _queries(
             draws = min(_DRAWS_PER_PLANT, 1 + _ENOUGH_QUERIES // len(plants))
             sizes = rng.integers(group, most, 1 if leaves == group else draws, endpoint=True)
             choices = [rng.choice(leaves, size, replace=False) for size in sizes]
-        yield from (Query(plant, chosen, weight / len(choices)) for chosen in choices)
+        yield from (
+            Query(plant, chosen, weight / len(choices), promised / len(choices))
+            for chosen in choices
+        )

@@ -7,12 +7,16 @@ from leafset.arrays import Floats, Ints
 # More plants than this make a species no easier to know.
 _AMPLE = 4
 _MAX_WEIGHT = 2
-# Going all the way would give up on species with one plant, which users will meet all the same.
-_SHARE_OF_THE_WAY = 0.5
+HALF_WAY = 0.5
+"""Keeps some weight for species with one plant, which users will meet all the same."""
+ALL_THE_WAY = 1.0
+"""Stands for just the plants that the level is promised for."""
 
 
-def support_weights(supports: Ints, final_supports: Ints, scenes: Ints) -> Floats:
-    """One weight per held-out plant, from 0.5 to 1.5, with mean 1 in each scene.
+def support_weights(
+    supports: Ints, final_supports: Ints, scenes: Ints, way: float = HALF_WAY
+) -> Floats:
+    """One weight per held-out plant, within `way` of 1, with mean 1 in each scene.
 
     A plant's support is how many plants its species was learned from. Holding it out lowers that,
     and so makes it harder than a new plant is for the final model. The weights move each support's
@@ -22,7 +26,7 @@ def support_weights(supports: Ints, final_supports: Ints, scenes: Ints) -> Float
     for scene in np.unique(scenes):
         own = scenes == scene
         matched = _matched(*np.minimum([supports[own], final_supports[own]], _AMPLE))
-        weights[own] += _SHARE_OF_THE_WAY * (matched - 1)
+        weights[own] += way * (matched - 1)
     return weights
 
 

@@ -38,14 +38,15 @@ def labelled_leaves(collection: Collection, notices: list[Notice]) -> list[Leaf]
     if bare := [leaf.path for leaf in collection.leaves if not leaf.species]:
         message = f"skipped {counted(len(bare), 'image')} with no species: {listed(bare)}"
         notices.append(Notice("unlabelled", message))
-    return leaves
+    if not (sure := _surely_named(leaves, notices)):
+        raise DatasetError("no_labels", f"no image has a sure name: {notices[-1].message}")
+    return sure
 
 
 def classify(
     leaves: Sequence[Leaf], synonyms: Synonyms, notices: list[Notice], *, keep_genera: bool
 ) -> list[Specimen]:
     """Spellings of one name become one class, under the commonest of them."""
-    leaves = _surely_named(leaves, notices)
     names = [synonyms.accepted(leaf.species or "") for leaf in leaves]
     # A hybrid that is written with a plain x gets its name back that way.
     plain = {name.key for name, leaf in zip(names, leaves, strict=True) if _has_plain_x(leaf)}
@@ -95,7 +96,7 @@ def _has_plain_x(leaf: Leaf) -> bool:
 
 
 def _surely_named(leaves: Sequence[Leaf], notices: list[Notice]) -> list[Leaf]:
-    """A model should not learn from a name that its own author doubted."""
+    """A name that its own author doubted should neither teach a model nor judge it."""
     sure: list[Leaf] = []
     skipped: Counter[str] = Counter()
     for leaf in leaves:

@@ -128,10 +128,20 @@ def test_a_model_without_the_statistics_reviews_everything(species, recipe):
     assert NO_STATISTICS in result.review_reasons
 
 
-def test_without_plant_ids_nothing_is_accepted():
+def test_without_plant_ids_nothing_is_accepted_and_no_share_is_estimated():
     small = flora(species=5)
     model = small.fit(without_plant_ids(small.collect(4, 3))).model
     assert "not_calibrated" in reasons(model, list(map(model.weigh, small.plant(0, 3))))
+    assert model.estimate_unknown_share(Votes.of([0.5] * 50)) is None
+
+
+def test_few_species_support_no_acceptance_where_many_plants_are_unknown():
+    """Five easy species say little about how like them the next one is."""
+    small = flora(species=5, plant_spread=0.3)
+    model = small.fit(small.collect(12, 1)).model
+    leaves = [model.weigh(small.plant(0, 1)[0])]
+    assert reasons(model, leaves, unknown_share=0.05) == []
+    assert reasons(model, leaves, unknown_share=0.33) == ["too_few_plants"]
 
 
 def test_the_statistics_survive_the_model_file_and_stored_evidence():

@@ -19,6 +19,7 @@ def pack_open_set(open_set: OpenSet) -> Tensors:
         if number > 1:
             arrays[f"novelty.{number}"] = open_set.detector.plant_weights[number]
         arrays[f"unknown.{number}.species"] = np.array([group.unknown_species], np.float32)
+        arrays[f"known.{number}.promised"] = group.promised
         for method in METHODS:
             arrays[f"known.{number}.{method}"] = group.scores[method]
         for kind, queries in (("known", group.known), ("unknown", group.unknown)):
@@ -40,8 +41,11 @@ def unpack_open_set(tensors: Tensors) -> OpenSet:
         known = queries(f"known.{number}")
         scores = {each: read(f"known.{number}.{each}", len(known.weights)) for each in METHODS}
         (species,) = read(f"unknown.{number}.species", 1)
-        require(species >= 1)
-        groups[number] = HeldOutGroup(known, scores, queries(f"unknown.{number}"), int(species))
+        promised = read(f"known.{number}.promised", len(known.weights))
+        require(species >= 1 and promised.sum() > 0 and np.all(promised >= 0))
+        groups[number] = HeldOutGroup(
+            known, promised, scores, queries(f"unknown.{number}"), int(species)
+        )
     plant_weights = {n: read(f"novelty.{n}", len(PLANT_SIGNS)) for n in groups if n > 1}
     require("contrast.means" in tensors)
     return OpenSet(NoveltyDetector(read("novelty.1", 2, len(LEAF_SIGNS)), plant_weights), groups)
