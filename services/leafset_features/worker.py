@@ -36,7 +36,14 @@ _KNOWN_FEATURES = (
     )
     .limit(1)
 )
-_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "options", "marks"])
+# Most images are new. Learning that with the claim saves a query for each, which took a tenth of
+# this process's CPU. It is text because SQLAlchemy names no tables in SQLite's RETURNING clause.
+_SEEN_BEFORE = sa.literal_column(
+    "EXISTS (SELECT 1 FROM leaves AS earlier WHERE earlier.client_id = leaves.client_id"
+    " AND earlier.digest = leaves.digest AND earlier.features_key IS NOT NULL)",
+    sa.Boolean,
+).label("seen_before")
+_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "options", "marks"], _SEEN_BEFORE)
 
 
 def create_worker(deployment: Deployment) -> Worker:
@@ -67,7 +74,8 @@ class FeatureSlot:
         background = Options(**leaf.options).background
         key = hashlib.sha256(repr((spec.key, background, marks)).encode()).hexdigest()[:24]
         image = StoredImage(leaf.client_id, leaf.digest)
-        if known := self._deployment.database.read(_KNOWN_FEATURES, {**vars(image), "key": key}):
+        wanted = {**vars(image), "key": key}
+        if leaf.seen_before and (known := self._deployment.database.read(_KNOWN_FEATURES, wanted)):
             features = known[0].features
         else:
             self._load(spec)

@@ -20,6 +20,7 @@ from leafset_platform.errors import Outage
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Parameters: TypeAlias = Mapping[str, object]
 
+_NAMED_LOCK = sa.select(sa.func.pg_advisory_xact_lock(sa.bindparam("key", type_=sa.BigInteger)))
 # With so little memory, these rows spill to a temporary file beside the tables.
 _SPILL = ("SET LOCAL work_mem = '64kB'", "SELECT count(*) FROM generate_series(1, 20000)")
 
@@ -70,8 +71,7 @@ class Database:
             # SQLite has no row locks. IMMEDIATE takes its one write lock, which covers them all.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
             if exclusive and not self._is_sqlite:
-                key = sa.literal(zlib.crc32(exclusive.encode()), sa.BigInteger)
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+                connection.execute(_NAMED_LOCK, {"key": zlib.crc32(exclusive.encode())})
             yield connection
 
     def upsert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:

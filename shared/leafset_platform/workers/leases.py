@@ -69,11 +69,9 @@ class Leases:
 
     def renew(self) -> None:
         for lease in list(self._held.values()):
-            # A locked row is left for the next heartbeat, so that it holds up no other lease.
-            rows = in_lock_order(lease.table, lease.held, skip_locked=True)
-            self._database.write(
-                lease.table.update().where(rows).values(due=Clock() + self._seconds)
-            )
+            ids = [row.id for row in lease.rows]
+            terms = {"ids": ids, "token": lease.token, "seconds": self._seconds}
+            self._database.write(_renewing(lease.table), terms)
 
     def commit(self, lease: Lease, changes: Mapping[str, Changes], due_in: float = 0) -> None:
         """Changes the rows with these ids if they are still held, and lets go. Safe to repeat."""
@@ -83,6 +81,13 @@ class Leases:
             alike[frozenset(values)].append({**values, **terms, "row_id": row_id})
         for rows in alike.values():
             self._database.write(_committing(lease.table), rows)
+
+
+@cache
+def _renewing(table: sa.Table) -> sa.Update:
+    held = table.c.id.in_(sa.bindparam("ids")) & (table.c.lease == sa.bindparam("token"))
+    # A locked row is left for the next heartbeat, so that it holds up no other lease.
+    return table.update().where(in_lock_order(table, held, skip_locked=True)).values(due=_LATER)
 
 
 @cache

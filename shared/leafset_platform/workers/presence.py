@@ -1,5 +1,7 @@
 """Which workers are alive, for readiness and metrics."""
 
+from functools import cache
+
 import sqlalchemy as sa
 
 from leafset_platform.db.database import Clock, Database
@@ -8,9 +10,7 @@ from leafset_platform.queue.names import Service
 
 
 def report_alive(database: Database, worker_id: str, service: Service, seconds: float) -> None:
-    until = {"alive_until": Clock() + seconds}
-    row = database.upsert(workers).values(id=worker_id, service=service, **until)
-    database.write(row.on_conflict_do_update(index_elements=[workers.c.id], set_=until))
+    database.write(_reporting(database), {"id": worker_id, "service": service, "seconds": seconds})
 
 
 def report_gone(database: Database, worker_id: str) -> None:
@@ -24,3 +24,10 @@ def count_workers(database: Database) -> dict[str, int]:
         .group_by(workers.c.service)
     )
     return {row.service: row.live for row in database.read(query)}
+
+
+@cache
+def _reporting(database: Database) -> sa.Executable:
+    until = {"alive_until": Clock() + sa.bindparam("seconds", type_=sa.Double)}
+    row = database.upsert(workers).values(until)
+    return row.on_conflict_do_update(index_elements=[workers.c.id], set_=until)
