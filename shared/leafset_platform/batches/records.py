@@ -94,11 +94,12 @@ def count_batch(
 ) -> Batch:
     """Without `models`, the unknown share is not estimated."""
     stored = Options(**row.options)
-    options, standing = stored.changed(**changes), Standing()
+    options, query = stored.changed(**changes), _STORED_COUNTS
     if models and changes:
-        standing = standing_with(changes, [Cohort(sa.true(), models.load(row.model_id), stored)])
+        cohort = Cohort(sa.true(), models.load(row.model_id), stored)
+        query = _counts(standing_with(changes, [cohort]))
     # Counted after the row was read, so the counts of a batch that is done are complete.
-    counts = connection.execute(_counts(standing, row.id)).one()
+    counts = connection.execute(query, {"batch_id": row.id}).one()
     estimate = None
     if models and counts.votes:
         # A batch can be read, and can end, while its model's file is out of reach.
@@ -123,7 +124,7 @@ def count_batch(
     return Batch.model_validate(row._asdict() | options.model_dump() | derived)
 
 
-def _counts(standing: Standing, batch_id: str) -> sa.Executable:
+def _counts(standing: Standing) -> sa.Executable:
     counted = {
         **{status: plants.c.status == status for status in ("done", "cancelled")},
         "all_failed": plants.c.status == "failed",
@@ -139,7 +140,11 @@ def _counts(standing: Standing, batch_id: str) -> sa.Executable:
         sa.func.count(vote).label("votes"),
         sa.func.sum(vote).label("vote_total"),
         sa.func.sum(vote * vote).label("vote_squares"),
-    ).where(plants.c.batch_id == batch_id, ~plants.c.deleted)
+    ).where(plants.c.batch_id == sa.bindparam("batch_id"), ~plants.c.deleted)
+
+
+# Built once, as clients poll it.
+_STORED_COUNTS = _counts(Standing())
 
 
 def owned_by(client_id: str) -> sa.ColumnElement[bool]:
