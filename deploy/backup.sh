@@ -41,20 +41,42 @@ saved_clients() {
     awk '/^\\\.$/ { rows = 0 } rows { print $1 } /^COPY / { rows = 1 }' | sort
 }
 
-# A batch's zip may be several blobs, so it is listed by the batch's id.
 saved_files() {
-  (cd "$1" && find ./*blobs -type f ! -name '*.manifest') |
-    cut -d / -f 3- | sed -E 's|^(batches/[0-9a-f]+).*|\1|' | sort -u
+  (cd "$1" && find ./*blobs -type f) | cut -d / -f 3- | sort -u
 }
 
+# The names follow leafset_platform/storage. Release 0.1.0 kept a zip in one part, and a place as a list.
 needed_files() {
   query "
+    WITH live AS (
+      SELECT leaves.client_id, digest, entry FROM leaves JOIN plants ON plants.id = plant_id
+      WHERE digest IS NOT NULL AND NOT leaves.deleted AND NOT plants.deleted
+    ), zip_ranges (batch_id, part_bytes, start, length) AS (
+      SELECT entry->>'batch_id', (entry->>'part_bytes')::bigint,
+             (entry#>>'{place,start}')::bigint, (entry#>>'{place,length}')::bigint
+      FROM live WHERE entry IS NOT NULL
+      UNION ALL
+      SELECT id, (to_json(batches)->>'part_bytes')::bigint, 0, size
+      FROM batches WHERE NOT sealed AND NOT deleted
+    )
     SELECT 'models/' || id FROM models
     UNION
-    SELECT CASE WHEN entry IS NULL THEN 'images/' || leaves.client_id || '/' || digest
-                ELSE 'batches/' || batch_id END
-    FROM leaves JOIN plants ON plants.id = plant_id
-    WHERE digest IS NOT NULL AND NOT leaves.deleted AND NOT plants.deleted" | sort
+    SELECT 'images/' || client_id || '/' || digest FROM live WHERE entry IS NULL
+    UNION
+    SELECT 'batches/' || batch_id || '.zip' || CASE WHEN part > 0 THEN '.' || part ELSE '' END
+    FROM zip_ranges, generate_series(
+      coalesce(start / part_bytes, 0), coalesce((start + length - 1) / part_bytes, 0)
+    ) AS part" | sort
+}
+
+# A saved zip may hold images that were deleted since. The service then wipes them again.
+forget_wipes() {
+  local wipes
+  wipes=$(query "SELECT count(*) FROM pg_attribute
+                 WHERE attrelid = to_regclass('batches') AND attname = 'wiped_bytes'")
+  [[ $wipes == 0 ]] ||
+    query "UPDATE batches SET wiped_bytes = NULL, archive_stale = true
+           WHERE wiped_bytes IS NOT NULL" >/dev/null
 }
 
 lock() {
@@ -124,6 +146,10 @@ save() {
     rm -rf "$draft"
   done
   echo "Saved to $name." >&2
+  if [[ -f $folder/records.dump ]]; then
+    echo "warning: records.dump and blobs in $folder are an earlier save that is no longer" \
+      "renewed; use the dated saves, and remove those two when you can spare them" >&2
+  fi
 }
 
 restore_files() {
@@ -174,4 +200,5 @@ else
   restore_files --checksum
   pg_restore --single-transaction --no-owner --no-privileges --dbname="$database" "$last/records.dump"
 fi
+forget_wipes
 echo "Restored from $last." >&2

@@ -1,15 +1,20 @@
 """deploy/backup.sh on a real database and bucket, with no service running."""
 
+import random
 import shutil
 
 import psycopg
 import pytest
 
+from leafset_aggregation.archives import collect_stale_archives
+from leafset_platform.db.tables import leaves
 from leafset_platform.provisioning import provision
+from leafset_platform.storage.archives import PART_BYTES
 from leafset_platform.storage.blobs import read_blob, write_blob
 from tests.released.comparing import RELEASES
 from tests.released.loading import load_as_released
 from tests.support.backups import BACKUP, backup_environment, contents, refusal, succeed
+from tests.support.batches import set_batch, store_batch, unpack
 from tests.support.processes import Process, eventually
 from tests.support.service import connect_to
 
@@ -111,5 +116,39 @@ def test_a_folder_with_one_undated_save_is_protected_and_restored(servers, live,
     assert "another deployment" in refusal(migrated(servers.new_namespace()), "save", folder)
     restored = servers.new_namespace()
     succeed(restored, "restore", folder)
-    succeed(restored, "save", folder)
+    assert "no longer renewed" in succeed(restored, "save", folder)
     assert before.items() < contents(folder).items()
+
+
+def test_a_deployment_that_is_not_yet_upgraded_is_saved_and_restored(servers, tmp_path):
+    old = servers.new_namespace()
+    load_as_released(RELEASES[0] / "data", connect_to(old))
+    assert "warning" not in succeed(old, "save", tmp_path)
+    connect_to(old).blobs.remove(first_blob(old, "batches").replace(".manifest", ".zip"))
+    assert "lacks 1 of" in refusal(old, "save", tmp_path)
+    succeed(old, "restore-files", tmp_path)
+    succeed(servers.new_namespace(), "restore", tmp_path)
+
+
+def test_each_part_of_a_zip_counts_and_a_deleted_image_stays_deleted(live, tmp_path):
+    deployment, noise = connect_to(live), random.Random(0).randbytes
+    private = noise(1000)
+    batch = store_batch(deployment, {"large.jpg": noise(PART_BYTES), "private.jpg": private})
+    second_part = f"batches/{batch.id}.zip.1"
+    succeed(live, "save", tmp_path)
+
+    def lose_and_copy_back():
+        deployment.blobs.remove(second_part)
+        assert "lacks 1 of" in refusal(live, "save", tmp_path)
+        succeed(live, "restore-files", tmp_path)
+        assert private in read_blob(deployment.blobs, second_part)
+
+    lose_and_copy_back()
+    assert unpack(deployment, batch).sealed
+    deleted = leaves.update().where(leaves.c.filename == "private.jpg").values(deleted=True)
+    deployment.database.write(deleted)
+    set_batch(deployment, batch, archive_stale=True)
+    collect_stale_archives(deployment)
+    lose_and_copy_back()
+    collect_stale_archives(deployment)
+    assert private not in read_blob(deployment.blobs, second_part)
