@@ -15,9 +15,9 @@ DESTINATION = Path(__file__).parents[1] / "docs" / "screenshot.png"
 
 def main() -> None:
     chromium = find_chromium() or sys.exit(MISSING)
-    leaf = draw_leaf("ovate", plant=2, size=(900, 860), angle=24).encode()
+    leaf = draw_leaf("cordate", size=(900, 860), angle=24).encode()
     with run_embedded() as service, run_chromium(chromium) as browser:
-        page = browser.new_page(viewport={"width": 1200, "height": 790})
+        page = browser.new_page(viewport={"width": 1200, "height": 900})
         page.goto(service.url)
         page.locator("input[multiple]").set_input_files(
             {"name": "drawn-leaf.jpg", "mimeType": "image/jpeg", "buffer": leaf}
