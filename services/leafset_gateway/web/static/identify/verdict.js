@@ -36,10 +36,7 @@ export function cautions({ result, name_check }) {
   const said = [...SAID_ELSEWHERE, ...(result.calibrated ? [] : CALIBRATION_CODES)];
   if (!result.unfamiliar) said.push(...result.review_reasons.map(({ code }) => code));
   const warnings = result.warnings.filter(({ code }) => !said.includes(code));
-  const lines = warnings.map(({ code, message }) =>
-    // The message of a failed leaf starts with its file's name, whose case must stay.
-    el("p", code === "leaf_failed" ? `Left out: ${message}` : sentence(message)),
-  );
+  const lines = warnings.map(({ message }) => el("p", sentence(message)));
   return [name_check && labelCheck(name_check), lines.length > 0 && notice("caution", null, lines)];
 }
 
@@ -126,7 +123,7 @@ function promise(result, model) {
     `(the list below) holds the right answer for about ${frequency(confidence)} plants`,
     scope,
     lone > 0 &&
-      ` This leaves out ${counted(lone, "species", "species")} with only one training plant.`,
+      ` The promise leaves out ${counted(lone, "species", "species")} with only one training plant.`,
   );
 }
 
