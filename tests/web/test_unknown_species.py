@@ -23,12 +23,13 @@ from tests.support.zips import zip_bytes
 
 
 def test_another_species_is_an_entry_and_the_decision_follows_the_options(page, api):
-    identify_on(page, api, {"willow.jpg": drawn("lanceolate", leaf=4)})
+    plant = identify_on(page, api, {"willow.jpg": drawn("lanceolate", leaf=4)})
     expect(page.get_by_role("group", name="Level")).to_have_accessible_description(
         "How often the set should hold the right answer. Higher makes it longer."
     )
     page.get_by_text("Unknown share 10%, error rate 5%").click()
-    expect(page.locator(".decision")).to_contain_text("Too few held-out plants")
+    (reason,) = plant["result"]["review_reasons"]
+    expect(page.locator(".decision")).to_contain_text(reason["message"])
     set_option(page, "Error rate", 50)
     expect(page.locator(".decision")).to_contain_text("Accepted as Salix picta")
     expect(page.locator(".decision")).to_contain_text("Only the first name is accepted")
