@@ -23,7 +23,7 @@ FEWEST_PLANTS = 10
 _MIN_PLANTS_PER_SCENE = 20
 _LEAST_GAP = 0.05
 _NORMAL_95 = 1.96
-_WELL_ABOVE = 0.05
+_WELL_ABOVE = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class ShareEstimate:
 
     def warning(self, assumed: float) -> Notice | None:
         low, high = self.interval
-        if low <= assumed or self.share < assumed + _WELL_ABOVE:
+        # One standard error is enough, as a missed warning costs more than a needless one.
+        error = max(high - self.share, self.share - low) / _NORMAL_95
+        if self.share - assumed < max(error, _WELL_ABOVE):
             return None
         return Notice(
             "unknown_share_too_low",

@@ -7,7 +7,7 @@ import pytest
 
 from leafset.model.evidence import Evidence
 from leafset.model.file import model_from_bytes, model_to_bytes
-from leafset.model.unknown_share import Votes
+from leafset.model.unknown_share import ShareEstimate, Votes
 from leafset.options import METHODS, Options
 from leafset.results import NO_STATISTICS
 from tests.support.simulation import without_plant_ids
@@ -77,6 +77,14 @@ def test_the_share_is_estimated_from_the_images_alone(share):
     assert low <= share <= high < low + 0.3
     assert (estimate.warning(0.1) is not None) == (share > 0)
     assert trained().estimate_unknown_share(Votes.of(votes[:9])) is None
+
+
+@pytest.mark.parametrize(
+    ("share", "interval", "warns"),
+    [(0.3, (0.05, 0.55), True), (0.3, (0, 0.9), False), (0.17, (0.15, 0.19), False)],
+)
+def test_the_warning_needs_a_share_that_is_well_above_the_one_assumed(share, interval, warns):
+    assert (ShareEstimate(share, interval).warning(0.1) is not None) == warns
 
 
 @pytest.mark.parametrize("share", [0, 0.02, 0.5, 0.9])
