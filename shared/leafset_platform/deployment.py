@@ -44,6 +44,11 @@ class Deployment:
         if self.reserve:
             self.reserve.require_room("database")
 
+    def make_room(self) -> None:
+        """Call it before deleting, which takes some room in SQLite before it frees any."""
+        if self.reserve:
+            self.reserve.give_way(urgently=True)
+
     @classmethod
     def embedded(cls, settings: Settings, data_dir: Path) -> "Deployment":
         try:
@@ -53,7 +58,7 @@ class Deployment:
                 "invalid_setting", f"cannot keep data in {data_dir}: {error.strerror}"
             ) from None
         engine, reserve = sqlite_engine(data_dir / DATABASE_FILE), Reserve(data_dir)
-        reserve.give_way(starting=True)
+        reserve.give_way(urgently=True)
         sa.event.listen(engine, "checkout", lambda *_: reserve.give_way())
         return cls(
             settings,

@@ -79,6 +79,9 @@ def test_a_plant_of_a_batch_is_deleted_on_a_full_disk():
         size = sum(map(len, stored()))
         for name, free in (("3.jpg", 13_000_000), ("12.jpg", 0)):
             disk.fill(leave=free)
+            # The program that filled the disk also takes what the service gives up meanwhile.
+            assert api.get(url).status_code == 200
+            disk.fill(leave=free)
             assert api.delete(f"{IDENTIFICATIONS}/{plants.pop(name)}").status_code == 204
             trace = files.pop(name)[500_000:500_032]
             eventually(lambda trace=trace: not any(trace in blob for blob in stored()), "the wipe")

@@ -55,7 +55,7 @@ class HeldOutGroup:
     promised: Floats
     """Their weights without species that have one plant, for which the level is not promised.
 
-    The error rate is promised for all plants, so decisions use the queries' own weights.
+    Decisions keep the queries' own weights, as wrong answers for such species count too.
     """
     scores: Mapping[Method, Floats]
     """The true species' nonconformity in each known query."""

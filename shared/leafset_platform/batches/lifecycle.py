@@ -200,6 +200,7 @@ def end_batch(
 
 
 def delete_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
+    deployment.make_room()
     with deployment.database.transaction() as connection:
         _lock(connection, client_id, batch_id)
         delete_batches(connection, batches.c.id == batch_id)

@@ -151,6 +151,7 @@ def mark_leaf(
 def remove_leaf(
     deployment: Deployment, client_id: str, plant_id: str, leaf_id: str, request_id: str
 ) -> None:
+    deployment.make_room()
     with deployment.database.transaction() as connection:
         _lock(connection, client_id, plant_id)
         _revise(connection, plant_id, request_id)
@@ -162,6 +163,7 @@ def remove_leaf(
 
 
 def delete_plant(deployment: Deployment, client_id: str, plant_id: str) -> None:
+    deployment.make_room()
     with deployment.database.transaction() as connection:
         if not delete_plants(connection, plants.c.id == plant_id, plants.c.client_id == client_id):
             raise plant_not_found()

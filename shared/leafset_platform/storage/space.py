@@ -38,15 +38,17 @@ class Reserve:
                 # Zeros would take no room on a file system that compresses.
                 file.writelines(os.urandom(_BLOCK) for _ in range(missing // _BLOCK))
 
-    def give_way(self, *, starting: bool = False) -> None:
-        """If the disk is nearly full. A part always stays, as SQLite needs room to open again."""
+    def give_way(self, *, urgently: bool = False) -> None:
+        """Half of it, if the disk is nearly full.
+
+        A program that is still writing takes that too, so the rest is kept for deleting and for
+        starting, which ask `urgently` and get half of what is left.
+        """
         with suppress(OSError):
-            if (free := self._free()) >= self._size:
-                return
-            if (held := self._held()) > self._size // 4:
-                os.truncate(self._file, self._size // 4)
-            elif starting and free < held // 2:
-                os.truncate(self._file, held // 2)
+            if self._free() < self._size and self._held() > self._size // 2:
+                os.truncate(self._file, self._size // 2)
+            if urgently and self._free() < (part := self._held() // 2):
+                os.truncate(self._file, part)
 
     def _free(self) -> int:
         return shutil.disk_usage(self._folder).free
