@@ -25,7 +25,9 @@ def on_new_plants(model, flora, level, method="ranked", leaves=1):
     hits, sizes = [], []
     for index in np.arange(800) % flora.species:
         evidence = [model.weigh(leaf) for leaf in flora.plant(index, leaves)]
-        species = model.conclude(evidence, Options(confidence=level, method=method)).result.species
+        species = model.conclude(
+            evidence, Options(confidence=level, method=method, unknown_share=0)
+        ).result.species
         hits.append(flora.name(index) in species)
         sizes.append(len(species))
     return np.mean(hits), np.mean(sizes)
@@ -61,7 +63,7 @@ def test_the_level_holds_closely_where_many_species_have_few_plants():
     hits = [
         flora.name(index)
         in model.conclude(
-            [model.weigh(flora.plant(index, 1)[0])], Options(confidence=0.9)
+            [model.weigh(flora.plant(index, 1)[0])], Options(confidence=0.9, unknown_share=0)
         ).result.species
         for index in np.repeat(np.arange(90), np.multiply(counts, 6))
     ]
@@ -87,7 +89,10 @@ def test_the_harder_scene_is_given_part_of_the_easier_ones_margin():
         assert stored.threshold_offset == (
             cluttered if leaf.framing == Framing.CLUTTERED else isolated
         )
-        return flora.name(index) in model.conclude([stored], Options(confidence=0.9)).result.species
+        return (
+            flora.name(index)
+            in model.conclude([stored], Options(confidence=0.9, unknown_share=0)).result.species
+        )
 
     scans = [(flora.plant(index, 1)[0], index) for index in np.arange(500) % 20]
     both = scans + [(photographed(leaf), index) for leaf, index in scans]
@@ -99,7 +104,7 @@ def test_large_data_choose_settings_on_a_part_and_calibrate_on_all(monkeypatch, 
     monkeypatch.setattr(blend, "_MOST_PAIRS", 5000)
     flora, steps = new_plants(), []
     fitted = flora.fit(collection, progress=lambda *step: steps.append(step))
-    assert steps[-1] == (len(steps), len(steps)) == (19, 19)
+    assert steps[-1] == (len(steps), len(steps)) == (25, 25)
     assert fitted.model.calibration.plants == 160
     assert not np.isnan(fitted.held_out).any()
     assert on_new_plants(fitted.model, flora, 0.95)[0] >= 0.925
@@ -161,7 +166,7 @@ def test_species_with_one_plant_are_learned_but_left_out_of_calibration():
     assert np.isnan(fit.held_out[:3]).all()
     assert [flora.name(index) for index in fit.held_out[3:].argmax(axis=1)] == [*leaves.labels[3:]]
     result = fit.model.conclude(
-        [fit.model.weigh(flora.plant(0, 1)[0])], Options(confidence=0.9)
+        [fit.model.weigh(flora.plant(0, 1)[0])], Options(confidence=0.9, unknown_share=0)
     ).result
     assert result.species[0] == flora.name(0)
 
