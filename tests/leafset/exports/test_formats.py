@@ -159,6 +159,35 @@ def test_private_coordinates_are_never_published(tmp_path):
     assert "coordinateUncertaintyInMeters" not in one_occurrence(tmp_path, columns)[0]
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        *({header: "43.01"} for header in ("lng_private", "GPS (restricted)", "latitude_real")),
+        *({header: "43.01"} for header in ("obs.private_latitude", "Lat (do not publish)")),
+        *({header: "43.01"} for header in ("Exact grid ref", "TRUELATITUDE", "unblurred_lat")),
+        {"decimalLatitude": "43.01", "locality": "at 43.01", "localitySecurity": "1"},
+        {"latitude": "43.01", "Sensitive": "Yes"},
+        {"latitude": "43.01", "place_guess": "43.01", "geoprivacy": "open | private"},
+        {"latitude": "43.01", "private_latitude": "43.01"},
+        {"verbatimLatitude": "43.01", "raw_decimalLatitude": "43.01", "geoprivacy": "obscured"},
+        {"dynamicProperties": '{"dbh": 3, "privateLatitude": 43.01}'},
+        {"dynamicProperties": "private_latitude=43.01"},
+    ],
+)
+def test_a_private_place_is_withheld_however_it_is_marked(tmp_path, columns):
+    assert "43.01" not in str(one_occurrence(tmp_path, columns))
+
+
+def test_a_public_place_is_kept(tmp_path):
+    own = {"localitySecurity": "0", "Real Latin name": "a", "Frost sensitive": "b", "UTM": "31T"}
+    place = {"decimalLatitude": "43.01", "verbatimLatitude": "43 N", "locality": "private wood"}
+    occurrence, _ = one_occurrence(
+        tmp_path, own | place | {"Private notes": "by the gate", "private_lat": "NA"}
+    )
+    assert place.items() <= occurrence.items() and "informationWithheld" not in occurrence
+    assert json.loads(occurrence["dynamicProperties"]) == {"columns": own}
+
+
 def test_every_darwin_core_column_keeps_its_term(tmp_path):
     columns = {
         **{"scientificName": "Olea europaea", "identificationQualifier": "cf.", "class": "Mag"},

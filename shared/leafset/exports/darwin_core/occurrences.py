@@ -9,13 +9,8 @@ from leafset.datasets.manifests.columns import name_layout
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.exports.darwin_core import identifications
 from leafset.exports.darwin_core.identifications import ANY_PLANT, Record, by_machine, by_person
-from leafset.exports.darwin_core.terms import (
-    IDENTIFICATION_TERMS,
-    TAXON_TERMS,
-    headers_by_term,
-    publishable,
-    terms_about_privacy,
-)
+from leafset.exports.darwin_core.privacy import publishable, terms_about_privacy
+from leafset.exports.darwin_core.terms import IDENTIFICATION_TERMS, TAXON_TERMS, headers_by_term
 from leafset.names import parse_name
 from leafset.outcome import PlantOutcome
 

@@ -1,7 +1,6 @@
 """Darwin Core's terms, and which of a user's columns are which."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from leafset.datasets.manifests.columns import header_key
 
@@ -73,15 +72,6 @@ _ALIASES = {
     "observedon": "eventDate",
     "userlogin": "recordedBy",
 }
-_PRIVATE = re.compile(
-    r"(private|sensitive|secret|confidential|unobscured).+"
-    r"|(true|exact|precise|real|actual|hidden)(decimal)?(lat|lon|lng|coord|locat|local|gps).*"
-    r"|.*(lat|latitude|lon|long|longitude|coordinates|location|locality)"
-    r"(private|sensitive|secret|confidential|unobscured|true|exact|precise)"
-)
-_PLACE_TERMS = _terms("""
-    decimalLatitude decimalLongitude verbatimLatitude verbatimLongitude verbatimCoordinates
-    footprintWKT coordinateUncertaintyInMeters""")
 
 
 def term_uri(term: str) -> str:
@@ -98,39 +88,3 @@ def headers_by_term(columns: Sequence[str]) -> dict[str, str]:
         if key in _TERM_BY_KEY and (is_darwin_core or key not in _EVERYDAY_WORDS):
             headers[_TERM_BY_KEY[key]] = header
     return dict(sorted(headers.items(), key=lambda pair: columns.index(pair[1])))
-
-
-def terms_about_privacy(columns: Sequence[str]) -> list[str]:
-    """The terms that `publishable` may add."""
-    keys = set(map(header_key, columns))
-    hides = any(key.endswith(("geoprivacy", "obscured")) or _PRIVATE.fullmatch(key) for key in keys)
-    is_measured = any(key.endswith("positionalaccuracy") for key in keys)
-    return ["coordinateUncertaintyInMeters"] * is_measured + ["informationWithheld"] * hides
-
-
-def publishable(
-    columns: Mapping[str, str], headers: Mapping[str, str]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """A plant's values by term, and its other values by header, without what is private.
-
-    iNaturalist's exports hold the true place of a rare plant beside the obscured one.
-    """
-    filled = {header: value for header, value in columns.items() if value}
-    by_key = {header_key(header): value for header, value in filled.items()}
-    private = {header for header in filled if _PRIVATE.fullmatch(header_key(header))}
-    privacy = {by_key.get(key, "").lower() for key in ("geoprivacy", "taxongeoprivacy")}
-    is_obscured = by_key.get("coordinatesobscured", "").lower() in ("true", "1", "yes") or bool(
-        privacy & {"obscured", "private"} or {"privatelatitude"} & by_key.keys()
-    )
-    terms = {term: filled[header] for term, header in headers.items() if header in filled}
-    # The accuracy of the true point would make the obscured one look exact.
-    accuracy = by_key.get("publicpositionalaccuracy")
-    if accuracy := accuracy or (None if is_obscured else by_key.get("positionalaccuracy")):
-        terms.setdefault("coordinateUncertaintyInMeters", accuracy)
-    if "private" in privacy:
-        terms = {term: value for term, value in terms.items() if term not in _PLACE_TERMS}
-    if is_obscured:
-        terms.setdefault("informationWithheld", "The exact coordinates are withheld.")
-        private |= {header for header in filled if header_key(header) == "positionalaccuracy"}
-    used = private.union(headers.values())
-    return terms, {header: value for header, value in filled.items() if header not in used}
