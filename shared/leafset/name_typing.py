@@ -3,11 +3,17 @@
 import re
 
 _DOUBT = re.compile(
-    r"\(?\?+\)?|(?:\b(?:sp\.? )|\()?(?<![^\s(_])"
-    r"(?P<word>cf|cfr|aff|nr|near|prob|probably|possibly)(?:\.\)?|\)|(?![^\s_]))(?![\s_]*\d)",
+    r"\(?[?\uff1f]+\)?|(?:\b(?:(?:vel|ex|sp\.?) ){1,2}|\()?(?<![^\s(_])"
+    r"(?P<word>c\.?f|cfr|conf|aff|nr|prob|poss|near|probably|possibly|perhaps|maybe|likely"
+    r"|uncertain|doubtful|tentative)(?:\.\)?|\)|(?![^\s_]))(?![\s_]*\d)",
     re.IGNORECASE,
 )
-_CULTIVAR = re.compile(r"""\s(?:['"‘’“](?P<quoted>.+)['"’”]|cv\.?\s+(?P<bare>.+))""")  # noqa: RUF001
+_CULTIVAR = re.compile(r"""\s(?:(?:cv\.?\s+)?['"‘’“](?P<quoted>.+)['"’”]|cv\.?\s+(?P<bare>.+))""")  # noqa: RUF001
+_ITALICS = re.compile(r"</?(?:i|em)>|\*", re.IGNORECASE)
+_LEADING_FAMILY = re.compile(r"^(?i:[a-z]+aceae)[:,]? (?=[A-Z][a-z]+ (?:[x×] )?[a-z-]{4,}(?: |$))")
+_EPITHET_SET_OFF = re.compile(
+    r"^([A-Z][a-z]+)(?:,| L\.)? \[?(?!sensu|emend|auct)([a-z-]{4,})\]?(?= |$)"
+)
 _HYBRID_SIGN = re.compile(r"[×✕✖]|(?<!\S)[xX](?=\s)")
 _WORD = r"[^\W\d_]{2,}(?:-[^\W\d_]+)*(?![^\s(])"
 _FIRST_WORDS = re.compile(
@@ -33,14 +39,24 @@ def split_doubt(label: str) -> tuple[str, str | None]:
     found = _DOUBT.search(label)
     if found is None:
         return label, None
-    word = (found["word"] or "?").lower()
-    qualifier = word if word in ("?", "near", "probably", "possibly") else f"{word}."
+    word = (found["word"] or "?").lower().replace(".", "")
+    qualifier = f"{word}." if word in ("cf", "cfr", "conf", "aff", "nr", "prob", "poss") else word
     return " ".join(_DOUBT.sub(" ", label).split()), qualifier
 
 
 def split_cultivar(label: str) -> tuple[str, str | None]:
     found = _CULTIVAR.search(label)
     return _CULTIVAR.sub("", label), found and (found["quoted"] or found["bare"])
+
+
+def without_layout(label: str) -> str:
+    """Without italics, a family in front, or a comma or brackets that set the epithet off."""
+    label = " ".join(_ITALICS.sub("", label).replace("_", " ").split())
+    return _EPITHET_SET_OFF.sub(r"\1 \2", _LEADING_FAMILY.sub("", label))
+
+
+def ends_with_author(label: str) -> bool:
+    return label.rpartition(" ")[2].lower() in _AUTHORS_OF_GENERA
 
 
 def as_botanists_write(label: str) -> str:

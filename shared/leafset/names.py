@@ -8,7 +8,13 @@ from functools import lru_cache
 
 import nameparser
 
-from leafset.name_typing import as_botanists_write, split_cultivar, split_doubt
+from leafset.name_typing import (
+    as_botanists_write,
+    ends_with_author,
+    split_cultivar,
+    split_doubt,
+    without_layout,
+)
 
 _LONGEST_NAME = 500
 _YEAR = re.compile(r"(?<=[.,)])\s*\(?\d{4}\b|(?<= )[A-Z]\w+ \(?\d{4}\b")
@@ -16,12 +22,24 @@ _YEAR = re.compile(r"(?<=[.,)])\s*\(?\d{4}\b|(?<= )[A-Z]\w+ \(?\d{4}\b")
 _VERNACULAR = re.compile(
     r"([A-Z][a-z-]+ ){2,}[A-Z][a-z-]+|.*\([a-z ]+\)|\S+ [A-KM-Za-z]|\S+ (?i:of|de|du|à|des?|di) .+"
 )
-_ALTERNATIVES = re.compile(r"[a-z]{3} ?/ ?[A-Za-z]|[a-z]{3} (or|vel) \w")
+# A word in small letters that is no rank, and no part of an author's name or of a citation.
+_EPITHET = (
+    r"(?<![\w'.-])(?!(?:sensu|lato|stricto|forma|subsp\w*|variety|emend|auct|species|indet|spec"
+    r"|della|delle|filius)\b)[a-z]{4,}(?![\w.])"
+)
+_ALTERNATIVES = re.compile(
+    r"[a-z]{3} ?/ ?[A-Za-z]|[a-z]{3} (or|vel) \w"
+    rf"|^\S+ \w[^'\"\u2018\u201c]*(/| or | ou | oder | and | & ) ?"
+    rf"([A-Z][a-z]+ |[A-Z]\. )?{_EPITHET}"
+    rf"|^(?P<genus>(?P<initial>[A-Z])\w+) .+[,;] ((?P=genus)|(?P=initial)\.) {_EPITHET}"
+)
+_UNNAMED_HYBRID = re.compile(r"\S+ \S+.* \(?([x×]|hybrid|hybr?\.)\)?", re.IGNORECASE)
+_NO_EPITHET = re.compile(r"^(\S+) (gen\.? (et )?)?(s[ps]?p\.? ?)?(indet\.?|unknown)?$")
 # The parser would drop such words, or swap their letters for Latin ones that look alike.
 _OTHER_SCRIPT = re.compile(r"(\S+ )?\S*[\u0370-\u1dff\u2e80-\U0010ffff]")
 _PLACEHOLDER = re.compile(
-    r"(indet\w*|undet\w*|unident\w*|unknown|unnamed|not (identified|determined)|incertae sedis"
-    r"|spp?|tbd|)\.?( (plant|tree|species|spp?)\.?)?",
+    r"(indet\w*|undet\w*|unident\w*|unknown|unnamed|not (yet )?(identified|det\w*)|no (id|name)"
+    r"|incertae sedis|spp?(\.? indet)?|tbd|)\.?( (plant|tree|shrub|leaf|taxon|species|spp?)\.?)?",
     re.IGNORECASE,
 )
 _OPTIONAL_SIGNS = re.compile(r"[\u0300-\u036f×']|(?<!\d)[-.]|[-.](?!\d)")
@@ -85,7 +103,7 @@ def parse_name(text: str) -> Name:
     label, qualifier = split_doubt(written)
     if _ALTERNATIVES.search(label):
         return Name(label, qualifier=qualifier or "?")
-    name = _latin_name(" ".join(label.replace("_", " ").split()))
+    name = _latin_name(without_layout(label))
     # A class is found again by its name, which must therefore read as itself.
     if name is None or (_latin_name(name.canonical) or name).key != name.key:
         name = Name(label)
@@ -93,9 +111,10 @@ def parse_name(text: str) -> Name:
 
 
 def _latin_name(label: str) -> Name | None:
-    if _VERNACULAR.fullmatch(label) or _PLACEHOLDER.fullmatch(label):
+    is_vernacular = _VERNACULAR.fullmatch(label) and not ends_with_author(label)
+    if is_vernacular or _PLACEHOLDER.fullmatch(label) or _UNNAMED_HYBRID.fullmatch(label):
         return None
-    label, cultivar = split_cultivar(label)
+    label, cultivar = split_cultivar(_NO_EPITHET.sub(r"\1", label))
     # A number in a label such as "Quercus sp. 2" is what tells it from its neighbours.
     if re.search(r"\d", _YEAR.sub("", label)) or _OTHER_SCRIPT.match(label):
         return None
@@ -114,7 +133,8 @@ def _parse(label: str) -> Name | None:
         only_the_taxon = (parsed.phrase or "sp").rstrip(".") in ("sp", "spp", "spec", "indet")
         return _parse(parsed.taxon) if only_the_taxon and parsed.taxon != label else None
     canonical = parsed.canonical_name_without_authorship()
-    if not canonical:
+    # A label whose epithet the parser has missed must not pass as its genus.
+    if not canonical or (" " not in canonical and re.search(_EPITHET, label)):
         return None
     # The parser would respell the authors, so they are taken from the label.
     last_word = re.escape(canonical.rpartition(" ")[2])
@@ -179,8 +199,13 @@ class NameIndex:
         if name.key in self._species:
             return self._species[name.key]
         species = without_lower_ranks(name.canonical)
-        if name.rank == "subspecies" and len(words := species.split()) == 3 and "×" not in words:
+        words = species.split()
+        is_trinomial = name.rank in ("subspecies", "other") and len(words) == 3
+        if (is_trinomial or name.rank == "cultivar_group") and "×" not in words:
             species = " ".join(words[:2])
+        elif name.rank == "species":
+            # Only the model's names can tell the sign in "Platanus xhispanica" from a letter.
+            species = species.replace(" x", " ", 1)
         return self._species.get(self._synonyms.accepted(species).key)
 
     def spelling(self, text: str) -> str:

@@ -32,6 +32,7 @@ from leafset.names import NameIndex, Synonyms, parse_name
         ("Paliurus spina-christi Mill.", "Paliurus spina-christi", "Mill."),
         ("Salix alba 'Sericea'", "Salix alba 'Sericea'", None),
         ("Salix alba L. “Sericea”", "Salix alba 'Sericea'", "L."),
+        ("Salix alba cv. 'Sericea'", "Salix alba 'Sericea'", None),
         ("Salix alba cv. Sericea", "Salix alba 'Sericea'", None),
         ("Rosa abyssinica L'Hér. ex d'Urv.", "Rosa abyssinica", "L'Hér. ex d'Urv."),
         ("Quercus", "Quercus", None),
@@ -131,3 +132,54 @@ def test_a_typed_name_is_respelled_only_if_it_says_no_more_than_a_class():
     assert index.spelling("platanus ×hispanica") == "Platanus x hispanica"
     for typed in ("Quercus robur?", "Quercus robur subsp. imeretina", "Pubescent Oak"):
         assert index.spelling(f" {typed} ") == typed
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("Acer, negundo", "Acer [negundo]", "Acer L. negundo", "Sapindaceae: Acer negundo L."),
+        *("*Acer negundo*", "<i>Acer negundo</i> L.", "Acer Negundo Linnaeus", "Acer xnegundo"),
+        *(
+            "Acer negundo v. violaceum",
+            "Acer negundo 'Cream and green'",
+            "Acer negundo (Variegatum Group)",
+        ),
+        *("Acer negundo Torr. & Gray subsp. interius", "Acer negundo Torr. & Gray sensu lato"),
+    ],
+)
+def test_a_species_is_found_however_it_is_laid_out(label):
+    assert NameIndex(["Acer", "Acer negundo"]).find(label) == "Acer negundo"
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("Acer non negundo", "Acer Q. robur", "Acer negundo hybrid", "Acer negundo x ?"),
+        *("Acer negundo & opalus", "Acer negundo L. or A. opalus", "Acer negundo, Acer opalus"),
+        "Acer negundo L. / Quercus ilex",
+    ],
+)
+def test_a_label_does_not_pass_as_a_part_of_itself(label):
+    assert NameIndex(["Acer", "Acer negundo"]).find(label) is None
+
+
+@pytest.mark.parametrize(
+    ("label", "qualifier"),
+    [
+        ("Acer c.f. opalus", "cf."),
+        ("Acer opalus vel sp. aff.", "aff."),
+        ("Acer poss. opalus", "poss."),
+        ("Acer opalus (uncertain)", "uncertain"),
+        ("maybe Acer opalus", "maybe"),
+    ],
+)
+def test_everyday_doubts_are_qualifiers(label, qualifier):
+    name = parse_name(label)
+    assert (name.canonical, name.qualifier) == ("Acer opalus", qualifier)
+
+
+def test_words_for_no_name_make_no_species():
+    assert all(parse_name(x).placeholder for x in ("not det.", "No ID", "Unidentified shrub"))
+    for label in ("Acer sp. indet.", "Acer ssp.", "Acer unknown", "Acer L. emend. Pax"):
+        assert parse_name(label).canonical == "Acer"
+    assert parse_name("Fagaceae gen. sp.").canonical == "Fagaceae"
