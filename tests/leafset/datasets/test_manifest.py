@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -162,6 +163,8 @@ def test_tab_separated_downloads_have_no_quoting(first, localities):
         "File,Catalogue number,Label",
         "Photo,Accession no.,Botanical name",
         "Picture file,Barcode,Determination",
+        "Photos,Catalogue N°,Sci. name",
+        "Images,Herbarium no.,Name on label",
         "SCAN,Cat. No,Full Name",
         "Image file name,Specimen #,Taxon",
     ],
@@ -194,6 +197,14 @@ def test_vague_headers_give_way():
         ("Genus,Species", "Sophora,sophora", "sophora"),
         ("Genus,Species", "Sophora,sophora_japonica", "sophora_japonica"),
         ("Genus,Epithet,Variety,Label", "Pinus,nigra,corsicana,7", "Pinus nigra var. corsicana"),
+        ("species,genus,specificEpithet", "Acer,Acer,opalus", "Acer"),
+        ("Genus,Sp.", "Acer,opalus", "Acer opalus"),
+        ("Genus,Species", "Salix,alba x Salix fragilis", "Salix alba x Salix fragilis"),
+        ("Genus,Species,Rank,Subspecies", "Pinus,nigra,var.,laricio", "Pinus nigra var. laricio"),
+        ("Genus,Species,Latin name", "Acer,opalus,Acer cf. opalus", "Acer cf. opalus"),
+        ("Species,Latin name", "opalus,Acer opalus", "Acer opalus"),
+        ("genus,specificEpithet,scientificName", "Acer,opalus,Acer", "Acer opalus"),
+        ("genus,scientificName", "Acer,Negundo Boehm.", "Negundo Boehm."),
         ("genus,specificEpithet", "Acer,opalus", "Acer opalus"),
         ("genus,species,scientificName", "Quercus,,Quercus L.", "Quercus L."),
     ],
@@ -216,7 +227,13 @@ def test_the_gbif_id_of_a_download_can_be_chosen_as_the_plant():
     assert (row.ids, row.field("gbif_id")) == (["41"], "9")
 
 
-@pytest.mark.parametrize("id", ["s.n.", "S.N", "Roux s. n.", "unknown", "1.10000E+12", "1,1E+12"])
+@pytest.mark.parametrize(
+    "id",
+    [
+        *("s.n.", "S.N", "Roux s. n.", "unknown", "1.10000E+12", "1,1E+12", "1.1e12", "[s.n.]"),
+        *("s/nº", "not recorded", "uncatalogued", "no tag", "Null", "<NA>", "XXX", "########"),
+    ],
+)
 def test_a_placeholder_is_no_id(id):
     manifest = read(f"file;catalogNumber;species\na;{id};Acer\nb;{id};Acer\nc;1E5;Acer\n")
     assert [row.ids for row in manifest.rows] == [[], [], ["1E5"]]
@@ -230,3 +247,30 @@ def test_a_placeholder_is_no_id(id):
 )
 def test_a_manifest_that_checks_no_label_says_so(text, columns):
     assert [notice.code for notice in read(text, **columns).notices()] == ["no_label_checked"]
+
+
+def test_a_manifest_that_checks_only_genera_says_so():
+    assert [n.code for n in read("path,Genus,Art\na,Acer,opalus").notices()] == ["only_genera"]
+
+
+def test_a_gbif_id_in_any_case_is_the_plant_if_nothing_else_is():
+    assert read("gbifid,species\n41,Acer opalus\n").rows[0].ids == ["41"]
+
+
+def test_a_count_of_images_is_no_path():
+    with pytest.raises(DatasetError, match="no path column"):
+        read("species,images\nAcer opalus,12\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_valid_utf8_is_utf8_whatever_an_archive_states(encoding):
+    dwc, file = "http://rs.tdwg.org/dwc/terms/", io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("o.txt", "1,Forêt\n".encode(encoding))
+        archive.writestr(
+            "meta.xml",
+            f'<archive><core rowType="{dwc}Occurrence" encoding="ISO-8859-1"><files>'
+            '<location>o.txt</location></files><id index="0"/>'
+            f'<field index="1" term="{dwc}locality"/></core></archive>',
+        )
+    assert read(file.getvalue()).rows[0].columns["locality"] == "Forêt"

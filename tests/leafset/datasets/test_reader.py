@@ -218,11 +218,17 @@ def test_dates_and_counters_in_file_names_are_not_ids(tmp_path):
     strays = [
         *("2024-05-12 10.41.07.jpg", "IMG_0007 (2).jpg", "12.05.2024.jpg", "leaf (12).jpg"),
         *("WhatsApp Image 2024-02-12 at 10.12.41.jpeg", "DSC_1001.jpg", "XYZ-99_2.jpg"),
+        *("12_05_2024.jpg", "12.05.24.jpg", "2024-5-12.jpg", "12 May 2024.jpg", "DSC_0007-2.jpg"),
+        *("May 12, 2024.jpg", "Photo 12-05-2024, 10 12 41.jpg", "IMG_20240512_104107_2.jpg"),
+        "2024/05/12/IMG_0099.jpg",
     ]
-    named = ["12 (2).jpg", "2024-05-12 10.41.07 2.jpg", "19240512_1.jpg", "IMG_0042.jpg"]
+    named = ["12 (2).jpg", "2024-05-12 10.41.07 2.jpg", "19240512_1.jpg", "IMG_0042_2.jpg"]
+    named += ["12 May 2024 1001.jpg", "2024-05-12_7.jpg", "2024_1_2.jpg", "IMG_0042.jpg"]
     ids = ["12", "2", "7", "1001", "2024", "19240512", "IMG_0042"]
     found = owners(tmp_path, ids, strays + named)
-    assert found == ["not_in_manifest"] * len(strays) + ["12", "2", "19240512", "IMG_0042"]
+    assert found == ["not_in_manifest"] * len(strays) + [
+        *("12", "2", "19240512", "IMG_0042", "1001", "7", "2024", "IMG_0042")
+    ]
 
 
 def test_leading_zeros_are_ignored_where_nothing_else_fits(tmp_path):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from leafset.errors import DatasetError, OptionError
 
@@ -11,12 +12,16 @@ CHOOSE_COLUMNS = "Say which column holds the image files, or which the plants' i
 
 
 def _numbered(*things: str) -> tuple[str, ...]:
-    return tuple(f"{thing} {word}" for thing in things for word in ("number", "no", "nr", "id"))
+    words = ("number", "no", "nr", "id", "num", "n°", "nº")
+    return tuple(f"{thing} {word}" for thing in things for word in words)
 
 
 # Headers that often hold something else, and so count only where there is nothing better.
-_PICTURE_WORDS = ("photo", "photograph", "picture", "scan", "img", "foto")
-_NAME_WORDS = ("determination", "identification", "full name", "plant name", "label")
+_PICTURE_WORDS = ("photo", "photograph", "picture", "scan", "img", "foto", "photos", "images")
+_NAME_WORDS = (
+    *("verbatim scientific name", "current determination", "determination", "identification"),
+    *("identified as", "full name", "plant name", "label name", "name on label", "label"),
+)
 
 # Each field's other headers, best first: everyday ones, Darwin Core's and iNaturalist's.
 _ALIASES: dict[str, tuple[str, ...]] = {
@@ -32,6 +37,7 @@ _ALIASES: dict[str, tuple[str, ...]] = {
     "species": (
         *("scientific_name", "species_name", "latin_name", "taxon_name", "taxon"),
         *("botanical name", "binomial", "accepted name", "current name", "full taxon name"),
+        *("sci name", "genus species", "preferred taxon"),
         *_NAME_WORDS,
     ),
     "plant_id": (
@@ -39,9 +45,11 @@ _ALIASES: dict[str, tuple[str, ...]] = {
         *_numbered("catalog", "catalogue", "cat", "accession", "acc"),
         *("accession", "barcode"),
         *_numbered("barcode", "specimen", "voucher", "plant", "tree"),
+        *_numbered("herbarium", "inventory", "registration"),
+        *("accession code", "specimen code"),
     ),
-    "genus": ("generic_name", "genus name"),
-    "epithet": ("specific_epithet", "species_epithet"),
+    "genus": ("generic_name", "genus name", "genus 1"),
+    "epithet": ("specific_epithet", "species_epithet", "specific name", "sp", "species 1"),
     "infraspecific": ("infraspecific_epithet", "subspecies", "subsp", "variety"),
     "rank": ("taxon_rank",),
     "qualifier": ("identification_qualifier",),
@@ -82,6 +90,11 @@ class Layout:
     passthrough: Mapping[str, int] = field(default_factory=dict)
     width: int = 0
     """A row with cells beyond this has slipped."""
+
+    @cached_property
+    def whole_names(self) -> list[int]:
+        """Those of `names` that hold no bare epithet, as a column called `species` may."""
+        return [at for at in self.names if header_key(self.header[at]) == "scientificname"]
 
     @property
     def field_headers(self) -> dict[str, str]:
@@ -195,12 +208,14 @@ def _recognise(
         del found["plant_id"][1:]
     has_ids = chosen.get("plant_id", found["plant_id"]) or "id" in free
     # Beside an id, "Photo" may only say whether there is one, or where it is on the web.
-    if has_ids and not only("path", _PICTURE_KEYS):
+    # And "Images" may count them.
+    if not only("path", _PICTURE_KEYS if has_ids else {"photos", "images"}):
         found["path"] = [at for at in found["path"] if _holds_file_names(first_rows, at)]
     has_paths = chosen.get("path", found["path"])
     # In a GBIF download, gbifID numbers the occurrence and not the species.
     is_download = not has_paths or not {"occurrenceid", "datasetkey"}.isdisjoint(free)
-    if "gbifid" in free and header[free["gbifid"]] == "gbifID" and is_download:
+    is_only_id = not (has_paths or has_ids)
+    if "gbifid" in free and (header[free["gbifid"]] == "gbifID" or is_only_id) and is_download:
         found["plant_id"] += [] if "plantid" in free else [free["gbifid"]]
         del found["gbif_id"][0]
     # Beside a path, a bare `id` mostly numbers the rows; in iNaturalist's export it is the plant.

@@ -114,9 +114,10 @@ def _read_file(
     if entry is None or entry.startswith("/"):
         raise DatasetError("invalid_manifest", f"{files.name} lacks {location}, which it lists")
     name = files.shown(entry)
-    text = decode_text(
-        name, read_document(files, entry), [section.get("encoding", "utf-8").lower()]
-    )
+    stated = section.get("encoding", "utf-8").lower()
+    # A table that was saved again as UTF-8 often keeps its old meta.xml.
+    encodings = [stated] if stated.startswith("utf") else ["utf-8", stated]
+    text = decode_text(name, read_document(files, entry), encodings)
     usual = "\t" if "\t" in text.partition("\n")[0] else ","
     separator = section.get("fieldsTerminatedBy", usual).replace("\\t", "\t")
     quote = section.get("fieldsEnclosedBy", quotation_mark(text, separator))

@@ -11,12 +11,26 @@ _Tokens = tuple[str, ...]
 _TOKEN = re.compile(r"[^\W_]+")
 _COPY_NUMBER = re.compile(r"(?<=\S)\s*\(\d{1,3}\)$|(?<= copy) \d{1,2}$")
 _YEAR, _DAY, _TIME = r"(19|20)\d\d", r"[0-3]?\d", r"[0-2]?\d[-._:h][0-5]\d([-._:m][0-5]\d)?"
-# What cameras and phones write in a name: a date, perhaps with a time, or a counter.
-_CAMERA_WORDS = re.compile(
-    rf"(?<![^\W_])(({_YEAR}[-._][01]\d[-._][0-3]\d|{_DAY}[-.]{_DAY}[-.]{_YEAR})"
-    rf"(([-_ t,]+|\s+at\s+){_TIME})?|{_YEAR}[01]\d[0-3]\d[-_ ]\d{{6,9}}"
-    r"|(img|dsc[a-z]?|pxl|dji|sam|mg|cimg|pict)[-_]\d{4,8}([-_]\d{6,9})?)(?![^\W_])"
+_MONTH = r"(0?[1-9]|1[0-2])"
+_MONTH_NAME = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)"
 )
+_DATE = (
+    rf"({_YEAR}[-._][01]\d[-._][0-3]\d|{_YEAR}[-.]{_MONTH}[-.]{_DAY}|{_YEAR} [01]\d [0-3]\d"
+    rf"|{_DAY}[-.]{_DAY}[-.]{_YEAR}|[0-3]\d[_ ][0-3]\d[_ ]{_YEAR}|[0-3]\d[-.][0-3]\d[-.]\d\d"
+    rf"|({_DAY}[-_. ]{_MONTH_NAME}|{_MONTH_NAME}[-_. ]{_DAY}),?[-_. ]{_YEAR})"
+)
+_MOMENT = (
+    rf"({_DATE}([-_ t,]+|\s+at\s+)({_TIME}|[0-2]\d [0-5]\d [0-5]\d)"
+    rf"|{_YEAR}[01]\d[0-3]\d[-_ ]\d{{6,9}}"
+    r"|(img|dsc[a-z]?|pxl|dji|sam|mg|cimg|pict)[-_]\d{4,8}([-_]\d{6,9})?)"
+)
+# What cameras and phones write in a name: a date, perhaps with a time, or a counter.
+_CAMERA_WORDS = re.compile(rf"(?<![^\W_])({_MOMENT}|{_DATE})(?![^\W_])")
+# A second shot in the same second, or an edited copy.
+_SHOT_NUMBER = re.compile(rf"(?<![^\W_])({_MOMENT})(-edit)?([-_]| #)\d$")
+_DATED_FOLDER = re.compile(rf"(.*/)?{_YEAR}/[01]\d/[0-3]\d")
 _MOST_TOKENS = 64
 
 
@@ -37,10 +51,11 @@ class IdIndex:
         """A folder named by an id wins, then an id that starts the name: `7_1.jpg` is 7's."""
         folder, name = posixpath.split(folded(entry))
         stem = posixpath.splitext(name)[0]
-        for whole in (posixpath.basename(folder), stem):
+        folder = "" if _DATED_FOLDER.fullmatch(folder) else posixpath.basename(folder)
+        for whole in (folder, stem):
             if (tokens := self._tokens(whole)) and tokens in self._plants:
                 return self._plants[tokens]
-        stem = _COPY_NUMBER.sub("", stem[:1000])
+        stem = _SHOT_NUMBER.sub(r"\1", _COPY_NUMBER.sub("", stem[:1000]))
         tokens = self._tokens(stem)[:_MOST_TOKENS]
         cuts = _cuts(stem)
         owners: set[str] = set()

@@ -68,6 +68,9 @@ class Manifest:
             cause = f"its column {header} is empty" if header else "no column was read as the name"
             message = f"no label is checked in {self.name}, as {cause}"
             notices.append(Notice("no_label_checked", message))
+        elif not self.layout.names and "epithet" not in self.layout.fields:
+            message = f"{self.name} names only genera, as no column was read as the species"
+            notices.append(Notice("only_genera", message))
         return notices
 
     def _repeated_headers(self) -> list[Notice]:

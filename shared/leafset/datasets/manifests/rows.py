@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from leafset.datasets.manifests.columns import MARK_FIELDS, NO_LAYOUT, Layout
-from leafset.datasets.manifests.labels import whole_name
+from leafset.datasets.manifests.labels import fullest, whole_name
 from leafset.errors import ImageError, OptionError
 from leafset.marks import Marks
 
@@ -13,9 +13,12 @@ from leafset.marks import Marks
 _BLANKS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "?"}
 # Ids that many plants share: "without a number", and a long number that Excel has rounded.
 _NO_ID = re.compile(
-    r"(.* )?s[./] ?n\.?|sn|sine num\w*\.?|no (number|id|barcode)|not? \w*(numbered|assigned)"
-    r"|un(known|numbered|assigned|accessioned)|none|missing|pending|tb[acd]|n\.? ?[ad]\.?|[-–?]+"
-    r"|#(value!|ref!|name\?)|\d([.,]\d+)?E\+\d+",
+    r"[(\[<]?((.* )?s[./] ?n(um|[orº°])?\.?|sn|o\. ?nr\.?|(sine?|sem|sans|ohne) n[uú]m\w*\.?"
+    r"|(no|without) (number|no\.?|#|id|barcode|accession|tag|label|data)( yet)?"
+    r"|(un|not? (yet )?)(known|numbered|assigned|accessioned|catalogu?ed|registered|recorded"
+    r"|tagged|labell?ed|available|given|defined)|unk\.?|none|nil|null|blank|empty|missing|pending"
+    r"|t\.?b\.?[acd]\.?|n[./]? ?[adk]\.?|xx+|[-–—?.*#]+)[)\]>]?"
+    r"|#(value!|ref!|num!|name\?|div/0!)|\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d\d",
     re.IGNORECASE,
 )
 
@@ -34,8 +37,15 @@ class ManifestRow:
     @property
     def label(self) -> str | None:
         """The name that the row gives its plant. GBIF leaves `species` empty for a genus."""
-        name = next(filter(None, map(self._value, self.layout.names)), None)
+        name = fullest([*filter(None, map(self._value, self.layout.names))])
         if "genus" not in self.layout.fields:
+            return name
+        if (
+            name == self.field("genus")
+            and self.layout.fields.get("species") in self.layout.whole_names
+        ):
+            name = None
+        elif name and name[0].isupper() and name in map(self._value, self.layout.whole_names):
             return name
         lower = self.field("infraspecific")
         rank = lower and (self.field("rank") or self.layout.field_headers["infraspecific"])
