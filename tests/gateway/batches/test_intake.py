@@ -48,7 +48,7 @@ def several(count):
         ({"notes.txt": b"only"}, None, {}, 422, "no_images", "leaves.zip"),
         (ONE, "colour\ngreen", {}, 422, "missing_column", "manifest.csv"),
         ({**ONE, "manifest.csv": 'path\n"1.jpg'}, None, {}, 422, "invalid_manifest", "quotation"),
-        (ONE, f"path,plant_id\n1.jpg,{'x' * 256}", {}, 422, "invalid_manifest", "row 2"),
+        (ONE, f"path,plant_id\n1.jpg,{'A1' * 128}", {}, 422, "invalid_manifest", "row 2"),
         (ONE, None, {"columns": '{"tree": "Arbre"}'}, 422, "invalid_column", "tree"),
         (ONE, None, {"columns": "plant_id=Arbre"}, 422, "invalid_request", "columns"),
         (ONE, None, {"model": "absent"}, 422, "model_not_found", "absent"),
