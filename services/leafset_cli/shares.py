@@ -9,7 +9,7 @@ def tell_share(estimate: ShareEstimate | None, assumed: float) -> None:
         return
     if warning := estimate.warning(assumed):
         tell_notices([warning])
-        say(f"Run this again with --unknown-share {min(estimate.share, 0.9):.2f}", "yellow")
+        say(f"Run this again with --unknown-share {estimate.advised:.2f}", "yellow")
     else:
         low, high = estimate.interval
         say(

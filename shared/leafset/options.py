@@ -17,6 +17,7 @@ RECIPE_NAMES: tuple[RecipeName, ...] = get_args(RecipeName)
 
 MIN_CONFIDENCE = 0.5
 MAX_CONFIDENCE = 0.999
+MAX_UNKNOWN_SHARE = 0.9
 
 
 class Options(BaseModel):
@@ -37,7 +38,7 @@ class Options(BaseModel):
     unknown_share: float = Field(
         default=0.1,
         ge=0,
-        le=0.9,
+        le=MAX_UNKNOWN_SHARE,
         description="The share of plants that you expect to be of species that the model lacks, "
         "from 0 to 0.9.",
     )

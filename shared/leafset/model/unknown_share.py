@@ -15,6 +15,7 @@ import numpy as np
 from leafset.arrays import Floats
 from leafset.model.evidence import Evidence
 from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
+from leafset.options import MAX_UNKNOWN_SHARE
 from leafset.results import Notice
 
 FEWEST_PLANTS = 10
@@ -32,6 +33,11 @@ class ShareEstimate:
     interval: tuple[float, float]
     """At 95%. It allows for the number of plants in the collection, and in the calibration."""
 
+    @property
+    def advised(self) -> float:
+        """The nearest value that `unknown_share` allows."""
+        return min(self.share, MAX_UNKNOWN_SHARE)
+
     def warning(self, assumed: float) -> Notice | None:
         low, high = self.interval
         # One standard error is enough, as a missed warning costs more than a needless one.
@@ -42,7 +48,7 @@ class ShareEstimate:
             "unknown_share_too_low",
             f"About {self.share:.0%} of these plants ({low:.0%} to {high:.0%}) seem to be of "
             f"species that the model does not know, and the answers assume {assumed:.0%}. Raise "
-            f"the unknown share to {min(self.share, 0.9):.2f}, or the level and the error rate "
+            f"the unknown share to {self.advised:.2f}, or the level and the error rate "
             "may not hold.",
         )
 
