@@ -9,7 +9,7 @@ from leafset.errors import OptionError
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.landmarks import find_geometry
 from leafset.imaging.raster import Points
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from scripts.scans import Scan
 
 SIDE = 800

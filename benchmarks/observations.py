@@ -19,13 +19,13 @@ from benchmarks.common import (
     trained,
 )
 from leafset import load_model, train
-from leafset.checklist import Checklist
 from leafset.evaluation.cases import Case, weigh_cases, whole_plants
 from leafset.evaluation.metrics import summarise
 from leafset.evaluation.trials import Trial, run_trials
 from leafset.model.model import Model
 from leafset.model.places import EARTH_RADIUS_KM
-from leafset.observation import NO_OBSERVATION
+from leafset.names.checklist import Checklist
+from leafset.observations.observation import NO_OBSERVATION
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.training.places import places_with
 

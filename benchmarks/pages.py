@@ -13,13 +13,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import KNOWN_ONLY, decimals, leaves_of, parser, percent, print_table, scans
-from leafset.conclusion import conclude_plant
 from leafset.errors import ImageError
 from leafset.features.extractor import create_extractor
 from leafset.imaging.decode import decode_image, decode_sharper, thumbnail
 from leafset.imaging.pages.survey import survey
 from leafset.model.file import load_model
-from leafset.outcome import PlantOutcome
+from leafset.results.outcome import PlantOutcome
+from leafset.workflows.conclusion import conclude_plant
 from leafset.workflows.weighing import weigh
 from scripts.pages import GROUNDS, compose_page, tiled
 from scripts.scans import read_scans

@@ -14,10 +14,10 @@ from leafset.errors import ImageError
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
 from leafset.imaging.decode import RgbImage, decode_image, encode_lossless
-from leafset.marks import Marks
 from leafset.model.file import load_model
 from leafset.model.model import Model
-from leafset.names import NameIndex
+from leafset.names.parsing import NameIndex
+from leafset.observations.marks import Marks
 from leafset.options import RECIPE_NAMES
 from scripts.scans import read_scans, turned
 

@@ -10,9 +10,9 @@ import torch
 from transformers import AutoModel
 
 from leafset.arrays import Floats
-from leafset.drawing import draw_leaf
 from leafset.features.encoders.spec import DINOV2_BASE, DINOV2_SMALL, EncoderSpec
 from leafset.imaging.decode import RgbImage
+from leafset.imaging.drawing import draw_leaf
 
 
 def tokens_of(spec: EncoderSpec, image: RgbImage) -> tuple[Floats, Floats]:

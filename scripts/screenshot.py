@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from leafset.drawing import draw_page
+from leafset.imaging.drawing import draw_page
 from tests.support.browser import MISSING, find_chromium, run_chromium
 from tests.support.service import run_embedded
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from leafset.model.model import Model
-from leafset.results import Notice
+from leafset.names.taxonomy import Taxonomy
+from leafset.results.result import Notice
 from leafset.serialising import to_json
-from leafset.taxonomy import Taxonomy
 from leafset_platform.audits.drawing import keep_waiting
 from leafset_platform.checkpoints import checkpoint
 from leafset_platform.db.database import Parameters

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from leafset.drawing import SHAPES, draw_leaf
-from leafset_cli.terminal import say
+from leafset.imaging.drawing import SHAPES, draw_leaf
+from leafset_cli.terminal.messages import say
 
 _LEAVES_PER_PLANT = 2
 

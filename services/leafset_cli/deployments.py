@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leafset.errors import ModelError, OptionError
-from leafset_cli.terminal import say
+from leafset_cli.terminal.messages import say
 
 if TYPE_CHECKING:
     from leafset_platform.deployment import Deployment

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leafset.names import Synonyms
-from leafset.results import Notice
+from leafset.names.parsing import Synonyms
+from leafset.results.result import Notice
 from leafset.wording import listed
-from leafset_cli.terminal import say, tell_columns, tell_notices
+from leafset_cli.terminal.messages import say, tell_columns, tell_notices
 
 if TYPE_CHECKING:
     from leafset.datasets.collection import Collection

@@ -6,15 +6,15 @@ import sys
 import typer
 
 from leafset.errors import LeafsetError
-from leafset_cli import keys, models, serve, services
-from leafset_cli.evaluate import evaluate
-from leafset_cli.fetch import fetch
-from leafset_cli.identify import identify
-from leafset_cli.interrupts import handle_interrupts
-from leafset_cli.species import species
-from leafset_cli.submit import submit
-from leafset_cli.terminal import EXIT_NOTHING_DONE, say
-from leafset_cli.train import train
+from leafset_cli.commands import keys, models, serve, services
+from leafset_cli.commands.evaluate import evaluate
+from leafset_cli.commands.fetch import fetch
+from leafset_cli.commands.identify import identify
+from leafset_cli.commands.species import species
+from leafset_cli.commands.submit import submit
+from leafset_cli.commands.train import train
+from leafset_cli.terminal.interrupts import handle_interrupts
+from leafset_cli.terminal.messages import EXIT_NOTHING_DONE, say
 
 app = typer.Typer(
     help="Identify plants from leaf images with calibrated confidence sets.",

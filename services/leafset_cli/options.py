@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from leafset.errors import OptionError
-from leafset.observation import ORGANS, Organ, parse_organ
+from leafset.observations.observation import ORGANS, Organ, parse_organ
 from leafset.options import DEFAULT_OPTIONS, Options
 
 OutputFormat = Literal["table", "jsonl", "csv", "xlsx", "dwca"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from leafset.features.leaf import Doubts, always
 from leafset.features.spec import ExtractorSpec
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from leafset.options import Background
 
 if TYPE_CHECKING:

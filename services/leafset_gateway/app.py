@@ -11,21 +11,22 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
-from leafset_gateway import health, me, metrics, webhook_secret
 from leafset_gateway.audits import routes as audit_routes
 from leafset_gateway.batches import preview
 from leafset_gateway.batches import routes as batch_routes
 from leafset_gateway.checklists import routes as checklist_routes
+from leafset_gateway.clients import me, webhook_secret
 from leafset_gateway.context import Gateway
 from leafset_gateway.determinations import routes as determination_routes
+from leafset_gateway.http.middleware import LocalOnly, RequestFrame
+from leafset_gateway.http.problems import PROBLEM_RESPONSES, install_problem_handlers
 from leafset_gateway.identifications import determinations, leaves, listing, pictures, routes
-from leafset_gateway.middleware import LocalOnly, RequestFrame
 from leafset_gateway.models import routes as model_routes
 from leafset_gateway.monitoring import routes as monitoring_routes
+from leafset_gateway.operations import health, metrics
 from leafset_gateway.plantnet import catalogue
 from leafset_gateway.plantnet import routes as plantnet_routes
 from leafset_gateway.plantnet.errors import PlantNetErrors
-from leafset_gateway.problems import PROBLEM_RESPONSES, install_problem_handlers
 from leafset_gateway.taxonomy import routes as taxonomy_routes
 from leafset_gateway.training_set import routes as training_set_routes
 from leafset_gateway.trainings import routes as training_routes

@@ -8,10 +8,10 @@ from typing import cast
 from leafset.datasets.collection import Leaf, Plant
 from leafset.datasets.files.archive import Archive
 from leafset.errors import ImageError
-from leafset.name_check import label_warnings
-from leafset.names import Synonyms
-from leafset.observation import Observation, combined
-from leafset.results import Notice
+from leafset.names.parsing import Synonyms
+from leafset.observations.observation import Observation, combined
+from leafset.results.name_check import label_warnings
+from leafset.results.result import Notice
 from leafset.serialising import from_json, to_json
 from leafset_platform.batches.lifecycle import CANCELLED
 from leafset_platform.db.database import Row

@@ -10,9 +10,9 @@ from leafset.features.leaf import LeafFeatures
 from leafset.model.file import model_to_bytes
 from leafset.model.model import Model
 from leafset.model.sources import Source, tallied
-from leafset.model.species import Species
-from leafset.results import Notice
-from leafset.taxonomy import Taxonomy
+from leafset.names.species import Species
+from leafset.names.taxonomy import Taxonomy
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
 from leafset.workflows.labels import Specimen, describe_species, sources_of
 from leafset.workflows.learning import LearningPlan, learn, plan_learning

@@ -8,8 +8,8 @@ from leafset.evaluation.comparison import NamedPlant
 from leafset.features.leaf import LeafFeatures
 from leafset.model.carried import image_key
 from leafset.model.model import Model
-from leafset.results import Notice
-from leafset.taxonomy import Taxonomy
+from leafset.names.taxonomy import Taxonomy
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
 from leafset.workflows.labels import Specimen
 from leafset_platform.trainings.records import Learned

@@ -16,10 +16,10 @@ from leafset.features.extractor import shared_extractor
 from leafset.features.leaf import LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import decode_image, decode_sharper
-from leafset.names import parse_name
-from leafset.observation import Observation
+from leafset.names.parsing import parse_name
+from leafset.observations.observation import Observation
 from leafset.options import Options
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.serialising import from_json
 from leafset.system import available_cores
 from leafset.workflows.progress import Progress, tracked

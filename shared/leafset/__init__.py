@@ -15,9 +15,9 @@ if TYPE_CHECKING:
         OptionError,
     )
     from leafset.evaluation.metrics import Evaluation, Metrics
-    from leafset.marks import Marks
     from leafset.model.model import Model
-    from leafset.results import Candidate, CommonTaxon, Notice, OtherSpecies, Result
+    from leafset.observations.marks import Marks
+    from leafset.results.result import Candidate, CommonTaxon, Notice, OtherSpecies, Result
     from leafset.workflows.training import Training
 
 # These libraries would otherwise report on their use. They look when they are imported.
@@ -50,7 +50,7 @@ __all__ = [
 # Lightest first. Names load on first use, so that a service can import a part of the library
 # without the image libraries and ONNX Runtime.
 _HOMES = (
-    *("errors", "results", "marks", "model.model"),
+    *("errors", "results.result", "observations.marks", "model.model"),
     *("api", "evaluation.metrics", "workflows.training"),
 )
 

@@ -7,8 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from leafset.checklist import Checklist
-from leafset.conclusion import conclude_plant
 from leafset.datasets.collection import Leaf
 from leafset.datasets.files.folder import Folder
 from leafset.datasets.lists.checklists import checklist_names, read_checklist
@@ -18,13 +16,15 @@ from leafset.evaluation.cases import weigh_cases
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
-from leafset.marks import Marks
 from leafset.model import file as model_file
 from leafset.model.model import Model
-from leafset.names import Synonyms
-from leafset.observation import parse_observation, parse_organ
+from leafset.names.checklist import Checklist
+from leafset.names.parsing import Synonyms
+from leafset.observations.marks import Marks
+from leafset.observations.observation import parse_observation, parse_organ
 from leafset.options import DEFAULT_OPTIONS, Background, Method, RecipeName
-from leafset.results import Result
+from leafset.results.result import Result
+from leafset.workflows.conclusion import conclude_plant
 from leafset.workflows.labels import labelled_leaves
 from leafset.workflows.weighing import weigh
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from leafset.drawing import draw_leaf
-from leafset.outcome import PlantOutcome
+from leafset.imaging.drawing import draw_leaf
+from leafset.results.outcome import PlantOutcome
 from leafset_cli.demo import write_demo
 from tests.support.command import leafset
 from tests.support.garden import write_leaf

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from leafset.drawing import draw_page
+from leafset.imaging.drawing import draw_page
 from leafset.model.file import load_model
 from leafset.model.sources import Source
 from tests.support.command import leafset

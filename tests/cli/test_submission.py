@@ -1,10 +1,10 @@
 import pytest
 
 from leafset.datasets.reader import open_collection
-from leafset.names import Synonyms
-from leafset_cli.submission.journal import Journal, Submission
-from leafset_cli.submission.merging import pooled_share
-from leafset_cli.submission.parts import split
+from leafset.names.parsing import Synonyms
+from leafset_cli.client.journal import Journal, Submission
+from leafset_cli.client.merging import pooled_share
+from leafset_cli.client.parts import split
 
 # What release 0.1.0 wrote for the files below, with --confidence 0.8.
 RELEASED = Journal("308c5a7a4a2d5855a552001837b46519a6c0adef2917bc508220ce0267250382", "model")

@@ -45,7 +45,7 @@ def api(embedded, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _journals_apart(monkeypatch, tmp_path):
-    monkeypatch.setattr("leafset_cli.submission.journal.cache_directory", lambda: tmp_path)
+    monkeypatch.setattr("leafset_cli.client.journal.cache_directory", lambda: tmp_path)
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from leafset.drawing import draw_leaf
 from leafset.features.extractor import create_extractor
 from leafset.imaging.decode import decode_image
+from leafset.imaging.drawing import draw_leaf
 from leafset.model.file import load_model
 from leafset.options import Options
 from tests.support.api import (

@@ -4,8 +4,8 @@ import zipfile
 from datetime import timedelta
 
 from leafset.datasets.reader import read_archive
-from leafset.marks import Marks
 from leafset.model.file import load_model
+from leafset.observations.marks import Marks
 from leafset_platform.db.tables import now
 from tests.support.api import assert_problem, identify, leaf, post, url_of
 from tests.support.command import csv_rows, leafset

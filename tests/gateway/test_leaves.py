@@ -3,7 +3,7 @@ import io
 
 from PIL import ExifTags, Image
 
-from leafset.drawing import draw_leaf
+from leafset.imaging.drawing import draw_leaf
 from tests.support.api import HeldLeaf, assert_problem, identify, images, leaf, submit, url_of
 from tests.support.processes import PATIENCE_SECONDS
 

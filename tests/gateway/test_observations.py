@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from leafset.drawing import draw_page
+from leafset.imaging.drawing import draw_page
 from tests.support.api import (
     IDENTIFICATIONS,
     assert_problem,

@@ -9,8 +9,8 @@ import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
-from leafset.checklist import Checklist
 from leafset.model.unknown_share import Votes
+from leafset.names.checklist import Checklist
 from leafset.options import Options
 from leafset_aggregation.fusion import fuse_plants
 from leafset_gateway.app import create_app

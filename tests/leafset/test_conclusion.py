@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leafset.conclusion import WeighedLeaf, account_for_failures, conclude_plant
 from leafset.errors import OptionError
 from leafset.model.evidence import Evidence
 from leafset.options import DEFAULT_OPTIONS
-from leafset.outcome import LeafOutcome, Part, PlantOutcome
-from leafset.results import Notice
-from leafset_cli.table import table_blocks
+from leafset.results.outcome import LeafOutcome, Part, PlantOutcome
+from leafset.results.result import Notice
+from leafset.workflows.conclusion import WeighedLeaf, account_for_failures, conclude_plant
+from leafset_cli.terminal.table import table_blocks
 from tests.support.unknown import new_plants, trained
 
 LOST = WeighedLeaf(LeafOutcome("b.jpg", error=Notice("missing_file", "b.jpg: missing")), None)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.imaging.decode import decode_image
+from leafset.imaging.drawing import SHAPES, draw_leaf
 
 
 def test_the_same_seeds_give_the_same_leaf_and_others_another():

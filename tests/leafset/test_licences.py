@@ -1,6 +1,6 @@
 import pytest
 
-from leafset.licences import OPEN_KINDS, RESERVED, Licence, parse_licence
+from leafset.observations.licences import OPEN_KINDS, RESERVED, Licence, parse_licence
 
 SPELLINGS = {
     "CC0": ["CC0", "cc-0", "CC0_1_0", "http://creativecommons.org/publicdomain/zero/1.0/legalcode"],

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafset.names import NameIndex, Synonyms, parse_name
+from leafset.names.parsing import NameIndex, Synonyms, parse_name
 
 
 @pytest.mark.parametrize(

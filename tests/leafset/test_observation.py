@@ -1,9 +1,9 @@
 import pytest
 
-from leafset.coordinates import split_coordinates
-from leafset.dates import is_day_first, read_date
 from leafset.errors import OptionError
-from leafset.observation import (
+from leafset.observations.coordinates import split_coordinates
+from leafset.observations.dates import is_day_first, read_date
+from leafset.observations.observation import (
     NO_OBSERVATION,
     Observation,
     parse_observation,

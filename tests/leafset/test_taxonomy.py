@@ -1,9 +1,9 @@
 """A taxonomy laid over a model's names."""
 
 from leafset.datasets.lists.taxa import Taxon
-from leafset.model.species import Species
-from leafset.results import Candidate, CommonTaxon, Result
-from leafset.taxonomy import NO_TAXONOMY, Taxonomy
+from leafset.names.species import Species
+from leafset.names.taxonomy import NO_TAXONOMY, Taxonomy
+from leafset.results.result import Candidate, CommonTaxon, Result
 
 TAXONOMY = Taxonomy(
     [

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from leafset.datasets.lists.taxa import Taxon
-from leafset.results import Candidate, OtherSpecies, Result
-from leafset.taxonomy import Taxonomy
+from leafset.names.taxonomy import Taxonomy
+from leafset.results.result import Candidate, OtherSpecies, Result
 from leafset_platform.audits.scoring import Score, score_answer
 from leafset_platform.monitoring.sums import Sums
 

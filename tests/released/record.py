@@ -12,7 +12,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from leafset.drawing import draw_leaf
+from leafset.imaging.drawing import draw_leaf
 from tests.released import surface
 from tests.released.questions import MARKS, RECIPES, ask_model, read, send
 from tests.support.api import IDENTIFICATIONS, finished

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from leafset.drawing import draw_leaf
+from leafset.imaging.drawing import draw_leaf
 from tests.support.processes import PATIENCE_SECONDS, eventually
 
 IDENTIFICATIONS = "/v1/identifications"

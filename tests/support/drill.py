@@ -8,7 +8,7 @@ from functools import cache
 
 import httpx
 
-from leafset.drawing import SHAPES, draw_leaf
+from leafset.imaging.drawing import SHAPES, draw_leaf
 from leafset_platform.db.tables import webhooks
 from tests.support.api import IDENTIFICATIONS, leaf, submit
 from tests.support.batches import results, submit_batch

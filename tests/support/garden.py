@@ -2,7 +2,7 @@
 
 import pytest
 
-from leafset.drawing import draw_leaf
+from leafset.imaging.drawing import draw_leaf
 from tests.support.command import leafset
 
 SPECIES = {"lobed": "Quercus picta", "lanceolate": "Salix picta", "palmate": "Acer pictum"}

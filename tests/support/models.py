@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import cache
 
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.features.extractor import create_extractor
 from leafset.features.spec import spec_for
+from leafset.imaging.drawing import SHAPES, draw_leaf
 from leafset.model.file import load_model, model_to_bytes
-from leafset.model.species import Species
+from leafset.names.species import Species
 from leafset.training.fit import TrainingLeaves, fit_model
 
 

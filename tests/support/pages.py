@@ -9,7 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
-from leafset.drawing import draw_leaf
+from leafset.imaging.drawing import draw_leaf
 from tests.support.api import IDENTIFICATIONS, finished
 
 DESKTOP = {"viewport": {"width": 1280, "height": 860}}

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 
 GREEN = (60, 110, 45)
 

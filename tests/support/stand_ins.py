@@ -11,7 +11,7 @@ from functools import cache
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, urlsplit
 
-from leafset.drawing import draw_leaf
+from leafset.imaging.drawing import draw_leaf
 from tests.support.exports import CC_BY
 from tests.support.receiver import serving
 

@@ -4,10 +4,10 @@ import csv
 import time
 from functools import cache
 
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.features.extractor import shared_extractor
 from leafset.features.spec import spec_for
 from leafset.imaging.decode import decode_image
+from leafset.imaging.drawing import SHAPES, draw_leaf
 from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.training.fit import TrainingLeaves, fit_model
 from leafset_platform.clients.lifecycle import ensure_client

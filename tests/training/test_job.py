@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from leafset.datasets.lists.taxa import Taxon
-from leafset.drawing import draw_page
+from leafset.imaging.drawing import draw_page
 from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.workflows.progress import quietly
 from leafset_platform.clients.lifecycle import ensure_client

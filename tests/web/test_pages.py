@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from leafset.drawing import draw_page
+from leafset.imaging.drawing import draw_page
 from tests.support.api import finished
 from tests.support.batches import submit_batch
 from tests.support.pages import assert_accessible, centre, press, rows, show, shown_url

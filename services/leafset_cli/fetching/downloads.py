@@ -16,7 +16,7 @@ from leafset.fetching.photos import Photo, Size, at_size
 from leafset.fetching.plan import Plan, Share
 from leafset_cli.fetching.pacing import Allowance
 from leafset_cli.fetching.web import FetchError, Setback, Web
-from leafset_cli.terminal import say
+from leafset_cli.terminal.messages import say
 
 _CONNECTIONS = 4
 _WORTH_TELLING_SECONDS = 60

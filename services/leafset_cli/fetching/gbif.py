@@ -16,12 +16,12 @@ from leafset.fetching.criteria import Criteria, taxon_of
 from leafset.fetching.photos import Photo
 from leafset.fetching.records import fault_of, is_image, of_gbif, organ_of, with_medium
 from leafset.fetching.streams import Progress
-from leafset.names import parse_name
+from leafset.names.parsing import parse_name
 from leafset.serialising import Json
 from leafset.system import write_whole
+from leafset_cli.client.urls import web_url
 from leafset_cli.fetching.report import Remark
 from leafset_cli.fetching.web import FetchError, Setback, Web
-from leafset_cli.urls import web_url
 
 REQUESTS_PER_SECOND = 2
 

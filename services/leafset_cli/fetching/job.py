@@ -13,13 +13,13 @@ from leafset.fetching.exports import Export, open_export
 from leafset.fetching.folder import FetchedFolder
 from leafset.fetching.photos import Photo, Size
 from leafset.fetching.plan import Plan, planned
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.wording import counted
 from leafset_cli.fetching import gbif, report
 from leafset_cli.fetching.downloads import Downloader, download_all
 from leafset_cli.fetching.report import Remark
 from leafset_cli.fetching.web import Web
-from leafset_cli.terminal import say, stage_bars, tell_columns, tell_notices
+from leafset_cli.terminal.messages import say, stage_bars, tell_columns, tell_notices
 
 # The estimate is renewed ever more rarely, as each renewal restarts the progress bar.
 _ESTIMATED_AFTER = (10, 100, 1000, 10_000)

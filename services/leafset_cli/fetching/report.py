@@ -13,9 +13,9 @@ from leafset.fetching.criteria import REASONS, Criteria, taxon_of
 from leafset.fetching.folder import FetchedFolder
 from leafset.fetching.photos import Size
 from leafset.fetching.plan import Plan
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
-from leafset_cli.terminal import say, tell_notices
+from leafset_cli.terminal.messages import say, tell_notices
 
 MOST_TOLD = 20
 """Of each kind of remark. The report has them all."""

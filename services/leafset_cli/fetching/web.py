@@ -13,9 +13,9 @@ import httpx
 
 from leafset.datasets.limits import MB
 from leafset.errors import LeafsetError
+from leafset_cli.client.urls import web_url
 from leafset_cli.fetching.pacing import Pace
-from leafset_cli.terminal import say
-from leafset_cli.urls import web_url
+from leafset_cli.terminal.messages import say
 
 _TIMEOUT = httpx.Timeout(30, connect=10)
 _SECONDS_FOR_A_FILE = 300

@@ -8,14 +8,14 @@ from typing import Self
 from fastapi import APIRouter, Response
 from pydantic import ConfigDict, Field, model_validator
 
-from leafset_gateway.access import ClientCaller
 from leafset_gateway.audits.views import PREFIX, AuditedPlant, AuditState, describe_audit
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.identifications import pictures
 from leafset_gateway.identifications.answers import find_plant
 from leafset_gateway.identifications.forms import RecordId, StrictModel
 from leafset_gateway.identifications.naming import NameInput, Namer
-from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_platform.audits import lifecycle
 from leafset_platform.audits.records import count_waiting, find_audit, read_queue
 from leafset_platform.audits.settings import change_settings, read_settings

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from leafset.observation import Organ
-from leafset.taxonomy import Taxonomy
+from leafset.names.taxonomy import Taxonomy
+from leafset.observations.observation import Organ
 from leafset_gateway.identifications.views import IdentificationSummary, ResultView
 from leafset_platform.audits.records import AuditRecord, AuditStatus, Naming
 from leafset_platform.audits.settings import AuditSettings

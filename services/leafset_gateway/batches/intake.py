@@ -11,9 +11,9 @@ from leafset.datasets.files.entries import is_table
 from leafset.datasets.manifests.columns import check_fields
 from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.errors import DatasetError
+from leafset_gateway.http.uploads import FileLimit, Upload
 from leafset_gateway.identifications.forms import MultipartForm, SubmissionForm, json_text
 from leafset_gateway.identifications.observations import ORGAN_HELP
-from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.batches.contents import count_readable, read_contents
 from leafset_platform.batches.lifecycle import NewBatch
 from leafset_platform.clients.submissions import Text

@@ -11,7 +11,6 @@ from leafset.datasets.preview import Preview, preview_manifest
 from leafset.errors import OptionError
 from leafset.exports.formats import MEDIA_TYPES
 from leafset.exports.spreadsheet import table_chunks
-from leafset_gateway.access import ClientCaller
 from leafset_gateway.batches.intake import (
     FILES_SCHEMA,
     ColumnsForm,
@@ -21,7 +20,8 @@ from leafset_gateway.batches.intake import (
 )
 from leafset_gateway.batches.routes import PREFIX
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.uploads import Form, multipart_body, receive_form
+from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.uploads import Form, multipart_body, receive_form
 from leafset_platform.errors import TooLarge
 from leafset_platform.settings import Settings
 

@@ -8,16 +8,16 @@ from fastapi.responses import StreamingResponse
 from pydantic import ConfigDict, Field
 
 from leafset.exports.formats import ExportFormat
-from leafset_gateway.access import ClientCaller
 from leafset_gateway.batches.intake import FILES_SCHEMA, BatchForm, check_batch, file_limits
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.exporting import FILE_RESPONSES, Dataset, download
+from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from leafset_gateway.http.reading import ListOptionChanges, OptionChanges
+from leafset_gateway.http.uploads import multipart_body, receive_form
+from leafset_gateway.identifications.exporting import FILE_RESPONSES, Dataset, download
 from leafset_gateway.identifications.forms import MODEL_HELP, IdempotencyKey, RecordId, chosen_model
 from leafset_gateway.identifications.observations import organ_of
 from leafset_gateway.identifications.patches import ChecklistChange
-from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
-from leafset_gateway.reading import ListOptionChanges, OptionChanges
-from leafset_gateway.uploads import multipart_body, receive_form
 from leafset_platform.batches import lifecycle, records
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.batches.records import Batch, find_batch

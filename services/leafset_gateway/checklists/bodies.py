@@ -18,7 +18,7 @@ from leafset.datasets.limits import Limits
 from leafset.datasets.lists.checklists import checklist_names, parse_checklist
 from leafset.errors import OptionError
 from leafset_gateway.context import Gateway
-from leafset_gateway.uploads import FileLimit, receive_file
+from leafset_gateway.http.uploads import FileLimit, receive_file
 
 NAME_READERS = ThreadPoolExecutor(2)
 """A long list takes a minute, for which neither uploads nor the checks of batches may wait."""

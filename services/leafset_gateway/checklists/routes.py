@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
 
-from leafset.checklist import Checklist
-from leafset_gateway.access import ClientCaller
+from leafset.names.checklist import Checklist
 from leafset_gateway.checklists.bodies import BODY_SCHEMA, NAME_READERS, receive_names
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.paging import Page
 from leafset_gateway.identifications.forms import MODEL_HELP, chosen_model
-from leafset_gateway.paging import Page
 from leafset_platform.checklists import lifecycle, records
 from leafset_platform.checklists.records import ChecklistSummary
 from leafset_platform.deployment import Deployment

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leafset.errors import LeafsetError, OptionError
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.wording import listed
 from leafset_gateway.determinations.rows import Row, RowInput
 from leafset_gateway.determinations.slips import Proofreader

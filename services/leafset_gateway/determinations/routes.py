@@ -5,12 +5,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from leafset.names import as_typed
-from leafset_gateway.access import ClientCaller
+from leafset.names.parsing import as_typed
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.determinations.recording import Report, Terms, record_rows
 from leafset_gateway.determinations.rows import MAX_MEGABYTES, RowInput, read_rows
-from leafset_gateway.documents import document_body, receive_document
+from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.documents import document_body, receive_document
 from leafset_platform.batches.records import find_batch
 from leafset_platform.clients.submissions import Text
 

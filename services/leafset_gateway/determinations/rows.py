@@ -7,8 +7,8 @@ from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
 from leafset.datasets.lists.determinations import DeterminationRow, parse_determinations
 from leafset.errors import OptionError
-from leafset.results import Notice
-from leafset_gateway.documents import Document
+from leafset.results.result import Notice
+from leafset_gateway.http.documents import Document
 from leafset_gateway.identifications.determinations import AnswerInput
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import TooLarge

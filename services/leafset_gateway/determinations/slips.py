@@ -7,9 +7,9 @@ from functools import cache
 
 from leafset.errors import OptionError
 from leafset.model.model import Model
-from leafset.names import NameIndex
-from leafset.results import Notice
-from leafset.taxonomy import Taxonomy
+from leafset.names.parsing import NameIndex
+from leafset.names.taxonomy import Taxonomy
+from leafset.results.result import Notice
 
 # A spreadsheet's error or formula, a tick, a ditto mark, or a word that stands for one of those.
 _NO_NAME = re.compile(

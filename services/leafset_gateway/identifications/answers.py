@@ -7,8 +7,8 @@ from contextlib import suppress
 from fastapi import Response
 
 from leafset_gateway.context import Gateway, Watch
+from leafset_gateway.http.problems import problem
 from leafset_gateway.identifications.views import PREFIX, Identification, describe
-from leafset_gateway.problems import problem
 from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable

@@ -5,13 +5,13 @@ from typing import Self
 from fastapi import APIRouter
 from pydantic import ConfigDict, Field, model_validator
 
-from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.reading import READING_FIELDS, OptionChanges, OptionChangesBody
 from leafset_gateway.identifications.answers import find_plant, view_plant
 from leafset_gateway.identifications.forms import RecordId, StrictModel
 from leafset_gateway.identifications.naming import NameInput, Namer
 from leafset_gateway.identifications.views import PREFIX, Identification
-from leafset_gateway.reading import READING_FIELDS, OptionChanges, OptionChangesBody
 from leafset_platform.errors import Conflict
 from leafset_platform.plants.determinations import Answer, determine_plants, withdraw_determination
 from leafset_platform.plants.reading import Reading

@@ -9,11 +9,11 @@ from fastapi import Header, Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json, WithJsonSchema
 
 from leafset.errors import OptionError
-from leafset.marks import Marks, Point
+from leafset.observations.marks import Marks, Point
 from leafset.options import Options
+from leafset_gateway.http.problems import Forbidden
+from leafset_gateway.http.uploads import FileLimit, Upload
 from leafset_gateway.identifications.observations import ObservationFields, Tags, organs_of
-from leafset_gateway.problems import Forbidden
-from leafset_gateway.uploads import FileLimit, Upload
 from leafset_platform.clients.roles import Caller
 from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment

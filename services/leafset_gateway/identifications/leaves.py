@@ -5,8 +5,9 @@ from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
-from leafset_gateway.access import AnyCaller, ClientCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import AnyCaller, ClientCaller
+from leafset_gateway.http.uploads import multipart_body, receive_form
 from leafset_gateway.identifications.answers import (
     ACCEPTED,
     await_answer,
@@ -25,7 +26,6 @@ from leafset_gateway.identifications.forms import (
 )
 from leafset_gateway.identifications.patches import LeafPatch
 from leafset_gateway.identifications.views import PREFIX, Identification, LeafView
-from leafset_gateway.uploads import multipart_body, receive_form
 from leafset_platform.plants import lifecycle as plants
 from leafset_platform.plants.corrections import correct_leaf
 

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
 
 from leafset.exports.formats import ExportFormat
-from leafset_gateway.access import ClientCaller
 from leafset_gateway.audits.views import hide_answer
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.exporting import FILE_RESPONSES, Dataset, download
+from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from leafset_gateway.http.reading import ListOptionChanges
+from leafset_gateway.identifications.exporting import FILE_RESPONSES, Dataset, download
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise
-from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
-from leafset_gateway.reading import ListOptionChanges
 from leafset_platform.plants.listing import (
     Filters,
     Order,

@@ -7,9 +7,9 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from leafset.errors import OptionError
 from leafset.model.model import Model
-from leafset.model.species import Species
-from leafset.names import Name, NameIndex, as_typed, parse_name
-from leafset.taxonomy import Taxonomy
+from leafset.names.parsing import Name, NameIndex, as_typed, parse_name
+from leafset.names.species import Species
+from leafset.names.taxonomy import Taxonomy
 from leafset_gateway.models.species import by_common_name
 from leafset_platform.clients.submissions import Text
 from leafset_platform.plants.determinations import Answer

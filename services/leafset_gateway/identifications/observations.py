@@ -6,7 +6,13 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field, StrictFloat, WithJsonSchema
 
 from leafset.errors import OptionError
-from leafset.observation import ORGANS, Observation, Organ, parse_observation, parse_organ
+from leafset.observations.observation import (
+    ORGANS,
+    Observation,
+    Organ,
+    parse_observation,
+    parse_organ,
+)
 from leafset_platform.clients.submissions import Text
 from leafset_platform.plants.observations import OBSERVATION_FIELDS, ObservationChanges
 

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.identifications.answers import find_plant
 from leafset_gateway.identifications.forms import RecordId
 from leafset_gateway.identifications.views import PREFIX

@@ -2,8 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from leafset_gateway.access import AnyCaller, ClientCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import AnyCaller, ClientCaller
+from leafset_gateway.http.reading import OptionChanges
+from leafset_gateway.http.uploads import multipart_body, receive_form
 from leafset_gateway.identifications.answers import (
     ACCEPTED,
     await_answer,
@@ -22,8 +24,6 @@ from leafset_gateway.identifications.forms import (
 )
 from leafset_gateway.identifications.patches import PlantPatch
 from leafset_gateway.identifications.views import PREFIX, Identification
-from leafset_gateway.reading import OptionChanges
-from leafset_gateway.uploads import multipart_body, receive_form
 from leafset_platform.ids import new_id
 from leafset_platform.plants.corrections import correct_plant
 from leafset_platform.plants.lifecycle import NewPlant, accept_plant, delete_plant

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from leafset.conclusion import conclude_plant
-from leafset.marks import Landmarks, Point
 from leafset.model.model import Model
-from leafset.name_check import NameCheck
-from leafset.observation import Organ
+from leafset.names.taxonomy import Taxonomy
+from leafset.observations.marks import Landmarks, Point
+from leafset.observations.observation import Organ
 from leafset.options import Scene
-from leafset.results import Notice, Result
-from leafset.taxonomy import Taxonomy
+from leafset.results.name_check import NameCheck
+from leafset.results.result import Notice, Result
+from leafset.workflows.conclusion import conclude_plant
 from leafset_gateway.identifications.forms import MarksInput
 from leafset_platform.checklists.records import ChecklistReport, report_on
 from leafset_platform.plants.records import LeafRecord, PlantRecord, Status

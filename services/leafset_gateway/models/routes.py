@@ -7,15 +7,15 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
 
 from leafset.errors import ModelError
-from leafset_gateway.access import AdminCaller, AnyCaller
 from leafset_gateway.context import Gateway, GatewayContext
+from leafset_gateway.http.access import AdminCaller, AnyCaller
+from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from leafset_gateway.http.problems import Forbidden
+from leafset_gateway.http.uploads import FileLimit, Form, multipart_body, receive_form
 from leafset_gateway.identifications.forms import MultipartForm
 from leafset_gateway.models import switching
 from leafset_gateway.models.species import SpeciesFound, search_species
 from leafset_gateway.models.views import PREFIX, ListedModel, ModelId, ModelView, describe
-from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
-from leafset_gateway.problems import Forbidden
-from leafset_gateway.uploads import FileLimit, Form, multipart_body, receive_form
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import NotFound
 from leafset_platform.models.lifecycle import NAME_PATTERN, ModelRegistry

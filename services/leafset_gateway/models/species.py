@@ -9,8 +9,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leafset.model.model import Model
-from leafset.model.species import Species
-from leafset.names import NameIndex, parse_name
+from leafset.names.parsing import NameIndex, parse_name
+from leafset.names.species import Species
 from leafset_platform.plants.search import searchable
 
 Kind = Literal["exact", "partial", "similar", "relative"]

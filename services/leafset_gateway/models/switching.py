@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.wording import counted
-from leafset_gateway.access import AdminCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import AdminCaller
 from leafset_gateway.models.views import ModelId
 from leafset_platform.deployment import Deployment
 from leafset_platform.models.lifecycle import Switch

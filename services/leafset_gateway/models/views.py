@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import Path
 from pydantic import BaseModel, Field
 
-from leafset.licences import parse_licence
 from leafset.model.calibration import LEAF_GROUPS
 from leafset.model.model import Model
 from leafset.model.sources import Source
-from leafset.model.species import Species
-from leafset.observation import ORGANS, Organ
+from leafset.names.species import Species
+from leafset.observations.licences import parse_licence
+from leafset.observations.observation import ORGANS, Organ
 from leafset_platform.models.lifecycle import NAME_PATTERN
 from leafset_platform.models.records import Agreement, ModelSummary, why_not_extendable
 

@@ -10,11 +10,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field
 
 from leafset.evaluation.alarm import Promise
-from leafset.names import NameIndex
-from leafset_gateway.access import ClientCaller
+from leafset.names.parsing import NameIndex
 from leafset_gateway.audits.routes import get_audit
 from leafset_gateway.audits.views import AuditState
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.monitoring.figures import Figures, figures_of
 from leafset_gateway.monitoring.prometheus import PromiseCollector
 from leafset_platform.audits.scoring import names_a_species

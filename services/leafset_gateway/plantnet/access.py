@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials
 
-from leafset_gateway.access import authenticate, bearer
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.problems import Unauthenticated
+from leafset_gateway.http.access import authenticate, bearer
+from leafset_gateway.http.problems import Unauthenticated
 from leafset_platform.clients.roles import Caller
 
 _query = APIKeyQuery(name="api-key", auto_error=False, description="For /v2 only.")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from leafset.model.species import Species
+from leafset.names.species import Species
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.health import Health, readiness
+from leafset_gateway.operations.health import Health, readiness
 from leafset_gateway.plantnet.access import PlantNetCaller
 from leafset_gateway.plantnet.errors import ERROR_RESPONSES, PREFIX
 from leafset_gateway.plantnet.projects import ALL, ProjectId, all_projects, species_of

@@ -9,7 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from leafset_gateway.problems import MEDIA_TYPE
+from leafset_gateway.http.problems import MEDIA_TYPE
 
 PREFIX = "/v2"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from leafset.errors import OptionError
 from leafset.model.organs import Organs
-from leafset.observation import parse_organ
-from leafset.results import Notice
-from leafset_gateway.uploads import Upload
+from leafset.observations.observation import parse_organ
+from leafset.results.result import Notice
+from leafset_gateway.http.uploads import Upload
 from leafset_platform.plants.lifecycle import NewLeaf
 
 ORGANS = (

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Path
 
-from leafset.model.species import Species
+from leafset.names.species import Species
 from leafset_gateway.plantnet.errors import PREFIX
 from leafset_gateway.plantnet.views import Project
 from leafset_platform.checklists.records import find_checklist, list_checklists

@@ -6,10 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from leafset.errors import ImageError, OptionError
-from leafset.observation import NO_OBSERVATION, Observation, parse_observation
+from leafset.observations.observation import NO_OBSERVATION, Observation, parse_observation
 from leafset.options import DEFAULT_OPTIONS
-from leafset.results import Notice, Result
+from leafset.results.result import Notice, Result
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.problems import problem
+from leafset_gateway.http.reading import QueryOptions
+from leafset_gateway.http.uploads import FileLimit, Form, multipart_body, receive_form
 from leafset_gateway.identifications.answers import await_plant
 from leafset_gateway.identifications.forms import IMAGES_SCHEMA
 from leafset_gateway.identifications.views import PREFIX as IDENTIFICATIONS
@@ -19,9 +22,6 @@ from leafset_gateway.plantnet.errors import ERROR_RESPONSES, PREFIX
 from leafset_gateway.plantnet.organs import ORGANS, sort_images
 from leafset_gateway.plantnet.projects import ProjectId, find_flora
 from leafset_gateway.plantnet.views import Echo, PlantNetAnswer, matches_of
-from leafset_gateway.problems import problem
-from leafset_gateway.reading import QueryOptions
-from leafset_gateway.uploads import FileLimit, Form, multipart_body, receive_form
 from leafset_platform.errors import NotFound, Unavailable
 from leafset_platform.ids import new_id
 from leafset_platform.plants.lifecycle import NewPlant, accept_plant

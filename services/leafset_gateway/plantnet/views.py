@@ -7,9 +7,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from leafset.model.model import Model
-from leafset.model.species import Species
-from leafset.results import Candidate, Notice, OtherSpecies
-from leafset.taxonomy import Taxonomy
+from leafset.names.species import Species
+from leafset.names.taxonomy import Taxonomy
+from leafset.results.result import Candidate, Notice, OtherSpecies
 
 
 class Project(BaseModel):

@@ -11,7 +11,7 @@ from leafset.datasets.lists.taxonomy import parse_taxonomy, taxa_from_table
 from leafset.datasets.manifests.columns import header_key
 from leafset.datasets.manifests.tables import Table
 from leafset.errors import OptionError
-from leafset_gateway.documents import Document
+from leafset_gateway.http.documents import Document
 from leafset_platform.errors import TooLarge
 
 MAX_MEGABYTES = 20

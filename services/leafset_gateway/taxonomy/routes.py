@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 
 from leafset.exports.formats import MEDIA_TYPES
-from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.documents import document_body, receive_document
+from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.documents import document_body, receive_document
 from leafset_gateway.identifications.forms import MODEL_HELP, chosen_model
 from leafset_gateway.taxonomy.bodies import MAX_MEGABYTES, read_taxa
 from leafset_gateway.taxonomy.views import (

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from leafset.datasets.lists.taxa import Taxon
 from leafset.exports.spreadsheet import table_chunks
 from leafset.model.model import Model
-from leafset.taxonomy import Taxonomy
+from leafset.names.taxonomy import Taxonomy
 from leafset_platform.plants.search import searchable
 
 _HEADER = ("name", "taxon_id", "authorship", "family", "common_name", "synonyms")

@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from leafset_gateway.access import ClientCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.training_set.archive import is_trainable, training_zip
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import NotFound

@@ -8,10 +8,10 @@ from pydantic import ConfigDict, Field
 
 from leafset.errors import OptionError
 from leafset.evaluation.comparison import DEFAULT_HOLDOUT
-from leafset_gateway.access import AdminCaller, ClientCaller
 from leafset_gateway.context import GatewayContext
+from leafset_gateway.http.access import AdminCaller, ClientCaller
+from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.identifications.forms import IdempotencyKey, RecordId, StrictModel
-from leafset_gateway.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import NotFound
 from leafset_platform.models.lifecycle import NAME_PATTERN, ModelRegistry

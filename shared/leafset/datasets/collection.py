@@ -8,9 +8,9 @@ from leafset.datasets.files.entries import Files
 from leafset.datasets.limits import over_limit
 from leafset.datasets.manifests.rows import NO_ROW, ManifestRow
 from leafset.errors import ImageError, OptionError
-from leafset.marks import Marks
-from leafset.observation import NO_OBSERVATION, Observation, Organ, combined
-from leafset.results import Notice
+from leafset.observations.marks import Marks
+from leafset.observations.observation import NO_OBSERVATION, Observation, Organ, combined
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
 
 LIST_SEPARATOR = " | "

@@ -1,9 +1,9 @@
 """Whose an image is, and whether a model may show it."""
 
 from leafset.datasets.collection import Leaf
-from leafset.licences import parse_licence
 from leafset.model.sources import Source
-from leafset.observation import stated
+from leafset.observations.licences import parse_licence
+from leafset.observations.observation import stated
 
 _LONGEST_CREDIT = 300
 

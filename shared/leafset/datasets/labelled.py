@@ -7,7 +7,7 @@ from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.files.archive import Archive
 from leafset.datasets.files.entries import composed
 from leafset.errors import DatasetError
-from leafset.names import parse_name
+from leafset.names.parsing import parse_name
 
 
 def labelled_by_folder(images: Collection, may_be_one_species: bool) -> Collection:

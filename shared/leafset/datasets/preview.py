@@ -19,7 +19,7 @@ from leafset.datasets.manifests.manifest import (
 )
 from leafset.datasets.manifests.tables import Table
 from leafset.errors import DatasetError
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 _ROWS = 5
 

@@ -22,7 +22,7 @@ from leafset.datasets.manifests.darwin_core import DESCRIPTOR, find_descriptor
 from leafset.datasets.manifests.discovery import discover_manifest
 from leafset.datasets.manifests.manifest import Manifest, ManifestFile, load_manifest, read_manifest
 from leafset.errors import DatasetError, ImageError, OptionError
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
 
 FETCH_REPORT = "fetch-report.csv"

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from leafset.datasets.collection import Leaf
 from leafset.model.evidence import Evidence
 from leafset.model.model import Model
-from leafset.names import NameIndex, Synonyms, parse_name
-from leafset.observation import NO_OBSERVATION, Observation, combined
+from leafset.names.parsing import NameIndex, Synonyms, parse_name
+from leafset.observations.observation import NO_OBSERVATION, Observation, combined
 from leafset.options import Background
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
 

@@ -6,15 +6,15 @@ from math import comb, sqrt
 from statistics import NormalDist, fmean
 from typing import Literal
 
-from leafset.conclusion import WeighedLeaf, conclude_plant
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
-from leafset.names import NameIndex, Synonyms
-from leafset.observation import NO_OBSERVATION, Observation, Organ
+from leafset.names.parsing import NameIndex, Synonyms
+from leafset.observations.observation import NO_OBSERVATION, Observation, Organ
 from leafset.options import DEFAULT_OPTIONS
-from leafset.outcome import LeafOutcome
-from leafset.results import Result
+from leafset.results.outcome import LeafOutcome
+from leafset.results.result import Result
 from leafset.wording import counted
+from leafset.workflows.conclusion import WeighedLeaf, conclude_plant
 
 DEFAULT_HOLDOUT = 0.2
 

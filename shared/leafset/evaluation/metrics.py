@@ -18,7 +18,7 @@ from leafset.evaluation.unknown import (
 from leafset.model.model import Model
 from leafset.model.unknown_share import ShareEstimate
 from leafset.options import DEFAULT_OPTIONS, Method, Options
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from leafset.evaluation.trials import Trial, as_seen_by, run_trials
 from leafset.imaging.decode import decode_image, thumbnail
 from leafset.model.model import Model
 from leafset.options import METHODS, Options
-from leafset.results import Result
+from leafset.results.result import Result
 from leafset.wording import counted, listed, percent
 
 _MISSES_SHOWN = 12

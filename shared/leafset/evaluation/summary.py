@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from leafset.evaluation.metrics import Evaluation, Metrics
-from leafset.results import NO_STATISTICS
+from leafset.results.result import NO_STATISTICS
 from leafset.wording import counted, listed, percent
 
 HEADINGS = ("top-1", "coverage", "95% interval", "set size", "unfamiliar")

@@ -9,7 +9,7 @@ from leafset.evaluation.cases import Case
 from leafset.model.margins import Margins
 from leafset.model.model import Model
 from leafset.options import Options
-from leafset.results import Result
+from leafset.results.result import Result
 
 # In rounds, to bound the memory that many plants take.
 _ROUNDS, _RESAMPLES = 40, 50

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.datasets.manifests.columns import name_layout
-from leafset.outcome import LeafOutcome, Part, PlantOutcome
-from leafset.results import Notice, Result
+from leafset.results.outcome import LeafOutcome, Part, PlantOutcome
+from leafset.results.result import Notice, Result
 
 Cell = str | float | Decimal | bool | None
 """A float is written with four digits, and a Decimal with all of its own."""

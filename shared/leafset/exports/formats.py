@@ -7,7 +7,7 @@ from typing import Literal
 from leafset.exports.darwin_core.archive import dwca_chunks
 from leafset.exports.eml import NO_DESCRIPTION, DatasetDescription
 from leafset.exports.spreadsheet import csv_chunks
-from leafset.outcome import PlantOutcome
+from leafset.results.outcome import PlantOutcome
 
 ExportFormat = Literal["jsonl", "csv", "dwca", "xlsx"]
 

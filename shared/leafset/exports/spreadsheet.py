@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from leafset.exports.columns import LEADING, TRAILING, headers, values
 from leafset.exports.columns import Cell as Cell
-from leafset.outcome import PlantOutcome
+from leafset.results.outcome import PlantOutcome
 
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+([.,]\d+)?")

@@ -16,7 +16,7 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from leafset.exports.columns import LEADING, TRAILING, Cell, headers, values
-from leafset.outcome import PlantOutcome
+from leafset.results.outcome import PlantOutcome
 
 _FIRST = (
     *LEADING,

@@ -11,7 +11,7 @@ from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.landmarks import LeafGeometry
 from leafset.imaging.segment import Segmentation
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 
 
 @dataclass(frozen=True)

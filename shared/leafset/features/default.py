@@ -24,7 +24,7 @@ from leafset.imaging.cutout import cut_out, on_paper
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.landmarks import LeafGeometry, find_geometry, marked_geometry
 from leafset.imaging.segment import Segmentation
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from leafset.serialising import Vector
 
 # Views are averaged: one with the whole margin, and one with less of the clutter beside it.

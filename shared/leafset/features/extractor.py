@@ -16,7 +16,7 @@ from leafset.features.pages import Sharper
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import RgbImage
 from leafset.legacy.specs import FIRST_DEFAULT
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from leafset.options import Background
 from leafset.system import available_cores
 

@@ -6,9 +6,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from leafset.marks import Landmarks, Point
+from leafset.observations.marks import Landmarks, Point
 from leafset.options import Scene
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.serialising import Json, Vector, from_record, to_record
 
 

@@ -11,9 +11,9 @@ from leafset.imaging.pages.crops import crop, in_reading_order, side_wanted
 from leafset.imaging.pages.pieces import Piece
 from leafset.imaging.pages.survey import survey
 from leafset.imaging.segment import SEVERAL_LEAVES, Segmentation, looks_crowded, segment
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from leafset.options import Background
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 MAX_LEAVES = 40
 

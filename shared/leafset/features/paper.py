@@ -18,8 +18,8 @@ from leafset.imaging.decode import RgbImage
 from leafset.imaging.landmarks import LeafGeometry, find_geometry, marked_geometry
 from leafset.imaging.raster import Raster
 from leafset.imaging.segment import Segmentation
-from leafset.marks import Marks
-from leafset.results import Notice
+from leafset.observations.marks import Marks
+from leafset.results.result import Notice
 
 _DOUBTFUL_OUTLINE = Notice(
     "doubtful_outline",

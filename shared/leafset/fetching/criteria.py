@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from leafset.errors import OptionError
 from leafset.fetching.photos import Photo, is_web_address
-from leafset.licences import OPEN_KINDS, Licence, parse_licence
-from leafset.names import parse_name, species_of
+from leafset.names.parsing import parse_name, species_of
+from leafset.observations.licences import OPEN_KINDS, Licence, parse_licence
 
 DEFAULT_LICENCES = frozenset(kind for kind in OPEN_KINDS if Licence(kind).allows_picture)
 

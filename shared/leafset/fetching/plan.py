@@ -9,13 +9,13 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from leafset.coordinates import Axis, read_degrees
-from leafset.dates import is_day_first, read_date
 from leafset.errors import DatasetError, OptionError
 from leafset.fetching.criteria import Criteria
 from leafset.fetching.photos import Photo, at_size, fingerprint
-from leafset.licences import parse_licence
-from leafset.observation import read_uncertainty, stated
+from leafset.observations.coordinates import Axis, read_degrees
+from leafset.observations.dates import is_day_first, read_date
+from leafset.observations.licences import parse_licence
+from leafset.observations.observation import read_uncertainty, stated
 
 # A site is about a kilometre across. A district is the cell within which iNaturalist hides a place.
 _SITE_DEGREES = 0.01

@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import takewhile
 from operator import itemgetter
 
-from leafset.coordinates import split_coordinates
 from leafset.datasets.files.entries import tidy_cell
 from leafset.datasets.manifests.columns import MARK_FIELDS, header_key
 from leafset.datasets.manifests.details import OBSCURED_METRES
@@ -20,9 +19,10 @@ from leafset.fetching.photos import (
     Photo,
     is_unlicensed_at_inaturalist,
 )
-from leafset.licences import RESERVED
-from leafset.name_typing import split_doubt
-from leafset.observation import read_uncertainty, stated
+from leafset.names.as_typed import split_doubt
+from leafset.observations.coordinates import split_coordinates
+from leafset.observations.licences import RESERVED
+from leafset.observations.observation import read_uncertainty, stated
 
 _HIDDEN = {"true", "t", "1", "yes", "vrai", "wahr", "verdadero", "obscured", "private"}
 _NOT_PLANTS = {

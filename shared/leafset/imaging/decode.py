@@ -17,7 +17,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from leafset.errors import ImageError
 from leafset.imaging import refusals
 from leafset.imaging.pixels import opaque_srgb, shrink
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 RgbImage = NDArray[np.uint8]
 """Shape (height, width, 3)."""

@@ -13,7 +13,7 @@ from leafset.imaging.decode import RgbImage
 from leafset.imaging.kernel_svm import FITTED, KernelSvm
 from leafset.imaging.raster import Mask, Points, Raster, filled
 from leafset.imaging.segment import MASK_SIDE
-from leafset.marks import Landmarks, Marks, Point
+from leafset.observations.marks import Landmarks, Marks, Point
 
 DETECTOR_PATH = FITTED / "landmarks.npz"
 

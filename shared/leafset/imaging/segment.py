@@ -27,7 +27,7 @@ from leafset.imaging.raster import (
 from leafset.imaging.ruling import without_ruling
 from leafset.imaging.sprigs import holds_several_leaves
 from leafset.options import Background, Scene
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 MASK_SIDE = 256
 

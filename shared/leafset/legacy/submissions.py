@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from leafset.datasets.collection import Leaf, Plant
-from leafset.names import Synonyms
+from leafset.names.parsing import Synonyms
 
 _DEFAULTS = {"confidence": "0.95", "method": "ranked", "background": "auto"}
 

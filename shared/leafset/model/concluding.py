@@ -18,10 +18,10 @@ from leafset.model.margins import Margins
 from leafset.model.places import Context
 from leafset.model.recipes import Posterior
 from leafset.model.selection import remarks_on_unused, unused_because
-from leafset.model.species import Species, common_taxon
-from leafset.observation import Observation
+from leafset.names.species import Species, common_taxon
+from leafset.observations.observation import Observation
 from leafset.options import Options
-from leafset.results import Candidate, Notice, OtherSpecies, Result
+from leafset.results.result import Candidate, Notice, OtherSpecies, Result
 
 if TYPE_CHECKING:
     from leafset.model.model import Model

@@ -16,7 +16,7 @@ from leafset.model.novelty import plant_signs
 from leafset.model.open_set import NEVER_ACCEPTED, OpenSet
 from leafset.model.shortlist import novelty_among
 from leafset.model.unknown_share import vote
-from leafset.results import NO_STATISTICS, Notice
+from leafset.results.result import NO_STATISTICS, Notice
 from leafset.wording import percent
 
 _UNFAMILIAR = Notice("unfamiliar", "This is unlike the leaves that the model was trained on.")

@@ -7,8 +7,8 @@ import numpy as np
 
 from leafset.features.leaf import LeafFeatures
 from leafset.legacy.evidence import named_header
-from leafset.observation import Organ
-from leafset.results import Notice
+from leafset.observations.observation import Organ
+from leafset.results.result import Notice
 from leafset.serialising import Vector, from_record, to_record
 
 

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from leafset.arrays import Floats, log_normalise
-from leafset.checklist import Checklist
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
 from leafset.model import notices
@@ -26,10 +25,11 @@ from leafset.model.places import Places
 from leafset.model.recipes import DefaultRecipe, Recipe
 from leafset.model.shortlist import Shortlist, shortlist_for
 from leafset.model.sources import Source
-from leafset.model.species import Species
 from leafset.model.unknown_share import FEWEST_PLANTS, ShareEstimate, Votes, estimate_share
-from leafset.names import Synonyms
-from leafset.observation import NO_OBSERVATION, Observation
+from leafset.names.checklist import Checklist
+from leafset.names.parsing import Synonyms
+from leafset.names.species import Species
+from leafset.observations.observation import NO_OBSERVATION, Observation
 from leafset.options import DEFAULT_OPTIONS, Options
 
 __all__ = ["Conclusion", "Model"]

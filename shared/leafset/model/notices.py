@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from leafset.model.calibration import Calibration
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 UNFAMILIAR = Notice(
     "unfamiliar",

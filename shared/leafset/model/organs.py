@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats
-from leafset.observation import Organ
+from leafset.observations.observation import Organ
 
 
 @dataclass(frozen=True)

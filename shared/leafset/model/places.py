@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from leafset.arrays import Floats, Ints
-from leafset.observation import Observation
+from leafset.observations.observation import Observation
 
 CELL_DEGREES = 0.2
 """About 20 km, which is also how far iNaturalist blurs a threatened plant."""

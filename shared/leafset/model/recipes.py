@@ -14,7 +14,7 @@ from leafset.model.hierarchy import Hierarchy
 from leafset.model.margins import ALWAYS, strength
 from leafset.model.sets import ALWAYS_COVERED, credible_set, nonconformity
 from leafset.options import Options
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from leafset.model import notices
 from leafset.model.evidence import Evidence
 from leafset.model.organs import Organs
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 
 def usable_leaves(leaves: Sequence[Evidence], organs: Organs) -> tuple[bool, ...]:

@@ -11,14 +11,14 @@ from itertools import compress
 import numpy as np
 
 from leafset.arrays import Flags, Floats
-from leafset.checklist import Checklist
 from leafset.errors import OptionError
 from leafset.model.calibration import leaf_group
 from leafset.model.novelty import NOVELTY_LIMIT
 from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
 from leafset.model.sets import ALWAYS_COVERED
-from leafset.model.species import Species
-from leafset.names import NameIndex, Synonyms, parse_name, without_lower_ranks
+from leafset.names.checklist import Checklist
+from leafset.names.parsing import NameIndex, Synonyms, parse_name, without_lower_ranks
+from leafset.names.species import Species
 from leafset.options import Options
 from leafset.wording import listed as in_words
 

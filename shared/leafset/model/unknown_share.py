@@ -16,7 +16,7 @@ from leafset.arrays import Floats
 from leafset.model.evidence import Evidence
 from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
 from leafset.options import MAX_UNKNOWN_SHARE
-from leafset.results import Notice
+from leafset.results.result import Notice
 
 FEWEST_PLANTS = 10
 """Fewer say next to nothing about a share."""

@@ -16,7 +16,7 @@ from leafset.model.file import with_id
 from leafset.model.model import Model
 from leafset.model.places import NO_CELL
 from leafset.model.sources import Source
-from leafset.model.species import Species
+from leafset.names.species import Species
 from leafset.training.calibrate import familiarity_thresholds
 from leafset.training.carrying import carried_sample
 from leafset.training.crossfit import CrossFit

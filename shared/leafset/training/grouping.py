@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 
 from leafset.arrays import Floats, Ints, unit_length
 from leafset.model.places import on_the_globe
-from leafset.observation import Observation
+from leafset.observations.observation import Observation
 from leafset.training.leaves import TrainingLeaves
 
 _SAME_PLACE_KM = 0.1

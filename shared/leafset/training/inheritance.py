@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from leafset.model.model import Model
 from leafset.model.sources import tallied
-from leafset.model.species import Species
+from leafset.names.species import Species
 from leafset.training.pool import Base
 
 _OF_THE_NAME = ("authorship", "taxon_id", "gbif_id")

@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 from leafset.features.leaf import LeafFeatures
-from leafset.observation import NO_OBSERVATION, Observation, Organ
+from leafset.observations.observation import NO_OBSERVATION, Observation, Organ
 
 
 class TrainingImage(NamedTuple):

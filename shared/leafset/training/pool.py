@@ -12,7 +12,7 @@ from leafset.features.leaf import LeafFeatures
 from leafset.model.carried import LEAF_NOTE, UNTAGGED, LeafNotes, image_key
 from leafset.model.model import Model
 from leafset.model.places import NO_CELL, cell_of
-from leafset.observation import ORGANS
+from leafset.observations.observation import ORGANS
 from leafset.training.grouping import (
     Link,
     copy_links,

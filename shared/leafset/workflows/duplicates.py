@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from leafset.errors import ImageError
-from leafset.marks import Marks
-from leafset.results import Notice
+from leafset.observations.marks import Marks
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
 from leafset.workflows.labels import Specimen
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from leafset.conclusion import conclude_plant
 from leafset.datasets.collection import Plant
 from leafset.model.model import Model
-from leafset.name_check import label_warnings
-from leafset.names import Synonyms
+from leafset.names.parsing import Synonyms
 from leafset.options import DEFAULT_OPTIONS, Options
-from leafset.outcome import PlantOutcome
+from leafset.results.name_check import label_warnings
+from leafset.results.outcome import PlantOutcome
+from leafset.workflows.conclusion import conclude_plant
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
 

@@ -12,11 +12,11 @@ from leafset.datasets.files.entries import Files
 from leafset.datasets.manifests.headers import header_key, headers_of
 from leafset.errors import DatasetError
 from leafset.model.sources import Source
-from leafset.model.species import Species
-from leafset.name_typing import split_doubt
-from leafset.names import Name, Synonyms, parse_name, species_of
-from leafset.observation import Observation, Organ, stated
-from leafset.results import Notice
+from leafset.names.as_typed import split_doubt
+from leafset.names.parsing import Name, Synonyms, parse_name, species_of
+from leafset.names.species import Species
+from leafset.observations.observation import Observation, Organ, stated
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
 
 Rank = Literal["species"]

@@ -12,8 +12,8 @@ from leafset.evaluation.comparison import DEFAULT_HOLDOUT, Comparison, NamedPlan
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.model.sources import Source
-from leafset.model.species import Species
-from leafset.names import Synonyms
+from leafset.names.parsing import Synonyms
+from leafset.names.species import Species
 from leafset.training.fit import TrainingLeaves, fit_model
 from leafset.training.pool import Base, pool_leaves
 from leafset.workflows.progress import Progress, quietly

@@ -11,10 +11,10 @@ from leafset.errors import DatasetError, ModelError, OptionError
 from leafset.features.choice import chosen_spec
 from leafset.features.spec import ExtractorSpec
 from leafset.model.model import Model
-from leafset.names import Synonyms
-from leafset.observation import ORGANS, Organ
+from leafset.names.parsing import Synonyms
+from leafset.observations.observation import ORGANS, Organ
 from leafset.options import RECIPE_NAMES, Background, RecipeName, check_choice
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.system import available_cores
 from leafset.training.fit import estimate_fit_seconds
 from leafset.training.grouping import group_unread

@@ -11,7 +11,7 @@ from leafset.evaluation.metrics import Evaluation, evaluate_cases
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.model.sources import tallied
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.training.fit import TrainingLeaves, fit_model
 from leafset.wording import counted
 from leafset.workflows.audit import AuditRow, PlantAuditRow, audit_labels, audit_plants

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from leafset.conclusion import WeighedLeaf
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
 from leafset.features.bulk.extraction import extract_many
@@ -10,10 +9,11 @@ from leafset.features.bulk.sources import LeafSource
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
 from leafset.model.model import Model
-from leafset.observation import Organ
+from leafset.observations.observation import Organ
 from leafset.options import Background
-from leafset.outcome import LeafOutcome
-from leafset.results import Notice
+from leafset.results.outcome import LeafOutcome
+from leafset.results.result import Notice
+from leafset.workflows.conclusion import WeighedLeaf
 from leafset.workflows.progress import Progress, quietly, tracked
 
 

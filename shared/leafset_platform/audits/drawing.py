@@ -8,7 +8,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from leafset.model.model import Model
-from leafset.results import Result
+from leafset.results.result import Result
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import plants
 from leafset_platform.db.tables.audit_tables import (

@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
+from leafset.names.taxonomy import Taxonomy
 from leafset.serialising import to_json
-from leafset.taxonomy import Taxonomy
 from leafset_platform.audits.records import AuditRecord, Naming, species_chosen_among
 from leafset_platform.audits.scoring import score_answer
 from leafset_platform.db.database import Database

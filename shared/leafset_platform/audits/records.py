@@ -7,7 +7,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from leafset.results import Result
+from leafset.results.result import Result
 from leafset.serialising import from_json
 from leafset_platform.audits.scoring import Score
 from leafset_platform.db.database import Database

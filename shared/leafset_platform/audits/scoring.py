@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leafset.names import Name, NameIndex, Synonyms, parse_name, species_of
-from leafset.results import Result
+from leafset.names.parsing import Name, NameIndex, Synonyms, parse_name, species_of
+from leafset.results.result import Result
 
 
 @dataclass(frozen=True)

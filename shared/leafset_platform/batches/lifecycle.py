@@ -11,7 +11,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from leafset.errors import LeafsetError
-from leafset.observation import Organ
+from leafset.observations.observation import Organ
 from leafset.serialising import to_json
 from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
 from leafset_platform.checklists.shortlists import Shortlists

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from leafset.model.unknown_share import Votes
 from leafset.options import Options
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.serialising import Json
 from leafset_platform.checklists.records import ChecklistReport, missing_warning, report_on
 from leafset_platform.checklists.shortlists import Shortlists

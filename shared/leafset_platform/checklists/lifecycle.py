@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from leafset.checklist import Checklist
 from leafset.errors import OptionError
+from leafset.names.checklist import Checklist
 from leafset_platform.checklists.records import checklist_not_found, named
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import batches, checklist_copies, checklists, now, plants

@@ -5,9 +5,9 @@ from datetime import datetime
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from leafset.checklist import Checklist
 from leafset.model.model import Model
-from leafset.results import Notice
+from leafset.names.checklist import Checklist
+from leafset.results.result import Notice
 from leafset.serialising import Json
 from leafset.wording import listed
 from leafset_platform.db.database import Database

@@ -9,11 +9,11 @@ from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
-from leafset.checklist import Checklist
 from leafset.errors import OptionError
 from leafset.model.model import Model
 from leafset.model.shortlist import Shortlist
-from leafset.names import Synonyms
+from leafset.names.checklist import Checklist
+from leafset.names.parsing import Synonyms
 from leafset_platform.checklists.records import ChecklistSummary, find_checklist, read_checklist
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import checklist_copies, now

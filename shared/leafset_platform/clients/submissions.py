@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import StringConstraints
 
 from leafset.errors import OptionError
-from leafset.observation import NO_OBSERVATION, Observation
+from leafset.observations.observation import NO_OBSERVATION, Observation
 from leafset.options import Options
 from leafset_platform.db.database import Database
 from leafset_platform.ids import new_id

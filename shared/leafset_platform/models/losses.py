@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from leafset.errors import ModelError
 from leafset.evaluation.comparison import species_only_in
-from leafset.results import Notice
-from leafset.taxonomy import NO_TAXONOMY
+from leafset.names.taxonomy import NO_TAXONOMY
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
 from leafset_platform.clients.records import all_client_ids
 from leafset_platform.deployment import Deployment

@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass
 from datetime import UTC, date, datetime
 from operator import add
 
-from leafset.results import Result
+from leafset.results.result import Result
 from leafset_platform.audits.scoring import Score
 
 

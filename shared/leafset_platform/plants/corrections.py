@@ -9,8 +9,8 @@ from typing import TypedDict
 
 from leafset.errors import OptionError
 from leafset.features.leaf import LeafFeatures
-from leafset.marks import Marks
-from leafset.observation import Observation, Organ
+from leafset.observations.marks import Marks
+from leafset.observations.observation import Observation, Organ
 from leafset.serialising import from_json, to_json
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.tables import leaves

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from leafset.taxonomy import Taxonomy
+from leafset.names.taxonomy import Taxonomy
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import now, plants
 from leafset_platform.plants.records import PlantRecord

@@ -4,7 +4,7 @@ import hashlib
 
 from leafset.features.leaf import Doubts, LeafFeatures, awaits_second_look
 from leafset.features.spec import ExtractorSpec
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from leafset.options import Background
 
 # Release 0.1.0 kept one leaf of a page, and its keys lack this word.

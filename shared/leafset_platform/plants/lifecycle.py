@@ -10,8 +10,8 @@ from typing import BinaryIO, Protocol
 import sqlalchemy as sa
 
 from leafset.errors import OptionError
-from leafset.marks import Marks
-from leafset.observation import Observation, Organ
+from leafset.observations.marks import Marks
+from leafset.observations.observation import Observation, Organ
 from leafset.serialising import from_json, to_json
 from leafset_platform.checkpoints import checkpoint
 from leafset_platform.clients.submissions import Submission, check_same_request, find_repeated

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields
 
-from leafset.observation import Observation, Typed, parse_observation
+from leafset.observations.observation import Observation, Typed, parse_observation
 
 OBSERVATION_FIELDS = frozenset(field.name for field in fields(Observation))
 

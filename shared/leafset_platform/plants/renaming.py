@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from leafset.model.model import Model
-from leafset.model.species import Species
-from leafset.names import NameIndex
-from leafset.results import Result
-from leafset.taxonomy import Taxonomy
+from leafset.names.parsing import NameIndex
+from leafset.names.species import Species
+from leafset.names.taxonomy import Taxonomy
+from leafset.results.result import Result
 from leafset_platform.plants.records import LeafVerdict, PlantRecord
 from leafset_platform.plants.review import review_columns
 

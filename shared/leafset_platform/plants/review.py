@@ -16,7 +16,7 @@ from leafset.model.calibration import LEAF_GROUPS
 from leafset.model.margins import Margins
 from leafset.model.model import Model
 from leafset.options import Options
-from leafset.outcome import PlantOutcome
+from leafset.results.outcome import PlantOutcome
 from leafset.serialising import Json
 from leafset_platform.db.tables import plants
 

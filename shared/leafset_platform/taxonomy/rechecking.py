@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
+from leafset.names.taxonomy import Taxonomy
 from leafset.serialising import to_json
-from leafset.taxonomy import Taxonomy
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import QUEUED, plants
 from leafset_platform.db.tables.taxonomy_tables import taxonomies

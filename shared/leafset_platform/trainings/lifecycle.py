@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from leafset.errors import LeafsetError
 from leafset.evaluation.comparison import Comparison
 from leafset.model.file import model_from_bytes
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.serialising import to_json
 from leafset_platform.clients.records import client_name
 from leafset_platform.clients.submissions import find_repeated

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from leafset.evaluation.comparison import Comparison
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.serialising import from_json
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import models

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from leafset.datasets.collection import Collection, Leaf
 from leafset.errors import DatasetError, OptionError
 from leafset.model.model import Model
-from leafset.results import Notice
-from leafset.taxonomy import Taxonomy
+from leafset.names.taxonomy import Taxonomy
+from leafset.results.result import Notice
 from leafset.wording import listed
 from leafset.workflows.labels import Naming, Specimen, classify, labelled_leaves
 from leafset_platform.batches.records import owned_by

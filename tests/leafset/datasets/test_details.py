@@ -1,7 +1,7 @@
 import io
 
 from leafset.datasets.reader import read_archive
-from leafset.observation import NO_OBSERVATION, Observation
+from leafset.observations.observation import NO_OBSERVATION, Observation
 from tests.support.zips import zip_bytes
 
 

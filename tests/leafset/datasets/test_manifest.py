@@ -7,7 +7,7 @@ import pytest
 from leafset.datasets.limits import Limits
 from leafset.datasets.manifests.manifest import ManifestFile, read_manifest
 from leafset.errors import DatasetError, ImageError
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 
 CLEAN = 'path,plant_id,locality\né 1.jpg,007,"Forêt, Sète"\nb.jpg,7,Lattes\n'
 ROWS = [("é 1.jpg", ["007"], ["Forêt, Sète"]), ("b.jpg", ["7"], ["Lattes"])]

@@ -6,7 +6,7 @@ from leafset.evaluation.metrics import evaluate_cases, summarise
 from leafset.evaluation.summary import remarks
 from leafset.evaluation.trials import Trial
 from leafset.options import Options
-from leafset.results import Candidate, Result
+from leafset.results.result import Candidate, Result
 from tests.support.simulation import Flora
 
 

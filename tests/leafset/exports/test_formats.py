@@ -14,10 +14,10 @@ from dwca.read import DwCAReader
 from leafset.errors import OptionError
 from leafset.exports.eml import DatasetDescription
 from leafset.exports.formats import export
-from leafset.marks import Landmarks
-from leafset.name_check import NameCheck
-from leafset.outcome import Determination, LeafOutcome, PlantOutcome
-from leafset.results import Candidate, CommonTaxon, Notice, OtherSpecies, Result
+from leafset.observations.marks import Landmarks
+from leafset.results.name_check import NameCheck
+from leafset.results.outcome import Determination, LeafOutcome, PlantOutcome
+from leafset.results.result import Candidate, CommonTaxon, Notice, OtherSpecies, Result
 
 DWC = "http://rs.tdwg.org/dwc/terms/"
 RESULT = Result(

@@ -5,9 +5,9 @@ from dataclasses import replace
 import openpyxl
 
 from leafset.datasets.lists.determinations import DeterminationRow, parse_determinations
-from leafset.observation import Observation
-from leafset.outcome import Determination, LeafOutcome, Part, PlantOutcome
-from leafset.results import Candidate
+from leafset.observations.observation import Observation
+from leafset.results.outcome import Determination, LeafOutcome, Part, PlantOutcome
+from leafset.results.result import Candidate
 from tests.leafset.exports.test_formats import DWC, RESULT, csv_rows, exported, occurrences
 
 LISTED = replace(

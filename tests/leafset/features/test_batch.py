@@ -5,12 +5,12 @@ import cv2
 import numpy as np
 import pytest
 
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import EncoderError, ImageError
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
 from leafset.features.spec import spec_for
 from leafset.imaging.decode import decode_image, encode_lossless, thumbnail
+from leafset.imaging.drawing import SHAPES, draw_leaf
 from leafset.options import RECIPE_NAMES
 
 

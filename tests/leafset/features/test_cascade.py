@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leafset.drawing import draw_leaf, draw_page
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
 from leafset.features.cascade import CascadeExtractor
 from leafset.features.leaf import Framing, LeafFeatures, always
 from leafset.features.spec import CASCADE, FRAME_DIMENSIONS, spec_for
-from leafset.marks import Marks
+from leafset.imaging.drawing import draw_leaf, draw_page
+from leafset.observations.marks import Marks
 
 LEAF = draw_leaf("lobed", size=(240, 320)).encode()
 

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from leafset.arrays import unit_length
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.features.extractor import create_extractor
 from leafset.features.leaf import Framing
 from leafset.features.paper import PaperExtractor
 from leafset.features.spec import spec_for
-from leafset.marks import Marks
+from leafset.imaging.drawing import SHAPES, draw_leaf
+from leafset.observations.marks import Marks
 
 
 @pytest.fixture(scope="module")

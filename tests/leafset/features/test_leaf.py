@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from leafset.features.leaf import LeafFeatures
-from leafset.marks import Landmarks
+from leafset.observations.marks import Landmarks
 
 
 def test_a_page_keeps_its_parts_in_bytes():

@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 from leafset.arrays import unit_length
-from leafset.drawing import draw_leaf
 from leafset.errors import EncoderError
 from leafset.features.choice import chosen_spec
 from leafset.features.encoders.own.configs import stated_preprocessing
@@ -15,6 +14,7 @@ from leafset.features.encoders.own.pictures import centre_picture, pooled
 from leafset.features.encoders.own.pinning import pin_encoder
 from leafset.features.encoders.own.spec import Preprocessing
 from leafset.features.extractor import create_extractor
+from leafset.imaging.drawing import draw_leaf
 from tests.support.checkpoints import PREPROCESSING, picture_encoder
 
 MEAN, STD = [0.5, 0.25, 0.5], [0.25, 0.25, 0.5]

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from leafset.arrays import unit_length
-from leafset.drawing import draw_leaf, draw_page
 from leafset.features.bulk.cache import FeatureCache
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
@@ -15,6 +14,7 @@ from leafset.features.pages import MAX_LEAVES
 from leafset.features.paper import PaperExtractor
 from leafset.features.spec import spec_for
 from leafset.imaging.decode import decode_image, decode_sharper
+from leafset.imaging.drawing import draw_leaf, draw_page
 from leafset.imaging.segment import SEVERAL_LEAVES
 from leafset_features.extraction import extract_features
 from tests.support.pictures import encoded

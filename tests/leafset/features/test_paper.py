@@ -4,13 +4,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import ImageError, OptionError
 from leafset.features.paper import PaperExtractor
 from leafset.features.spec import FRAME_DIMENSIONS
 from leafset.features.vantage.frames import View
 from leafset.features.vantage.histograms import Histograms
-from leafset.marks import Marks
+from leafset.imaging.drawing import SHAPES, draw_leaf
+from leafset.observations.marks import Marks
 from tests.support.pictures import GREEN, laid_on, paper, turned, undergrowth
 
 extract = PaperExtractor().extract

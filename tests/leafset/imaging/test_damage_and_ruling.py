@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from leafset.drawing import draw_leaf
 from leafset.imaging.decode import decode_image
+from leafset.imaging.drawing import draw_leaf
 from leafset.imaging.segment import segment
 from leafset.imaging.sprigs import holds_several_leaves
 from tests.support.pictures import chewed, encoded, laid_on, overlap, ruled_paper, undergrowth

@@ -12,7 +12,6 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from leafset.drawing import draw_leaf
 from leafset.errors import ImageError
 from leafset.imaging.decode import (
     WORKING_SIDE,
@@ -22,6 +21,7 @@ from leafset.imaging.decode import (
     thumbnail,
     working_copy,
 )
+from leafset.imaging.drawing import draw_leaf
 from tests.support.pictures import encoded, paper
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")

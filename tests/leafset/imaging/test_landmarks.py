@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 from benchmarks.landmarks import TOLERANCE, errors
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.imaging.blade import find_blade
 from leafset.imaging.cutout import cut_out
+from leafset.imaging.drawing import SHAPES, draw_leaf
 from leafset.imaging.landmarks import find_geometry, marked_geometry
 from leafset.imaging.segment import segment
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from scripts.scans import Scan, derive_landmarks, read_scans
 from tests.support.pictures import compound_leaf, in_pixels, laid_on, overlap, undergrowth
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from leafset.drawing import SHAPES, draw_leaf, draw_page
 from leafset.imaging.decode import decode_image
+from leafset.imaging.drawing import SHAPES, draw_leaf, draw_page
 from leafset.imaging.pages.survey import survey
 from scripts.pages import GROUNDS, compose_page, tiled
 from scripts.scans import Scan

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import ImageError
 from leafset.imaging.decode import decode_image
+from leafset.imaging.drawing import SHAPES, draw_leaf
 from leafset.imaging.segment import segment
 from scripts.scans import read_scans
 from tests.support.pictures import (

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from leafset.drawing import SHAPES, draw_leaf
 from leafset.errors import ModelError
 from leafset.features.extractor import create_extractor
 from leafset.features.spec import spec_for
+from leafset.imaging.drawing import SHAPES, draw_leaf
 from leafset.model.file import (
     load_model,
     model_from_bytes,

@@ -11,7 +11,7 @@ from leafset.errors import OptionError
 from leafset.features.leaf import Framing, LeafFeatures
 from leafset.model.evidence import Evidence
 from leafset.options import METHODS, RECIPE_NAMES, Options
-from leafset.results import Notice, Result
+from leafset.results.result import Notice, Result
 from tests.support import simulation
 from tests.support.simulation import Flora
 

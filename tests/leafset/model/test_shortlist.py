@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leafset.checklist import Checklist
 from leafset.errors import OptionError
 from leafset.model.file import load_model
-from leafset.model.species import Species
-from leafset.names import Synonyms
+from leafset.names.checklist import Checklist
+from leafset.names.parsing import Synonyms
+from leafset.names.species import Species
 from leafset.options import Options
 from tests.support.unknown import new_plants, trained
 

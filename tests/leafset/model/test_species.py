@@ -1,7 +1,7 @@
 import pytest
 
-from leafset.model.species import Species, common_taxon
-from leafset.results import CommonTaxon
+from leafset.names.species import Species, common_taxon
+from leafset.results.result import CommonTaxon
 
 HOLM, KERMES = Species("Quercus ilex", "Fagaceae"), Species("Quercus coccifera", "Fagaceae")
 

@@ -10,7 +10,7 @@ from leafset.model.carried import CarriedSample, encoded, grid_for
 from leafset.model.organs import LEAVES_ONLY
 from leafset.model.places import NO_CELL
 from leafset.model.sources import Source
-from leafset.observation import Observation
+from leafset.observations.observation import Observation
 from leafset.options import Options
 from leafset.training.fit import TrainingLeaves
 from leafset.training.pool import Base, pool_leaves

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leafset.observation import Observation
+from leafset.observations.observation import Observation
 from leafset.options import Options
 from leafset.training.fit import TrainingLeaves
 from leafset.training.grouping import group_records

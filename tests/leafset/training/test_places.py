@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 
 from leafset.model.places import CELL_DEGREES
-from leafset.observation import Observation
+from leafset.observations.observation import Observation
 from leafset.options import Options
 from tests.support.simulation import Flora
 

@@ -9,7 +9,7 @@ from leafset.model.evidence import Evidence
 from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.model.unknown_share import ShareEstimate, Votes
 from leafset.options import METHODS, Options
-from leafset.results import NO_STATISTICS
+from leafset.results.result import NO_STATISTICS
 from tests.support.simulation import without_plant_ids
 from tests.support.unknown import flora, new_plants, trained
 

@@ -9,8 +9,8 @@ from leafset.datasets.reader import open_collection
 from leafset.errors import DatasetError, ModelError
 from leafset.model.file import load_model
 from leafset.model.sources import Source, tallied
-from leafset.model.species import Species
-from leafset.names import Synonyms
+from leafset.names.parsing import Synonyms
+from leafset.names.species import Species
 from leafset.workflows.labels import describe_species, sources_of
 from leafset.workflows.plan import TrainingOptions, plan_training
 from tests.support.zips import zip_bytes

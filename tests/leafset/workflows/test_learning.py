@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import binomtest
 
 from leafset.evaluation.comparison import NamedPlant, Photo, Rate, compare_models
-from leafset.names import Synonyms
-from leafset.observation import Observation
+from leafset.names.parsing import Synonyms
+from leafset.observations.observation import Observation
 from leafset.workflows.learning import learn, plan_learning
 from tests.support.simulation import Flora
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafset.datasets.reader import read_archive
-from leafset.names import Synonyms
+from leafset.names.parsing import Synonyms
 from leafset.workflows.labels import describe_species
 from leafset.workflows.plan import TrainingOptions, plan_training
 from tests.support.zips import zip_bytes

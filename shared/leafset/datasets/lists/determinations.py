@@ -18,8 +18,8 @@ from leafset.datasets.lists.sheets import (
 )
 from leafset.datasets.manifests.headers import headers_of
 from leafset.errors import DatasetError
-from leafset.names import parse_name
-from leafset.observation import stated
+from leafset.names.parsing import parse_name
+from leafset.observations.observation import stated
 
 _CODE = "invalid_determinations"
 

@@ -14,7 +14,7 @@ from leafset.datasets.manifests.darwin_core import find_descriptor, read_taxa
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.datasets.manifests.tables import ZIP_SIGNATURE, Row, Table, read_table
 from leafset.errors import DatasetError
-from leafset.observation import stated
+from leafset.observations.observation import stated
 
 # Beside paths, a manifest's `name` is seldom a species. In a list it is.
 _NAME_HEADERS = (

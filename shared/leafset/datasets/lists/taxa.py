@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from leafset.errors import DatasetError
-from leafset.names import Name, parse_name
+from leafset.names.parsing import Name, parse_name
 
 _HOMONYMS_COMPARED = 20
 

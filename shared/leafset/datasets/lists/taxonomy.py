@@ -19,8 +19,8 @@ from leafset.datasets.lists.taxa import Taxon as Taxon
 from leafset.datasets.lists.taxa import Usage, resolve
 from leafset.datasets.manifests.tables import Table
 from leafset.errors import DatasetError
-from leafset.names import parse_name
-from leafset.observation import stated
+from leafset.names.parsing import parse_name
+from leafset.observations.observation import stated
 
 _CODE = "invalid_taxonomy"
 # Everyday headers, and those of Darwin Core, GBIF, Kew's world checklist and France's TAXREF.

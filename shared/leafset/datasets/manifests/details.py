@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from leafset.coordinates import split_coordinates
 from leafset.datasets.manifests.rows import ManifestRow
-from leafset.dates import is_day_first, read_date
 from leafset.errors import OptionError
-from leafset.observation import (
+from leafset.observations.coordinates import split_coordinates
+from leafset.observations.dates import is_day_first, read_date
+from leafset.observations.observation import (
     NO_OBSERVATION,
     Observation,
     Organ,
@@ -18,7 +18,7 @@ from leafset.observation import (
     read_uncertainty,
     stated,
 )
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.wording import counted
 
 # iNaturalist moves a hidden place within a cell of 0.2 degrees, which is about this far across.

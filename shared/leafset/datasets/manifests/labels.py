@@ -2,7 +2,7 @@
 
 import re
 
-from leafset.name_typing import split_cultivar
+from leafset.names.as_typed import split_cultivar
 
 _WHOLE_NAME = re.compile(r"([×x] ?)?[A-Z][\w-]+[ _]([×x] ?|cf\.? |aff\.? )?[a-z-]{2,}(\s|$)")
 _RANK_WORDS = {

@@ -29,7 +29,7 @@ from leafset.datasets.manifests.details import Details, read_details
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.datasets.manifests.tables import ZIP_SIGNATURE, Table, read_table
 from leafset.errors import DatasetError
-from leafset.results import Notice
+from leafset.results.result import Notice
 from leafset.wording import counted, listed
 
 _SAMPLE_ROWS = 200

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from leafset.datasets.manifests.columns import MARK_FIELDS, NO_LAYOUT, Layout
 from leafset.datasets.manifests.labels import fullest, whole_name, with_cultivar
 from leafset.errors import ImageError, OptionError
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 
 # How R, pandas, databases and Excel write an empty cell.
 _BLANKS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "?"}

@@ -6,7 +6,7 @@ from pathlib import Path
 from leafset.datasets.manifests.columns import header_key
 from leafset.datasets.manifests.tables import read_table
 from leafset.errors import DatasetError
-from leafset.names import Synonyms, parse_name
+from leafset.names.parsing import Synonyms, parse_name
 
 _SYNONYM_KEYS = ("synonym", "synonyms", "from", "name", "scientificname")
 _ACCEPTED_KEYS = ("accepted", "acceptedname", "acceptednameusage", "to", "species")

@@ -10,7 +10,7 @@ from zipstream import ZIP_DEFLATED, ZipStream
 from leafset.exports.darwin_core.occurrences import Occurrences
 from leafset.exports.darwin_core.terms import DWC, term_uri
 from leafset.exports.eml import DatasetDescription
-from leafset.outcome import PlantOutcome
+from leafset.results.outcome import PlantOutcome
 
 _SPOOL_BYTES = 1 << 20
 

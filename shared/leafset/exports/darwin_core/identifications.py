@@ -1,9 +1,9 @@
 """The machine's and a person's answers, as Darwin Core identifications."""
 
 from leafset.datasets.collection import LIST_SEPARATOR
-from leafset.names import parse_name
-from leafset.outcome import Determination
-from leafset.results import Result
+from leafset.names.parsing import parse_name
+from leafset.results.outcome import Determination
+from leafset.results.result import Result
 from leafset.wording import percent
 
 Record = dict[str, str]

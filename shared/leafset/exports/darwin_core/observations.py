@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.datasets.manifests.rows import ManifestRow
-from leafset.dates import read_date
 from leafset.errors import OptionError
 from leafset.exports.columns import exact
 from leafset.exports.darwin_core.identifications import Record
-from leafset.observation import Observation, stated
+from leafset.observations.dates import read_date
+from leafset.observations.observation import Observation, stated
 
 _PLACE_TERMS = ("decimalLatitude", "decimalLongitude", "coordinateUncertaintyInMeters")
 TERMS = (*_PLACE_TERMS, "eventDate", "recordedBy")

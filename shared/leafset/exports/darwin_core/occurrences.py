@@ -12,8 +12,8 @@ from leafset.exports.darwin_core import identifications, observations
 from leafset.exports.darwin_core.identifications import ANY_PLANT, Record, by_machine, by_person
 from leafset.exports.darwin_core.privacy import may_add_place, publishable, terms_about_privacy
 from leafset.exports.darwin_core.terms import IDENTIFICATION_TERMS, TAXON_TERMS, headers_by_term
-from leafset.names import parse_name
-from leafset.outcome import PlantOutcome
+from leafset.names.parsing import parse_name
+from leafset.results.outcome import PlantOutcome
 
 # A type specimen stays one, and a plant stays a plant, whatever it is renamed.
 _NAME_TERMS = {*IDENTIFICATION_TERMS, *TAXON_TERMS} - {"typeStatus", "kingdom", "nomenclaturalCode"}

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from leafset.coordinates import read_degrees
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.datasets.manifests.columns import header_key
 from leafset.errors import OptionError
+from leafset.observations.coordinates import read_degrees
 
 _PRIVATE = re.compile(
     r"privat|privée|^sensitive|secret(?!ar|or|ion)|confidential|nonpublic|not(for)?publi"

@@ -9,7 +9,7 @@ from leafset.features.leaf import Doubts, LeafFeatures, always, awaits_second_lo
 from leafset.features.pages import recounted
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import decode_image
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from leafset.options import Background
 from leafset.system import cache_directory, write_whole
 

@@ -11,7 +11,7 @@ from leafset.features.leaf import LeafFeatures
 from leafset.features.pages import OriginalNeeded, Sharper, ask_for_original
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import RgbImage, decode_image, fits_working_size
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from leafset.options import Background
 
 _ENVIRONMENT = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from leafset.imaging.decode import RgbImage, decode_sharper
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 
 _Decoded = TypeVar("_Decoded")
 

@@ -9,7 +9,7 @@ from leafset.features.leaf import Doubts, LeafFeatures
 from leafset.features.pages import Sharper
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import decode_image
-from leafset.marks import Marks
+from leafset.observations.marks import Marks
 from leafset.options import Background
 
 _LOADING = threading.Lock()

@@ -10,7 +10,7 @@ from leafset.imaging.decode import WORKING_SIDE, RgbImage
 from leafset.imaging.pages.pieces import Piece
 from leafset.imaging.raster import Mask, Raster, reduced, square
 from leafset.imaging.segment import MASK_SIDE, retraced
-from leafset.marks import Point
+from leafset.observations.marks import Point
 
 # As shares of the leaf's length.
 _MARGIN = 0.05

@@ -14,7 +14,7 @@ from leafset.model.organs import LEAVES_ONLY, Organs, SeenOrgan
 from leafset.model.packing.tensors import Tensors, checked, require, within
 from leafset.model.places import CELLS, NO_CELL, Places, Sightings
 from leafset.model.sources import Source
-from leafset.observation import ORGANS, Organ
+from leafset.observations.observation import ORGANS, Organ
 
 _Weight = Annotated[float, Field(ge=0, le=10)]
 

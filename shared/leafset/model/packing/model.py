@@ -24,7 +24,7 @@ from leafset.model.packing.extras import Extras, has_extras, pack_extras, read_e
 from leafset.model.packing.open_set import pack_open_set, unpack_open_set
 from leafset.model.packing.tensors import Tensors, checked, require
 from leafset.model.recipes import DefaultRecipe, PaperRecipe, Recipe
-from leafset.model.species import Species
+from leafset.names.species import Species
 from leafset.options import METHODS
 
 FORMAT_VERSION = 3

@@ -14,7 +14,7 @@ from leafset.model.classifier import CUES, Classifier
 from leafset.model.fusion import tempered
 from leafset.model.recipes import DefaultRecipe
 from leafset.model.scorer import Embedding, NodeScorer
-from leafset.observation import ORGANS
+from leafset.observations.observation import ORGANS
 from leafset.training import strangers
 from leafset.training.blend import unfitted_blend
 from leafset.training.calibrate import calibrate, is_tried, typical_set_size

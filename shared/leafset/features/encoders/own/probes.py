@@ -5,8 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from leafset.drawing import DrawnLeaf, draw_leaf
 from leafset.features.patches import Patches, leaf_patches, oval_patches
+from leafset.imaging.drawing import DrawnLeaf, draw_leaf
 
 _SIZE = (240, 320)
 

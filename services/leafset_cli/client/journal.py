@@ -1,0 +1,103 @@
+"""What a submission needs in order to resume. Which parts have arrived, the service knows."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from leafset.datasets.collection import Leaf, Plant
+from leafset.legacy.submissions import first_fingerprint
+from leafset.names.checklist import Checklist
+from leafset.names.parsing import Synonyms
+from leafset.serialising import Json, from_json, to_json
+from leafset.system import cache_directory, write_whole
+from leafset_cli.client.parts import Part, known_problem
+
+
+@dataclass(frozen=True)
+class Journal:
+    fingerprint: str
+    model_id: str
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
+    finished: bool = False
+
+    @classmethod
+    def load(cls, path: Path) -> "Journal | None":
+        try:
+            return from_json(cls, json.loads(path.read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def save(self, path: Path) -> None:
+        write_whole(path, json.dumps(to_json(self)).encode())
+
+    def label(self, part: Part) -> str:
+        return f"submit-{self.token}-{part.number}"
+
+
+def journal_path(url: str, inputs: Iterable[Path | None]) -> Path:
+    """Outside the collection, which may be read-only and must not change."""
+    subject = ascii([url, *(str(path.resolve()) for path in inputs if path)])
+    return (
+        cache_directory() / "submissions" / f"{hashlib.sha256(subject.encode()).hexdigest()}.json"
+    )
+
+
+@dataclass(frozen=True)
+class Submission:
+    """All that decides the parts' content. `options` are those that differ from the defaults."""
+
+    parts: Sequence[Part]
+    options: Mapping[str, str]
+    model: str | None
+    synonyms: Synonyms
+    checklist: Checklist | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        names = self.checklist and sorted(self.checklist.names)
+        choices = {"options": self.options, "model": self.model, "checklist": names}
+        digest = hashlib.sha256(_encoded(choices))
+        for part in self.parts:
+            for plant in part.plants:
+                digest.update(_encoded({"part": part.number, **self._described(plant)}))
+        return digest.hexdigest()
+
+    def is_recorded_in(self, journal: Journal) -> bool:
+        if journal.fingerprint == self.fingerprint:
+            return True
+        plants = [part.plants for part in self.parts]
+        return not self.checklist and journal.fingerprint == first_fingerprint(
+            plants, self.options, self.model, self.synonyms, _is_sendable
+        )
+
+    def _described(self, plant: Plant) -> Json:
+        """A file counts by its name and size."""
+        return {
+            "plant_id": plant.plant_id,
+            "label": plant.species,
+            "accepted_name": plant.species and self.synonyms.accepted(plant.species).canonical,
+            "leaves": [
+                {
+                    "entry": leaf.entry,
+                    "size": leaf.size,
+                    "marks": leaf.marks and to_json(leaf.marks),
+                    "organ": leaf.organ,
+                    "observation": to_json(leaf.observation),
+                    "columns": leaf.manifest_row.columns,
+                    "sendable": _is_sendable(leaf),
+                }
+                for leaf in plant.leaves
+            ],
+        }
+
+
+def _is_sendable(leaf: Leaf) -> bool:
+    return known_problem(leaf) is None
+
+
+def _encoded(fields: Json) -> bytes:
+    return json.dumps(fields, sort_keys=True).encode()

@@ -1,0 +1,91 @@
+"""Sends the parts that the service lacks, a few ahead of its work, and waits for them all."""
+
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from leafset.serialising import Json
+from leafset.workflows.progress import Progress
+from leafset_cli.client.client import ServiceClient
+from leafset_cli.client.journal import Journal
+from leafset_cli.client.manifests import PartManifest
+from leafset_cli.client.parts import Part
+from leafset_cli.client.trouble import ServiceError
+from leafset_cli.terminal.messages import say
+
+# Enough to keep the service busy during an upload, without filling its backlog.
+_PARTS_AHEAD = 3
+_FIRST_POLL_SECONDS = 0.1
+_LONGEST_POLL_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Sending:
+    client: ServiceClient
+    journal: Journal
+    parts: Sequence[Part]
+    options: Mapping[str, str]
+    manifest_of: Callable[[Part], PartManifest]
+    name: str
+
+    def run(self, progress: Progress) -> dict[int, Json]:
+        """Gives each part's finished batch. A part with no readable leaf has none."""
+        batches: dict[int, Json] = {}
+
+        def wait_until_at_most(limit: int) -> None:
+            pause = _FIRST_POLL_SECONDS
+            while len(unfinished := [n for n in batches if batches[n]["status"] != "done"]) > limit:
+                time.sleep(pause)
+                pause = min(1.5 * pause, _LONGEST_POLL_SECONDS)
+                for number in unfinished:
+                    batches[number] = self._follow(number, batches[number]["id"])
+                self._report(batches, progress)
+
+        for part in self.parts:
+            if part.entry_names:
+                wait_until_at_most(_PARTS_AHEAD - 1)
+                batches[part.number] = self._resume(part) or self._send(part)
+                self._report(batches, progress)
+        wait_until_at_most(0)
+        return batches
+
+    def _resume(self, part: Part) -> Json | None:
+        batch = self.client.find_batch(self.journal.label(part))
+        stopped = batch and batch["status"] in ("failed", "cancelled")
+        return self.client.retry_batch(batch["id"]) if batch and stopped else batch
+
+    def _send(self, part: Part) -> Json:
+        place = f"part {part.number} of {len(self.parts)}"
+        manifest = self.manifest_of(part)
+        with tempfile.TemporaryFile() as archive:
+            part.write_archive(archive)
+            megabytes = archive.tell() / 1e6
+            archive.flush()
+            batch = self.client.send_batch(
+                self.journal.label(part),
+                f"{self.name}, {place}.zip",
+                archive,
+                manifest.data,
+                {**self.options, **manifest.fields, "model": self.journal.model_id},
+            )
+        say(f"Sent {place} ({megabytes:,.1f} MB).", "dim")
+        return batch
+
+    def _follow(self, number: int, batch_id: str) -> Json:
+        batch = self.client.batch(batch_id)
+        if batch["status"] == "cancelled":
+            raise ServiceError("cancelled", f"part {number} was cancelled on the service")
+        if batch["status"] == "failed":
+            code, cause = batch["error"]["code"], batch["error"]["message"]
+            raise ServiceError(code, f"part {number} failed: {cause}")
+        return batch
+
+    def _report(self, batches: Mapping[int, Json], progress: Progress) -> None:
+        finished = sum(
+            len(self.parts[number - 1].plants)
+            if batch["status"] == "done"
+            else batch["done"] + batch["failed"]
+            for number, batch in batches.items()
+        )
+        progress("Identifying plants", finished, sum(len(part.plants) for part in self.parts))

@@ -1,0 +1,80 @@
+"""`leafset evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafset.errors import DatasetError
+from leafset.options import DEFAULT_OPTIONS, Options
+from leafset_cli import options
+from leafset_cli.destinations import check_destinations
+from leafset_cli.loading import announce_columns, announced_model, load_synonyms, model_file
+from leafset_cli.terminal.messages import (
+    EXIT_SOME_FAILED,
+    say,
+    stage_bars,
+    tell_failures,
+    tell_notices,
+)
+
+
+@options.with_option_flags
+def evaluate(
+    data: options.DataArgument,
+    model: options.ModelOption = None,
+    chosen: Options = DEFAULT_OPTIONS,
+    checklist: options.ChecklistOption = None,
+    per_plant: Annotated[
+        bool, typer.Option("--per-plant", help="Score whole plants, not single leaves.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a report with charts.")
+    ] = None,
+    organ: options.OrganOption = None,
+    manifest: options.ManifestOption = None,
+    images: options.ImagesOption = None,
+    column: options.ColumnOption = None,
+    synonyms: options.SynonymsOption = None,
+) -> None:
+    """Measure a model's accuracy, coverage and set size on labelled images."""
+    from leafset.datasets.reader import open_collection
+    from leafset.evaluation.cases import weigh_cases
+    from leafset.evaluation.metrics import evaluate_cases
+    from leafset.workflows.labels import labelled_leaves
+    from leafset_cli.terminal.scores import print_evaluation
+
+    check_destinations([report], [data, model_file(model), manifest, images, synonyms, checklist])
+    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
+    tags = options.organ_tags(organ)
+    with open_collection(
+        [data], manifest=manifest, images=images, columns=columns, labelled=True
+    ) as collection:
+        check_destinations([report], collection.found_manifests)
+        notices = list(collection.notices)
+        leaves = labelled_leaves(collection.with_organs(tags).with_defaults(), notices)
+        loaded = announced_model(model, checklist, accepted)
+        announce_columns(collection)
+        tell_notices(notices)
+        with stage_bars() as progress:
+            cases = weigh_cases(
+                loaded, leaves, chosen.background, synonyms=accepted, progress=progress
+            )
+        evaluation = evaluate_cases(loaded, cases, chosen, per_plant=per_plant)
+        tell_failures(evaluation.failures)
+        if len(evaluation.failures) == len(cases):
+            raise DatasetError("no_images", "no image could be read")
+        if as_json:
+            print(json.dumps(evaluation.to_dict()))
+            tell_notices(evaluation.warnings)
+        else:
+            print_evaluation(evaluation)
+        if report:
+            from leafset.evaluation.report import render_report
+
+            page = render_report(loaded, cases, evaluation, data.resolve().name)
+            report.write_text(page, "utf-8", "replace")
+            say(f"Wrote {report}")
+    raise typer.Exit(EXIT_SOME_FAILED if evaluation.failures else 0)

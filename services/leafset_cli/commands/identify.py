@@ -1,0 +1,94 @@
+"""`leafset identify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafset.observations.marks import parse_marks
+from leafset.observations.observation import parse_observation
+from leafset.options import DEFAULT_OPTIONS, Options
+from leafset_cli import options
+from leafset_cli.destinations import check_destinations
+from leafset_cli.loading import announce_columns, announced_model, load_synonyms, model_file
+from leafset_cli.terminal.messages import stage_bars, tell_notices
+
+
+@options.with_option_flags
+def identify(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Images, folders, zips or manifests.")
+    ],
+    model: options.ModelOption = None,
+    chosen: Options = DEFAULT_OPTIONS,
+    checklist: options.ChecklistOption = None,
+    same_plant: options.SamePlantOption = False,
+    format: options.FormatOption = None,
+    output: options.OutputOption = None,
+    marks: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="X,Y,X,Y,X,Y",
+            help="The leaf's base, apex and widest edge, as fractions from the top left corner. "
+            "Repeat it for each image.",
+        ),
+    ] = None,
+    organ: options.OrganOption = None,
+    latitude: options.LatitudeOption = None,
+    longitude: options.LongitudeOption = None,
+    date: options.DateOption = None,
+    observer: options.ObserverOption = None,
+    manifest: options.ManifestOption = None,
+    images: options.ImagesOption = None,
+    column: options.ColumnOption = None,
+    synonyms: options.SynonymsOption = None,
+    title: options.TitleOption = None,
+    contact: options.ContactOption = None,
+    licence: options.LicenceOption = None,
+) -> None:
+    """List the species that each plant may be."""
+    from leafset.datasets.reader import open_collection
+    from leafset.model.unknown_share import Votes
+    from leafset.results.outcome import PlantOutcome
+    from leafset.workflows.identification import identify_plants
+    from leafset_cli.terminal.output import (
+        choose_format,
+        describe_dataset,
+        on_screen,
+        write_outcomes,
+    )
+    from leafset_cli.terminal.shares import tell_share
+
+    votes: list[float] = []
+
+    def count_vote(outcome: PlantOutcome) -> PlantOutcome:
+        if outcome.margins:
+            votes.append(outcome.margins.vote)
+        return outcome
+
+    format = choose_format(format, output)
+    dataset = describe_dataset(format, title, contact, licence)
+    check_destinations([output], [*paths, model_file(model), manifest, images, synonyms, checklist])
+    tags, seen = options.organ_tags(organ), parse_observation(latitude, longitude, date, observer)
+    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
+    with open_collection(paths, manifest=manifest, images=images, columns=columns) as collection:
+        check_destinations([output], collection.found_manifests)
+        if marks:
+            collection = collection.with_marks([parse_marks(text) for text in marks])
+        collection = collection.with_organs(tags).with_defaults(observation=seen)
+        loaded = announced_model(model, checklist, accepted)
+        announce_columns(collection)
+        tell_notices(collection.notices)
+        plants = [collection.as_one_plant()] if same_plant else collection.plants()
+        with stage_bars(shown=format == "table" or not on_screen(output)) as progress:
+            outcomes = identify_plants(loaded, plants, chosen, synonyms=accepted, progress=progress)
+            code = write_outcomes(
+                map(count_vote, outcomes),
+                format,
+                collection.columns,
+                output,
+                dataset,
+                loaded.organs.nouns[1],
+            )
+    tell_share(loaded.estimate_unknown_share(Votes.of(votes)), chosen.unknown_share)
+    raise typer.Exit(code)

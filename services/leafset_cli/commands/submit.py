@@ -1,0 +1,159 @@
+"""`leafset submit`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafset.datasets.limits import GB, MB, Limits
+from leafset.errors import LeafsetError, OptionError
+from leafset.names.parsing import NameIndex
+from leafset.observations.observation import parse_observation
+from leafset.options import DEFAULT_OPTIONS, Options
+from leafset_cli import options
+from leafset_cli.destinations import check_destinations
+from leafset_cli.loading import announce_columns, announce_starter, load_synonyms
+from leafset_cli.terminal.messages import say, stage_bars, tell_notices
+
+_SENDING = "Sending"
+# The service's limits apply to each part, not to the whole.
+_LIMITS = Limits(10_000_000, 100_000 * GB, 100_000 * GB, max_manifest_bytes=GB)
+
+
+@options.with_option_flags
+def submit(
+    path: Annotated[Path, typer.Argument(help="An image, a folder, a zip or a manifest.")],
+    url: Annotated[str, typer.Option(help="The service. Put the key in LEAFSET_API_KEY.")],
+    output: options.OutputOption = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="A model on the service: its id, name or file.", show_default="active"),
+    ] = None,
+    chosen: Options = DEFAULT_OPTIONS,
+    checklist: options.ChecklistOption = None,
+    same_plant: options.SamePlantOption = False,
+    format: options.FormatOption = None,
+    organ: options.OrganOption = None,
+    latitude: options.LatitudeOption = None,
+    longitude: options.LongitudeOption = None,
+    date: options.DateOption = None,
+    observer: options.ObserverOption = None,
+    manifest: options.ManifestOption = None,
+    images: options.ImagesOption = None,
+    column: options.ColumnOption = None,
+    synonyms: options.SynonymsOption = None,
+    title: options.TitleOption = None,
+    contact: options.ContactOption = None,
+    licence: options.LicenceOption = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Send only what is missing.", rich_help_panel=_SENDING)
+    ] = False,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Send everything again.", rich_help_panel=_SENDING)
+    ] = False,
+    part_mb: Annotated[
+        float, typer.Option(min=0, help="The size of a part.", rich_help_panel=_SENDING)
+    ] = 250,
+    part_leaves: Annotated[
+        int, typer.Option(min=1, help="The leaves in a part.", rich_help_panel=_SENDING)
+    ] = 1000,
+    patience: Annotated[
+        float,
+        typer.Option(min=0, help="Seconds to wait out an outage.", rich_help_panel=_SENDING),
+    ] = 900,
+) -> None:
+    """Have a running service identify a collection of any size."""
+    from leafset.datasets.reader import open_collection
+    from leafset_cli.client.checklists import find_checklist, store_checklist
+    from leafset_cli.client.client import ServiceClient
+    from leafset_cli.client.journal import Journal, Submission, journal_path
+    from leafset_cli.client.manifests import part_manifest
+    from leafset_cli.client.merging import merge, pooled_share
+    from leafset_cli.client.parts import split
+    from leafset_cli.client.sending import Sending
+    from leafset_cli.client.starting import begin
+    from leafset_cli.terminal.output import choose_format, describe_dataset, write_outcomes
+    from leafset_cli.terminal.shares import tell_share
+
+    if resume and restart:
+        raise OptionError("invalid_request", "give --resume or --restart, not both")
+    format = choose_format(format, output)
+    dataset = describe_dataset(format, title, contact, licence)
+    inputs = [path, manifest, images, synonyms, checklist, Path(model) if model else None]
+    check_destinations([output], inputs)
+    tags, seen = options.organ_tags(organ), parse_observation(latitude, longitude, date, observer)
+    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
+    # Defaults stay unsaid, so that a service of an earlier release takes the request.
+    fields = {name: str(value) for name, value in chosen.model_dump(exclude_defaults=True).items()}
+    key = os.environ.get("LEAFSET_API_KEY", "").strip()
+    with (
+        closing(ServiceClient(url, key, patience)) as client,
+        open_collection(
+            [path], manifest=manifest, images=images, columns=columns, limits=_LIMITS
+        ) as collection,
+    ):
+        check_destinations([output], collection.found_manifests)
+        collection = collection.with_organs(tags).with_defaults(observation=seen)
+        listed = find_checklist(client, checklist) if checklist else None
+        plants = [collection.as_one_plant()] if same_plant else collection.plants()
+        parts = list(split(plants, part_mb * MB, part_leaves))
+        journal_file = journal_path(client.url, [path, manifest, images])
+        journal, described = begin(
+            client,
+            Journal.load(journal_file),
+            Submission(parts, fields, model, accepted, listed),
+            "resume" if resume else "restart" if restart else "start",
+        )
+        journal.save(journal_file)
+        if described["is_starter"]:
+            announce_starter(described["species_count"])
+        announce_columns(collection)
+        tell_notices(collection.notices)
+
+        # The service has no table of synonyms, so it gets such names as the model spells them.
+        known = NameIndex((species["name"] for species in described["species"]), accepted)
+
+        def spelling(label: str) -> str:
+            return (synonyms and known.find(label)) or label
+
+        if listed:
+            spelled = replace(listed, names=tuple(map(spelling, listed.names)))
+            fields = fields | {"checklist": store_checklist(client, spelled, journal.model_id)}
+        sending = Sending(
+            client,
+            journal,
+            parts,
+            fields,
+            lambda part: part_manifest(part, collection.columns, spelling),
+            path.resolve().name.encode(errors="replace").decode(),
+        )
+        with _resumable():
+            with stage_bars() as progress:
+                batches = sending.run(progress)
+            answers = (
+                client.results(batches[part.number]["id"]) if part.number in batches else ()
+                for part in parts
+            )
+            outcomes = (
+                outcome
+                for part, answered in zip(parts, answers, strict=True)
+                for outcome in merge(part, answered, accepted)
+            )
+            word = "leaves" if described.get("organs", ["leaf"]) == ["leaf"] else "photos"
+            code = write_outcomes(outcomes, format, collection.columns, output, dataset, word)
+        replace(journal, finished=True).save(journal_file)
+    tell_share(pooled_share(batches.values()), chosen.unknown_share)
+    raise typer.Exit(code)
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, LeafsetError, OSError):
+        say("Stopped. The service keeps what was sent: run this again with --resume.", "yellow")
+        raise

@@ -1,0 +1,200 @@
+"""`leafset train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from leafset.errors import OptionError
+from leafset.observations.observation import ORGANS, parse_organ
+from leafset.options import Background, RecipeName
+from leafset.wording import counted
+from leafset_cli import options
+from leafset_cli.destinations import check_destinations
+from leafset_cli.loading import announce_columns, load_synonyms, model_file
+from leafset_cli.terminal.messages import (
+    EXIT_SOME_FAILED,
+    say,
+    stage_bars,
+    tell_failures,
+    tell_notices,
+)
+
+if TYPE_CHECKING:
+    from leafset.workflows.plan import TrainingPlan
+    from leafset.workflows.training import Training
+
+
+def train(
+    data: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="DATA...", help="Manifests, or folders or zips with a folder per species."
+        ),
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    base: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="MODEL", help="Add to this model: a file, `starter` or `starter-careful`."
+        ),
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="small|base|cascade|PATH",
+            help="By default small, or the base's. base is slower, with shorter sets. cascade "
+            "gets most of that gain by asking base only about doubtful leaves. PATH is a "
+            "DINOv2 checkpoint or an ONNX file of your own.",
+        ),
+    ] = None,
+    rank: Annotated[
+        Literal["species"] | None,
+        typer.Option(help="Learn subspecies, varieties, forms and cultivars as their species."),
+    ] = None,
+    organ: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help=f"What the untagged images show: {', '.join(ORGANS)}."),
+    ] = None,
+    recipe: Annotated[
+        RecipeName, typer.Option(help="paper: the published method's own features and levels.")
+    ] = "default",
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides folds and samples.")] = 0,
+    holdout: Annotated[
+        float, typer.Option(metavar="SHARE", help="Keep this share of the plants to evaluate on.")
+    ] = 0.0,
+    max_per_species: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Use at most N images, of as many plants as possible."),
+    ] = None,
+    audit: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.csv",
+            help="List the images, likeliest mislabels first, and the plants in FILE-plants.csv. "
+            "FILE.xlsx holds both.",
+        ),
+    ] = None,
+    description: Annotated[str, typer.Option(help="What the model is for.")] = "",
+    credit: Annotated[str, typer.Option(help="Whose images it learned from.")] = "",
+    pictures: Annotated[
+        bool, typer.Option(help="Keep a few thumbnails of each species in the model.")
+    ] = True,
+    features: Annotated[
+        bool, typer.Option(help="Keep a sample of the features, so that the model can be a base.")
+    ] = True,
+    places: Annotated[
+        bool, typer.Option(help="Learn roughly where and when each species is seen.")
+    ] = True,
+    trust_ids: Annotated[
+        bool,
+        typer.Option("--trust-ids", help="Take each id for a plant, whoever saw it and where."),
+    ] = False,
+    keep_genera: Annotated[
+        bool,
+        typer.Option("--keep-genera", help="Learn a genus even beside species of that genus."),
+    ] = False,
+    background: Annotated[Background, typer.Option(help="What lies behind the leaves.")] = "auto",
+    manifest: options.ManifestOption = None,
+    images: options.ImagesOption = None,
+    column: options.ColumnOption = None,
+    synonyms: options.SynonymsOption = None,
+) -> None:
+    """Make a model from labelled images, or add them to one."""
+    from leafset.datasets.reader import open_collection
+    from leafset.model.file import STARTERS, load_model, save_model, starter_path
+    from leafset.workflows.plan import TrainingOptions, plan_training
+    from leafset.workflows.training import run_training
+    from leafset_cli.terminal.scores import print_evaluation
+    from leafset_cli.terminal.training_summary import announce, summarise
+
+    chosen = TrainingOptions(
+        recipe=recipe,
+        seed=seed,
+        holdout=holdout,
+        max_per_species=max_per_species,
+        synonyms=load_synonyms(synonyms),
+        keep_genera=keep_genera,
+        background=background,
+        description=description,
+        credit=credit,
+        pictures=pictures,
+        base=load_model(base) if base else None,
+        rank=rank,
+        organ=parse_organ(organ),
+        keep_features=features,
+        places=places,
+        trust_ids=trust_ids,
+        encoder=encoder,
+    )
+    outputs = [output, audit, audit and _plants_file(audit)]
+    base_file = model_file(base)
+    # The starters' files are part of the package, and are never replaced.
+    shipped = [starter_path(name).resolve() for name in STARTERS]
+    in_place = base_file and output.resolve() == base_file.resolve() not in shipped
+    own = chosen.spec.own_encoder
+    weights = [Path(own.folder, file.name) for file in own.files] if own else []
+    check_destinations(
+        outputs, [*data, *weights, manifest, images, synonyms, None if in_place else base_file]
+    )
+    columns = options.column_mapping(column)
+    with open_collection(
+        data, manifest=manifest, images=images, columns=columns, labelled=True, extending=bool(base)
+    ) as collection:
+        check_destinations(outputs, collection.found_manifests)
+        plan = plan_training(collection, chosen)
+        if in_place:
+            _check_in_place(plan)
+        announce_columns(collection)
+        announce(plan)
+        with stage_bars() as progress:
+            training = run_training(plan, progress)
+
+    save_model(training.model, output)
+    tell_failures(training.failures)
+    tell_notices(training.notices)
+    say(f"Wrote {output} (model {training.model.id}).", "bold")
+    summarise(plan, training.model)
+    if audit:
+        _write_audit(training, audit)
+    if training.holdout:
+        say("On the held-out plants, which the model was not trained on:")
+        print_evaluation(training.holdout)
+    raise typer.Exit(EXIT_SOME_FAILED if training.failures else 0)
+
+
+def _plants_file(audit: Path) -> Path | None:
+    """A CSV holds one table, so the plants get a file of their own."""
+    return None if audit.suffix.lower() == ".xlsx" else audit.with_stem(f"{audit.stem}-plants")
+
+
+def _write_audit(training: "Training", path: Path) -> None:
+    from leafset.workflows.audit import audit_chunks, audit_workbook
+
+    leaves, plants = training.audit, training.plant_audit
+    if plants_file := _plants_file(path):
+        path.write_bytes(b"".join(audit_chunks(leaves)))
+        plants_file.write_bytes(b"".join(audit_chunks(plants)))
+    else:
+        path.write_bytes(b"".join(audit_workbook(leaves, plants)))
+    for file, rows, unit in ((path, leaves, "label"), (plants_file or path, plants, "whole plant")):
+        doubted = sum(row.name_check == "outside_set" for row in rows)
+        say(f"Wrote {file}, with {counted(doubted, unit)} outside the set.")
+
+
+def _check_in_place(plan: "TrainingPlan") -> None:
+    """A base may be replaced only by a model that holds all that it did."""
+    chosen, base = plan.options, plan.options.base
+    losses = {
+        "--no-features": not chosen.keep_features,
+        "--no-pictures": base and base.pictures and not chosen.pictures,
+        "--no-places": base and base.places and not chosen.places,
+        "renaming its species": plan.base_names,
+    }
+    if causes := [cause for cause, applies in losses.items() if applies]:
+        raise OptionError(
+            "unwritable_output",
+            f"-o is the base, and {' and '.join(causes)} would lose part of it; write a new file",
+        )

@@ -1,0 +1,50 @@
+"""Bodies that may be JSON or a table, whatever their content type says."""
+
+import codecs
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import Request
+from pydantic_core import from_json
+
+from leafset_gateway.context import Gateway
+from leafset_gateway.http.problems import Malformed
+from leafset_gateway.http.uploads import FileLimit, receive_file
+
+_FILE_SCHEMA = {"type": "string", "format": "binary"}
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    data: bytes
+
+    @property
+    def is_json(self) -> bool:
+        # curl calls every body a form, unless it is told otherwise.
+        return self.data.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"[", b"{"))
+
+    def json(self) -> Any:
+        try:
+            return from_json(self.data.removeprefix(codecs.BOM_UTF8))
+        except ValueError as error:
+            raise Malformed("malformed_body", f"{self.name} is not valid JSON: {error}") from None
+
+
+async def receive_document(
+    request: Request, gateway: Gateway, field: str, megabytes: float
+) -> Document:
+    """The whole body, or the file in a form's `file` or `field`."""
+    filename, data = await receive_file(request, gateway, ("file", field), FileLimit(1, megabytes))
+    return Document(filename or "the body", data)
+
+
+def document_body(json_schema: dict[str, Any], example: object) -> dict[str, Any]:
+    """OpenAPI for a route that calls `receive_document`, whose body FastAPI does not see."""
+    form = {"type": "object", "properties": {"file": _FILE_SCHEMA}}
+    content = {
+        "application/json": {"schema": json_schema, "example": example},
+        "text/csv": {"schema": {"type": "string"}},
+        "multipart/form-data": {"schema": form},
+    }
+    return {"requestBody": {"required": True, "content": content}}

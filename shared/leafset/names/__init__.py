@@ -1,0 +1,1 @@
+"""Scientific names: how they are read, and which species they mean."""

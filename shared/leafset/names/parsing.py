@@ -1,0 +1,258 @@
+"""One reading of scientific names, for training, label checks, determinations and exports."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import nameparser
+
+from leafset.names.as_typed import (
+    as_botanists_write,
+    ends_with_author,
+    split_cultivar,
+    split_doubt,
+    without_layout,
+)
+
+_LONGEST_NAME = 500
+_YEAR = re.compile(r"(?<=[.,)])\s*\(?\d{4}\b|(?<= )[A-Z]\w+ \(?\d{4}\b")
+# Such as "Northern Red Oak", "Oak (red)", "Type A" or "Tree of heaven", which have no author.
+_VERNACULAR = re.compile(
+    r"([A-Z][a-z-]+ ){2,}[A-Z][a-z-]+|.*\([a-z ]+\)|\S+ [A-KM-Za-z]|\S+ (?i:of|de|du|à|des?|di) .+"
+)
+# A word in small letters that is no rank, and no part of an author's name or of a citation.
+_EPITHET = (
+    r"(?<![\w'.-])(?!(?:sensu|lato|stricto|forma|subsp\w*|variety|emend|auct|species|indet|spec"
+    r"|della|delle|filius)\b)[a-z]{4,}(?![\w.])"
+)
+_ALTERNATIVES = re.compile(
+    r"[a-z]{3} ?/ ?[A-Za-z]|[a-z]{3} (or|vel) \w"
+    rf"|^\S+ \w[^'\"\u2018\u201c]*(/| or | ou | oder | and | & ) ?"
+    rf"([A-Z][a-z]+ |[A-Z]\. )?{_EPITHET}"
+    rf"|^(?P<genus>(?P<initial>[A-Z])\w+) .+[,;] ((?P=genus)|(?P=initial)\.) {_EPITHET}"
+)
+# "Ulmus campestris auct. non L." is what others wrongly called so, and not Linnaeus's species.
+_MISAPPLIED = re.compile(
+    r"(?P<name>\S+ \S+.*?) (sensu|auct)\b.*?[ .,(]non (?P<author>[^)]+|.+?)\)?"
+)
+_UNNAMED_HYBRID = re.compile(r"\S+ \S+.* \(?([x×]|hybrid|hybr?\.)\)?", re.IGNORECASE)
+_NO_EPITHET = re.compile(r"^(\S+) (gen\.? (et )?)?(s[ps]?p\.? ?)?(indet\.?|unknown)?$")
+# The parser would drop such words, or swap their letters for Latin ones that look alike.
+_OTHER_SCRIPT = re.compile(r"(\S+ )?\S*[\u0370-\u1dff\u2e80-\U0010ffff]")
+_PLACEHOLDER = re.compile(
+    r"(indet\w*|undet\w*|unident\w*|unknown|unnamed|not (yet )?(identified|det\w*)|no (id|name)"
+    r"|incertae sedis|spp?(\.? indet)?|tbd|)\.?( (plant|tree|shrub|leaf|taxon|species|spp?)\.?)?",
+    re.IGNORECASE,
+)
+_OPTIONAL_SIGNS = re.compile(r"[\u0300-\u036f×']|(?<!\d)[-.]|[-.](?!\d)")
+# The parser tells a rank by the name's ending, which these lack.
+_RANKS = {
+    "Plantae": "kingdom",
+    **dict.fromkeys(("Angiospermae", "Gymnospermae", "Angiosperms", "Gymnosperms"), "class"),
+    **dict.fromkeys(("Dicotyledones", "Monocotyledones", "Eudicots", "Monocots"), "class"),
+    **dict.fromkeys(("Compositae", "Cruciferae", "Gramineae", "Guttiferae"), "family"),
+    **dict.fromkeys(("Labiatae", "Leguminosae", "Palmae", "Umbelliferae"), "family"),
+}
+_BELOW_SPECIES = {
+    *("subspecies", "variety", "subvariety", "form", "subform", "convariety", "proles"),
+    *("cultivar", "cultivar_group", "grex", "other"),
+}
+# A genus and an epithet, or the parents of a hybrid.
+_BINOMIAL = re.compile(r"(× )?\S+ (× )?[a-z][\w-]+(?![\w.])( × ([A-Z]\w+ )?[a-z][\w-]+)*")
+_PARSERS_RANKS = {
+    "SPECIES_AGGREGATE": "species",
+    "INFRASPECIFIC_NAME": "subspecies",
+    "SECTION_BOTANY": "section",
+    "UNRANKED": "genus",
+}
+
+
+@dataclass(frozen=True)
+class Name:
+    """A name in its usual spelling, such as `Platanus × hispanica`, without authors or doubts."""
+
+    canonical: str
+    authorship: str | None = None
+    qualifier: str | None = None
+    """How the label doubts the name: `cf.`, `aff.`, `?` and the like."""
+    rank: str | None = None
+    """In Darwin Core's words. None for a label that is no Latin name."""
+
+    @property
+    def key(self) -> str:
+        """Equal for two spellings of one name. Hybrid signs and hyphens are often left out."""
+        letters = unicodedata.normalize("NFKD", self.canonical.casefold())
+        return " ".join(_OPTIONAL_SIGNS.sub("", letters).replace("_", " ").split())
+
+    @property
+    def genus(self) -> str:
+        return self.canonical.removeprefix("× ").partition(" ")[0]
+
+    @property
+    def placeholder(self) -> bool:
+        """Whether the label only says that the plant has no name yet, as `Indet.` does."""
+        return _PLACEHOLDER.fullmatch(self.canonical) is not None
+
+
+def as_typed(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+@lru_cache(maxsize=4096)
+def parse_name(text: str) -> Name:
+    """Split a label into its parts. A label that is no Latin name stays as it is.
+
+    >>> parse_name("quercus cf. ILEX L.")
+    Name(canonical='Quercus ilex', authorship='L.', qualifier='cf.', rank='species')
+    """
+    written = as_typed(text)
+    if len(written) > _LONGEST_NAME:
+        return Name(written)
+    label, qualifier = split_doubt(written)
+    if _ALTERNATIVES.search(label):
+        return Name(label, qualifier=qualifier or "?")
+    if (found := _MISAPPLIED.fullmatch(label)) and (meant := _latin_name(found["name"])):
+        return Name(f"{meant.canonical} auct. non {found['author']}", qualifier=qualifier)
+    bare = without_layout(label)
+    name = _latin_name(bare)
+    # A class is found again by its name, which must therefore read as itself.
+    again = _latin_name(name.canonical) if name and name.canonical != bare else None
+    if name is None or (again or name).key != name.key:
+        name = Name(label)
+    return replace(name, qualifier=qualifier)
+
+
+def _latin_name(label: str) -> Name | None:
+    is_vernacular = _VERNACULAR.fullmatch(label) and not ends_with_author(label)
+    if is_vernacular or _PLACEHOLDER.fullmatch(label) or _UNNAMED_HYBRID.fullmatch(label):
+        return None
+    label, cultivar = split_cultivar(_NO_EPITHET.sub(r"\1", label))
+    # A number in a label such as "Quercus sp. 2" is what tells it from its neighbours.
+    if re.search(r"\d", _YEAR.sub("", label)) or _OTHER_SCRIPT.match(label):
+        return None
+    name = _parse(as_botanists_write(label))
+    if name and cultivar:
+        return replace(name, canonical=f"{name.canonical} '{cultivar}'", rank="cultivar")
+    return name
+
+
+def _parse(label: str) -> Name | None:
+    try:
+        parsed = nameparser.parse(label, code="BOTANICAL")
+    except nameparser.UnparsableNameError as error:
+        return _hybrid_formula(label) if error.name_type == "FORMULA" else None
+    if isinstance(parsed, nameparser.Informal):
+        only_the_taxon = (parsed.phrase or "sp").rstrip(".") in ("sp", "spp", "spec", "indet")
+        return _parse(parsed.taxon) if only_the_taxon and parsed.taxon != label else None
+    canonical = parsed.canonical_name_without_authorship()
+    # A label whose epithet the parser has missed must not pass as its genus.
+    if not canonical or (" " not in canonical and re.search(_EPITHET, label)):
+        return None
+    # The parser would respell the authors, so they are taken from the label.
+    tail = _after_last(canonical.rpartition(" ")[2], label)
+    authorship = tail.strip(" ,") if parsed.authorship_complete() and tail != label else None
+    rank = _RANKS.get(canonical) or _PARSERS_RANKS.get(parsed.rank, parsed.rank.lower())
+    return Name(canonical, authorship or None, rank=rank)
+
+
+def _after_last(word: str, label: str) -> str:
+    """The whole label if it lacks the word. A pattern for each word would be slow to compile."""
+    before, found, after = label.rpartition(word)
+    while found and (before[-1:].isalnum() or after[:1].isalnum()):
+        before, found, _ = before.rpartition(word)
+        after = label[len(before) + len(word) :]
+    return after if found else label
+
+
+def _hybrid_formula(label: str) -> Name | None:
+    """`Salix alba × fragilis`, or `Salix alba × Salix fragilis`."""
+    first, *others = label.split(" × ")
+    if not others or not (name := _parse(first)):
+        return None
+    parents = (
+        parse_name(other).canonical if other[:1].isupper() else other.partition(" ")[0]
+        for other in others
+    )
+    return Name(" × ".join([name.canonical, *parents]), rank="species")
+
+
+def without_lower_ranks(canonical: str) -> str:
+    """The name up to its subspecies, variety, form or cultivar."""
+    return re.split(r" (?:(?!sp\.|spp\.|cf\.|aff\.|auct\.)[a-z]+\.|')", canonical)[0]
+
+
+def species_of(name: Name) -> Name:
+    """The species of a subspecies, variety, form or cultivar. Any other name stays as it is.
+
+    >>> species_of(parse_name("Platanus x hispanica 'Pyramidalis'")).canonical
+    'Platanus × hispanica'
+    """
+    found = _BINOMIAL.match(name.canonical)
+    if name.rank not in _BELOW_SPECIES or not found:
+        return name
+    return Name(found[0], qualifier=name.qualifier, rank="species")
+
+
+class Synonyms:
+    """A table from synonyms to accepted names."""
+
+    def __init__(self, accepted_names: Mapping[str, str] | None = None) -> None:
+        self._accepted = {
+            parse_name(synonym).key: parse_name(accepted)
+            for synonym, accepted in (accepted_names or {}).items()
+        }
+
+    def accepted(self, label: str) -> Name:
+        """The label's name, after following the table to its end. Its doubt stays."""
+        given = name = parse_name(label)
+        seen = set()
+        while name.key in self._accepted and name.key not in seen:
+            seen.add(name.key)
+            name = replace(self._accepted[name.key], qualifier=given.qualifier)
+        return name
+
+
+class NameIndex:
+    """Finds the class that a label means, among those of a model."""
+
+    def __init__(self, species: Iterable[str], synonyms: Synonyms | None = None) -> None:
+        self._synonyms = synonyms or Synonyms()
+        # A model may have both "Acer cf. opalus" and "Acer opalus". Later names win below.
+        names = sorted(species, key=lambda name: parse_name(name).qualifier is None)
+        self._as_written = {name.casefold(): name for name in names}
+        self._species = {self._synonyms.accepted(name).key: name for name in names}
+        self._species |= {parse_name(name).key: name for name in names}
+        self._equals: dict[tuple[str, str | None], list[str]] = {}
+        for name in names:
+            accepted = self._synonyms.accepted(name)
+            self._equals.setdefault((accepted.key, accepted.qualifier), []).append(name)
+
+    def equals(self, species: str) -> list[str]:
+        """One of the classes, and the others that the synonyms give the same accepted name."""
+        accepted = self._synonyms.accepted(species)
+        return self._equals[accepted.key, accepted.qualifier]
+
+    def find(self, label: str) -> str | None:
+        """The class as the model spells it. A variety or cultivar falls under its species."""
+        name = self._synonyms.accepted(label)
+        if name == parse_name(label) and (known := self._as_written.get(label.casefold())):
+            return known
+        if name.key in self._species:
+            return self._species[name.key]
+        species = without_lower_ranks(name.canonical)
+        words = species.split()
+        is_trinomial = name.rank in ("subspecies", "other") and len(words) == 3
+        if (is_trinomial or name.rank == "cultivar_group") and "×" not in words:
+            species = " ".join(words[:2])
+        elif name.rank == "species":
+            # Only the model's names can tell the sign in "Platanus xhispanica" from a letter.
+            species = species.replace(" x", " ", 1)
+        return self._species.get(self._synonyms.accepted(species).key)
+
+    def spelling(self, text: str) -> str:
+        """The model's spelling if `text` says just that, and else `text` as it was typed."""
+        name = parse_name(text)
+        known = None if name.qualifier else self._species.get(name.key)
+        return known if known and not parse_name(known).qualifier else as_typed(text)

@@ -1,0 +1,123 @@
+"""Somebody's accepted names, ids and synonyms, laid over the names that a model was fitted with."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from leafset.datasets.lists.taxa import Taxon
+from leafset.names.parsing import Name, NameIndex, Synonyms, parse_name
+from leafset.names.species import Species, common_taxon
+from leafset.results.result import Candidate, Result
+
+
+class Taxonomy(Synonyms):
+    """With no taxa it changes nothing. `version` is the same only for the same taxa."""
+
+    def __init__(self, taxa: Iterable[Taxon] = (), version: str | None = None) -> None:
+        super().__init__()
+        self.taxa = tuple(taxa)
+        self.version = version
+        self._by_key = {_key(name): each for each in self.taxa for name in each.synonyms}
+        self._by_key |= {_key(each.name): each for each in self.taxa}
+        self._by_id = {
+            taxon_id: each
+            for each in self.taxa
+            for taxon_id in (each.taxon_id, *each.synonym_ids)
+            if taxon_id
+        }
+
+    @property
+    def has_ids(self) -> bool:
+        return bool(self._by_id)
+
+    def accepted(self, label: str) -> Name:
+        given = parse_name(label)
+        taxon = self._by_key.get(given.key)
+        if taxon is None or _key(taxon.name) == given.key:
+            return given
+        return replace(parse_name(taxon.name), qualifier=given.qualifier)
+
+    def find(self, label: str) -> Taxon | None:
+        """The taxon of an accepted name or a synonym. A name in doubt has none."""
+        name = parse_name(label)
+        return None if name.qualifier else self._by_key.get(name.key)
+
+    def with_id(self, taxon_id: str) -> Taxon | None:
+        return self._by_id.get(taxon_id)
+
+    def spelling(self, label: str) -> str:
+        taxon = self.find(label)
+        return taxon.name if taxon else label
+
+    def rename_species(self, species: Species) -> Species:
+        """Once a taxonomy has ids, they are the only ones: the model's could be taken for them."""
+        taxon = self.find(species.name)
+        if taxon is None:
+            return replace(species, taxon_id=None) if self.has_ids else species
+        same_name = _key(taxon.name) == parse_name(species.name).key
+        return replace(
+            species,
+            name=taxon.name,
+            family=taxon.family or species.family,
+            common_name=taxon.common_name or species.common_name,
+            # These belong to the name, and not to the plant.
+            authorship=taxon.authorship or (species.authorship if same_name else None),
+            gbif_id=species.gbif_id if same_name else None,
+            taxon_id=taxon.taxon_id if self.has_ids else species.taxon_id,
+        )
+
+    def rename(self, result: Result) -> Result:
+        """Species of the set that have one accepted name become one, with their probabilities."""
+        if not self.taxa:
+            return result
+        merged: dict[str, Candidate] = {}
+        for candidate in map(self._rename_candidate, result.confidence_set):
+            if first := merged.get(candidate.species):
+                total = min(float(f"{first.probability + candidate.probability:.6g}"), 1)
+                candidate = replace(first, probability=total)
+            merged[candidate.species] = candidate
+        members = list(merged.values())
+        # The decision to accept was made for the first species, so that one stays first.
+        fixed = 1 if result.decision == "accept" else 0
+        members[fixed:] = sorted(members[fixed:], key=lambda each: -each.probability)
+        unlisted = result.unlisted_species
+        return replace(
+            result,
+            confidence_set=tuple(members),
+            common_taxon=common_taxon([Species(each.species, each.family) for each in members]),
+            unlisted_species=unlisted and self._rename_candidate(unlisted),
+        )
+
+    def classes(self, known: Sequence[Species]) -> Callable[[str], Species]:
+        """For training: the known class that a label means, or else a new one for its taxon."""
+        by_name = {species.name: species for species in known}
+        index = NameIndex(by_name, self)
+
+        def class_of(label: str) -> Species:
+            if name := index.find(label):
+                return by_name[name]
+            # A model keeps no client's ids. They are filled in when a result is read.
+            return replace(self.rename_species(Species(label)), taxon_id=None)
+
+        return class_of
+
+    def _rename_candidate(self, candidate: Candidate) -> Candidate:
+        own_name = candidate.model_species or candidate.species
+        species = self.rename_species(
+            Species(own_name, candidate.family, candidate.common_name, taxon_id=candidate.taxon_id)
+        )
+        return replace(
+            candidate,
+            species=species.name,
+            family=species.family,
+            common_name=species.common_name,
+            taxon_id=species.taxon_id,
+            model_species=own_name if own_name != species.name else None,
+        )
+
+
+NO_TAXONOMY = Taxonomy()
+
+
+def _key(name: str) -> str:
+    """A taxon's names are already bare. Parsing them all again would take seconds."""
+    return parse_name(name).key if "x" in name.split() else Name(name).key

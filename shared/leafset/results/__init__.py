@@ -1,0 +1,1 @@
+"""What Leafset says of a plant."""

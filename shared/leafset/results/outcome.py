@@ -1,0 +1,123 @@
+"""What became of one plant: its set or the reason that it has none."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from leafset.features.leaf import LeafFeatures
+from leafset.model.margins import Margins
+from leafset.observations.marks import Landmarks, Point
+from leafset.observations.observation import NO_OBSERVATION, Observation, Organ
+from leafset.options import Scene
+from leafset.results.name_check import NameCheck
+from leafset.results.result import Notice, Result
+from leafset.serialising import Json, from_json, to_json
+
+_ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
+_WORTH_A_LOOK = ("conflicting_labels", "leaf_failed", "reopened")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of several leaves in an image, with the set that it would get alone."""
+
+    outline: tuple[Point, ...] | None
+    landmarks: Landmarks | None
+    used: bool = False
+    left_out: bool = False
+    """By a person."""
+    result: Result | None = None
+
+
+@dataclass(frozen=True)
+class LeafOutcome:
+    """One image of a plant. A repeated or unfamiliar leaf has no error, but is not `used`."""
+
+    path: str
+    used: bool = False
+    background: Scene | None = None
+    outline: tuple[Point, ...] | None = None
+    landmarks: Landmarks | None = None
+    error: Annotated[Notice | None, _ONLY_IF_SET] = None
+    organ: Organ | None = None
+    """As the user tagged it."""
+    parts: tuple[Part, ...] = ()
+    unused_because: Annotated[Notice | None, _ONLY_IF_SET] = None
+
+    @classmethod
+    def of(
+        cls,
+        path: str,
+        features: LeafFeatures,
+        organ: Organ | None = None,
+        left_out: Container[int] = (),
+    ) -> "LeafOutcome":
+        """Before its plant is concluded. `left_out` are positions among the parts, from 0."""
+        parts = tuple(
+            Part(part.outline, part.landmarks, left_out=position in left_out)
+            for position, part in enumerate(features.parts)
+        )
+        seen = features.background, features.outline, features.landmarks
+        return cls(path, False, *seen, organ=organ, parts=parts)
+
+
+@dataclass(frozen=True)
+class Determination:
+    """A person's final answer, with its time in ISO 8601. No `species` means "none of these"."""
+
+    species: str | None
+    determined_at: str
+    determined_by: Annotated[str | None, _ONLY_IF_SET] = None
+    taxon_id: Annotated[str | None, _ONLY_IF_SET] = None
+
+
+@dataclass(frozen=True)
+class PlantOutcome:
+    """Has a `result` or an `error`. `columns` are the user's own, and `id` is the service's."""
+
+    plant_id: str | None
+    leaves: tuple[LeafOutcome, ...]
+    result: Result | None = None
+    error: Notice | None = None
+    name_check: NameCheck | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    id: str | None = None
+    determination: Determination | None = None
+    margins: Margins | None = field(default=None, compare=False)
+    """For cutting it again without its evidence. They are not exported."""
+    observation: Observation = NO_OBSERVATION
+
+    @property
+    def paths(self) -> list[str]:
+        return [leaf.path for leaf in self.leaves]
+
+    @property
+    def has_failures(self) -> bool:
+        return self.result is None or any(leaf.error for leaf in self.leaves)
+
+    @property
+    def needs_review(self) -> bool:
+        """It failed, is not accepted, has several species, lost images, or a label is in doubt."""
+        return (
+            self.result is None
+            or self.result.decision == "review"
+            or len(self.result.confidence_set) > 1
+            or any(warning.code in _WORTH_A_LOOK for warning in self.result.warnings)
+            or (self.name_check is not None and self.name_check.status != "in_set")
+        )
+
+    def to_dict(self) -> Json:
+        """One line of JSON Lines, with the result's fields among the plant's own."""
+        fields = to_json(self, exclude={"margins"})
+        fields |= {name: v for name, v in fields.pop("observation").items() if v is not None}
+        head = {"plant_id": fields.pop("plant_id"), "paths": self.paths}
+        result, leaves = fields.pop("result") or {}, fields.pop("leaves")
+        applicable = {name: value for name, value in fields.items() if value or value == 0}
+        return head | result | applicable | {"leaves": leaves}
+
+    @classmethod
+    def from_dict(cls, fields: Json) -> "PlantOutcome":
+        result = fields if "confidence_set" in fields else None
+        return from_json(cls, fields | {"result": result, "observation": fields})

@@ -1,0 +1,100 @@
+"""From a plant's leaves to its outcome. The library, the command and the services all end here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from leafset.model.evidence import Evidence
+from leafset.model.model import Model
+from leafset.names.parsing import Synonyms
+from leafset.observations.observation import NO_OBSERVATION, Observation
+from leafset.options import Options
+from leafset.results.name_check import check_name
+from leafset.results.outcome import LeafOutcome, Part, PlantOutcome
+from leafset.results.result import Notice
+
+_LEAF_FAILED = "leaf_failed"
+_ALL_LEFT_OUT = Notice("no_images", "every leaf was left out; take one back")
+
+
+@dataclass(frozen=True)
+class WeighedLeaf:
+    """`evidence` is None where the outcome has an error."""
+
+    outcome: LeafOutcome
+    evidence: Evidence | None
+
+
+def conclude_plant(
+    model: Model,
+    leaves: Sequence[WeighedLeaf],
+    options: Options,
+    label: str | None = None,
+    label_warnings: Sequence[Notice] = (),
+    synonyms: Synonyms | None = None,
+    observation: Observation = NO_OBSERVATION,
+) -> PlantOutcome:
+    """`label` is the name that the plant came with, which is checked against its set."""
+    images = list(map(_to_count, leaves))
+    if not any(images):
+        outcomes = tuple(leaf.outcome for leaf in leaves)
+        error = _ALL_LEFT_OUT if any(leaf.evidence for leaf in leaves) else None
+        failed = PlantOutcome(None, outcomes, error=error, observation=observation)
+        return account_for_failures(failed)
+    conclusion = model.conclude(list(filter(None, images)), options, observation)
+    check, strength = check_name(label, model, conclusion, synonyms) if label else (None, None)
+    reasons = iter(conclusion.unused_because)
+
+    def settled(leaf: WeighedLeaf, image: Evidence | None) -> LeafOutcome:
+        own = [next(reasons) for _ in image.leaves] if image else []
+        used, parts, counts = None in own, [], (reason is None for reason in own)
+        for part, evidence in _parts(leaf):
+            alone = model.conclude([evidence], options, observation).result
+            parts.append(replace(part, used=not part.left_out and next(counts), result=alone))
+        why = None if used else next(iter(own), None)
+        return replace(leaf.outcome, used=used, parts=tuple(parts), unused_because=why)
+
+    outcome = PlantOutcome(
+        None,
+        tuple(map(settled, leaves, images)),
+        conclusion.result,
+        name_check=check,
+        margins=conclusion.margins and replace(conclusion.margins, label=strength),
+        observation=observation,
+    )
+    return account_for_failures(outcome, label_warnings)
+
+
+def _parts(leaf: WeighedLeaf) -> list[tuple[Part, Evidence]]:
+    weighed = leaf.evidence.tagged(leaf.outcome.organ).parts if leaf.evidence else ()
+    # A caller that shows no outlines need not have read them.
+    parts = leaf.outcome.parts or [Part(None, None)] * len(weighed)
+    return list(zip(parts, weighed, strict=False))
+
+
+def _to_count(leaf: WeighedLeaf) -> Evidence | None:
+    """With its tag, and without the parts that a person left out."""
+    if leaf.evidence is None or not leaf.evidence.parts:
+        return leaf.evidence and leaf.evidence.tagged(leaf.outcome.organ)
+    kept = tuple(evidence for part, evidence in _parts(leaf) if not part.left_out)
+    return replace(leaf.evidence, parts=kept) if kept else None
+
+
+def account_for_failures(
+    outcome: PlantOutcome, label_warnings: Sequence[Notice] = ()
+) -> PlantOutcome:
+    """A plant goes on without its failed leaves, and fails only if they all do.
+
+    It can be applied again after the outcome's leaves have changed.
+    """
+    errors = [leaf.error for leaf in outcome.leaves if leaf.error]
+    if outcome.result is None:
+        if len(errors) < len(outcome.leaves):
+            return outcome
+        messages = "; ".join(error.message for error in errors)
+        return replace(outcome, error=Notice(errors[0].code, messages))
+    warnings = (
+        *(warning for warning in outcome.result.warnings if warning.code != _LEAF_FAILED),
+        *(Notice(_LEAF_FAILED, f"left out {error.message}") for error in errors),
+        *label_warnings,
+    )
+    return replace(outcome, result=replace(outcome.result, warnings=warnings))
