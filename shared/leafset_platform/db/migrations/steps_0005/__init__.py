@@ -1,0 +1,1 @@
+"""Revision 0005, one step per subject."""
