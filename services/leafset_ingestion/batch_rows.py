@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from typing import cast
 
 from leafset.datasets.collection import Leaf, Plant
-from leafset.datasets.files.archive import Archive
 from leafset.errors import ImageError
+from leafset.files.archive import Archive
 from leafset.names.parsing import Synonyms
 from leafset.observations.observation import Observation, combined
 from leafset.results.name_check import label_warnings

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from leafset.datasets.collection import Leaf
-from leafset.datasets.files.folder import Folder
 from leafset.datasets.lists.checklists import checklist_names, read_checklist
 from leafset.datasets.reader import open_collection
 from leafset.errors import ImageError, OptionError
@@ -16,6 +15,7 @@ from leafset.evaluation.cases import weigh_cases
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
+from leafset.files.folder import Folder
 from leafset.model import file as model_file
 from leafset.model.model import Model
 from leafset.names.checklist import Checklist

@@ -15,8 +15,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from leafset.datasets.limits import GB, Limits
 from leafset.errors import OptionError
+from leafset.files.limits import GB, Limits
 from leafset.system import available_cores
 from leafset_platform.webhooks.hosts import check_listed_hosts
 

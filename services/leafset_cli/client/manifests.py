@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from leafset.datasets.collection import Leaf
-from leafset.datasets.manifests.columns import MARK_FIELDS, header_key, name_layout
+from leafset.datasets.manifests.columns import name_layout
 from leafset.datasets.manifests.details import read_details
+from leafset.datasets.manifests.headers import MARK_FIELDS
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.observations.observation import combined
+from leafset.tables.columns import header_key
 from leafset_cli.client.parts import Part, sendable
 
 _OWN_COLUMNS = ("path", "plant_id", "species", *MARK_FIELDS)

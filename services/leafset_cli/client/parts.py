@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import IO
 
 from leafset.datasets.collection import Leaf, Plant
-from leafset.datasets.files.entries import composed, is_document, is_litter
 from leafset.errors import ImageError
+from leafset.files.entries import composed, is_document, is_litter
 
 _PLAIN_NAME = re.compile(r"(\w[\w .,()+&'-]*/)*\w[\w .,()+&'-]*\.\w+")
 _LONGEST_NAME = 255

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from leafset.datasets.limits import MB
 from leafset.errors import OptionError
 from leafset.fetching.photos import Size
+from leafset.files.limits import MB
 from leafset_cli import options
 from leafset_cli.terminal.messages import EXIT_INTERRUPTED, EXIT_SOME_FAILED, say
 

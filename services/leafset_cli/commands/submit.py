@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from leafset.datasets.limits import GB, MB, Limits
 from leafset.errors import LeafsetError, OptionError
+from leafset.files.limits import GB, MB, Limits
 from leafset.names.parsing import NameIndex
 from leafset.observations.observation import parse_observation
 from leafset.options import DEFAULT_OPTIONS, Options

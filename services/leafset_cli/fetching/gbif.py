@@ -9,16 +9,16 @@ from typing import Any
 
 import httpx
 
-from leafset.datasets.files.entries import tidy_cell
-from leafset.datasets.limits import MB
 from leafset.errors import OptionError
 from leafset.fetching.criteria import Criteria, taxon_of
 from leafset.fetching.photos import Photo
 from leafset.fetching.records import fault_of, is_image, of_gbif, organ_of, with_medium
-from leafset.fetching.streams import Progress
+from leafset.files.entries import tidy_cell
+from leafset.files.limits import MB
 from leafset.names.parsing import parse_name
 from leafset.serialising import Json
 from leafset.system import write_whole
+from leafset.tables.reader import Progress
 from leafset_cli.client.urls import web_url
 from leafset_cli.fetching.report import Remark
 from leafset_cli.fetching.web import FetchError, Setback, Web

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterable
 
-from leafset.datasets.limits import GB
+from leafset.files.limits import GB
 
 _SLOWEST_INTERVAL = 5.0
 # iNaturalist may block for good whoever takes over 5 GB of media in an hour, or 24 GB in a day.

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from leafset.datasets.limits import GB, MB
 from leafset.errors import DatasetError
 from leafset.exports.spreadsheet import table_chunks
 from leafset.fetching.criteria import REASONS, Criteria, taxon_of
 from leafset.fetching.folder import FetchedFolder
 from leafset.fetching.photos import Size
 from leafset.fetching.plan import Plan
+from leafset.files.limits import GB, MB
 from leafset.results.result import Notice
 from leafset.wording import counted, listed
 from leafset_cli.terminal.messages import say, tell_notices

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import httpx
 
-from leafset.datasets.limits import MB
 from leafset.errors import LeafsetError
+from leafset.files.limits import MB
 from leafset_cli.client.urls import web_url
 from leafset_cli.fetching.pacing import Pace
 from leafset_cli.terminal.messages import say

@@ -6,11 +6,11 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, Json
 
-from leafset.datasets.files.archive import Archive, check_declared_sizes
-from leafset.datasets.files.entries import is_table
 from leafset.datasets.manifests.columns import check_fields
 from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.errors import DatasetError
+from leafset.files.archive import Archive, check_declared_sizes
+from leafset.files.entries import is_table
 from leafset_gateway.http.uploads import FileLimit, Upload
 from leafset_gateway.identifications.forms import MultipartForm, SubmissionForm, json_text
 from leafset_gateway.identifications.observations import ORGAN_HELP

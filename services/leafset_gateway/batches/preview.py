@@ -5,7 +5,7 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from leafset.datasets.manifests.columns import FIELD_TITLES
+from leafset.datasets.manifests.headers import FIELD_TITLES
 from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.datasets.preview import Preview, preview_manifest
 from leafset.errors import OptionError

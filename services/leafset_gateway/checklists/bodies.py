@@ -14,9 +14,9 @@ from pydantic import (
     ValidationError,
 )
 
-from leafset.datasets.limits import Limits
 from leafset.datasets.lists.checklists import checklist_names, parse_checklist
 from leafset.errors import OptionError
+from leafset.files.limits import Limits
 from leafset_gateway.context import Gateway
 from leafset_gateway.http.uploads import FileLimit, receive_file
 

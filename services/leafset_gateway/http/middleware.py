@@ -13,7 +13,7 @@ from prometheus_client import Histogram
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from leafset.datasets.limits import over_limit
+from leafset.files.limits import over_limit
 from leafset_gateway.http.problems import Stalled, problem
 from leafset_platform.errors import TooLarge
 from leafset_platform.ids import new_id

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from leafset.datasets.files.entries import tidy_cell
-from leafset.datasets.limits import Limits
 from leafset.datasets.lists.taxa import Taxon
 from leafset.datasets.lists.taxonomy import parse_taxonomy, taxa_from_table
-from leafset.datasets.manifests.columns import header_key
-from leafset.datasets.manifests.tables import Table
 from leafset.errors import OptionError
+from leafset.files.entries import tidy_cell
+from leafset.files.limits import Limits
+from leafset.tables.columns import header_key
+from leafset.tables.reader import Table
 from leafset_gateway.http.documents import Document
 from leafset_platform.errors import TooLarge
 

@@ -9,12 +9,13 @@ from itertools import chain
 
 from zipstream import ZIP_DEFLATED, ZipStream
 
-from leafset.datasets.files.entries import is_document
-from leafset.datasets.manifests.columns import MARK_FIELDS, header_key, headers_of
+from leafset.datasets.manifests.headers import MARK_FIELDS, headers_of
 from leafset.exports.spreadsheet import Cell, table_chunks
+from leafset.files.entries import is_document
 from leafset.names.parsing import parse_name
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
+from leafset.tables.columns import header_key
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.plants.records import LeafRecord, PlantRecord

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from leafset.datasets.files.entries import Files
-from leafset.datasets.limits import over_limit
 from leafset.datasets.manifests.rows import NO_ROW, ManifestRow
 from leafset.errors import ImageError, OptionError
+from leafset.files.entries import Files
+from leafset.files.limits import over_limit
 from leafset.observations.marks import Marks
 from leafset.observations.observation import NO_OBSERVATION, Observation, Organ, combined
 from leafset.results.result import Notice

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from leafset.datasets.collection import Collection, Leaf
-from leafset.datasets.files.archive import Archive
-from leafset.datasets.files.entries import composed
 from leafset.errors import DatasetError
+from leafset.files.archive import Archive
+from leafset.files.entries import composed
 from leafset.names.parsing import parse_name
 
 

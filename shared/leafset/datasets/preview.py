@@ -5,10 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import BinaryIO
 
-from leafset.datasets.files.archive import Archive
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits
 from leafset.datasets.manifests.columns import check_fields, distinct_headers
-from leafset.datasets.manifests.darwin_core import Occurrences
 from leafset.datasets.manifests.discovery import discover_manifest, possible_manifests
 from leafset.datasets.manifests.manifest import (
     Manifest,
@@ -17,9 +14,12 @@ from leafset.datasets.manifests.manifest import (
     open_table,
     read_manifest,
 )
-from leafset.datasets.manifests.tables import Table
 from leafset.errors import DatasetError
+from leafset.files.archive import Archive
+from leafset.files.limits import DEFAULT_LIMITS, Limits
 from leafset.results.result import Notice
+from leafset.tables.darwin_core import Occurrences
+from leafset.tables.reader import Table
 
 _ROWS = 5
 

@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import BinaryIO
 
 from leafset.datasets.collection import Collection, Leaf
-from leafset.datasets.files.archive import Archive
-from leafset.datasets.files.entries import Files, composed, is_document, is_table
-from leafset.datasets.files.folder import Folder
 from leafset.datasets.labelled import as_one_of_several, labelled_by_folder
-from leafset.datasets.limits import DEFAULT_LIMITS, LABELLED_LIMITS, Limits
 from leafset.datasets.manifests.by_id import pair_by_id
 from leafset.datasets.manifests.by_path import pair_by_path
 from leafset.datasets.manifests.columns import CHOOSE_COLUMNS, check_fields
-from leafset.datasets.manifests.darwin_core import DESCRIPTOR, find_descriptor
 from leafset.datasets.manifests.discovery import discover_manifest
 from leafset.datasets.manifests.manifest import Manifest, ManifestFile, load_manifest, read_manifest
 from leafset.errors import DatasetError, ImageError, OptionError
+from leafset.files.archive import Archive
+from leafset.files.entries import Files, composed, is_document, is_table
+from leafset.files.folder import Folder
+from leafset.files.limits import DEFAULT_LIMITS, LABELLED_LIMITS, Limits
 from leafset.results.result import Notice
+from leafset.tables.darwin_core import DESCRIPTOR, find_descriptor
 from leafset.wording import counted, listed
 
 FETCH_REPORT = "fetch-report.csv"

@@ -12,10 +12,10 @@ from leafset.datasets.manifests.columns import (
     count_known,
     distinct_headers,
     find_layout,
-    header_key,
 )
 from leafset.errors import DatasetError
 from leafset.fetching.streams import StreamedTable
+from leafset.tables.columns import header_key
 
 Origin = Literal["inaturalist", "gbif", "darwin_core", "own"]
 

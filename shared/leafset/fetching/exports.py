@@ -7,14 +7,12 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from leafset.datasets.manifests.darwin_core import DESCRIPTOR
 from leafset.errors import DatasetError
 from leafset.fetching.columns import find_columns, known_columns, media_columns
 from leafset.fetching.photos import Photo
 from leafset.fetching.plan import scratch_database
 from leafset.fetching.records import RecordReader, is_image, whole_number, with_medium
 from leafset.fetching.streams import (
-    Progress,
     StreamedTable,
     TableFile,
     open_table,
@@ -22,6 +20,8 @@ from leafset.fetching.streams import (
     tables_in_folder,
     tables_in_zip,
 )
+from leafset.tables.darwin_core import DESCRIPTOR
+from leafset.tables.reader import Progress
 from leafset.wording import listed
 
 _RECORD_STEMS = ("occurrence", "occurrences")

@@ -2,9 +2,9 @@
 
 import re
 
-from leafset.datasets.limits import MB
 from leafset.fetching.criteria import taxon_of
 from leafset.fetching.photos import Photo, fingerprint
+from leafset.files.limits import MB
 from leafset.imaging.decode import decode_image, thumbnail
 
 # Other formats are rare on the web, and are saved as JPEG.

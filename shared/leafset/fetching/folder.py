@@ -7,15 +7,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from leafset.datasets.files.entries import is_document, is_table
-from leafset.datasets.files.folder import Folder
-from leafset.datasets.manifests.tables import read_table
 from leafset.datasets.reader import FETCH_REPORT
 from leafset.errors import OptionError
 from leafset.exports.spreadsheet import table_chunks
 from leafset.fetching.files import SUFFIXES, file_stem
 from leafset.fetching.photos import MANIFEST_FIELDS, Photo
+from leafset.files.entries import is_document, is_table
+from leafset.files.folder import Folder
 from leafset.system import write_whole
+from leafset.tables.reader import read_table
 
 MANIFEST = "manifest.csv"
 

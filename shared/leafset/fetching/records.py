@@ -7,9 +7,8 @@ from functools import lru_cache
 from itertools import takewhile
 from operator import itemgetter
 
-from leafset.datasets.files.entries import tidy_cell
-from leafset.datasets.manifests.columns import MARK_FIELDS, header_key
 from leafset.datasets.manifests.details import OBSCURED_METRES
+from leafset.datasets.manifests.headers import MARK_FIELDS
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import OptionError
 from leafset.fetching.columns import Columns
@@ -19,10 +18,12 @@ from leafset.fetching.photos import (
     Photo,
     is_unlicensed_at_inaturalist,
 )
+from leafset.files.entries import tidy_cell
 from leafset.names.as_typed import split_doubt
 from leafset.observations.coordinates import split_coordinates
 from leafset.observations.licences import RESERVED
 from leafset.observations.observation import read_uncertainty, stated
+from leafset.tables.columns import header_key
 
 _HIDDEN = {"true", "t", "1", "yes", "vrai", "wahr", "verdadero", "obscured", "private"}
 _NOT_PLANTS = {

@@ -15,10 +15,12 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
-from leafset.datasets.files.archive import ZIP_ERRORS
-from leafset.datasets.files.entries import is_litter, is_table, tidy_cell
-from leafset.datasets.limits import LABELLED_LIMITS, MB, check_manifest_size
-from leafset.datasets.manifests.tables import (
+from leafset.errors import DatasetError
+from leafset.files.archive import ZIP_ERRORS
+from leafset.files.entries import is_litter, is_table, tidy_cell
+from leafset.files.limits import LABELLED_LIMITS, MB, check_manifest_size
+from leafset.tables.reader import (
+    Progress,
     Table,
     decode_text,
     delimited,
@@ -26,10 +28,6 @@ from leafset.datasets.manifests.tables import (
     read_table,
     trimmed,
 )
-from leafset.errors import DatasetError
-
-Progress = Callable[[str, int, int], None]
-"""Takes a stage's name, how much of it is done, and its total."""
 
 _BLOCK_BYTES = 4 * MB
 _HEAD_LINES = 2000

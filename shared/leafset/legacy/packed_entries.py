@@ -1,6 +1,6 @@
 """Release 0.1.0 stored where a leaf lies in its batch's zip as a list of values."""
 
-from leafset.datasets.files.packed import PackedEntry
+from leafset.files.packed import PackedEntry
 from leafset.serialising import Json, from_json
 
 _LISTED_FIELDS = ("start", "length", "size", "deflated", "crc")

@@ -8,15 +8,16 @@ from typing import Literal
 
 from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.credits import source_of
-from leafset.datasets.files.entries import Files
-from leafset.datasets.manifests.headers import header_key, headers_of
+from leafset.datasets.manifests.headers import headers_of
 from leafset.errors import DatasetError
+from leafset.files.entries import Files
 from leafset.model.sources import Source
 from leafset.names.as_typed import split_doubt
 from leafset.names.parsing import Name, Synonyms, parse_name, species_of
 from leafset.names.species import Species
 from leafset.observations.observation import Observation, Organ, stated
 from leafset.results.result import Notice
+from leafset.tables.columns import header_key
 from leafset.wording import counted, listed
 
 Rank = Literal["species"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from leafset.datasets.limits import Limits
 from leafset.errors import ImageError
+from leafset.files.limits import Limits
 from leafset_platform.db.database import Row
 from leafset_platform.errors import NotFound
 from leafset_platform.storage.blobs import BlobStore

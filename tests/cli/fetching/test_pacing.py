@@ -1,4 +1,4 @@
-from leafset.datasets.limits import GB
+from leafset.files.limits import GB
 from leafset_cli.fetching.pacing import Allowance
 
 HOUR = 3600

@@ -5,10 +5,10 @@ import zlib
 
 import pytest
 
-from leafset.datasets.files.archive import Archive
-from leafset.datasets.limits import Limits
 from leafset.datasets.reader import read_archive
 from leafset.errors import DatasetError, ImageError
+from leafset.files.archive import Archive
+from leafset.files.limits import Limits
 from tests.support.zips import zip_bytes
 
 

@@ -3,11 +3,11 @@ import io
 import openpyxl
 import pytest
 
-from leafset.datasets.limits import Limits
 from leafset.datasets.lists.checklists import parse_checklist, read_checklist
 from leafset.datasets.lists.determinations import DeterminationRow, parse_determinations
 from leafset.datasets.lists.taxonomy import Taxon, parse_taxonomy
 from leafset.errors import DatasetError
+from leafset.files.limits import Limits
 from tests.support.zips import zip_bytes
 
 NAMES = ("Acer opalus", "Quercus ilex", "Quercus robur")

@@ -4,9 +4,9 @@ import zipfile
 import openpyxl
 import pytest
 
-from leafset.datasets.limits import Limits
 from leafset.datasets.manifests.manifest import ManifestFile, read_manifest
 from leafset.errors import DatasetError, ImageError
+from leafset.files.limits import Limits
 from leafset.observations.marks import Marks
 
 CLEAN = 'path,plant_id,locality\né 1.jpg,007,"Forêt, Sète"\nb.jpg,7,Lattes\n'

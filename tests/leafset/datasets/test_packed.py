@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafset.datasets.files.archive import Archive
 from leafset.errors import ImageError
+from leafset.files.archive import Archive
 from leafset.legacy.packed_entries import stored_entry
 from leafset.serialising import to_json
 from tests.support.zips import zip_bytes

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from leafset.datasets.collection import Collection
-from leafset.datasets.limits import Limits
 from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.datasets.reader import open_collection, read_archive
 from leafset.errors import DatasetError, OptionError
+from leafset.files.limits import Limits
 from tests.support.zips import zip_bytes
 
 

@@ -7,9 +7,9 @@ import pytest
 from openpyxl.styles import PatternFill
 
 from benchmarks.manifests import workbook
-from leafset.datasets.limits import Limits
 from leafset.datasets.manifests.manifest import ManifestFile, read_manifest
 from leafset.errors import DatasetError
+from leafset.files.limits import Limits
 
 LAST_COLUMN, LAST_ROW = 16_384, 1_048_576
 

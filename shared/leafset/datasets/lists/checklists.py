@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from pathlib import Path, PurePath
 
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
 from leafset.datasets.lists.sheets import name_reader, open_sheet, read_file, refusing_as
-from leafset.datasets.manifests.tables import ZIP_SIGNATURE, decode_text, delimited, is_text
 from leafset.errors import DatasetError
+from leafset.files.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import Name, parse_name
 from leafset.observations.observation import stated
+from leafset.tables.reader import ZIP_SIGNATURE, decode_text, delimited, is_text
 
 _CODE = "invalid_checklist"
 _SAMPLE_ROWS = 200

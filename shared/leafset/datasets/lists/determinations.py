@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leafset.datasets.collection import LIST_SEPARATOR
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits
 from leafset.datasets.lists.sheets import (
     Columns,
     name_reader,
@@ -18,6 +17,7 @@ from leafset.datasets.lists.sheets import (
 )
 from leafset.datasets.manifests.headers import headers_of
 from leafset.errors import DatasetError
+from leafset.files.limits import DEFAULT_LIMITS, Limits
 from leafset.names.parsing import parse_name
 from leafset.observations.observation import stated
 

@@ -7,14 +7,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from leafset.datasets.files.archive import Archive
-from leafset.datasets.limits import Limits, check_manifest_size, too_many_rows
-from leafset.datasets.manifests.columns import header_key, name_layout
-from leafset.datasets.manifests.darwin_core import find_descriptor, read_taxa
+from leafset.datasets.manifests.columns import name_layout
 from leafset.datasets.manifests.rows import ManifestRow
-from leafset.datasets.manifests.tables import ZIP_SIGNATURE, Row, Table, read_table
 from leafset.errors import DatasetError
+from leafset.files.archive import Archive
+from leafset.files.limits import Limits, check_manifest_size, too_many_rows
 from leafset.observations.observation import stated
+from leafset.tables.columns import header_key
+from leafset.tables.darwin_core import find_descriptor, read_taxa
+from leafset.tables.reader import ZIP_SIGNATURE, Row, Table, read_table
 
 # Beside paths, a manifest's `name` is seldom a species. In a list it is.
 _NAME_HEADERS = (

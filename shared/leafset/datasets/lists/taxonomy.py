@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits
 from leafset.datasets.lists.sheets import (
     Columns,
     name_reader,
@@ -17,10 +16,11 @@ from leafset.datasets.lists.sheets import (
 )
 from leafset.datasets.lists.taxa import Taxon as Taxon
 from leafset.datasets.lists.taxa import Usage, resolve
-from leafset.datasets.manifests.tables import Table
 from leafset.errors import DatasetError
+from leafset.files.limits import DEFAULT_LIMITS, Limits
 from leafset.names.parsing import parse_name
 from leafset.observations.observation import stated
+from leafset.tables.reader import Table
 
 _CODE = "invalid_taxonomy"
 # Everyday headers, and those of Darwin Core, GBIF, Kew's world checklist and France's TAXREF.

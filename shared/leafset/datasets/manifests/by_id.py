@@ -6,10 +6,10 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from leafset.datasets.collection import Leaf
-from leafset.datasets.files.entries import Files, folded
 from leafset.datasets.manifests.file_names import IdIndex
 from leafset.datasets.manifests.manifest import Manifest
 from leafset.errors import ImageError
+from leafset.files.entries import Files, folded
 
 
 def pair_by_id(manifest: Manifest, files: Files, images: Sequence[str]) -> Iterator[Leaf]:

@@ -7,11 +7,11 @@ from pathlib import PurePath
 from urllib.parse import unquote
 
 from leafset.datasets.collection import Leaf
-from leafset.datasets.files.archive import is_absolute
-from leafset.datasets.files.entries import Files, folded
 from leafset.datasets.manifests.manifest import Manifest
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import ImageError
+from leafset.files.archive import is_absolute
+from leafset.files.entries import Files, folded
 
 _URL = re.compile(r"(https?|ftp|s3)://", re.IGNORECASE)
 _DEEPEST = 32

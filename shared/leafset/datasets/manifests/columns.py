@@ -9,14 +9,13 @@ from leafset.datasets.manifests.headers import (
     DATE_PARTS,
     FIELDS,
     KNOWN_KEYS,
+    MARK_FIELDS,
     NAME_KEYS,
     PICTURE_KEYS,
+    headers_of,
 )
-from leafset.datasets.manifests.headers import FIELD_TITLES as FIELD_TITLES
-from leafset.datasets.manifests.headers import MARK_FIELDS as MARK_FIELDS
-from leafset.datasets.manifests.headers import header_key as header_key
-from leafset.datasets.manifests.headers import headers_of as headers_of
 from leafset.errors import DatasetError, OptionError
+from leafset.tables.columns import header_key
 
 CHOOSE_COLUMNS = "Say which column holds the image files, or which the plants' ids"
 

@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Mapping
 
-from leafset.datasets.files.entries import Files, is_table
-from leafset.datasets.manifests.darwin_core import find_descriptor
 from leafset.datasets.manifests.manifest import Manifest, load_manifest
 from leafset.errors import DatasetError
+from leafset.files.entries import Files, is_table
+from leafset.tables.darwin_core import find_descriptor
 
 # A column of Leafset's own results and audits, which are often saved beside the images.
 _RESULTS_COLUMN = "name_probability"

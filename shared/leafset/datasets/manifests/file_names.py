@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from leafset.datasets.files.entries import folded
+from leafset.files.entries import folded
 
 _Tokens = tuple[str, ...]
 

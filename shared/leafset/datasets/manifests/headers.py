@@ -1,6 +1,6 @@
 """A manifest's fields, and the headers that platforms and people give them."""
 
-import re
+from leafset.tables.columns import header_key
 
 MARK_FIELDS = ("base_x", "base_y", "apex_x", "apex_y", "edge_x", "edge_y")
 
@@ -120,12 +120,6 @@ FIELD_TITLES = {name: name.replace("_", " ") for name in FIELDS} | {
     "coordinates_obscured": "whether the place is obscured",
     **{name: f"mark ({name.replace('_', ' ')})" for name in MARK_FIELDS},
 }
-
-
-def header_key(header: str) -> str:
-    """`Plant ID`, `plant_id` and `plantId` are one header, as are `dwc:family` and `family`."""
-    term = re.sub(r"^(dwc:|dcterms:|https?://\S+/terms/)", "", header.casefold())
-    return re.sub(r"[\W_]", "", term.replace("#", "no")) or term
 
 
 _KEYS = {

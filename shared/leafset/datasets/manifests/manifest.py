@@ -9,27 +9,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from leafset.datasets.files.archive import Archive
-from leafset.datasets.files.entries import Files, read_document
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
-from leafset.datasets.manifests.columns import (
-    FIELD_TITLES,
-    Layout,
-    count_known,
-    find_layout,
-    header_key,
-)
-from leafset.datasets.manifests.darwin_core import (
+from leafset.datasets.manifests.columns import Layout, count_known, find_layout
+from leafset.datasets.manifests.details import Details, read_details
+from leafset.datasets.manifests.headers import FIELD_TITLES
+from leafset.datasets.manifests.rows import ManifestRow
+from leafset.errors import DatasetError
+from leafset.files.archive import Archive
+from leafset.files.entries import Files, read_document
+from leafset.files.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
+from leafset.results.result import Notice
+from leafset.tables.columns import header_key
+from leafset.tables.darwin_core import (
     DESCRIPTOR,
     Occurrences,
     find_descriptor,
     read_occurrences,
 )
-from leafset.datasets.manifests.details import Details, read_details
-from leafset.datasets.manifests.rows import ManifestRow
-from leafset.datasets.manifests.tables import ZIP_SIGNATURE, Table, read_table
-from leafset.errors import DatasetError
-from leafset.results.result import Notice
+from leafset.tables.reader import ZIP_SIGNATURE, Table, read_table
 from leafset.wording import counted, listed
 
 _SAMPLE_ROWS = 200

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from leafset.datasets.manifests.columns import MARK_FIELDS, NO_LAYOUT, Layout
+from leafset.datasets.manifests.columns import NO_LAYOUT, Layout
+from leafset.datasets.manifests.headers import MARK_FIELDS
 from leafset.datasets.manifests.labels import fullest, whole_name, with_cultivar
 from leafset.errors import ImageError, OptionError
 from leafset.observations.marks import Marks

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from leafset.datasets.manifests.columns import header_key
-from leafset.datasets.manifests.tables import read_table
 from leafset.errors import DatasetError
 from leafset.names.parsing import Synonyms, parse_name
+from leafset.tables.columns import header_key
+from leafset.tables.reader import read_table
 
 _SYNONYM_KEYS = ("synonym", "synonyms", "from", "name", "scientificname")
 _ACCEPTED_KEYS = ("accepted", "acceptedname", "acceptednameusage", "to", "species")

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from leafset.datasets.collection import LIST_SEPARATOR
-from leafset.datasets.manifests.columns import header_key
 from leafset.errors import OptionError
 from leafset.observations.coordinates import read_degrees
+from leafset.tables.columns import header_key
 
 _PRIVATE = re.compile(
     r"privat|privée|^sensitive|secret(?!ar|or|ion)|confidential|nonpublic|not(for)?publi"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from leafset.datasets.manifests.columns import header_key
+from leafset.tables.columns import header_key
 
 DWC = "http://rs.tdwg.org/dwc/terms/"
 _DUBLIN_CORE = "http://purl.org/dc/terms/"

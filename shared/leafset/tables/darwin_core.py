@@ -8,8 +8,9 @@ from itertools import chain, count
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from leafset.datasets.files.entries import Files, read_document
-from leafset.datasets.manifests.tables import (
+from leafset.errors import DatasetError
+from leafset.files.entries import Files, read_document
+from leafset.tables.reader import (
     Row,
     Table,
     decode_text,
@@ -17,7 +18,6 @@ from leafset.datasets.manifests.tables import (
     quotation_mark,
     trimmed,
 )
-from leafset.errors import DatasetError
 
 DESCRIPTOR = "meta.xml"
 

@@ -20,10 +20,10 @@ from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.utils.datetime import from_excel
 from openpyxl.xml.constants import ARC_STYLE, SHEET_MAIN_NS
 
-from leafset.datasets.files.archive import ZIP_ERRORS
-from leafset.datasets.files.entries import tidy_cell
-from leafset.datasets.limits import Limits, over_limit, too_many_rows
 from leafset.errors import DatasetError
+from leafset.files.archive import ZIP_ERRORS
+from leafset.files.entries import tidy_cell
+from leafset.files.limits import Limits, over_limit, too_many_rows
 
 _DAMAGE = (*ZIP_ERRORS, KeyError, IndexError, TypeError, AttributeError, OSError, ParseError)
 # A sheet's XML is several times the size of the same rows as CSV.

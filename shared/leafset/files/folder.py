@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from leafset.datasets.files.entries import composed, folded, is_litter
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits
 from leafset.errors import DatasetError, ImageError
+from leafset.files.entries import composed, folded, is_litter
+from leafset.files.limits import DEFAULT_LIMITS, Limits
 
 
 class Folder:

@@ -11,10 +11,10 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import BinaryIO
 
-from leafset.datasets.files.entries import composed, is_litter
-from leafset.datasets.files.packed import MAX_HEADER_BYTES, PackedEntry, damaged
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits, over_limit
 from leafset.errors import DatasetError, ImageError
+from leafset.files.entries import composed, is_litter
+from leafset.files.limits import DEFAULT_LIMITS, Limits, over_limit
+from leafset.files.packed import MAX_HEADER_BYTES, PackedEntry, damaged
 
 _ENCRYPTED = 0x1
 _UTF8_NAME = 0x800

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from leafset.datasets.files.entries import tidy_cell
-from leafset.datasets.limits import DEFAULT_LIMITS, Limits
 from leafset.errors import DatasetError
+from leafset.files.entries import tidy_cell
+from leafset.files.limits import DEFAULT_LIMITS, Limits
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 
@@ -20,6 +20,8 @@ _ROWS_ABOVE_HEADER = 30
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ("utf-8", "windows-1252")
 
+Progress = Callable[[str, int, int], None]
+"""Takes a stage's name, how much of it is done, and its total."""
 Row = tuple[int, list[str]]
 """A row's number as a spreadsheet shows it, and its cells."""
 
@@ -131,7 +133,7 @@ def _readings(name: str, data: bytes, limits: Limits) -> list[Callable[[], Itera
             "invalid_manifest", f"{name} is an old or protected Excel file; save it as xlsx or CSV"
         )
     if data.startswith(ZIP_SIGNATURE):
-        from leafset.datasets.manifests.workbook import read_sheets
+        from leafset.tables.workbook import read_sheets
 
         return [sheet.rows for sheet in read_sheets(name, data, limits)]
     text = decode_text(name, data)

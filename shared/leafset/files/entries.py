@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Protocol
 
-from leafset.datasets.limits import Limits, check_manifest_size
 from leafset.errors import DatasetError, ImageError
+from leafset.files.limits import Limits, check_manifest_size
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods", ".numbers"}
 

@@ -1,0 +1,1 @@
+"""Tables as people and platforms save them: text, workbooks and Darwin Core Archives."""
