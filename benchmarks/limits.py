@@ -26,9 +26,9 @@ from leafset.evaluation.cases import Case, weigh_cases, whole_plants
 from leafset.evaluation.metrics import evaluate_cases
 from leafset.features.extractor import create_extractor
 from leafset.imaging.decode import RgbImage
-from leafset.model.evidence import Evidence
 from leafset.model.file import load_model
 from leafset.model.model import Model
+from leafset.scoring.evidence import Evidence
 
 
 def is_unfamiliar(image: Evidence) -> bool:

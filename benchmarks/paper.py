@@ -23,10 +23,10 @@ from leafset.errors import ImageError
 from leafset.evaluation.cases import Case, weigh_cases, whole_plants
 from leafset.evaluation.metrics import summarise
 from leafset.evaluation.trials import Trial, run_trials
-from leafset.model.classifier import CUES
 from leafset.model.file import load_model
 from leafset.model.model import Model
 from leafset.options import RECIPE_NAMES, RecipeName
+from leafset.scoring.classifier import CUES
 from leafset.workflows.weighing import extract_leaves
 
 LEVEL = 0.99

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from leafset.model.evidence import Evidence
 from leafset.model.file import load_model
+from leafset.scoring.evidence import Evidence
 from leafset_aggregation.fusion import fuse_plant, fuse_plants
 from leafset_platform.db.tables import plants
 from leafset_platform.plants.lifecycle import SETTLED, add_leaves, delete_plants

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from leafset.errors import OptionError
-from leafset.model.evidence import Evidence
 from leafset.options import DEFAULT_OPTIONS
 from leafset.results.outcome import LeafOutcome, Part, PlantOutcome
 from leafset.results.result import Notice
+from leafset.scoring.evidence import Evidence
 from leafset.workflows.conclusion import WeighedLeaf, account_for_failures, conclude_plant
 from leafset_cli.terminal.table import table_blocks
 from tests.support.unknown import new_plants, trained

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from leafset.model.file import load_model, model_to_bytes
-from leafset.model.organs import Organs, SeenOrgan
 from leafset.model.sources import Source
+from leafset.scoring.organs import Organs, SeenOrgan
 from tests.support.api import IDENTIFICATIONS
 from tests.support.pages import (
     MARKUP,

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path
 from pydantic import BaseModel, Field
 
-from leafset.model.calibration import LEAF_GROUPS
+from leafset.calibration.table import LEAF_GROUPS
 from leafset.model.model import Model
 from leafset.model.sources import Source
 from leafset.names.species import Species

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leafset.errors import OptionError
-from leafset.model.organs import Organs
 from leafset.observations.observation import parse_organ
 from leafset.results.result import Notice
+from leafset.scoring.organs import Organs
 from leafset_gateway.http.uploads import Upload
 from leafset_platform.plants.lifecycle import NewLeaf
 

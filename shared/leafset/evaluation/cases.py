@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from leafset.datasets.collection import Leaf
-from leafset.model.evidence import Evidence
 from leafset.model.model import Model
 from leafset.names.parsing import NameIndex, Synonyms, parse_name
 from leafset.observations.observation import NO_OBSERVATION, Observation, combined
 from leafset.options import Background
 from leafset.results.result import Notice
+from leafset.scoring.evidence import Evidence
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leafset.evaluation.cases import Case
-from leafset.model.margins import Margins
 from leafset.model.model import Model
 from leafset.options import Options
+from leafset.results.margins import Margins
 from leafset.results.result import Result
 
 # In rounds, to bound the memory that many plants take.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leafset.arrays import Flags, Floats, log_normalise
-from leafset.model.margins import ALWAYS
 from leafset.model.recipes import Posterior
+from leafset.results.margins import ALWAYS
 
 # An unlisted species is named if it is likelier than all other species together.
 _STRONG_RESEMBLANCE = 0.5

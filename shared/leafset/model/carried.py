@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from leafset.arrays import Floats
 from leafset.features.leaf import LeafFeatures
-from leafset.model.evidence import fingerprint
+from leafset.scoring.evidence import fingerprint
 
 LEAF_NOTE = np.dtype(
     [

@@ -12,16 +12,16 @@ from leafset.errors import OptionError
 from leafset.model import notices
 from leafset.model.belief import Belief
 from leafset.model.decision import measure_margins, obstacles, shortfall
-from leafset.model.evidence import Evidence
-from leafset.model.fusion import fuse, tempered
-from leafset.model.margins import Margins
 from leafset.model.places import Context
 from leafset.model.recipes import Posterior
 from leafset.model.selection import remarks_on_unused, unused_because
 from leafset.names.species import Species, common_taxon
 from leafset.observations.observation import Observation
 from leafset.options import Options
+from leafset.results.margins import Margins
 from leafset.results.result import Candidate, Notice, OtherSpecies, Result
+from leafset.scoring.evidence import Evidence
+from leafset.scoring.fusion import fuse, tempered
 
 if TYPE_CHECKING:
     from leafset.model.model import Model

@@ -6,17 +6,17 @@ from collections.abc import Container, Iterator, Sequence
 import numpy as np
 
 from leafset.arrays import Floats
+from leafset.calibration.guarantees import NEVER_ACCEPTED, OpenSet
+from leafset.calibration.table import leaf_group
 from leafset.model import notices
 from leafset.model.belief import Belief
-from leafset.model.calibration import leaf_group
-from leafset.model.classifier import Classifier
-from leafset.model.evidence import Evidence
-from leafset.model.margins import ALWAYS, Cutoffs, Margins
-from leafset.model.novelty import plant_signs
-from leafset.model.open_set import NEVER_ACCEPTED, OpenSet
 from leafset.model.shortlist import novelty_among
 from leafset.model.unknown_share import vote
+from leafset.results.margins import ALWAYS, Cutoffs, Margins
 from leafset.results.result import NO_STATISTICS, Notice
+from leafset.scoring.classifier import Classifier
+from leafset.scoring.evidence import Evidence
+from leafset.scoring.novelty import plant_signs
 from leafset.wording import percent
 
 _UNFAMILIAR = Notice("unfamiliar", "This is unlike the leaves that the model was trained on.")

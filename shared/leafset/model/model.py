@@ -7,20 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from leafset.arrays import Floats, log_normalise
+from leafset.calibration.guarantees import NEVER_ACCEPTED, OpenSet, cutoffs
+from leafset.calibration.table import Calibration
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
 from leafset.model import notices
-from leafset.model.calibration import Calibration
 from leafset.model.carried import CarriedSample
-from leafset.model.cascade import FirstLook, SecondLook
-from leafset.model.classifier import Classifier, scenes
 from leafset.model.concluding import Conclusion, conclude
-from leafset.model.evidence import Evidence, fingerprint
-from leafset.model.hierarchy import Hierarchy
-from leafset.model.margins import ALWAYS, Cutoffs, strength
-from leafset.model.novelty import leaf_signs
-from leafset.model.open_set import NEVER_ACCEPTED, OpenSet, cutoffs
-from leafset.model.organs import LEAVES_ONLY, Organs
 from leafset.model.places import Places
 from leafset.model.recipes import DefaultRecipe, Recipe
 from leafset.model.shortlist import Shortlist, shortlist_for
@@ -31,6 +24,13 @@ from leafset.names.parsing import Synonyms
 from leafset.names.species import Species
 from leafset.observations.observation import NO_OBSERVATION, Observation
 from leafset.options import DEFAULT_OPTIONS, Options
+from leafset.results.margins import ALWAYS, Cutoffs, strength
+from leafset.scoring.cascade import FirstLook, SecondLook
+from leafset.scoring.classifier import Classifier, scenes
+from leafset.scoring.evidence import Evidence, fingerprint
+from leafset.scoring.hierarchy import Hierarchy
+from leafset.scoring.novelty import leaf_signs
+from leafset.scoring.organs import LEAVES_ONLY, Organs
 
 __all__ = ["Conclusion", "Model"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from leafset.model.calibration import Calibration
+from leafset.calibration.table import Calibration
 from leafset.results.result import Notice
 
 UNFAMILIAR = Notice(

@@ -6,15 +6,15 @@ from typing import Protocol
 import numpy as np
 
 from leafset.arrays import Floats, Ints
+from leafset.calibration.sets import ALWAYS_COVERED, credible_set, nonconformity
+from leafset.calibration.table import Calibration
 from leafset.features.leaf import LeafFeatures
 from leafset.model import notices
-from leafset.model.calibration import Calibration
-from leafset.model.classifier import LeafScores, blend_cues
-from leafset.model.hierarchy import Hierarchy
-from leafset.model.margins import ALWAYS, strength
-from leafset.model.sets import ALWAYS_COVERED, credible_set, nonconformity
 from leafset.options import Options
+from leafset.results.margins import ALWAYS, strength
 from leafset.results.result import Notice
+from leafset.scoring.classifier import LeafScores, blend_cues
+from leafset.scoring.hierarchy import Hierarchy
 
 
 @dataclass(frozen=True, eq=False)

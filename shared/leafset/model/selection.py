@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from leafset.model import notices
-from leafset.model.evidence import Evidence
-from leafset.model.organs import Organs
 from leafset.results.result import Notice
+from leafset.scoring.evidence import Evidence
+from leafset.scoring.organs import Organs
 
 
 def usable_leaves(leaves: Sequence[Evidence], organs: Organs) -> tuple[bool, ...]:

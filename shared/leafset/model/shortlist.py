@@ -11,15 +11,15 @@ from itertools import compress
 import numpy as np
 
 from leafset.arrays import Flags, Floats
+from leafset.calibration.guarantees import HeldOutGroup, OpenSet, Queries
+from leafset.calibration.sets import ALWAYS_COVERED
+from leafset.calibration.table import leaf_group
 from leafset.errors import OptionError
-from leafset.model.calibration import leaf_group
-from leafset.model.novelty import NOVELTY_LIMIT
-from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
-from leafset.model.sets import ALWAYS_COVERED
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import NameIndex, Synonyms, parse_name, without_lower_ranks
 from leafset.names.species import Species
 from leafset.options import Options
+from leafset.scoring.novelty import NOVELTY_LIMIT
 from leafset.wording import listed as in_words
 
 # A threshold of their own is steady enough if this many listed plants may lie beyond it.

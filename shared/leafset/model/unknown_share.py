@@ -13,10 +13,10 @@ from statistics import fmean
 import numpy as np
 
 from leafset.arrays import Floats
-from leafset.model.evidence import Evidence
-from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
+from leafset.calibration.guarantees import HeldOutGroup, OpenSet, Queries
 from leafset.options import MAX_UNKNOWN_SHARE
 from leafset.results.result import Notice
+from leafset.scoring.evidence import Evidence
 
 FEWEST_PLANTS = 10
 """Fewer say next to nothing about a share."""

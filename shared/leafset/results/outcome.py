@@ -7,10 +7,10 @@ from typing import Annotated
 from pydantic import Field
 
 from leafset.features.leaf import LeafFeatures
-from leafset.model.margins import Margins
 from leafset.observations.marks import Landmarks, Point
 from leafset.observations.observation import NO_OBSERVATION, Observation, Organ
 from leafset.options import Scene
+from leafset.results.margins import Margins
 from leafset.results.name_check import NameCheck
 from leafset.results.result import Notice, Result
 from leafset.serialising import Json, from_json, to_json

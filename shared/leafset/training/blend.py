@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from leafset.arrays import Floats, Ints, log_normalise
 from leafset.features.leaf import Framing
-from leafset.model.classifier import CUES
+from leafset.scoring.classifier import CUES
 
 # How many plants' worth of evidence the priors have. The weights of all framings together are
 # pulled weakly toward the unfitted blend, and each framing's own more firmly toward those.

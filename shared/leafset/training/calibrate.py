@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
+from leafset.calibration.table import LEAF_GROUPS, Calibration, HeldOutScores
 from leafset.features.leaf import Framing
-from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutScores
-from leafset.model.classifier import FAMILIARITY_MEASURES
-from leafset.model.fusion import effective_leaves
 from leafset.options import METHODS
+from leafset.scoring.classifier import FAMILIARITY_MEASURES
+from leafset.scoring.fusion import effective_leaves
 from leafset.training.queries import Query
 
 _CORRELATIONS = np.linspace(1, 0, 21)

@@ -10,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
-from leafset.model.classifier import SCENE_CUES, Classifier, LeafScores, blend_cues, scenes
-from leafset.model.novelty import leaf_signs
+from leafset.scoring.classifier import SCENE_CUES, Classifier, LeafScores, blend_cues, scenes
+from leafset.scoring.novelty import leaf_signs
 from leafset.system import available_cores
 from leafset.training.blend import fit_blend, thinned
 from leafset.training.calibrate import familiarity_thresholds

@@ -7,7 +7,7 @@ from scipy.linalg import eigh, solve
 
 from leafset.arrays import Floats, unit_length
 from leafset.features.leaf import Framing
-from leafset.model.scorer import Contrast, FrameGuess
+from leafset.scoring.embedding import Contrast, FrameGuess
 from leafset.training.sample import Sample
 
 MAX_AXES = 320

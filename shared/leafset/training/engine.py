@@ -6,10 +6,10 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from leafset.arrays import Flags, Floats, unit_length
-from leafset.model.classifier import Classifier, scenes
-from leafset.model.hierarchy import Hierarchy
-from leafset.model.network import GaussianNetwork
-from leafset.model.scorer import Contrast, Embedding, NodeScorer
+from leafset.scoring.classifier import Classifier, scenes
+from leafset.scoring.embedding import Contrast, Embedding, NodeScorer
+from leafset.scoring.hierarchy import Hierarchy
+from leafset.scoring.network import GaussianNetwork
 from leafset.training.sample import Sample
 
 _MIN_VARIANCE = 1e-4

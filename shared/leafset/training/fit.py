@@ -11,12 +11,12 @@ from leafset.errors import DatasetError, ModelError
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model.carried import LeafNotes
-from leafset.model.classifier import FAMILIARITY_MEASURES, scenes
 from leafset.model.file import with_id
 from leafset.model.model import Model
 from leafset.model.places import NO_CELL
 from leafset.model.sources import Source
 from leafset.names.species import Species
+from leafset.scoring.classifier import FAMILIARITY_MEASURES, scenes
 from leafset.training.calibrate import familiarity_thresholds
 from leafset.training.carrying import carried_sample
 from leafset.training.crossfit import CrossFit

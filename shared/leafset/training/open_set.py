@@ -7,10 +7,10 @@ from itertools import takewhile
 import numpy as np
 
 from leafset.arrays import Floats, Ints
-from leafset.model.calibration import LEAF_GROUPS, Calibration
-from leafset.model.novelty import NoveltyDetector, plant_signs
-from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
+from leafset.calibration.guarantees import HeldOutGroup, OpenSet, Queries
+from leafset.calibration.table import LEAF_GROUPS, Calibration
 from leafset.options import METHODS
+from leafset.scoring.novelty import NoveltyDetector, plant_signs
 from leafset.training.detector import fit_leaf_weights, fit_plant_weights
 from leafset.training.queries import UNKNOWN, HeldOutPlant, Query, draw_queries
 

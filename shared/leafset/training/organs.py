@@ -8,8 +8,8 @@ from scipy.optimize import minimize_scalar
 from leafset.arrays import Floats, Ints, log_normalise
 from leafset.features.leaf import Framing
 from leafset.model.carried import UNTAGGED, LeafNotes
-from leafset.model.organs import Organs, SeenOrgan
 from leafset.observations.observation import ORGANS
+from leafset.scoring.organs import Organs, SeenOrgan
 from leafset.training.calibrate import is_tried
 from leafset.training.crossfit import CrossFit
 from leafset.training.sample import Sample

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
-from leafset.model.calibration import Calibration
+from leafset.calibration.table import Calibration
 from leafset.model.carried import LeafNotes
 from leafset.model.places import NO_CELL, Places, Sightings
 from leafset.training.queries import Query

@@ -7,11 +7,11 @@ from statistics import fmean
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
-from leafset.model.calibration import LEAF_GROUPS, Calibration
-from leafset.model.classifier import Classifier
-from leafset.model.fusion import fuse
-from leafset.model.sets import ALWAYS_COVERED, nonconformity
+from leafset.calibration.sets import ALWAYS_COVERED, nonconformity
+from leafset.calibration.table import LEAF_GROUPS, Calibration
 from leafset.options import Method
+from leafset.scoring.classifier import Classifier
+from leafset.scoring.fusion import fuse
 from leafset.training.support import ALL_THE_WAY, eased, support_weights
 
 UNKNOWN = -1

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leafset.arrays import Floats
-from leafset.model.cascade import SecondLook, both_encoders, in_doubt, with_first_look
-from leafset.model.classifier import Classifier
+from leafset.scoring.cascade import SecondLook, both_encoders, in_doubt, with_first_look
+from leafset.scoring.classifier import Classifier
 from leafset.training.crossfit import CrossFit, cross_fit
 from leafset.training.sample import NEVER_HELD_OUT, Sample
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
-from leafset.model.cascade import SecondLook
-from leafset.model.classifier import Classifier, blend_cues, scenes
-from leafset.model.novelty import leaf_signs
+from leafset.scoring.cascade import SecondLook
+from leafset.scoring.classifier import Classifier, blend_cues, scenes
+from leafset.scoring.novelty import leaf_signs
 from leafset.training.crossfit import on_every_core
 from leafset.training.queries import UNKNOWN, HeldOutPlant
 from leafset.training.sample import Sample

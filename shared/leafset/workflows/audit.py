@@ -9,8 +9,8 @@ import numpy as np
 
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.exports.spreadsheet import table_chunks
-from leafset.model.evidence import Evidence
 from leafset.options import Options
+from leafset.scoring.evidence import Evidence
 from leafset.training.fit import Fit
 from leafset.workflows.labels import Specimen
 

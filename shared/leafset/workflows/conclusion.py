@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from leafset.model.evidence import Evidence
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.observations.observation import NO_OBSERVATION, Observation
@@ -11,6 +10,7 @@ from leafset.options import Options
 from leafset.results.name_check import check_name
 from leafset.results.outcome import LeafOutcome, Part, PlantOutcome
 from leafset.results.result import Notice
+from leafset.scoring.evidence import Evidence
 
 _LEAF_FAILED = "leaf_failed"
 _ALL_LEFT_OUT = Notice("no_images", "every leaf was left out; take one back")

@@ -10,15 +10,15 @@ from typing import Any, Literal, get_args
 import sqlalchemy as sa
 
 from leafset.features.leaf import LeafFeatures
-from leafset.model.evidence import Evidence
-from leafset.model.margins import Margins
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.observations.observation import Observation, Organ
 from leafset.options import Options
+from leafset.results.margins import Margins
 from leafset.results.name_check import NameCheck
 from leafset.results.outcome import Determination, LeafOutcome, Part, PlantOutcome
 from leafset.results.result import Notice, Result
+from leafset.scoring.evidence import Evidence
 from leafset.serialising import Json, from_json
 from leafset.workflows.conclusion import WeighedLeaf, conclude_plant
 from leafset_platform.db.database import Database

@@ -11,11 +11,11 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
+from leafset.calibration.table import LEAF_GROUPS
 from leafset.errors import OptionError
-from leafset.model.calibration import LEAF_GROUPS
-from leafset.model.margins import Margins
 from leafset.model.model import Model
 from leafset.options import Options
+from leafset.results.margins import Margins
 from leafset.results.outcome import PlantOutcome
 from leafset.serialising import Json
 from leafset_platform.db.tables import plants

@@ -20,9 +20,9 @@ from leafset.model.file import (
     save_model,
     starter_path,
 )
-from leafset.model.hierarchy import Hierarchy
 from leafset.model.places import NO_CELL
 from leafset.options import RECIPE_NAMES
+from leafset.scoring.hierarchy import Hierarchy
 from tests.support.simulation import Flora
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from leafset.arrays import log_normalise
 from leafset.errors import OptionError
 from leafset.features.leaf import Framing, LeafFeatures
-from leafset.model.evidence import Evidence
 from leafset.options import METHODS, RECIPE_NAMES, Options
 from leafset.results.result import Notice, Result
+from leafset.scoring.evidence import Evidence
 from tests.support import simulation
 from tests.support.simulation import Flora
 

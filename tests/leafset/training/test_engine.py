@@ -6,7 +6,7 @@ import pytest
 
 from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.features.leaf import Framing
-from leafset.model.scorer import Embedding
+from leafset.scoring.embedding import Embedding
 from leafset.training.embedding import fit_frame_guess, framing_centres
 from leafset.training.engine import fit_network, ward_hierarchy
 from leafset.training.recipes.paper import dedicated_features

@@ -7,11 +7,11 @@ import pytest
 from leafset.errors import ModelError
 from leafset.features.leaf import LeafFeatures
 from leafset.model.carried import CarriedSample, encoded, grid_for
-from leafset.model.organs import LEAVES_ONLY
 from leafset.model.places import NO_CELL
 from leafset.model.sources import Source
 from leafset.observations.observation import Observation
 from leafset.options import Options
+from leafset.scoring.organs import LEAVES_ONLY
 from leafset.training.fit import TrainingLeaves
 from leafset.training.pool import Base, pool_leaves
 from tests.support.simulation import Flora, without_plant_ids

@@ -8,9 +8,9 @@ from leafset.errors import DatasetError
 from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.features.leaf import Framing
 from leafset.features.spec import spec_for
-from leafset.model.evidence import Evidence
 from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.options import METHODS, RECIPE_NAMES, Options
+from leafset.scoring.evidence import Evidence
 from leafset.training import blend
 from leafset.training.recipes import default
 from tests.support.simulation import Flora, without_plant_ids

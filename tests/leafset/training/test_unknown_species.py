@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leafset.model.evidence import Evidence
 from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.model.unknown_share import ShareEstimate, Votes
 from leafset.options import METHODS, Options
 from leafset.results.result import NO_STATISTICS
+from leafset.scoring.evidence import Evidence
 from tests.support.simulation import without_plant_ids
 from tests.support.unknown import flora, new_plants, trained
 

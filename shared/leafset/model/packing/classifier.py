@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from leafset.features.leaf import Framing
 from leafset.features.spec import ExtractorSpec
-from leafset.model.cascade import SecondLook
-from leafset.model.classifier import CUES, Classifier
-from leafset.model.hierarchy import Hierarchy
-from leafset.model.network import GaussianNetwork
 from leafset.model.packing.tensors import Tensors, checked, require
-from leafset.model.scorer import Contrast, Embedding, FrameGuess, NodeScorer
+from leafset.scoring.cascade import SecondLook
+from leafset.scoring.classifier import CUES, Classifier
+from leafset.scoring.embedding import Contrast, Embedding, FrameGuess, NodeScorer
+from leafset.scoring.hierarchy import Hierarchy
+from leafset.scoring.network import GaussianNetwork
 
 _SECOND = "second."
 

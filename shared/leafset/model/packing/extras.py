@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field
 from leafset.features.leaf import Framing
 from leafset.model.carried import LEAF_NOTE, UNTAGGED, CarriedSample
 from leafset.model.model import Model
-from leafset.model.organs import LEAVES_ONLY, Organs, SeenOrgan
 from leafset.model.packing.tensors import Tensors, checked, require, within
 from leafset.model.places import CELLS, NO_CELL, Places, Sightings
 from leafset.model.sources import Source
 from leafset.observations.observation import ORGANS, Organ
+from leafset.scoring.organs import LEAVES_ONLY, Organs, SeenOrgan
 
 _Weight = Annotated[float, Field(ge=0, le=10)]
 

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from leafset.calibration.table import LEAF_GROUPS, Calibration, HeldOutScores
 from leafset.errors import ModelError
 from leafset.features.leaf import Framing
 from leafset.features.spec import ExtractorSpec, is_current
 from leafset.legacy.specs import FIRST_DEFAULT
-from leafset.model.calibration import LEAF_GROUPS, Calibration, HeldOutScores
-from leafset.model.classifier import CUES, FAMILIARITY_MEASURES
 from leafset.model.model import Model
 from leafset.model.packing.classifier import (
     pack_classifier,
@@ -26,6 +25,7 @@ from leafset.model.packing.tensors import Tensors, checked, require
 from leafset.model.recipes import DefaultRecipe, PaperRecipe, Recipe
 from leafset.names.species import Species
 from leafset.options import METHODS
+from leafset.scoring.classifier import CUES, FAMILIARITY_MEASURES
 
 FORMAT_VERSION = 3
 """A model is written in the lowest format that holds it, so an older one keeps its id."""

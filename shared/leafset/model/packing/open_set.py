@@ -5,11 +5,11 @@ from itertools import takewhile
 
 import numpy as np
 
-from leafset.model.calibration import LEAF_GROUPS
-from leafset.model.novelty import LEAF_SIGNS, PLANT_SIGNS, NoveltyDetector
-from leafset.model.open_set import HeldOutGroup, OpenSet, Queries
+from leafset.calibration.guarantees import HeldOutGroup, OpenSet, Queries
+from leafset.calibration.table import LEAF_GROUPS
 from leafset.model.packing.tensors import Tensors, checked, require, within
 from leafset.options import METHODS
+from leafset.scoring.novelty import LEAF_SIGNS, PLANT_SIGNS, NoveltyDetector
 
 
 def pack_open_set(open_set: OpenSet) -> Tensors:

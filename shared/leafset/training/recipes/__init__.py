@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats
+from leafset.calibration.guarantees import OpenSet
 from leafset.model.carried import LeafNotes
-from leafset.model.cascade import SecondLook
-from leafset.model.classifier import Classifier
-from leafset.model.open_set import OpenSet
-from leafset.model.organs import Organs
 from leafset.model.places import Places
 from leafset.model.recipes import Recipe
+from leafset.scoring.cascade import SecondLook
+from leafset.scoring.classifier import Classifier
+from leafset.scoring.organs import Organs
 from leafset.training.crossfit import CrossFit
 from leafset.training.sample import Sample
 

@@ -8,13 +8,13 @@ from itertools import groupby
 import numpy as np
 
 from leafset.arrays import Ints
+from leafset.calibration.table import NOT_CALIBRATED, Calibration
 from leafset.features.leaf import Framing
-from leafset.model.calibration import NOT_CALIBRATED, Calibration
-from leafset.model.classifier import CUES, Classifier
-from leafset.model.fusion import tempered
 from leafset.model.recipes import DefaultRecipe
-from leafset.model.scorer import Embedding, NodeScorer
 from leafset.observations.observation import ORGANS
+from leafset.scoring.classifier import CUES, Classifier
+from leafset.scoring.embedding import Embedding, NodeScorer
+from leafset.scoring.fusion import tempered
 from leafset.training import strangers
 from leafset.training.blend import unfitted_blend
 from leafset.training.calibrate import calibrate, is_tried, typical_set_size

@@ -3,10 +3,10 @@
 import numpy as np
 
 from leafset.arrays import Flags, Floats, log_normalise
-from leafset.model.calibration import NOT_CALIBRATED
-from leafset.model.classifier import Classifier
+from leafset.calibration.table import NOT_CALIBRATED
 from leafset.model.recipes import PaperRecipe
-from leafset.model.scorer import Embedding, NodeScorer
+from leafset.scoring.classifier import Classifier
+from leafset.scoring.embedding import Embedding, NodeScorer
 from leafset.training.crossfit import cross_fit
 from leafset.training.embedding import framing_centres
 from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from leafset.arrays import Floats
+from leafset.calibration.sets import ALWAYS_COVERED
 from leafset.features.leaf import Framing, LeafFeatures
-from leafset.model.sets import ALWAYS_COVERED
 from leafset.options import MAX_CONFIDENCE, MIN_CONFIDENCE, Method
 
 LEAF_GROUPS = (1, 2, 3, 5)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from leafset.model.calibration import Calibration, HeldOutScores, leaf_group
+from leafset.calibration.table import Calibration, HeldOutScores, leaf_group
 
 
 def test_the_correction_counts_plants_and_not_leaves():

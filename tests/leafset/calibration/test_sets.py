@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from leafset.model.hierarchy import Hierarchy
-from leafset.model.sets import (
+from leafset.calibration.sets import (
     credible_set,
     most_probable_species,
     nonconformity,
     smallest_confident_node,
 )
+from leafset.scoring.hierarchy import Hierarchy
 
 # The paper's figure 5: species c1 to c8 are 0 to 7, t4 = {c3, c4} is 9 and t1 = {c1..c4} is 12.
 FIGURE_5 = Hierarchy(

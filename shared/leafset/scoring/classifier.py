@@ -7,9 +7,9 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, unit_length
 from leafset.features.leaf import Framing
-from leafset.model.hierarchy import Hierarchy
-from leafset.model.network import GaussianNetwork, MahalanobisForm
-from leafset.model.scorer import Contrast, Embedding, NodeScorer
+from leafset.scoring.embedding import Contrast, Embedding, NodeScorer
+from leafset.scoring.hierarchy import Hierarchy
+from leafset.scoring.network import GaussianNetwork, MahalanobisForm
 
 CUES = ("network", "own_score", "likeness", "unseen", "network_if_unseen", "contrast")
 SCENE_CUES = [CUES.index("unseen"), CUES.index("network_if_unseen")]

@@ -6,7 +6,7 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
 from leafset.features.leaf import LeafFeatures
-from leafset.model.classifier import Classifier, blend_cues
+from leafset.scoring.classifier import Classifier, blend_cues
 
 # Beside the vantage frames, which two encoders at full weight would drown.
 _SECOND_WEIGHT = 0.6

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats, Ints
-from leafset.model.calibration import leaf_group
-from leafset.model.classifier import FIT_MEASURES, Classifier, LeafScores
+from leafset.calibration.table import leaf_group
+from leafset.scoring.classifier import FIT_MEASURES, Classifier, LeafScores
 
 LEAF_SIGNS = (*FIT_MEASURES, "entropy", "constant")
 PLANT_SIGNS = ("mean_novelty", "distance_of_mean", "first_species", "photo_share", "constant")

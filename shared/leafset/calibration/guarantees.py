@@ -11,11 +11,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints
-from leafset.model.calibration import HeldOutScores, leaf_group
-from leafset.model.margins import Cutoffs, strength
-from leafset.model.novelty import NoveltyDetector
-from leafset.model.sets import ALWAYS_COVERED
+from leafset.calibration.sets import ALWAYS_COVERED
+from leafset.calibration.table import HeldOutScores, leaf_group
 from leafset.options import Method, Options
+from leafset.results.margins import Cutoffs, strength
+from leafset.scoring.novelty import NoveltyDetector
 
 NEVER_ACCEPTED = 2.0
 # An answer that is more likely wrong than right is not accepted, even if the average allows it.

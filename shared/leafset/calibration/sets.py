@@ -6,8 +6,8 @@ Every function takes the species' log probabilities, (S,), and a set is an array
 import numpy as np
 
 from leafset.arrays import Floats, Ints
-from leafset.model.hierarchy import Hierarchy
 from leafset.options import Method
+from leafset.scoring.hierarchy import Hierarchy
 
 ALWAYS_COVERED = -1.0
 """The nonconformity of the most probable species, which is in every calibrated set."""

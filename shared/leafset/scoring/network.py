@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from leafset.arrays import Floats, Ints
-from leafset.model.scorer import NodeScorer
+from leafset.scoring.embedding import NodeScorer
 
 
 @dataclass(frozen=True, eq=False)

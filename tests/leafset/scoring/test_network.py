@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, multivariate_t
 
-from leafset.model.network import GaussianNetwork
-from leafset.model.scorer import NodeScorer
+from leafset.scoring.embedding import NodeScorer
+from leafset.scoring.network import GaussianNetwork
 from leafset.training.engine import ward_hierarchy
 
 SPECIES = 6

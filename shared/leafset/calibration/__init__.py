@@ -1,0 +1,1 @@
+"""The held-out table, and each guarantee as a function of it."""

@@ -1,0 +1,1 @@
+"""From features to evidence about each species. Needs NumPy alone."""
