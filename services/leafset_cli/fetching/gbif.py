@@ -18,7 +18,7 @@ from leafset.files.limits import MB
 from leafset.names.parsing import parse_name
 from leafset.serialising import Json
 from leafset.system import write_whole
-from leafset.tables.reader import Progress
+from leafset.tables.table import Progress
 from leafset_cli.client.urls import web_url
 from leafset_cli.fetching.report import Remark
 from leafset_cli.fetching.web import FetchError, Setback, Web

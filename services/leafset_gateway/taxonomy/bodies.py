@@ -10,7 +10,7 @@ from leafset.errors import OptionError
 from leafset.files.entries import tidy_cell
 from leafset.files.limits import Limits
 from leafset.tables.columns import header_key
-from leafset.tables.reader import Table
+from leafset.tables.table import Table
 from leafset_gateway.http.documents import Document
 from leafset_platform.errors import TooLarge
 
@@ -40,7 +40,7 @@ _Record = dict[str, Any]
 
 def read_taxa(document: Document) -> list[Taxon]:
     if document.is_json:
-        taxa = taxa_from_table(document.name, _as_table(document.json()), _LIMITS)
+        taxa = taxa_from_table(_as_table(document.name, document.json()), _LIMITS)
     else:
         taxa = parse_taxonomy(document.name, document.data, _LIMITS)
     if sum(1 + len(taxon.synonyms) for taxon in taxa) > _MAX_NAMES:
@@ -50,7 +50,7 @@ def read_taxa(document: Document) -> list[Taxon]:
     return taxa
 
 
-def _as_table(body: object) -> Table:
+def _as_table(name: str, body: object) -> Table:
     numbered = (
         (number, row) for number, record in enumerate(_records(body), 1) for row in _rows(record)
     )
@@ -67,7 +67,7 @@ def _as_table(body: object) -> Table:
             if not any(map(row.get, _NAME_FIELDS)):
                 raise _invalid(f"the taxon in row {number} has no name")
     cells = ((number, [_cell(row.get(field)) for field in header]) for number, row in rows)
-    return Table(header, cells, len(header))
+    return Table(name, header, lambda _: cells)
 
 
 def _records(body: object, depth: int = 0) -> Iterator[_Record]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from leafset.datasets.manifests.rows import NO_ROW, ManifestRow
 from leafset.errors import ImageError, OptionError
-from leafset.files.entries import Files
+from leafset.files.entries import Readable
 from leafset.files.limits import over_limit
 from leafset.observations.marks import Marks
 from leafset.observations.observation import NO_OBSERVATION, Observation, Organ, combined
@@ -21,7 +21,7 @@ class Leaf:
     """One input: an image, a manifest row, or both. With a `problem` it cannot be read."""
 
     path: str
-    files: Files
+    files: Readable
     entry: str | None = None
     plant_id: str | None = None
     species: str | None = None
@@ -96,7 +96,7 @@ class Collection:
     def plants(self) -> list[Plant]:
         """Every leaf is in exactly one plant. Plants are in the order of their first leaves."""
         # Two manifests may use one id for different plants.
-        groups: dict[tuple[Files, str | int], list[Leaf]] = {}
+        groups: dict[tuple[Readable, str | int], list[Leaf]] = {}
         for position, leaf in enumerate(self.leaves):
             groups.setdefault((leaf.files, leaf.plant_id or position), []).append(leaf)
         return [Plant(leaves[0].plant_id, tuple(leaves)) for leaves in groups.values()]

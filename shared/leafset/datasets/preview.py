@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import BinaryIO
 
-from leafset.datasets.manifests.columns import check_fields, distinct_headers
+from leafset.datasets.manifests.columns import check_fields
 from leafset.datasets.manifests.discovery import discover_manifest, possible_manifests
 from leafset.datasets.manifests.manifest import (
     Manifest,
@@ -18,8 +17,8 @@ from leafset.errors import DatasetError
 from leafset.files.archive import Archive
 from leafset.files.limits import DEFAULT_LIMITS, Limits
 from leafset.results.result import Notice
-from leafset.tables.darwin_core import Occurrences
-from leafset.tables.reader import Table
+from leafset.tables.columns import Header
+from leafset.tables.table import Table
 
 _ROWS = 5
 
@@ -60,12 +59,10 @@ def preview_manifest(
             raise
         problem = Notice(error.code, error.message)
     if manifest:
-        return _of_table(manifest.name, open_table(manifest, columns, limits), problem)
+        return _of_table(open_table(manifest, columns, limits), problem)
     entries, named = possible_manifests(files) if files else ([], False)
     entries = [e for e in entries if files and files.size(e) and (named or e[-4:] != ".txt")]
-    return (
-        _of_table(*load_table(files, entries[0], columns), problem) if files and entries else None
-    )
+    return _of_table(load_table(files, entries[0], columns), problem) if files and entries else None
 
 
 def _of_manifest(manifest: Manifest) -> Preview:
@@ -75,10 +72,9 @@ def _of_manifest(manifest: Manifest) -> Preview:
     return replace(shown, field_headers=layout.field_headers, notices=manifest.notices())
 
 
-def _of_table(name: str, source: Table | Occurrences, problem: Notice) -> Preview:
-    table = source.table if isinstance(source, Occurrences) else source
-    cells = [row for _, row in islice(table.rows, _ROWS)]
-    return replace(_shown(name, distinct_headers(table.header), cells), problem=problem)
+def _of_table(table: Table, problem: Notice) -> Preview:
+    shown = _shown(table.name, Header(table.header).distinct, table.sample[:_ROWS])
+    return replace(shown, problem=problem)
 
 
 def _shown(name: str, header: tuple[str, ...], rows: list[list[str]]) -> Preview:

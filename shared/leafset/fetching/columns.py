@@ -10,12 +10,11 @@ from leafset.datasets.manifests.columns import (
     Layout,
     check_fields,
     count_known,
-    distinct_headers,
     find_layout,
 )
 from leafset.errors import DatasetError
-from leafset.fetching.streams import StreamedTable
-from leafset.tables.columns import header_key
+from leafset.tables.columns import Header, header_key
+from leafset.tables.table import Table
 
 Origin = Literal["inaturalist", "gbif", "darwin_core", "own"]
 
@@ -82,31 +81,29 @@ def known_columns(cells: Sequence[str], chosen: Mapping[str, str]) -> int:
     return count_known(cells, chosen) + len(_KNOWN_KEYS.intersection(map(header_key, cells)))
 
 
-def find_columns(table: StreamedTable, chosen: Mapping[str, str], *, has_media: bool) -> Columns:
+def find_columns(table: Table, chosen: Mapping[str, str], *, has_media: bool) -> Columns:
     """`chosen` maps a field to its header, as for a manifest. `path` is another word for `url`."""
     chosen = {"url" if name == "path" else name: header for name, header in chosen.items()}
     of_manifests = {name: header for name, header in chosen.items() if name not in _CHOOSABLE}
     check_fields(of_manifests)
-    header, keys = distinct_headers(table.header), _positions(table.header)
-    origin = _origin(table.header, keys, has_media)
-    own = {name: at for name, wanted in _OWN_FIELDS.items() for at in _among(keys, wanted)[:1]}
-    if not has_media and (at := _address_column(table, keys, origin)) is not None:
+    header = Header(table.header)
+    origin = _origin(header, has_media)
+    own = header.find(_OWN_FIELDS)
+    if not has_media and (at := _address_column(table, header, origin)) is not None:
         own["url"] = at
-    if origin != "own" and (joining := _among(keys, _JOINING_KEYS)):
+    if origin != "own" and (joining := _joining(table)):
         own["key"] = joining[0]
-    if origin == "inaturalist" and "url" in keys:
-        own["record_url"] = keys["url"]
+    if origin == "inaturalist" and "url" in header.positions:
+        own["record_url"] = header.positions["url"]
     for name in chosen.keys() & _CHOOSABLE:
         own.pop(name, None)
         if chosen[name]:
-            own[name] = _chosen_position(table, name, chosen[name])
+            own[name] = header.chosen(table.name, name, chosen[name])
     if ("key" if has_media else "url") not in own:
         raise _no_addresses(table, origin)
     # A manifest needs a path, for which the address or the record's key stands in.
-    stand_in = {"path": header[own["key" if has_media else "url"]]}
-    layout = find_layout(
-        table.name, table.header, table.width, table.sample, of_manifests | stand_in
-    )
+    stand_in = {"path": header.distinct[own["key" if has_media else "url"]]}
+    layout = find_layout(table, of_manifests | stand_in)
     if origin != "own" and "key" in own and "plant_id" not in chosen:
         is_public = origin in ("inaturalist", "gbif")
         layout = replace(
@@ -115,70 +112,54 @@ def find_columns(table: StreamedTable, chosen: Mapping[str, str], *, has_media: 
     return Columns(origin, layout, own)
 
 
-def media_columns(table: StreamedTable) -> dict[str, list[int]]:
+def media_columns(table: Table) -> dict[str, list[int]]:
     """The positions of `key` and of the fields of `_MEDIA_FIELDS`, best first."""
-    keys = _positions(table.header)
-    found = {name: _among(keys, wanted) for name, wanted in _MEDIA_FIELDS.items()}
-    found["key"] = _among(keys, _JOINING_KEYS)[:1]
+    header = Header(table.header)
+    found = {name: header.among(wanted) for name, wanted in _MEDIA_FIELDS.items()}
+    found["key"] = _joining(table)
     if not (found["key"] and found["url"]):
         raise DatasetError(
             "missing_column",
-            f"{table.name} needs the columns gbifID and identifier; it has: {_listed(table)}",
+            f"{table.name} needs the columns gbifID and identifier; it has: {header}",
         )
     return found
 
 
-def _positions(header: Sequence[str]) -> dict[str, int]:
-    return {header_key(cell): at for at, cell in reversed([*enumerate(header)])}
+def _joining(table: Table) -> list[int]:
+    return Header(table.header).among(_JOINING_KEYS)[:1] if table.key is None else [table.key]
 
 
-def _among(keys: Mapping[str, int], wanted: Sequence[str]) -> list[int]:
-    return [keys[key] for key in wanted if key in keys]
-
-
-def _origin(header: Sequence[str], keys: Mapping[str, int], has_media: bool) -> Origin:
+def _origin(header: Header, has_media: bool) -> Origin:
+    keys = header.positions
     # A manifest's `gbif_id` is the species' key, and a download's `gbifID` the record's.
-    if "gbifid" in keys and (has_media or header[keys["gbifid"]].lower() == "gbifid"):
+    if "gbifid" in keys and (has_media or header.cells[keys["gbifid"]].lower() == "gbifid"):
         return "gbif"
     if has_media:
         return "darwin_core"
     return "inaturalist" if len(_INATURALIST_KEYS & keys.keys()) > 1 else "own"
 
 
-def _address_column(table: StreamedTable, keys: Mapping[str, int], origin: Origin) -> int | None:
+def _address_column(table: Table, header: Header, origin: Origin) -> int | None:
     def values(at: int) -> list[str]:
         return [row[at] for row in table.sample if at < len(row)]
 
-    sure = _among(keys, _IMAGE_ADDRESSES)
-    likely = [*sure, *(_among(keys, _OTHER_ADDRESSES) if origin == "own" else ())]
+    sure = header.among(_IMAGE_ADDRESSES)
+    likely = [*sure, *(header.among(_OTHER_ADDRESSES) if origin == "own" else ())]
     filled = (at for at in likely if any("://" in value for value in values(at)))
-    of_images = (at for at in keys.values() if any(map(_IMAGE_FILE.fullmatch, values(at))))
+    of_images = (
+        at for at in header.positions.values() if any(map(_IMAGE_FILE.fullmatch, values(at)))
+    )
     return next(iter([*filled, *sure, *sorted(of_images)]), None)
 
 
-def _chosen_position(table: StreamedTable, name: str, wanted: str) -> int:
-    header = distinct_headers(table.header)
-    at = header.index(wanted) if wanted in header else _positions(header).get(header_key(wanted))
-    if at is None:
-        raise DatasetError(
-            "missing_column",
-            f"{table.name} has no column {wanted!r} for {name}; it has: {_listed(table)}",
-        )
-    return at
-
-
-def _no_addresses(table: StreamedTable, origin: Origin) -> DatasetError:
+def _no_addresses(table: Table, origin: Origin) -> DatasetError:
     advice = {
         "gbif": "GBIF keeps them in multimedia.txt, which a Simple download lacks; download the "
         "same search as a Darwin Core Archive, and give the whole zip or folder",
         "inaturalist": "export it again with the column image_url",
     }
-    usual = f"it has: {_listed(table)}. Say which holds them, as in --column url=HEADER"
+    usual = f"it has: {Header(table.header)}. Say which holds them, as in --column url=HEADER"
     return DatasetError(
         "missing_column",
         f"{table.name} has no column of image addresses; {advice.get(origin, usual)}",
     )
-
-
-def _listed(table: StreamedTable) -> str:
-    return ", ".join(filter(None, table.header))[:300]

@@ -1,47 +1,46 @@
 """An iNaturalist export, a GBIF download or any table of addresses, as a stream of photos."""
 
+import gzip
 import pickle
+import posixpath
 import re
+import sys
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO, cast
 
 from leafset.errors import DatasetError
 from leafset.fetching.columns import find_columns, known_columns, media_columns
 from leafset.fetching.photos import Photo
 from leafset.fetching.plan import scratch_database
 from leafset.fetching.records import RecordReader, is_image, whole_number, with_medium
-from leafset.fetching.streams import (
-    StreamedTable,
-    TableFile,
-    open_table,
-    plain_file,
-    tables_in_folder,
-    tables_in_zip,
-)
-from leafset.tables.darwin_core import DESCRIPTOR
-from leafset.tables.reader import Progress
+from leafset.files.archive import Archive
+from leafset.files.entries import Files, is_litter, is_table
+from leafset.files.folder import Folder
+from leafset.files.limits import LABELLED_LIMITS, Limits
+from leafset.tables.darwin_core import DESCRIPTOR, find_descriptor, read_archive_table
+from leafset.tables.reader import KnownColumns, read_table
+from leafset.tables.table import Progress, Table, TableFile
 from leafset.wording import listed
 
 _RECORD_STEMS = ("occurrence", "occurrences")
 _MEDIA_STEMS = ("multimedia", "media", "images", "image")
 _NOTE_STEMS = ("readme", "citations", "rights", "verbatim", "license", "licence")
+_NO_LIMITS = Limits(*[sys.maxsize] * 5)
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 class Export:
-    def __init__(
-        self, records: TableFile, media: TableFile | None, chosen: Mapping[str, str]
-    ) -> None:
-        """Reads the headers. Raises DatasetError."""
-        known = partial(known_columns, chosen=chosen)
-        self._records = open_table(records, known)
-        self._media = media and open_table(media, known)
-        self._media_columns = media_columns(self._media) if self._media else {}
-        self.name = records.name
-        self.columns = find_columns(self._records, chosen, has_media=media is not None)
-        if not self._records.sample:
+    def __init__(self, records: Table, media: Table | None, chosen: Mapping[str, str]) -> None:
+        self._records, self._media = records, media
+        self._media_columns = media_columns(media) if media else {}
+        self.name = Path(records.name).name
+        self.columns = find_columns(records, chosen, has_media=media is not None)
+        if not records.sample:
             raise DatasetError("invalid_manifest", f"{self.name} has a header but no rows")
         self._reader = RecordReader(self.name, self.columns)
 
@@ -49,25 +48,25 @@ class Export:
     def other_columns(self) -> list[str]:
         return list(self._reader.other_columns)
 
-    def photos(self, progress: Progress = lambda *_: None) -> Iterator[Photo]:
+    def photos(self, progress: Progress | None = None) -> Iterator[Photo]:
         """A record without a photo gives one without an address."""
         if self._media:
             yield from self._joined(self._media, progress)
         else:
-            for cells in self._records.rows(progress):
+            for _, cells in self._records.raw_rows(progress):
                 yield from self._reader.photos(cells)
 
-    def _joined(self, media: StreamedTable, progress: Progress) -> Iterator[Photo]:
+    def _joined(self, media: Table, progress: Progress | None) -> Iterator[Photo]:
         with scratch_database() as database:
             execute = database.execute
             execute("CREATE TABLE records (key TEXT PRIMARY KEY, fields BLOB)")
             execute("CREATE TABLE pictured (record INTEGER PRIMARY KEY)")
-            for cells in self._records.rows(progress):
+            for _, cells in self._records.raw_rows(progress):
                 key = _key(self.name, cells, [self.columns.own["key"]])
                 fields = pickle.dumps(tuple(self._reader.record(cells)))
                 execute("INSERT OR IGNORE INTO records VALUES (?, ?)", (key or None, fields))
             at = self._media_columns
-            for cells in media.rows(progress):
+            for _, cells in media.raw_rows(progress):
                 if not is_image(_first(cells, at["type"]), _first(cells, at["format"])):
                     continue
                 key = _key(media.name, cells, at["key"])
@@ -91,47 +90,88 @@ def open_export(path: Path, chosen: Mapping[str, str] | None = None) -> Iterator
         is_address = path.parts[0].lower() in ("http:", "https:")
         reason = "download it first, and give the file" if is_address else "there is no such file"
         raise DatasetError("missing_file", f"{path}: {reason}")
-    given = None if path.is_dir() else plain_file(path)
+    known = partial(known_columns, chosen=chosen or {})
     with ExitStack() as stack:
-        if given is None:
-            records, media = _pair(str(path), tables_in_folder(path))
+        if path.is_dir():
+            tables = _in_package(Folder(path, _NO_LIMITS), known)
         elif path.suffix.lower() == ".zip":
-            records, media = _pair(str(path), tables_in_zip(path, stack))
-        elif given.stem in (*_RECORD_STEMS, "multimedia") or path.name == DESCRIPTOR:
-            records, media = _with_partner(given, tables_in_folder(path.parent))
+            archive = Archive(stack.enter_context(path.open("rb")), path.name, _NO_LIMITS)
+            tables = _in_package(archive, known)
         else:
-            records, media = given, None
-        yield Export(records, media, chosen or {})
+            tables = _with_partner(path, known)
+        yield Export(*tables, chosen or {})
 
 
-def _pair(place: str, tables: list[TableFile]) -> tuple[TableFile, TableFile | None]:
+def _in_package(files: Files, known: KnownColumns) -> tuple[Table, Table | None]:
     """The table of records, and that of their media if there is one."""
-    if records := _named(tables, _RECORD_STEMS):
-        return records, _named(tables, _MEDIA_STEMS)
-    media = _named(tables, ["multimedia"])
-    others = [table for table in tables if table.stem not in _NOTE_STEMS and table is not media]
-    if len(others) > 1:
-        names = listed([table.name for table in others])
-        message = f"{place} holds the tables {names}; give the one that you mean"
-        raise DatasetError("several_manifests", message)
-    if not others:
-        raise DatasetError("invalid_manifest", f"{place} holds no table of records")
-    return others[0], media
+    tables = [entry for entry in files.entries if is_table(entry)]
+    # GBIF keeps the publishers' own tables in a folder below.
+    top = min((entry.count("/") for entry in tables), default=0)
+    tables = [entry for entry in tables if entry.count("/") == top]
+    return _pair(files, find_descriptor(files), tables, known)
 
 
-def _with_partner(given: TableFile, beside: list[TableFile]) -> tuple[TableFile, TableFile | None]:
+def _with_partner(path: Path, known: KnownColumns) -> tuple[Table, Table | None]:
     """One file of an unpacked Darwin Core Archive stands for all of it."""
-    if given.stem in _RECORD_STEMS:
-        return given, _named(beside, ["multimedia"])
-    if (records := _named(beside, _RECORD_STEMS)) is None:
-        raise DatasetError(
-            "invalid_manifest", f"{given.name} names no species; keep occurrence.txt beside it"
-        )
-    return records, _named(beside, _MEDIA_STEMS) if given.name == DESCRIPTOR else given
+    if path.suffix.lower() == ".gz":
+        file = TableFile(path.name, path.stat().st_size, partial(_gunzipped, path))
+        return read_table(file, known, LABELLED_LIMITS), None
+    folder = Folder(path.parent, _NO_LIMITS)
+    if _stem(path.name) not in (*_RECORD_STEMS, "multimedia") and path.name != DESCRIPTOR:
+        return _open(folder, path.name, known), None
+    names = [path.name, *sorted(each.name for each in path.parent.iterdir() if each.is_file())]
+    tables = [name for name in names if is_table(name) and not is_litter(name)]
+    if path.name == DESCRIPTOR:
+        return _pair(folder, DESCRIPTOR, tables, known)
+    if not _named(tables, _RECORD_STEMS):
+        message = f"{path.name} names no species; keep occurrence.txt beside it"
+        raise DatasetError("invalid_manifest", message)
+    partners = _RECORD_STEMS if _stem(path.name) == "multimedia" else ["multimedia"]
+    return _pair(folder, None, [path.name, *filter(None, [_named(tables, partners)])], known)
 
 
-def _named(tables: list[TableFile], stems: Sequence[str]) -> TableFile | None:
-    return next((table for stem in stems for table in tables if table.stem == stem), None)
+def _pair(
+    files: Files, descriptor: str | None, tables: list[str], known: KnownColumns
+) -> tuple[Table, Table | None]:
+    """By the descriptor, and by their usual names where that is missing or says nothing."""
+    records = None
+    with suppress(DatasetError):
+        records = read_archive_table(files, descriptor) if descriptor else None
+    if records and records.media:
+        return records, records.media[0]
+    named = _named(tables, _RECORD_STEMS)
+    media = _named(tables, _MEDIA_STEMS if named else ["multimedia"])
+    others = [each for each in tables if _stem(each) not in _NOTE_STEMS and each != media]
+    if not (records or named or others):
+        raise DatasetError("invalid_manifest", f"{files.name} holds no table of records")
+    if not (records or named) and len(others) > 1:
+        message = f"{files.name} holds the tables {listed(others)}; give the one that you mean"
+        raise DatasetError("several_manifests", message)
+    records = records or _open(files, named or others[0], known)
+    return records, _open(files, media, known) if media else None
+
+
+def _open(files: Files, entry: str, known: KnownColumns) -> Table:
+    file = replace(TableFile.among(files, entry), name=posixpath.basename(entry))
+    return read_table(file, known, LABELLED_LIMITS)
+
+
+@contextmanager
+def _gunzipped(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with gzip.open(path) as file:
+            yield cast(IO[bytes], file)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        message = f"{path.name} cannot be unpacked ({error}); download it again"
+        raise DatasetError("invalid_archive", message) from error
+
+
+def _named(tables: list[str], stems: Sequence[str]) -> str | None:
+    return next((table for stem in stems for table in tables if _stem(table) == stem), None)
+
+
+def _stem(entry: str) -> str:
+    return posixpath.basename(entry).lower().partition(".")[0]
 
 
 def _first(cells: Sequence[str], positions: Sequence[int]) -> str:

@@ -16,6 +16,7 @@ from leafset.files.entries import is_document, is_table
 from leafset.files.folder import Folder
 from leafset.system import write_whole
 from leafset.tables.reader import read_table
+from leafset.tables.table import TableFile
 
 MANIFEST = "manifest.csv"
 
@@ -46,8 +47,8 @@ class FetchedFolder:
                 raise self._not_ours(other)
         if not self.manifest.exists():
             return
-        data = self.manifest.read_bytes()
-        table = read_table(str(self.manifest), data, lambda cells: len(_NEEDED.intersection(cells)))
+        file = TableFile.of(str(self.manifest), self.manifest.read_bytes())
+        table = read_table(file, lambda cells: len(_NEEDED.intersection(cells)))
         if not _NEEDED.issubset(table.header):
             raise self._not_ours(self.manifest)
         self._header = [*dict.fromkeys([*_HEADER, *filter(None, table.header)])]

@@ -8,8 +8,10 @@ import zipfile
 import zlib
 from array import array
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from leafset.errors import DatasetError, ImageError
 from leafset.files.entries import composed, is_litter
@@ -39,7 +41,7 @@ class Archive:
             self._zip = zipfile.ZipFile(file)
         except ZIP_ERRORS as error:
             raise self._refusal(
-                "invalid_archive", "is not a zip, or was cut short; make or copy it again"
+                "invalid_archive", "is not a zip, or was cut short; make, copy or download it again"
             ) from error
         members = self._zip.infolist()
         self._check_members(members)
@@ -66,14 +68,18 @@ class Archive:
     def size(self, entry: str) -> int:
         return self._members[entry].file_size
 
-    def read(self, entry: str) -> bytes:
-        member = self._safe_member(entry)
+    @contextmanager
+    def open(self, entry: str) -> Iterator[IO[bytes]]:
         try:
-            with self._zip.open(member) as file:
-                # Asking for the declared size keeps a false declaration from filling memory.
-                return file.read(member.file_size)
+            with self._zip.open(self._safe_member(entry)) as file:
+                yield file
         except ZIP_ERRORS as error:
             raise damaged() from error
+
+    def read(self, entry: str) -> bytes:
+        with self.open(entry) as file:
+            # Asking for the declared size keeps a false declaration from filling memory.
+            return file.read(self.size(entry))
 
     def packed(self, entry: str) -> PackedEntry:
         """Where an entry lies, so that it can be read later without this directory."""

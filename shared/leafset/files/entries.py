@@ -3,10 +3,10 @@
 import posixpath
 import unicodedata
 from collections.abc import Sequence
-from typing import Protocol
+from contextlib import AbstractContextManager
+from typing import IO, Protocol
 
-from leafset.errors import DatasetError, ImageError
-from leafset.files.limits import Limits, check_manifest_size
+from leafset.files.limits import Limits
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods", ".numbers"}
 
@@ -19,21 +19,11 @@ _DOCUMENT_NAMES = {"readme", "license", "licence"}
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "icon\r"}
 
 
-class Files(Protocol):
+class Readable(Protocol):
     """Files by name. A name is relative, with `/` between its parts."""
 
     @property
-    def name(self) -> str: ...
-
-    @property
     def limits(self) -> Limits: ...
-
-    @property
-    def entries(self) -> Sequence[str]:
-        """Every file but the litter of operating systems, in a stable order."""
-
-    def locate(self, path: str) -> str | None:
-        """The entry at exactly this path, if there is one."""
 
     def shown(self, entry: str) -> str:
         """The path that the user knows an entry by."""
@@ -44,14 +34,21 @@ class Files(Protocol):
         """Raises ImageError."""
 
 
-def read_document(files: Files, entry: str) -> bytes:
-    """A manifest or a part of one, without which nothing can be done. Raises DatasetError."""
-    name = files.shown(entry)
-    check_manifest_size(name, files.size(entry), files.limits)
-    try:
-        return files.read(entry)
-    except ImageError as error:
-        raise DatasetError("invalid_manifest", error.naming(name).message) from error
+class Files(Readable, Protocol):
+    """Those of a folder or an archive, which can also be listed and streamed."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def entries(self) -> Sequence[str]:
+        """Every file but the litter of operating systems, in a stable order."""
+
+    def locate(self, path: str) -> str | None:
+        """The entry at exactly this path, if there is one."""
+
+    def open(self, entry: str) -> AbstractContextManager[IO[bytes]]:
+        """Raises ImageError."""
 
 
 def is_litter(part: str) -> bool:

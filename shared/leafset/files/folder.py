@@ -2,9 +2,11 @@
 
 import os
 import posixpath
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import IO
 
 from leafset.errors import DatasetError, ImageError
 from leafset.files.entries import composed, folded, is_litter
@@ -61,14 +63,20 @@ class Folder:
         except OSError:
             return 0
 
-    def read(self, entry: str) -> bytes:
+    @contextmanager
+    def open(self, entry: str) -> Iterator[IO[bytes]]:
         path = self.root / entry
         try:
             if not path.is_file():
                 raise ImageError("missing_file", "there is no such file")
-            return path.read_bytes()
+            with path.open("rb") as file:
+                yield file
         except OSError as error:
             raise ImageError("unreadable_file", f"cannot be read: {error.strerror}") from error
+
+    def read(self, entry: str) -> bytes:
+        with self.open(entry) as file:
+            return file.read()
 
     def _listing(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._listings:

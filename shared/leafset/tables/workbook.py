@@ -24,6 +24,7 @@ from leafset.errors import DatasetError
 from leafset.files.archive import ZIP_ERRORS
 from leafset.files.entries import tidy_cell
 from leafset.files.limits import Limits, over_limit, too_many_rows
+from leafset.tables.table import Progress, Row
 
 _DAMAGE = (*ZIP_ERRORS, KeyError, IndexError, TypeError, AttributeError, OSError, ParseError)
 # A sheet's XML is several times the size of the same rows as CSV.
@@ -45,7 +46,7 @@ class Sheet:
     def is_full(self) -> bool:
         return len(self.filled) > self.limits.max_entries + _SPARE_ROWS
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, _: Progress | None = None) -> Iterator[Row]:
         """Without the rows and columns that hold nothing."""
         used = sorted({column for _, cells in self.filled for column in cells})
         places = {column: place for place, column in enumerate(used)}

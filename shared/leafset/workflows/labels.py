@@ -10,7 +10,7 @@ from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.credits import source_of
 from leafset.datasets.manifests.headers import headers_of
 from leafset.errors import DatasetError
-from leafset.files.entries import Files
+from leafset.files.entries import Readable
 from leafset.model.sources import Source
 from leafset.names.as_typed import split_doubt
 from leafset.names.parsing import Name, Synonyms, parse_name, species_of
@@ -110,7 +110,7 @@ def classify(
     for name, _ in Counter(names).most_common():
         spelling = name.canonical.replace("×", "x") if name.key in plain else name.canonical
         classes.setdefault(name.key, spelling)
-    inputs: dict[Files, int] = {}
+    inputs: dict[Readable, int] = {}
     specimens = []
     for leaf, name in zip(leaves, names, strict=True):
         # Each input has its own ids.
@@ -125,7 +125,7 @@ def classify(
 
 def unread_cultivars(leaves: Sequence[Leaf]) -> list[Notice]:
     """A warning if a column names cultivars, which would be learned as their species unsaid."""
-    columns: dict[Files, list[int]] = {}
+    columns: dict[Readable, list[int]] = {}
     for leaf in leaves:
         row, layout = leaf.manifest_row, leaf.manifest_row.layout
         if leaf.files not in columns:

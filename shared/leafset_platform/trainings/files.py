@@ -1,7 +1,5 @@
 """A client's stored images in the form that the library reads a folder in."""
 
-from collections.abc import Sequence
-
 from leafset.errors import ImageError
 from leafset.files.limits import Limits
 from leafset_platform.db.database import Row
@@ -13,7 +11,6 @@ from leafset_platform.storage.images import read_original
 class StoredFiles:
     """An entry is a leaf's id."""
 
-    name = "the stored images"
     limits = Limits()
 
     def __init__(self, blobs: BlobStore) -> None:
@@ -23,13 +20,6 @@ class StoredFiles:
     def add(self, leaf: Row) -> None:
         """The row has an `id`, a `filename` and the `FILE_COLUMNS`."""
         self._leaves[leaf.id] = leaf
-
-    @property
-    def entries(self) -> Sequence[str]:
-        return list(self._leaves)
-
-    def locate(self, path: str) -> str | None:
-        return path if path in self._leaves else None
 
     def shown(self, entry: str) -> str:
         return str(self._leaves[entry].filename)

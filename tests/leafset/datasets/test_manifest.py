@@ -122,7 +122,7 @@ def test_bad_marks_name_the_row_and_the_cause(cells, cause):
         ("path,species\n", "no rows"),
         ("a.jpg,Quercus ilex\n", "no path column.*a.jpg, Quercus ilex.*Say which column"),
         ("path\na\n".encode("utf-16-le"), "save it as CSV UTF-8"),
-        (b"path\n\x81\xff\n", "save it as CSV UTF-8"),
+        (bytes(range(256)), "save it as CSV UTF-8"),
         ('path,note\na.jpg,"never closed\nb.jpg,x\n', "row 2: a quotation mark"),
         (b"\xd0\xcf\x11\xe0 and so on", "save it as xlsx or CSV"),
         (b"PK\x03\x04 cut short", "not a readable xlsx"),

@@ -7,11 +7,11 @@ import openpyxl
 import pytest
 
 from leafset.errors import DatasetError
-from leafset.fetching import streams
 from leafset.fetching.criteria import Criteria
 from leafset.fetching.exports import open_export
 from leafset.fetching.photos import MANIFEST_FIELDS
 from leafset.fetching.plan import planned
+from leafset.tables import text as table_text
 from tests.support.exports import (
     CC_BY_ND,
     INATURALIST_HEADER,
@@ -108,7 +108,7 @@ SAVED = {
 
 @pytest.mark.parametrize("name", SAVED)
 def test_an_inaturalist_export_reads_the_same_however_it_was_saved(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "_BLOCK_BYTES", 701)
+    monkeypatch.setattr(table_text, "_BLOCK_BYTES", 50)
     (tmp_path / name).write_bytes(SAVED[name])
     (first, second), left_out = chosen(tmp_path / name)
     assert dict(zip(MANIFEST_FIELDS, first, strict=False)) == FIRST
@@ -205,6 +205,24 @@ def test_a_gbif_download_joins_photos_with_their_own_licences_to_records(given, 
         **{"licence": 2, "no_image": 1, "above_species": 1, "doubtful_name": 1, "no_record": 1}
     }
     assert len(chosen(tmp_path / given, country="AU")[0]) == 1
+
+
+def test_an_archive_is_fetched_as_its_descriptor_describes_it(tmp_path):
+    dwc, dc = "http://rs.tdwg.org/dwc/terms/", "http://purl.org/dc/terms/"
+    archive = {
+        "meta.xml": f"""<archive><core rowType="{dwc}Occurrence" fieldsTerminatedBy=";">
+            <files><location>sheets.csv</location></files><id index="1"/>
+            <field index="0" term="{dwc}scientificName"/></core>
+            <extension rowType="http://rs.gbif.org/terms/1.0/Multimedia">
+            <files><location>scans.csv</location></files><coreid index="0"/>
+            <field index="1" term="{dc}identifier"/><field term="{dc}license" default="CC0"/>
+            </extension></archive>""",
+        "sheets.csv": "Acer pictum;A7\n",
+        "scans.csv": f"A7,{NOWHERE}/a.jpg\n",
+    }
+    (tmp_path / "sheets.zip").write_bytes(zipped(archive))
+    (photo,), _ = chosen(tmp_path / "sheets.zip")
+    assert (photo.species, photo.plant_id, photo.licence) == ("Acer pictum", "A7", "CC0")
 
 
 def test_any_table_with_addresses_keeps_its_ids_and_its_other_columns(tmp_path):

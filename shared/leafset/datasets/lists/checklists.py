@@ -1,8 +1,9 @@
 """A checklist: names one to a line, or a table with a column of them."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path, PurePath
 
 from leafset.datasets.lists.sheets import name_reader, open_sheet, read_file, refusing_as
@@ -11,7 +12,9 @@ from leafset.files.limits import DEFAULT_LIMITS, Limits, check_manifest_size, to
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import Name, parse_name
 from leafset.observations.observation import stated
-from leafset.tables.reader import ZIP_SIGNATURE, decode_text, delimited, is_text
+from leafset.tables.reader import is_text
+from leafset.tables.table import Row, TableFile, tidied
+from leafset.tables.text import delimited, lines
 
 _CODE = "invalid_checklist"
 _SAMPLE_ROWS = 200
@@ -80,28 +83,27 @@ def _bare(line: str) -> str:
 
 
 def _written_names(name: str, data: bytes, limits: Limits) -> Iterator[str]:
-    lines: list[str] = []
+    text = None
     if is_text(data):
-        lines = ["" if _COMMENT.match(x) else x for x in decode_text(name, data).splitlines()]
-        data = "\n".join(lines).encode()
+        written = "".join(lines(TableFile.of(name, data))).splitlines()
+        text = "\n".join("" if _COMMENT.match(line) else line for line in written)
+        data = text.encode()
     table = open_sheet(name, data, lambda cells: name_reader(cells) is not None, limits)
     if read_name := name_reader(table.header):
         yield from filter(None, (read_name(cells) for _, cells in table.rows))
         return
-    rows = (
-        [(1, table.header), *table.rows] if data.startswith(ZIP_SIGNATURE) else _split(name, lines)
-    )
+    rows = chain([(1, table.header)], table.rows) if text is None else _split(name, text)
     cells = [row for _, row in islice(rows, limits.max_entries + _TITLE_ROWS + 1)]
     if sum(map(len, cells)) > _CELLS_PER_NAME * limits.max_entries:
         raise DatasetError(_CODE, f"{name} has too many cells; keep only the column of names")
     yield from _without_header(cells)
 
 
-def _split(name: str, lines: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+def _split(name: str, text: str) -> Iterator[Row]:
     """An author's name may hold a comma, so any other separator goes first."""
-    text = "\n".join(lines)
     separator = next((each for each in "\t;|" if each in text), ",")
-    return delimited(name, text, separator)
+    rows = delimited(name, io.StringIO(text), separator)
+    return ((number, row) for number, cells in rows if (row := tidied(cells)))
 
 
 def _without_header(rows: list[list[str]]) -> Iterator[str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.datasets.lists.sheets import (
-    Columns,
     name_reader,
     open_sheet,
     read_file,
@@ -20,6 +19,7 @@ from leafset.errors import DatasetError
 from leafset.files.limits import DEFAULT_LIMITS, Limits
 from leafset.names.parsing import parse_name
 from leafset.observations.observation import stated
+from leafset.tables.columns import Header
 
 _CODE = "invalid_determinations"
 
@@ -29,35 +29,31 @@ def _ours(name: str) -> tuple[str, str]:
     return f"leafset_{name}", name
 
 
-_EXPORTED = Columns(
-    {
-        "identification_id": _ours("identification_id"),
-        "plant_id": _ours("plant_id"),
-        "path": _ours("paths"),
-        "species": _ours("determined_species"),
-        "answer": _ours("determination"),
-        "taxon_id": _ours("determined_taxon_id"),
-        "determined_by": _ours("determined_by"),
-        "results": _ours("top_species"),
-    }
-)
-_TYPED = Columns(
-    {
-        "identification_id": ("identification id", "leafset id"),
-        "plant_id": ("plant id", "external id", *headers_of("plant_id")),
-        "id": ("id",),
-        "path": ("paths", *headers_of("path")),
-        # A sheet that has one of these beside `species` keeps the old label there.
-        "species": (
-            *("determined species", "determined name", "determined as", "correct species"),
-            *("correct name", "corrected name", "new name", "determination"),
-        ),
-        "taxon_id": ("determined taxon id", "taxon id"),
-        "determined_by": (
-            *("determined by", "identified by", "determiner", "det by", "det", "identifier"),
-        ),
-    }
-)
+_EXPORTED = {
+    "identification_id": _ours("identification_id"),
+    "plant_id": _ours("plant_id"),
+    "path": _ours("paths"),
+    "species": _ours("determined_species"),
+    "answer": _ours("determination"),
+    "taxon_id": _ours("determined_taxon_id"),
+    "determined_by": _ours("determined_by"),
+    "results": _ours("top_species"),
+}
+_TYPED = {
+    "identification_id": ("identification id", "leafset id"),
+    "plant_id": ("plant id", "external id", *headers_of("plant_id")),
+    "id": ("id",),
+    "path": ("paths", *headers_of("path")),
+    # A sheet that has one of these beside `species` keeps the old label there.
+    "species": (
+        *("determined species", "determined name", "determined as", "correct species"),
+        *("correct name", "corrected name", "new name", "determination"),
+    ),
+    "taxon_id": ("determined taxon id", "taxon id"),
+    "determined_by": (
+        *("determined by", "identified by", "determiner", "det by", "det", "identifier"),
+    ),
+}
 _SERVICE_ID = re.compile(r"[0-9a-f]{32}")
 _NONE_OF_THESE = re.compile(r"none[ _-]of[ _-](these|them|the above)\.?", re.IGNORECASE)
 
@@ -91,10 +87,10 @@ def parse_determinations(
             raise DatasetError(
                 _CODE,
                 f"{name} needs a column that says which plant a row is about: identification_id, "
-                f"plant_id or path; it has: {', '.join(table.header)[:300]}",
+                f"plant_id or path; it has: {Header(table.header)}",
             )
         rows = []
-        for number, cells in whole_rows(name, table, limits):
+        for number, cells in whole_rows(table, limits):
             given = values(cells, positions)
             if row := _answer(number, given, read_name(cells) if read_name else None):
                 rows.append(row)
@@ -105,16 +101,16 @@ def parse_determinations(
 
 
 def _known_columns(cells: Sequence[str]) -> int:
-    return len(_TYPED.positions(cells)) + (name_reader(cells) is not None)
+    return len(Header(cells).find(_TYPED)) + (name_reader(cells) is not None)
 
 
 def _layout(
     header: Sequence[str],
 ) -> tuple[dict[str, int], Callable[[Sequence[str]], str | None] | None]:
     """The columns by role, and a reader of names if no column is surely the answer."""
-    if "results" in (positions := _EXPORTED.positions(header)):
+    if "results" in (positions := Header(header).find(_EXPORTED)):
         return positions, None
-    positions = _TYPED.positions(header)
+    positions = Header(header).find(_TYPED)
     return positions, None if "species" in positions else name_reader(header)
 
 

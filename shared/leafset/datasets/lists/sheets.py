@@ -1,21 +1,18 @@
 """What the readers of lists share: the file, its rows, and its columns by their headers."""
 
-import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
 
 from leafset.datasets.manifests.columns import name_layout
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import DatasetError
-from leafset.files.archive import Archive
 from leafset.files.limits import Limits, check_manifest_size, too_many_rows
 from leafset.observations.observation import stated
-from leafset.tables.columns import header_key
-from leafset.tables.darwin_core import find_descriptor, read_taxa
-from leafset.tables.reader import ZIP_SIGNATURE, Row, Table, read_table
+from leafset.tables.columns import Header
+from leafset.tables.reader import KnownColumns, read_table
+from leafset.tables.table import Row, Table, TableFile
 
 # Beside paths, a manifest's `name` is seldom a species. In a list it is.
 _NAME_HEADERS = (
@@ -23,22 +20,6 @@ _NAME_HEADERS = (
     *("nom scientifique", "nom latin", "espèce", "lb nom", "wissenschaftlicher name", "art"),
     *("nombre científico", "especie"),
 )
-_NAME_KEYS = tuple(map(header_key, _NAME_HEADERS))
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Finds each role's column among `headers`, which are listed best first."""
-
-    headers: Mapping[str, Sequence[str]]
-
-    def positions(self, header: Sequence[str]) -> dict[str, int]:
-        keys = {header_key(cell): at for at, cell in reversed([*enumerate(header)]) if cell}
-        found = {
-            role: [keys[key] for key in map(header_key, wanted) if key in keys]
-            for role, wanted in self.headers.items()
-        }
-        return {role: positions[0] for role, positions in found.items() if positions}
 
 
 def values(cells: Sequence[str], positions: Mapping[str, int]) -> dict[str, str]:
@@ -52,8 +33,7 @@ def name_reader(header: Sequence[str]) -> Callable[[Sequence[str]], str | None] 
     """Reads a row's name as a manifest would. None if no column holds names."""
     layout = name_layout(header)
     if not (layout.names or {"genus", "epithet"} <= layout.fields.keys()):
-        keys = [header_key(cell) for cell in header]
-        if plain := [keys.index(key) for key in _NAME_KEYS if key in keys]:
+        if plain := Header(header).among(_NAME_HEADERS):
             layout = name_layout([*header[: plain[0]], "species", *header[plain[0] + 1 :]])
         elif "genus" not in layout.fields:
             return None
@@ -69,29 +49,21 @@ def read_file(path: Path, code: str, limits: Limits) -> bytes:
         raise DatasetError(code, f"{path}: {error.strerror}") from error
 
 
-def open_sheet(
-    name: str, data: bytes, known_columns: Callable[[Sequence[str]], int], limits: Limits
-) -> Table:
-    """A CSV, a workbook, or the taxa of a Darwin Core Archive."""
+def open_sheet(name: str, data: bytes, known_columns: KnownColumns, limits: Limits) -> Table:
+    """A CSV, a workbook, or the taxa of a Darwin Core Archive, or else its occurrences."""
     check_manifest_size(name, len(data), limits)
-    archive = None
-    if data.startswith(ZIP_SIGNATURE):
-        with suppress(DatasetError):
-            archive = Archive(io.BytesIO(data), name, limits)
-    if archive and (descriptor := find_descriptor(archive)):
-        return read_taxa(archive, descriptor)
-    return read_table(name, data, known_columns, limits)
+    return read_table(TableFile.of(name, data), known_columns, limits, ("Taxon", "Occurrence"))
 
 
-def whole_rows(name: str, table: Table, limits: Limits) -> Iterator[Row]:
+def whole_rows(table: Table, limits: Limits) -> Iterator[Row]:
     """Raises DatasetError at a row whose cells have slipped into the next columns."""
     for count, (number, cells) in enumerate(table.rows):
         if count == limits.max_entries:
-            raise too_many_rows(name, limits)
+            raise too_many_rows(table.name, limits)
         if len(cells) > table.width > 1:
             raise DatasetError(
                 "invalid_manifest",
-                f"{name}, row {number} has more cells than the header; "
+                f"{table.name}, row {number} has more cells than the header; "
                 "put quotation marks around a value that holds the separator",
             )
         yield number, cells

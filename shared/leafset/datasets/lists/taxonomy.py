@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from leafset.datasets.lists.sheets import (
-    Columns,
     name_reader,
     open_sheet,
     read_file,
@@ -20,37 +19,36 @@ from leafset.errors import DatasetError
 from leafset.files.limits import DEFAULT_LIMITS, Limits
 from leafset.names.parsing import parse_name
 from leafset.observations.observation import stated
-from leafset.tables.reader import Table
+from leafset.tables.columns import Header
+from leafset.tables.table import Table
 
 _CODE = "invalid_taxonomy"
 # Everyday headers, and those of Darwin Core, GBIF, Kew's world checklist and France's TAXREF.
-_COLUMNS = Columns(
-    {
-        "id": (
-            *("taxon id", "taxon key", "usage key", "plant name id", "cd nom", "species id"),
-            *("name id", "taxon no", "taxon code", "species code", "id", "key", "code"),
-        ),
-        "accepted": (
-            *("accepted", "accepted name", "accepted name usage", "accepted scientific name"),
-            *("accepted species", "accepted taxon", "synonym of", "valid name", "nom valide"),
-        ),
-        "accepted_id": (
-            *("accepted name usage id", "accepted id", "accepted taxon id", "accepted name id"),
-            *("accepted taxon key", "accepted key", "accepted plant name id", "cd ref"),
-        ),
-        "synonyms": ("synonyms", "synonym", "synonym(s)", "synonymes", "other names", "old name"),
-        "status": ("taxonomic status", "taxon status", "name status", "status"),
-        "authorship": (
-            "authorship",
-            "scientific name authorship",
-            "authors",
-            "author",
-            "authority",
-        ),
-        "family": ("family", "famille"),
-        "common_name": ("common name", "vernacular name", "english name"),
-    }
-)
+_COLUMNS = {
+    "id": (
+        *("taxon id", "taxon key", "usage key", "plant name id", "cd nom", "species id"),
+        *("name id", "taxon no", "taxon code", "species code", "id", "key", "code"),
+    ),
+    "accepted": (
+        *("accepted", "accepted name", "accepted name usage", "accepted scientific name"),
+        *("accepted species", "accepted taxon", "synonym of", "valid name", "nom valide"),
+    ),
+    "accepted_id": (
+        *("accepted name usage id", "accepted id", "accepted taxon id", "accepted name id"),
+        *("accepted taxon key", "accepted key", "accepted plant name id", "cd ref"),
+    ),
+    "synonyms": ("synonyms", "synonym", "synonym(s)", "synonymes", "other names", "old name"),
+    "status": ("taxonomic status", "taxon status", "name status", "status"),
+    "authorship": (
+        "authorship",
+        "scientific name authorship",
+        "authors",
+        "author",
+        "authority",
+    ),
+    "family": ("family", "famille"),
+    "common_name": ("common name", "vernacular name", "english name"),
+}
 _NAMES_PER_ROW = 5
 _ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+")
 # A comma parts two names only before a genus and an epithet, as it also stands between authors.
@@ -64,21 +62,22 @@ def read_taxonomy(path: Path, limits: Limits = DEFAULT_LIMITS) -> list[Taxon]:
 def parse_taxonomy(name: str, data: bytes, limits: Limits = DEFAULT_LIMITS) -> list[Taxon]:
     """One taxon for each accepted name, in the table's order. Raises DatasetError."""
     with refusing_as(_CODE):
-        return taxa_from_table(name, open_sheet(name, data, _known_columns, limits), limits)
+        return taxa_from_table(open_sheet(name, data, _known_columns, limits), limits)
 
 
-def taxa_from_table(name: str, table: Table, limits: Limits = DEFAULT_LIMITS) -> list[Taxon]:
-    positions = _COLUMNS.positions(table.header)
+def taxa_from_table(table: Table, limits: Limits = DEFAULT_LIMITS) -> list[Taxon]:
+    name = table.name
+    positions = Header(table.header).find(_COLUMNS)
     read_name = name_reader(_without(table.header, positions.get("accepted")))
     if read_name is None and "accepted" not in positions:
         raise DatasetError(
             _CODE,
             f"{name} needs a header with a column of names, such as `name` or "
-            f"`scientificName`; it has: {', '.join(table.header)[:300]}",
+            f"`scientificName`; it has: {Header(table.header)}",
         )
     has_own_ids = not {"accepted_id", "status"}.isdisjoint(positions)
     usages: list[Usage] = []
-    for number, cells in whole_rows(name, table, limits):
+    for number, cells in whole_rows(table, limits):
         given = values(cells, positions)
         if "synonyms" in given:
             # A line break in a cell parts two names.
@@ -99,7 +98,7 @@ def taxa_from_table(name: str, table: Table, limits: Limits = DEFAULT_LIMITS) ->
 
 
 def _known_columns(cells: Sequence[str]) -> int:
-    return len(_COLUMNS.positions(cells)) + (name_reader(cells) is not None)
+    return len(Header(cells).find(_COLUMNS)) + (name_reader(cells) is not None)
 
 
 def _without(header: Sequence[str], position: int | None) -> list[str]:

@@ -15,7 +15,8 @@ from leafset.datasets.manifests.headers import (
     headers_of,
 )
 from leafset.errors import DatasetError, OptionError
-from leafset.tables.columns import header_key
+from leafset.tables.columns import Header, header_key
+from leafset.tables.table import Table
 
 CHOOSE_COLUMNS = "Say which column holds the image files, or which the plants' ids"
 
@@ -64,31 +65,20 @@ def check_fields(chosen: Mapping[str, str]) -> None:
             )
 
 
-def distinct_headers(header: Sequence[str]) -> tuple[str, ...]:
-    seen: set[str] = set()
-    distinct = []
-    for number, cell in enumerate(header, start=1):
-        distinct.append(f"{cell} ({number})" if cell and cell in seen else cell)
-        seen.add(cell)
-    return tuple(distinct)
-
-
-def find_layout(
-    name: str,
-    header: Sequence[str],
-    width: int,
-    first_rows: Sequence[Sequence[str]],
-    chosen: Mapping[str, str],
-) -> Layout:
+def find_layout(table: Table, chosen: Mapping[str, str]) -> Layout:
     """`chosen` maps a field to its header, or to "" for none, and overrides what is recognised."""
-    distinct = distinct_headers(header)
-    listed = ", ".join(filter(None, distinct))[:300]
-    found = _recognise(header, first_rows, _chosen_positions(name, distinct, chosen, listed))
+    header = Header(table.header)
+    distinct = header.distinct
+    positions = {
+        each: [header.chosen(table.name, each, wanted)] if wanted else []
+        for each, wanted in chosen.items()
+    }
+    found = _recognise(table.header, table.sample, positions)
     if not (found["path"] or found["plant_id"]):
         raise DatasetError(
             "missing_column",
-            f"{name} has no path column, and no id to match to file names; it has: {listed}. "
-            f"{CHOOSE_COLUMNS}",
+            f"{table.name} has no path column, and no id to match to file names; "
+            f"it has: {header}. {CHOOSE_COLUMNS}",
         )
     consumed = {at for each in ("path", *MARK_FIELDS) for at in found[each][:1]}
     consumed |= {at for at in found["plant_id"] if header_key(distinct[at]) == "plantid"}
@@ -98,7 +88,7 @@ def find_layout(
         tuple(found["plant_id"]),
         tuple(found["species"]),
         {cell: at for at, cell in enumerate(distinct) if cell and at not in consumed},
-        width,
+        table.width,
     )
 
 
@@ -109,39 +99,20 @@ def name_layout(header: Sequence[str], first_rows: Sequence[Sequence[str]] = ())
     return Layout(tuple(header), fields, names=tuple(found["species"]))
 
 
-def _chosen_positions(
-    name: str, header: Sequence[str], chosen: Mapping[str, str], listed: str
-) -> dict[str, list[int]]:
-    keys = [header_key(cell) for cell in header]
-    positions: dict[str, list[int]] = {}
-    for each, wanted in chosen.items():
-        if not wanted:
-            positions[each] = []
-        elif wanted in header:
-            positions[each] = [header.index(wanted)]
-        elif header_key(wanted) in keys:
-            positions[each] = [keys.index(header_key(wanted))]
-        else:
-            raise DatasetError(
-                "missing_column", f"{name} has no column {wanted!r} for {each}; it has: {listed}"
-            )
-    return positions
-
-
 def _recognise(
     header: Sequence[str], first_rows: Sequence[Sequence[str]], chosen: dict[str, list[int]]
 ) -> dict[str, list[int]]:
-    """Each field's columns, best first. Of equal headers, the first counts."""
+    """Each field's columns, best first."""
 
-    def unchosen(fields: Iterable[str]) -> dict[str, int]:
-        taken = {at for each in fields for at in chosen[each]}
-        return {header_key(cell): at for at, cell in [*enumerate(header)][::-1] if at not in taken}
+    def unchosen(fields: Iterable[str]) -> Header:
+        return Header(header, without=(at for each in fields for at in chosen[each]))
 
-    free = unchosen(chosen)
-    found = {each: [free[key] for key in headers_of(each) if key in free] for each in FIELDS}
     # One person may be the observer, the photographer and the credit.
-    shared = unchosen(chosen.keys() - _PEOPLE)
-    found |= {each: [shared[key] for key in headers_of(each) if key in shared] for each in _PEOPLE}
+    others, people = unchosen(chosen), unchosen(chosen.keys() - _PEOPLE)
+    found = {
+        each: (people if each in _PEOPLE else others).among(headers_of(each)) for each in FIELDS
+    }
+    free = others.positions
 
     def only(each: str, unwanted: set[str]) -> list[int]:
         return [at for at in found[each] if header_key(header[at]) not in unwanted]

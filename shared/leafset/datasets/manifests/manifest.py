@@ -1,34 +1,28 @@
 """A manifest: a table or a Darwin Core Archive, with its columns recognised."""
 
-import io
 import posixpath
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from leafset.datasets.manifests.columns import Layout, count_known, find_layout
 from leafset.datasets.manifests.details import Details, read_details
 from leafset.datasets.manifests.headers import FIELD_TITLES
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import DatasetError
-from leafset.files.archive import Archive
-from leafset.files.entries import Files, read_document
+from leafset.files.entries import Files
 from leafset.files.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
 from leafset.results.result import Notice
-from leafset.tables.columns import header_key
-from leafset.tables.darwin_core import (
-    DESCRIPTOR,
-    Occurrences,
-    find_descriptor,
-    read_occurrences,
-)
-from leafset.tables.reader import ZIP_SIGNATURE, Table, read_table
+from leafset.tables.columns import Header, header_key
+from leafset.tables.darwin_core import DESCRIPTOR, read_archive_table
+from leafset.tables.reader import read_table
+from leafset.tables.table import Table, TableFile
 from leafset.wording import counted, listed
 
-_SAMPLE_ROWS = 200
+_MEDIA_TERMS = ("identifier", "accessURI")
 # Results repeat every column for every plant, so a table may not be nearly all empty cells.
 _FREE_CELLS = 5_000_000
 _CELLS_PER_VALUE = 100
@@ -116,78 +110,67 @@ class Manifest:
 
 
 def load_manifest(files: Files, entry: str, columns: Mapping[str, str]) -> Manifest:
-    return interpret(*load_table(files, entry, columns), columns, files.limits)
+    return interpret(load_table(files, entry, columns), columns, files.limits)
 
 
 def read_manifest(
     file: ManifestFile, columns: Mapping[str, str], limits: Limits = DEFAULT_LIMITS
 ) -> Manifest:
-    return interpret(file.name, open_table(file, columns, limits), columns, limits)
+    return interpret(open_table(file, columns, limits), columns, limits)
 
 
-def load_table(
-    files: Files, entry: str, columns: Mapping[str, str]
-) -> tuple[str, Table | Occurrences]:
+def load_table(files: Files, entry: str, columns: Mapping[str, str]) -> Table:
     if posixpath.basename(entry) == DESCRIPTOR:
-        return files.name, read_occurrences(files, entry)
-    file = ManifestFile(files.shown(entry), read_document(files, entry))
-    return file.name, open_table(file, columns, files.limits)
+        return read_archive_table(files, entry)
+    known = partial(count_known, chosen=columns)
+    return read_table(TableFile.among(files, entry), known, files.limits)
 
 
-def open_table(
-    file: ManifestFile, columns: Mapping[str, str], limits: Limits
-) -> Table | Occurrences:
+def open_table(file: ManifestFile, columns: Mapping[str, str], limits: Limits) -> Table:
     check_manifest_size(file.name, len(file.data), limits)
-    archive = None
-    if file.data.startswith(ZIP_SIGNATURE):
-        # A workbook is a zip too, and its reader has the better message for a damaged one.
-        with suppress(DatasetError):
-            archive = Archive(io.BytesIO(file.data), file.name, limits)
-    if archive and (descriptor := find_descriptor(archive)):
-        return read_occurrences(archive, descriptor)
-    return read_table(file.name, file.data, lambda cells: count_known(cells, columns), limits)
+    known = partial(count_known, chosen=columns)
+    return read_table(TableFile.of(file.name, file.data), known, limits)
 
 
-def interpret(
-    name: str, source: Table | Occurrences, columns: Mapping[str, str], limits: Limits
-) -> Manifest:
-    table = source.table if isinstance(source, Occurrences) else source
-    cells = _read_cells(name, table, limits)
-    sample = [row for _, row in cells[:_SAMPLE_ROWS]]
-    layout = find_layout(name, table.header, table.width, sample, columns)
+def interpret(table: Table, columns: Mapping[str, str], limits: Limits) -> Manifest:
+    cells = _read_cells(table, limits)
+    layout = find_layout(table, columns)
     if not cells:
-        raise DatasetError("invalid_manifest", f"{name} has a header but no rows")
-    if not isinstance(source, Occurrences) or source.id_position is None:
-        return _with_media(Manifest(name, layout, [ManifestRow(*row, layout) for row in cells]))
-    if "plant_id" not in columns and source.id_position not in layout.ids:
-        layout = replace(layout, ids=(*layout.ids, source.id_position))
+        raise DatasetError("invalid_manifest", f"{table.name} has a header but no rows")
+    if table.key is not None and "plant_id" not in columns and table.key not in layout.ids:
+        layout = replace(layout, ids=(*layout.ids, table.key))
     rows = [ManifestRow(*row, layout) for row in cells]
-    by_id = {row.cell(source.id_position): row for row in rows}
-    media = [(by_id[key], address) for key, address in source.media if key in by_id]
-    return _with_media(Manifest(name, layout, rows, media))
+    return Manifest(
+        table.name, layout, rows, [] if "path" in layout.fields else [*_media(table, rows)]
+    )
 
 
-def _with_media(manifest: Manifest) -> Manifest:
-    keys = [header_key(header) for header in manifest.layout.header]
-    if manifest.has_paths or "associatedmedia" not in keys:
-        return manifest
-    position = keys.index("associatedmedia")
-    media = [(row, each.strip()) for row in manifest.rows for each in row.cell(position).split("|")]
-    return replace(manifest, media=[*manifest.media, *media])
+def _media(table: Table, rows: list[ManifestRow]) -> Iterator[tuple[ManifestRow, str]]:
+    for at in Header(table.header).among(["associatedMedia"]):
+        yield from ((row, each.strip()) for row in rows for each in row.cell(at).split("|"))
+    by_key = {row.cell(table.key): row for row in rows if table.key is not None}
+    for media in table.media:
+        places = Header(media.header).among(_MEDIA_TERMS)
+        # File names can still be matched to ids without it.
+        with suppress(DatasetError):
+            for _, cells in media.rows:
+                medium = ManifestRow(cells=tuple(cells))
+                if media.key is not None and (row := by_key.get(medium.cell(media.key))):
+                    yield from ((row, medium.cell(at)) for at in places if medium.cell(at))
 
 
-def _read_cells(name: str, table: Table, limits: Limits) -> list[tuple[int, tuple[str, ...]]]:
+def _read_cells(table: Table, limits: Limits) -> list[tuple[int, tuple[str, ...]]]:
     rows: list[tuple[int, tuple[str, ...]]] = []
     room, columns = _FREE_CELLS, sum(map(bool, table.header))
     for number, cells in table.rows:
         if len(rows) == limits.max_entries:
-            raise too_many_rows(name, limits)
+            raise too_many_rows(table.name, limits)
         room += _CELLS_PER_VALUE * (len(cells) - cells.count("")) - max(len(cells), columns)
         if room < 0:
             raise DatasetError(
                 "manifest_too_large",
-                f"{name} has {max(len(cells), columns):,} columns, nearly all of them empty; "
-                "delete those",
+                f"{table.name} has {max(len(cells), columns):,} columns, nearly all of them "
+                "empty; delete those",
             )
         # Most cells repeat down their column, so interning keeps a large manifest small.
         rows.append((number, tuple(map(sys.intern, cells))))

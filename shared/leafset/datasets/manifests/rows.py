@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from leafset.datasets.manifests.columns import NO_LAYOUT, Layout
 from leafset.datasets.manifests.headers import MARK_FIELDS
-from leafset.datasets.manifests.labels import fullest, whole_name, with_cultivar
 from leafset.errors import ImageError, OptionError
+from leafset.names.as_typed import split_cultivar
 from leafset.observations.marks import Marks
 
 # How R, pandas, databases and Excel write an empty cell.
@@ -22,6 +22,12 @@ _NO_ID = re.compile(
     r"|#(value!|ref!|num!|name\?|div/0!)|\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d\d",
     re.IGNORECASE,
 )
+_WHOLE_NAME = re.compile(r"([×x] ?)?[A-Z][\w-]+[ _]([×x] ?|cf\.? |aff\.? )?[a-z-]{2,}(\s|$)")
+_RANK_WORDS = {
+    **dict.fromkeys(("subspecies", "subsp", "ssp"), "subsp."),
+    **dict.fromkeys(("variety", "var"), "var."),
+    **dict.fromkeys(("form", "forma", "f"), "f."),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,3 +118,30 @@ def _fraction(name: str, text: str | None) -> float:
     except ValueError:
         raise OptionError("invalid_marks", f"{name} is {text!r}, not a number") from None
     return number / 100 if text.endswith("%") else number
+
+
+def fullest(names: list[str]) -> str | None:
+    """The first, unless that is a bare epithet and a later column spells the name out."""
+    if names and names[0].islower():
+        epithet = names[0].split()[0]
+        return next((name for name in names if epithet in name.split()[1:]), names[0])
+    return next(iter(names), None)
+
+
+def whole_name(name: str | None, genus: str | None, lower: str | None, rank: str) -> str | None:
+    """`name` may be a whole name or an epithet. `lower` is a subspecies or the like, of `rank`."""
+    if not (name and genus):
+        return name or genus
+    first_parent = re.split(r"(?<=\w{3}) [x×] ", name.casefold())[0]
+    if _WHOLE_NAME.match(name) or genus.casefold() in re.split(r"[\s_?×.]+", first_parent):
+        return name
+    words = [genus, name.removeprefix(f"{genus[0]}.").strip()]
+    if lower and lower.islower():
+        rank_word = "" if " " in lower else _RANK_WORDS.get(rank.lower().rstrip("."), "")
+        words += filter(None, (rank_word, lower))
+    return " ".join(words)
+
+
+def with_cultivar(name: str, cultivar: str) -> str:
+    bare = re.sub(r"^cv\.? ", "", cultivar).strip("'\"\u2018\u2019\u201c\u201d ")
+    return name if not bare or split_cultivar(name)[1] else f"{name} '{bare}'"

@@ -1,24 +1,25 @@
 """A file of synonyms: a table with the columns `synonym` and `accepted`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
+from leafset.datasets.lists.sheets import read_file
 from leafset.errors import DatasetError
+from leafset.files.limits import DEFAULT_LIMITS
 from leafset.names.parsing import Synonyms, parse_name
-from leafset.tables.columns import header_key
+from leafset.tables.columns import Header
 from leafset.tables.reader import read_table
+from leafset.tables.table import TableFile
 
-_SYNONYM_KEYS = ("synonym", "synonyms", "from", "name", "scientificname")
-_ACCEPTED_KEYS = ("accepted", "acceptedname", "acceptednameusage", "to", "species")
+_COLUMNS = {
+    "synonym": ("synonym", "synonyms", "from", "name", "scientific name"),
+    "accepted": ("accepted", "accepted name", "accepted name usage", "to", "species"),
+}
 
 
 def read_synonyms(path: Path) -> Synonyms:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise DatasetError("invalid_synonyms", f"{path}: {error.strerror}") from error
-    table = read_table(str(path), data, lambda cells: len(_positions(cells)))
-    positions = _positions(table.header)
+    data = read_file(path, "invalid_synonyms", DEFAULT_LIMITS)
+    table = read_table(TableFile.of(str(path), data), lambda row: len(Header(row).find(_COLUMNS)))
+    positions = Header(table.header).find(_COLUMNS).values()
     if len(positions) != 2:
         raise DatasetError(
             "invalid_synonyms", f"{path} needs a header with the columns synonym and accepted"
@@ -41,12 +42,3 @@ def read_synonyms(path: Path) -> Synonyms:
                 "invalid_synonyms", f"{path}: {synonym} and {accepted} are synonyms of each other"
             )
     return synonyms
-
-
-def _positions(header: Sequence[str]) -> list[int]:
-    keys = [header_key(cell) for cell in header]
-    found = (
-        [keys.index(key) for key in wanted if key in keys]
-        for wanted in (_SYNONYM_KEYS, _ACCEPTED_KEYS)
-    )
-    return [positions[0] for positions in found if positions]

@@ -1,0 +1,111 @@
+"""Rows from delimited text, a block at a time, as a table may have millions."""
+
+import csv
+import io
+import posixpath
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from leafset.errors import DatasetError, ImageError
+from leafset.files.limits import MB
+from leafset.tables.table import Progress, Row, TableFile
+
+_BLOCK_BYTES = MB
+_LONGEST_LINE = 8 * MB
+_HEAD_LETTERS = 500_000
+
+
+def lines(
+    file: TableFile, progress: Progress | None = None, encoding: str = "windows-1252"
+) -> Iterator[str]:
+    """With their ends. `encoding` is that of a file which is not Unicode."""
+    from bs4.dammit import UnicodeDammit
+
+    encodings, rest = ["utf-8", encoding], ""
+    with opened(file) as stream:
+        for number, block in enumerate(_blocks(stream)):
+            decoded = UnicodeDammit(block, user_encodings=encodings)
+            text = rest + (decoded.unicode_markup or "")
+            if decoded.contains_replacement_characters or "\0" in text[:2]:
+                raise _not_text(file)
+            if number == 0:
+                encodings.insert(0, decoded.original_encoding or encoding)
+            *whole, rest = io.StringIO(text, newline="")
+            yield from whole
+            if len(rest) > _LONGEST_LINE:
+                raise _not_text(file)
+            if progress:
+                stage, done = f"Reading {posixpath.basename(file.name)} (MB)", stream.tell() // MB
+                progress(stage, done, max(done, file.size // MB))
+        yield rest
+
+
+def head(file: TableFile) -> list[str]:
+    first, size = [], 0
+    for line in lines(file):
+        first.append(line)
+        if (size := size + len(line)) > _HEAD_LETTERS:
+            break
+    return first
+
+
+def delimited(
+    name: str, text: Iterable[str], separator: str, quote: str | None = '"'
+) -> Iterator[Row]:
+    """The rows that are not empty. With no `quote`, quotation marks are ordinary characters."""
+    rows: Iterator[list[str]] = (
+        csv.reader(text, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
+        if quote
+        # The csv module refuses long cells, such as the outlines of places in GBIF's tables.
+        else (line.rstrip("\r\n").split(separator) for line in text)
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(rows, start=1):
+            if any(map(str.strip, cells)):
+                yield number, cells
+    except csv.Error as error:
+        raise DatasetError(
+            "invalid_manifest",
+            f"{name}, row {number + 1}: a quotation mark is misplaced or never closed ({error})",
+        ) from error
+
+
+def quotation_mark(file: TableFile, first_line: str, separator: str) -> str | None:
+    """Spreadsheets put some tab-separated cells in quotation marks. GBIF and databases do not."""
+    if separator != "\t":
+        return '"'
+    is_from_gbif = first_line.startswith("gbifID\t") and not first_line.endswith("\r\n")
+    if is_from_gbif or not any('"' in line for line in lines(file)):
+        return None
+    try:
+        cells = (cell for _, row in delimited(file.name, lines(file), separator) for cell in row)
+        takes_in_rows = any("\t" in cell and ("\n" in cell or "\r" in cell) for cell in cells)
+    except DatasetError:
+        return None
+    return None if takes_in_rows else '"'
+
+
+@contextmanager
+def opened(file: TableFile) -> Iterator[IO[bytes]]:
+    """Raises DatasetError for whatever goes wrong while it is read."""
+    try:
+        with file.open() as stream:
+            yield stream
+    except ImageError as error:
+        raise DatasetError("invalid_manifest", error.naming(file.name).message) from error
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Each runs on to a pair of plain bytes, so that no letter is cut in two."""
+    while block := stream.read(_BLOCK_BYTES):
+        tail = bytearray(block[-2:])
+        while not tail[-2:].isascii() and len(tail) < _BLOCK_BYTES and (more := stream.read(2)):
+            tail += more
+        yield block + tail[2:]
+
+
+def _not_text(file: TableFile) -> DatasetError:
+    message = f"{file.name} is not a table of text in a known encoding; save it as CSV UTF-8"
+    return DatasetError("invalid_manifest", message)
