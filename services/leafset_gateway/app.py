@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from leafset_gateway.audits import routes as audit_routes
@@ -20,6 +20,7 @@ from leafset_gateway.context import Gateway
 from leafset_gateway.determinations import routes as determination_routes
 from leafset_gateway.http.middleware import LocalOnly, RequestFrame
 from leafset_gateway.http.problems import PROBLEM_RESPONSES, install_problem_handlers
+from leafset_gateway.http.queries import refuse_unknown_parameters
 from leafset_gateway.identifications import determinations, leaves, listing, pictures, routes
 from leafset_gateway.models import routes as model_routes
 from leafset_gateway.monitoring import routes as monitoring_routes
@@ -78,6 +79,7 @@ def create_app(deployment: Deployment, keyless_caller: Caller | None = None) -> 
         summary="Identify plants from leaf images with calibrated confidence sets.",
         version=version("leafset"),
         lifespan=lifespan,
+        dependencies=[Depends(refuse_unknown_parameters)],
         responses=PROBLEM_RESPONSES,
         docs_url=None,
         redoc_url=None,

@@ -3,7 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.api import leaf
+from leafset_platform.clients.lifecycle import revoke_key
+from tests.support.api import leaf, listed
 from tests.support.pages import assert_accessible, choose, drawn, identify_on, press
 
 
@@ -78,6 +79,31 @@ def test_a_key_for_one_tab_is_forgotten_from_another(open_page, key):
         expect(tab.locator(".dropzone")).to_be_visible()
     press(page, "Forget my key")
     expect(tabs[1].get_by_role("dialog")).to_contain_text("needs a key")
+
+
+@pytest.mark.parametrize("cancel_first", [False, True], ids=["pending", "offered again"])
+@pytest.mark.parametrize("same_client", [False, True], ids=["another client", "same client"])
+def test_what_a_revoked_key_left_undone_goes_on_only_for_its_client(
+    open_page, site, same_client, cancel_first
+):
+    first = f"first-{same_client}-{cancel_first}"
+    second = first if same_client else f"second-{cancel_first}"
+    revoked, following = site.new_key(client=first), site.new_key(client=second)
+    page = open_page(revoked)
+    page.goto("/")
+    expect(page.locator(".dropzone")).to_be_visible()
+    revoke_key(site.deployment.database, revoked.split("_")[1])
+    choose(page, "Choose images", {"private.jpg": drawn("lobed")})
+    expect(page.get_by_role("dialog")).to_contain_text("revoked")
+    if cancel_first:
+        page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+        press(page, "Enter a key")
+    enter_key(page, following)
+
+    expect(page.get_by_role("banner")).to_contain_text(f"Signed in as {second}")
+    expect(page.locator(".card" if same_client else ".dropzone").first).to_be_visible()
+    expect(page.get_by_role("button", name="Enter a key")).to_have_count(0)
+    assert len(listed(site.connect(following))) == same_client
 
 
 def test_a_key_that_may_only_identify_is_offered_nothing_else(open_page, site):

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from leafset_gateway.context import Gateway, GatewayContext
+from leafset_gateway.http.middleware import other_site
 from leafset_gateway.http.problems import Forbidden, Unauthenticated
 from leafset_platform.clients.records import find_caller
 from leafset_platform.clients.roles import Caller, Role
@@ -19,11 +21,14 @@ DEADLINE_SECONDS = 4
 bearer = HTTPBearer(auto_error=False, description="An API key from `leafset keys create`.")
 
 
-async def authenticate(gateway: Gateway, key: str | None) -> Caller:
+async def authenticate(request: Request, gateway: Gateway, key: str | None) -> Caller:
     if key is None:
-        if gateway.keyless_caller:
-            return gateway.keyless_caller
-        raise Unauthenticated("key_required", "Authorization: send an API key, as `Bearer KEY`")
+        if gateway.keyless_caller is None:
+            raise Unauthenticated("key_required", "Authorization: send an API key, as `Bearer KEY`")
+        if site := other_site(request.headers):
+            # Its page is public, so it gets what a public key of its own would.
+            return replace(gateway.keyless_caller, role="identify", key_id=site)
+        return gateway.keyless_caller
     try:
         async with asyncio.timeout(DEADLINE_SECONDS):
             caller = await asyncio.to_thread(find_caller, gateway.deployment.database, key)
@@ -40,7 +45,8 @@ def _allowing(*roles: Role) -> Callable[..., Awaitable[Caller]]:
         gateway: GatewayContext,
         credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
     ) -> Caller:
-        caller = await authenticate(gateway, credentials.credentials if credentials else None)
+        key = credentials.credentials if credentials else None
+        caller = await authenticate(request, gateway, key)
         request.state.key_id, request.state.client_id = caller.key_id, caller.client_id
         if caller.role not in roles:
             raise Forbidden(

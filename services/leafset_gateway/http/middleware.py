@@ -23,6 +23,7 @@ JSON_BODY_BYTES = 64_000
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _PROBES = {"/healthz", "/readyz", "/metrics"}
+_OTHER_SITES = ("same-site", "cross-site")
 
 
 class RequestFrame:
@@ -121,13 +122,21 @@ class LocalOnly:
             local = False
         if not local:
             return "Host: without keys, only localhost is served"
-        origin = headers.get("origin")
-        if origin not in (None, f"http://{host}", *self._origins):
+        if "origin" in headers and other_site(headers) not in (None, *self._origins):
             return "Origin: without keys, pages from other sites are refused"
         for name in headers:
             if name in ("forwarded", "via", "x-real-ip") or name.startswith("x-forwarded-"):
                 return f"{name}: without keys, forwarded requests are refused"
         return None
+
+
+def other_site(headers: Headers) -> str | None:
+    """The origin of the page that sent a request, unless it is the service's own page."""
+    if origin := headers.get("origin"):
+        return None if origin == f"http://{headers.get('host')}" else origin
+    # An <img> or a <script> does not say whose page it is on.
+    embedded = headers.get("sec-fetch-mode") == "no-cors"
+    return "null" if embedded and headers.get("sec-fetch-site") in _OTHER_SITES else None
 
 
 def is_loopback(host: str) -> bool:

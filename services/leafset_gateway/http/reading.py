@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from inspect import Parameter, Signature
 from typing import Annotated, Any
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Query
 from pydantic import create_model
 
 from leafset.errors import OptionError
@@ -47,9 +47,10 @@ async def _with_checklist(
 
 
 async def _without_checklist(
-    request: Request, options: Annotated[Json, _from_query(RECUT_OPTIONS, {})]
+    options: Annotated[Json, _from_query(RECUT_OPTIONS, {})],
+    checklist: Annotated[str | None, Query(include_in_schema=False)] = None,
 ) -> Json:
-    if request.query_params.get("checklist"):
+    if checklist:
         raise OptionError(
             "invalid_request",
             "checklist: lists and counts cannot follow another one; give it to one plant or to a "

@@ -25,7 +25,12 @@ from leafset_platform.storage.images import StoredImage, stream_original
 router = APIRouter(prefix=f"{PREFIX}/{{id}}/leaves/{{leaf}}", tags=["leaves"])
 
 _THUMBNAIL_WAIT_SECONDS = 20
-_HEADERS = {"Cache-Control": "private, max-age=3600", "Content-Security-Policy": "sandbox"}
+_HEADERS = {
+    "Cache-Control": "private, max-age=3600",
+    # Or a browser would show what it has cached to whoever signs in next.
+    "Vary": "Authorization",
+    "Content-Security-Policy": "sandbox",
+}
 # The type comes from the file's first bytes. Anything else is a download, never a page.
 _SIGNATURES = {
     rb"\xff\xd8\xff": "image/jpeg",

@@ -22,8 +22,10 @@ async def _caller(
     if gateway.keyless_caller and key and not key.startswith("leafset_"):
         # A client that changed only its URL still sends Pl@ntNet's key, where none is needed.
         key = None
+    if credentials:
+        key = credentials.credentials
     try:
-        caller = await authenticate(gateway, credentials.credentials if credentials else key)
+        caller = await authenticate(request, gateway, key)
     except Unauthenticated as error:
         raise Unauthenticated(error.code, "api-key: it is missing, unknown or revoked") from None
     request.state.key_id, request.state.client_id = caller.key_id, caller.client_id

@@ -15,6 +15,7 @@ from leafset_platform.clients.submissions import Text
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import QUEUED, leaves, plants
 from leafset_platform.deployment import Deployment
+from leafset_platform.plants.observations import seen_by
 from leafset_platform.plants.records import PlantRecord, Status, has_status, load_plants
 from leafset_platform.plants.review import DETERMINED, Reason, Standing, read_cohorts, standing_with
 from leafset_platform.plants.search import matches
@@ -39,6 +40,7 @@ class Filters:
 
     q: Text | None = None
     external_id: Text | None = None
+    observer: str | None = None
     batch_id: Text | None = None
     in_batch: bool | None = None
     status: Status | None = None
@@ -89,6 +91,8 @@ class Selection(Filters):
             if wanted is not None:
                 yield holds if wanted else ~holds
         yield from matches(self.q or "")
+        if self.observer is not None:
+            yield seen_by(plants, self.observer)
         if self.without_audit_pending:
             yield ~plants.c.audit_pending
         if self.status:

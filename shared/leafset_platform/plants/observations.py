@@ -1,9 +1,11 @@
-"""Corrections to a plant's place, date and observer."""
+"""A stored plant's place, date and observer: correcting them, and finding by them."""
 
 from collections.abc import Mapping
 from dataclasses import fields
 
-from leafset.observations.observation import Observation, Typed, parse_observation
+import sqlalchemy as sa
+
+from leafset.observations.observation import Observation, Typed, parse_observation, stated
 
 OBSERVATION_FIELDS = frozenset(field.name for field in fields(Observation))
 
@@ -21,3 +23,9 @@ def corrected(observation: Observation, changes: ObservationChanges) -> Observat
         # It belonged to the earlier place.
         return parse_observation(**{**values, **changes, "uncertainty": None})
     return result
+
+
+def seen_by(table: sa.Table, observer: str) -> sa.ColumnElement[bool]:
+    """The name is read as it was when it was stored. A blank or a placeholder is nobody's."""
+    name = stated(observer)
+    return table.c.observation["observer"].as_string() == name if name else sa.false()

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.api import IDENTIFICATIONS
+from tests.support.api import IDENTIFICATIONS, assert_problem, identify, leaf, url_of
 from tests.support.processes import PATIENCE_SECONDS
 from tests.support.receiver import serving
 from tests.support.service import run_embedded
@@ -90,3 +90,21 @@ def test_a_preflight_allows_a_listed_origin_alone(port, leafset_service):
 
     assert allowed(f"http://127.0.0.1:{port}")
     assert not allowed(f"http://localhost:{port}")
+
+
+def test_without_a_key_a_listed_origin_can_only_identify(port, leafset_service):
+    owner, site = leafset_service.connect(), leafset_service.connect()
+    site.headers["Origin"] = f"http://127.0.0.1:{port}"
+    private, public = identify(owner, leaf()), identify(site, leaf())
+    assert site.get(url_of(public)).status_code == 200
+    assert_problem(site.get(url_of(private)), 404, "identification_not_found")
+    as_image = {"Sec-Fetch-Mode": "no-cors", "Sec-Fetch-Site": "cross-site"}
+    for response in (
+        site.get(IDENTIFICATIONS),
+        site.delete(url_of(public)),
+        site.post("/v1/models/starter/activate"),
+        owner.get(private["leaves"][0]["image_url"], headers=as_image),
+    ):
+        assert_problem(response, 403, "role_forbidden")
+    for plant in (private, public):
+        owner.delete(url_of(plant)).raise_for_status()

@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { el, redraw } from "./dom.js";
+import { workFor } from "./key.js";
 
 const line = document.querySelector("#caller");
 let caller = null;
@@ -10,6 +11,7 @@ let caller = null;
 export async function identifyCaller(signal) {
   if (caller) return;
   caller = await get("/v1/me", {}, signal);
+  workFor(caller.client);
   const limit = !mayCurate() && ", with a key that can only identify";
   redraw(line, caller.key_id && ["Signed in as ", el("strong", caller.client), limit]);
   for (const link of document.querySelectorAll("[data-curators]")) link.hidden = !mayCurate();
