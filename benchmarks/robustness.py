@@ -16,7 +16,7 @@ from leafset.features.bulk.sources import LeafSource
 from leafset.imaging.decode import RgbImage, decode_image, encode_lossless
 from leafset.model.file import load_model
 from leafset.model.model import Model
-from leafset.names.parsing import NameIndex
+from leafset.names.resolver import Resolver
 from leafset.observations.marks import Marks
 from leafset.options import RECIPE_NAMES
 from scripts.scans import read_scans, turned
@@ -34,8 +34,8 @@ def top1(model: Model, sources: Iterable[LeafSource], truths: Sequence[str | Non
 
 
 def known_truths(model: Model, names: Iterable[str | None]) -> list[str | None]:
-    index = NameIndex(species.name for species in model.species)
-    return [index.find(name or "") for name in names]
+    resolver = Resolver(model.species)
+    return [resolver.resolve(name or "").species for name in names]
 
 
 def turned_file(leaf: Leaf, degrees: float) -> bytes:

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafset.names.parsing import NameIndex, Synonyms, parse_name
+from leafset.names.parsing import Synonyms, parse_name
+from leafset.names.resolver import Resolver
 
 
 @pytest.mark.parametrize(
@@ -74,14 +75,14 @@ def test_different_classes_stay_apart(labels):
 
 
 def test_an_index_finds_the_models_spelling():
-    index = NameIndex(["Platanus x hispanica", "Robinia pseudoacacia", "Acer", "Quercus ilex"])
-    assert index.find("platanus hispanica Mill.") == "Platanus x hispanica"
-    assert index.find("Robinia pseudo-acacia L.") == "Robinia pseudoacacia"
-    assert index.find("Acer sp.") == "Acer"
-    assert index.find("Quercus ilex subsp. ballota") == "Quercus ilex"
-    assert index.find("Quercus ilex ballota") == "Quercus ilex"
-    assert index.find("Quercus ilex x suber") is None
-    assert index.find("Quercus") is None
+    index = Resolver(["Platanus x hispanica", "Robinia pseudoacacia", "Acer", "Quercus ilex"])
+    assert index.resolve("platanus hispanica Mill.").species == "Platanus x hispanica"
+    assert index.resolve("Robinia pseudo-acacia L.").species == "Robinia pseudoacacia"
+    assert index.resolve("Acer sp.").species == "Acer"
+    assert index.resolve("Quercus ilex subsp. ballota").species == "Quercus ilex"
+    assert index.resolve("Quercus ilex ballota").species == "Quercus ilex"
+    assert index.resolve("Quercus ilex x suber").species is None
+    assert index.resolve("Quercus").species is None
 
 
 def test_synonyms_are_followed_to_the_accepted_name():
@@ -89,7 +90,10 @@ def test_synonyms_are_followed_to_the_accepted_name():
         {"Ulmus carpinifolia": "Ulmus campestris", "Ulmus campestris": "Ulmus minor"}
     )
     assert synonyms.accepted("ulmus carpinifolia Gled.").canonical == "Ulmus minor"
-    assert NameIndex(["Ulmus carpinifolia"], synonyms).find("Ulmus minor") == "Ulmus carpinifolia"
+    assert (
+        Resolver(["Ulmus carpinifolia"], synonyms).resolve("Ulmus minor").species
+        == "Ulmus carpinifolia"
+    )
 
 
 @given(
@@ -112,26 +116,21 @@ def test_a_canonical_name_means_the_same_as_its_label(words):
 def test_a_doubted_name_is_that_name_with_its_qualifier(label, qualifier):
     name = parse_name(label)
     assert (name.canonical, name.qualifier, name.rank) == ("Acer opalus", qualifier, "species")
-    assert NameIndex(["Acer", "Acer opalus"]).find(label) == "Acer opalus"
+    assert Resolver(["Acer", "Acer opalus"]).resolve(label).species == "Acer opalus"
 
 
 def test_a_choice_of_two_species_is_neither():
-    index = NameIndex(["Quercus robur", "Quercus petraea"])
-    assert {index.find(f"Quercus robur{word}petraea") for word in ("/", " or ", " vel ")} == {None}
+    index = Resolver(["Quercus robur", "Quercus petraea"])
+    assert {
+        index.resolve(f"Quercus robur{word}petraea").species for word in ("/", " or ", " vel ")
+    } == {None}
 
 
 def test_a_class_with_a_qualifier_in_an_older_model_is_still_found():
-    index = NameIndex(["Acer opalus", "Acer cf. opalus"])
-    assert [index.find(label) for label in ("Acer cf. opalus", "Acer opalus Mill.")] == [
+    index = Resolver(["Acer opalus", "Acer cf. opalus"])
+    assert [index.resolve(label).species for label in ("Acer cf. opalus", "Acer opalus Mill.")] == [
         *("Acer cf. opalus", "Acer opalus")
     ]
-
-
-def test_a_typed_name_is_respelled_only_if_it_says_no_more_than_a_class():
-    index = NameIndex(["Platanus x hispanica", "Quercus robur"])
-    assert index.spelling("platanus ×hispanica") == "Platanus x hispanica"
-    for typed in ("Quercus robur?", "Quercus robur subsp. imeretina", "Pubescent Oak"):
-        assert index.spelling(f" {typed} ") == typed
 
 
 @pytest.mark.parametrize(
@@ -148,7 +147,7 @@ def test_a_typed_name_is_respelled_only_if_it_says_no_more_than_a_class():
     ],
 )
 def test_a_species_is_found_however_it_is_laid_out(label):
-    assert NameIndex(["Acer", "Acer negundo"]).find(label) == "Acer negundo"
+    assert Resolver(["Acer", "Acer negundo"]).resolve(label).species == "Acer negundo"
 
 
 @pytest.mark.parametrize(
@@ -160,7 +159,7 @@ def test_a_species_is_found_however_it_is_laid_out(label):
     ],
 )
 def test_a_label_does_not_pass_as_a_part_of_itself(label):
-    assert NameIndex(["Acer", "Acer negundo"]).find(label) is None
+    assert Resolver(["Acer", "Acer negundo"]).resolve(label).species is None
 
 
 @pytest.mark.parametrize(
@@ -188,9 +187,9 @@ def test_words_for_no_name_make_no_species():
 def test_a_misapplied_name_is_not_the_species_that_it_denies():
     labels = ("Ulmus glabra auct. non Huds.", "Ulmus glabra sensu auct., non Huds.")
     assert {parse_name(label).canonical for label in labels} == {labels[0]}
-    assert NameIndex(["Ulmus glabra"]).find(labels[0]) is None
-    index = NameIndex(["Ulmus glabra", "Ulmus minor"], Synonyms({labels[0]: "Ulmus minor"}))
-    assert [index.find(labels[1]), index.find("Ulmus glabra Huds.")] == [
+    assert Resolver(["Ulmus glabra"]).resolve(labels[0]).species is None
+    index = Resolver(["Ulmus glabra", "Ulmus minor"], Synonyms({labels[0]: "Ulmus minor"}))
+    assert [index.resolve(labels[1]).species, index.resolve("Ulmus glabra Huds.").species] == [
         "Ulmus minor",
         "Ulmus glabra",
     ]

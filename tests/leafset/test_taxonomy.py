@@ -49,9 +49,3 @@ def test_without_ids_of_its_own_it_leaves_the_models():
     synonyms = Taxonomy([Taxon("Aria edulis", synonyms=("Sorbus aria",))])
     old = Species("Sorbus aria", authorship="(L.) Crantz", taxon_id="77", gbif_id="5")
     assert synonyms.rename_species(old) == Species("Aria edulis", taxon_id="77")
-
-
-def test_training_adds_no_second_class_for_a_species_that_the_base_knows():
-    known = Species("Sorbus aria", plants=3)
-    assert TAXONOMY.classes([known])("Aria edulis") is known
-    assert TAXONOMY.classes([])("Sorbus nivea") == Species("Aria edulis", "Rosaceae")

@@ -7,10 +7,10 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from leafset.errors import OptionError
 from leafset.model.model import Model
-from leafset.names.parsing import Name, NameIndex, as_typed, parse_name
+from leafset.names.parsing import Name, as_typed, parse_name
+from leafset.names.resolver import resolver_for
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
-from leafset_gateway.models.species import by_common_name
 from leafset_platform.clients.submissions import Text
 from leafset_platform.plants.determinations import Answer
 
@@ -42,7 +42,7 @@ class Namer:
         self._model = model
         self._taxonomy = taxonomy
         self._classes = {species.name: species for species in model.species}
-        self._index = NameIndex(self._classes)
+        self.resolver = resolver_for(model.species, taxonomy)
 
     def answer(self, given: NameInput) -> Answer:
         """Raises OptionError for an id that nothing has, or that is another species'."""
@@ -98,17 +98,18 @@ class Namer:
 
     def _tidied(self, typed: str) -> str:
         """Only letter case and authors are tidied away. A doubt, a subspecies or a typo stays."""
-        name = parse_name(typed)
+        text, name = as_typed(typed), parse_name(typed)
+        meaning = self.resolver.resolve(typed)
         if name.qualifier:
-            return as_typed(typed)
-        spelling = self._index.spelling(typed)
-        if spelling in self._classes:
-            return spelling
-        without_authors = Name(spelling.removesuffix(name.authorship or ""))
+            return text
+        if meaning.name.key != name.key:
+            return meaning.species or self._taxonomy.spelling(meaning.name.canonical)
+        if (known := meaning.species) and parse_name(known).key == name.key:
+            return text if parse_name(known).qualifier else known
+        without_authors = Name(text.removesuffix(name.authorship or ""))
         # "Downy Oak" would pass for a Latin name too.
         is_latin = name.rank and " " in name.canonical and not without_authors.canonical.istitle()
-        tidied = name.canonical if is_latin and without_authors.key == name.key else spelling
-        return by_common_name(self._model, typed) or tidied
+        return name.canonical if is_latin and without_authors.key == name.key else text
 
     def _unknown_id(self, field: str, taxon_id: str) -> OptionError:
         where = "your taxonomy" if self._taxonomy.has_ids else "the model"

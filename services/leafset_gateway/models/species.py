@@ -1,7 +1,7 @@
 """A model's species, found by a name as people type it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from typing import Literal
@@ -9,8 +9,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leafset.model.model import Model
-from leafset.names.parsing import NameIndex, parse_name
+from leafset.names.resolver import Meaning, Rank, resolver_for
 from leafset.names.species import Species
+from leafset.names.taxonomy import NO_TAXONOMY, Taxonomy
 from leafset_platform.plants.search import searchable
 
 Kind = Literal["exact", "partial", "similar", "relative"]
@@ -22,6 +23,7 @@ _NO_GROUP = ("tree", "plant", "bush", "flower")
 
 class Suggestion(BaseModel):
     name: str = Field(examples=["Quercus ilex"])
+    accepted_name: str = Field(description="What results call it, by your taxonomy.")
     common_name: str | None
     family: str | None
     kind: Kind = Field(
@@ -32,45 +34,48 @@ class Suggestion(BaseModel):
 
 class SpeciesFound(BaseModel):
     match: str | None = Field(description="The one species that the text names, if it is known.")
+    rank: Rank | None = Field(description="Of the text. Null if it is no name, like `unknown`.")
     items: list[Suggestion] = Field(description="The best first.")
 
 
-def search_species(model: Model, text: str, limit: int) -> SpeciesFound:
-    match = NameIndex(each.name for each in model.species).find(text) or by_common_name(model, text)
+def search_species(
+    model: Model, text: str, limit: int, taxonomy: Taxonomy = NO_TAXONOMY
+) -> SpeciesFound:
+    meaning = resolver_for(model.species, taxonomy).resolve(text)
+    renamed = {each.name: taxonomy.rename_species(each) for each in model.species}
+    # Each is found both as the model has it and as the taxonomy does.
+    guises = list(dict.fromkeys([*renamed.items(), *((x.name, x) for x in model.species)]))
     found: dict[str, Suggestion] = {}
-    for species, kind in _candidates(model, text, match):
-        found.setdefault(species.name, Suggestion(**vars(species), kind=kind))
-    return SpeciesFound(match=match, items=list(islice(found.values(), limit)))
+    for name, kind in _candidates(guises, text, meaning):
+        shown = vars(renamed[name]) | {"name": name, "accepted_name": renamed[name].name}
+        found.setdefault(name, Suggestion(**shown, kind=kind))
+    items = list(islice(found.values(), limit))
+    return SpeciesFound(match=meaning.known_as, rank=meaning.rank, items=items)
 
 
-def by_common_name(model: Model, text: str) -> str | None:
-    """The species with this common name, unless several have it."""
-    letters = "".join(_words(text))
-    named = [each.name for each in model.species if "".join(_words(each.common_name)) == letters]
-    return named[0] if letters and len(named) == 1 else None
-
-
-def _candidates(model: Model, text: str, match: str | None) -> Iterator[tuple[Species, Kind]]:
-    yield from ((each, "exact") for each in model.species if each.name == match)
+def _candidates(
+    guises: Sequence[tuple[str, Species]], text: str, meaning: Meaning
+) -> Iterator[tuple[str, Kind]]:
+    yield from ((name, "exact" if meaning.known_as else "partial") for name in meaning.classes)
     typed = _words(text)
-    partial = [each for each in model.species if typed and _begin_its_names(typed, each)]
-    yield from ((each, "partial") for each in partial)
-    if match or partial:
+    partial = [name for name, each in guises if typed and _begin_its_names(typed, each)]
+    yield from ((name, "partial") for name in partial)
+    if meaning.classes or partial:
         return
     names = {
-        " ".join(_words(name)): each
-        for each in model.species
-        for name in (each.name, each.common_name)
-        if name
+        " ".join(_words(spelling)): name
+        for name, each in guises
+        for spelling in (each.name, each.common_name)
+        if spelling
     }
-    name = parse_name(text)
-    for spelling in (typed, _words(name.canonical)):
-        near = get_close_matches(" ".join(spelling), names, cutoff=_SIMILAR_ABOVE)
+    for words in (typed, _words(meaning.name.canonical)):
+        near = get_close_matches(" ".join(words), names, cutoff=_SIMILAR_ABOVE)
         yield from ((names[each], "similar") for each in near)
-    genus, group = _words(name.genus), [word for word in typed[-1:] if word not in _NO_GROUP]
-    for each in model.species:
+    genus = _words(meaning.name.genus)
+    group = [word for word in typed[-1:] if word not in _NO_GROUP]
+    for name, each in guises:
         if _words(each.genus) == genus or (group and _words(each.common_name)[-1:] == group):
-            yield each, "relative"
+            yield name, "relative"
 
 
 def _begin_its_names(typed: list[str], species: Species) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from leafset.datasets.collection import Leaf
 from leafset.model.model import Model
-from leafset.names.parsing import NameIndex, Synonyms, parse_name
+from leafset.names.parsing import Synonyms
+from leafset.names.resolver import Resolver
 from leafset.observations.observation import NO_OBSERVATION, Observation, combined
 from leafset.options import Background
 from leafset.results.result import Notice
@@ -19,8 +20,9 @@ class Case:
     """A leaf, or a plant's leaves. With no `evidence` it has failed, and `failures` say why."""
 
     species: str
-    known: bool
-    """Whether the model knows the species, which is then spelled as in the model."""
+    """As the model spells it, if it has such a class."""
+    classes: tuple[str, ...]
+    """The model's answers that would be right. None would, for a species that it lacks."""
     plant: str | int
     """The plant's id, or a number of its own for a leaf that has none."""
     evidence: tuple[Evidence, ...]
@@ -29,6 +31,10 @@ class Case:
     leaves: tuple[Leaf, ...] = ()
     failures: tuple[Notice, ...] = ()
     observation: Observation = NO_OBSERVATION
+
+    @property
+    def known(self) -> bool:
+        return bool(self.classes)
 
 
 def weigh_cases(
@@ -40,18 +46,17 @@ def weigh_cases(
     progress: Progress = quietly,
 ) -> list[Case]:
     """One case per labelled leaf, through the feature cache."""
-    index = NameIndex((species.name for species in model.species), synonyms)
+    resolver = Resolver(model.species, synonyms)
     extracted = extract_leaves(
         model.spec, leaves, background, cached=True, doubts=model.doubts, progress=progress
     )
     cases = []
     for number, (leaf, item) in enumerate(zip(leaves, extracted, strict=True)):
-        label = leaf.species or ""
-        weighed, species = weigh(model, leaf.path, item), index.find(label)
+        weighed, meaning = weigh(model, leaf.path, item), resolver.resolve(leaf.species or "")
         cases.append(
             Case(
-                species=species or parse_name(label).canonical,
-                known=species is not None,
+                species=meaning.species or meaning.name.canonical,
+                classes=meaning.classes,
                 plant=leaf.plant_id or number,
                 evidence=() if weighed.evidence is None else (weighed.evidence.tagged(leaf.organ),),
                 view=(leaf.field("view") or "").lower() or None,
@@ -72,7 +77,7 @@ def whole_plants(cases: Iterable[Case]) -> list[Case]:
     return [
         Case(
             species=parts[0].species,
-            known=parts[0].known,
+            classes=parts[0].classes,
             plant=parts[0].plant,
             evidence=tuple(evidence for part in parts for evidence in part.evidence),
             photographer=parts[0].photographer,

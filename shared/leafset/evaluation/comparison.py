@@ -8,7 +8,8 @@ from typing import Literal
 
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
-from leafset.names.parsing import NameIndex, Synonyms
+from leafset.names.parsing import Synonyms
+from leafset.names.resolver import Resolver
 from leafset.observations.observation import NO_OBSERVATION, Observation, Organ
 from leafset.options import DEFAULT_OPTIONS
 from leafset.results.outcome import LeafOutcome
@@ -99,20 +100,22 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Answer:
-    """A model's result for a plant. `truth` is its class for the plant's species, if it has one."""
+    """A model's result for a plant. `truth` are its classes for the plant's species, if any."""
 
     result: Result | None
-    truth: str | None
+    truth: tuple[str, ...]
 
     @property
     def right(self) -> bool:
-        return self.result is not None and self.result.species[0] == self.truth
+        return self.result is not None and self.result.species[0] in self.truth
 
     @property
     def covered(self) -> bool:
         if self.result is None:
             return False
-        return self.truth in self.result.species if self.truth else self.result.holds_other_species
+        if not self.truth:
+            return self.result.holds_other_species
+        return not set(self.truth).isdisjoint(self.result.species)
 
     @property
     def accepted(self) -> bool:
@@ -128,7 +131,7 @@ def compare_models(
     improved = sum(now.right and not then.right for then, now in pairs)
     worsened = sum(then.right and not now.right for then, now in pairs)
     verdict = _verdict(improved, worsened) if plants else "untested"
-    old_species = [answer.truth is not None for answer in before]
+    old_species = [bool(answer.truth) for answer in before]
     return Comparison(
         plants=len(plants),
         verdict=verdict,
@@ -145,7 +148,7 @@ def compare_models(
 def _answers_of(
     model: Model, plants: Sequence[NamedPlant], synonyms: Synonyms | None = None
 ) -> list[Answer]:
-    classes = NameIndex((species.name for species in model.species), synonyms)
+    resolver = Resolver(model.species, synonyms)
 
     def answer(plant: NamedPlant) -> Answer:
         leaves = [
@@ -156,7 +159,7 @@ def _answers_of(
             for photo in plant.photos
         ]
         outcome = conclude_plant(model, leaves, DEFAULT_OPTIONS, observation=plant.observation)
-        return Answer(outcome.result, classes.find(plant.species))
+        return Answer(outcome.result, resolver.resolve(plant.species).classes)
 
     return list(map(answer, plants))
 

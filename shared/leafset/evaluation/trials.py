@@ -29,11 +29,11 @@ class Trial:
         """For a species that the model lacks, whether "another species" is in the set."""
         if not self.case.known:
             return self.holds_other_species
-        return self.result is not None and self.case.species in self.result.species
+        return self.result is not None and any(x in self.result.species for x in self.case.classes)
 
     @property
     def first(self) -> bool:
-        return self.result is not None and self.case.species == self.result.species[0]
+        return self.result is not None and self.result.species[0] in self.case.classes
 
     @property
     def unfamiliar(self) -> bool:
@@ -50,8 +50,9 @@ class Trial:
 
 def as_seen_by(model: Model, case: Case) -> Case:
     """Off a checklist, a species that the model knows is "another species" too."""
-    unlisted = model.shortlist and case.species not in model.shortlist.species
-    return replace(case, known=False) if unlisted else case
+    if model.shortlist is None:
+        return case
+    return replace(case, classes=tuple(x for x in case.classes if x in model.shortlist.species))
 
 
 def run_trials(model: Model, cases: Iterable[Case], options: Options) -> list[Trial]:
@@ -61,7 +62,7 @@ def run_trials(model: Model, cases: Iterable[Case], options: Options) -> list[Tr
         if not case.evidence:
             return Trial(case)
         conclusion = model.conclude(case.evidence, options, case.observation)
-        truth = conclusion.probabilities[positions[case.species]] if case.known else 0
+        truth = sum(conclusion.probabilities[positions[name]] for name in case.classes)
         return Trial(case, conclusion.result, float(truth), conclusion.margins)
 
     return [trial(as_seen_by(model, case)) for case in cases]

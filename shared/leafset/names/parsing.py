@@ -41,9 +41,15 @@ _UNNAMED_HYBRID = re.compile(r"\S+ \S+.* \(?([x×]|hybrid|hybr?\.)\)?", re.IGNOR
 _NO_EPITHET = re.compile(r"^(\S+) (gen\.? (et )?)?(s[ps]?p\.? ?)?(indet\.?|unknown)?$")
 # The parser would drop such words, or swap their letters for Latin ones that look alike.
 _OTHER_SCRIPT = re.compile(r"(\S+ )?\S*[\u0370-\u1dff\u2e80-\U0010ffff]")
+# What people write where they have no name to give.
 _PLACEHOLDER = re.compile(
-    r"(indet\w*|undet\w*|unident\w*|unknown|unnamed|not (yet )?(identified|det\w*)|no (id|name)"
-    r"|incertae sedis|spp?(\.? indet)?|tbd|)\.?( (plant|tree|shrub|leaf|taxon|species|spp?)\.?)?",
+    r"(indet\w*|undet\w*|unident\w*|unknown|unnamed|not (yet )?(identifi\w+|det\w*|known|sure)"
+    r"|no (id|name|idea|clue|plant|leaf)|incertae sedis|spp?(\.? indet)?|tbd|unsure|unclear|dunno"
+    r"|(i )?(do|can) ?(n['\u2019]?t|not|['\u2019]?t) (know|tell|say|see|identify)( it)?|idk|n/a"
+    r"|none( of (these|them|the above))?|nothing|skip(ped)?|(is )?not an? (plant|leaf|tree)"
+    r"|non[- ]?plant|(too )?blurr(y|ed)|(bad|poor) (photo|picture|image)|inconnue?|indéterminée?"
+    r"|(je )?ne sais pas|unbekannt|unbestimmt|wei(ß|ss) nicht|desconocid[ao]|no (lo )?sé|onbekend"
+    r"|)[.!]*( (plant|tree|shrub|leaf|taxon|species|spp?)\.?)?",
     re.IGNORECASE,
 )
 _OPTIONAL_SIGNS = re.compile(r"[\u0300-\u036f×']|(?<!\d)[-.]|[-.](?!\d)")
@@ -66,6 +72,8 @@ _PARSERS_RANKS = {
     "INFRASPECIFIC_NAME": "subspecies",
     "SECTION_BOTANY": "section",
     "UNRANKED": "genus",
+    # Zoology reserves the ending of "Linaria" and "Fritillaria" for this rank.
+    "INFRAORDER": "genus",
 }
 
 
@@ -176,6 +184,13 @@ def _hybrid_formula(label: str) -> Name | None:
         for other in others
     )
     return Name(" × ".join([name.canonical, *parents]), rank="species")
+
+
+def common_name_keys(text: str | None, *, as_list: bool = True) -> set[str]:
+    """Equal for two spellings of a common name. Lists give several in one cell."""
+    whole = split_doubt(text or "")[0]
+    names = [whole, *re.split(r"[,;|/]", whole)] if as_list else [whole]
+    return {re.sub(r"[\W_]", "", Name(name).key) for name in names} - {""}
 
 
 def without_lower_ranks(canonical: str) -> str:

@@ -1,10 +1,12 @@
 """Somebody's accepted names, ids and synonyms, laid over the names that a model was fitted with."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 from leafset.datasets.lists.taxa import Taxon
-from leafset.names.parsing import Name, NameIndex, Synonyms, parse_name
+from leafset.names.parsing import Name, Synonyms, common_name_keys, parse_name
 from leafset.names.species import Species, common_taxon
 from leafset.results.result import Candidate, Result
 
@@ -28,6 +30,15 @@ class Taxonomy(Synonyms):
     @property
     def has_ids(self) -> bool:
         return bool(self._by_id)
+
+    @cached_property
+    def by_common_name(self) -> Mapping[str, set[str]]:
+        """Accepted names, under the keys of their common names."""
+        names = defaultdict(set)
+        for taxon in self.taxa:
+            for key in common_name_keys(taxon.common_name) if taxon.common_name else ():
+                names[key].add(taxon.name)
+        return names
 
     def accepted(self, label: str) -> Name:
         given = parse_name(label)
@@ -86,19 +97,6 @@ class Taxonomy(Synonyms):
             common_taxon=common_taxon([Species(each.species, each.family) for each in members]),
             unlisted_species=unlisted and self._rename_candidate(unlisted),
         )
-
-    def classes(self, known: Sequence[Species]) -> Callable[[str], Species]:
-        """For training: the known class that a label means, or else a new one for its taxon."""
-        by_name = {species.name: species for species in known}
-        index = NameIndex(by_name, self)
-
-        def class_of(label: str) -> Species:
-            if name := index.find(label):
-                return by_name[name]
-            # A model keeps no client's ids. They are filled in when a result is read.
-            return replace(self.rename_species(Species(label)), taxon_id=None)
-
-        return class_of
 
     def _rename_candidate(self, candidate: Candidate) -> Candidate:
         own_name = candidate.model_species or candidate.species

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
-from leafset.names.parsing import NameIndex, Synonyms, parse_name
+from leafset.names.parsing import Synonyms
+from leafset.names.resolver import resolver_for
 from leafset.results.result import Notice
 from leafset.wording import listed
 
@@ -35,23 +35,14 @@ def check_name(
     label: str, model: "Model", conclusion: "Conclusion", synonyms: Synonyms | None = None
 ) -> tuple[NameCheck, float | None]:
     """Also gives the label's strength. A genus or a family stands for all of its known species."""
-    names = tuple(species.name for species in model.species)
-    index = _index(names, synonyms)
-    if species := index.find(label):
-        meant = [names.index(each) for each in index.equals(species)]
-    else:
-        taxon = parse_name(label).canonical
-        meant = [
-            position
-            for position, known in enumerate(model.species)
-            if taxon in (parse_name(known.name).genus, known.family)
-        ]
+    meaning = resolver_for(model.species, synonyms).resolve(label)
+    meant = [at for at, species in enumerate(model.species) if species.name in meaning.classes]
     result = conclusion.result
     if not meant:
         return NameCheck(label, None, "unknown_to_model", None, result.holds_other_species), None
-    agrees = not {names[position] for position in meant}.isdisjoint(result.species)
+    agrees = not set(meaning.classes).isdisjoint(result.species)
     probability = float(f"{conclusion.probabilities[meant].sum():.4g}")
-    check = NameCheck(label, species, "in_set" if agrees else "outside_set", probability)
+    check = NameCheck(label, meaning.known_as, "in_set" if agrees else "outside_set", probability)
     return check, float(conclusion.strengths[meant].max())
 
 
@@ -61,8 +52,3 @@ def label_warnings(labels: Sequence[str], synonyms: Synonyms | None = None) -> l
         return []
     message = f"the plant's rows name {listed(labels)}; the first name was checked"
     return [Notice("conflicting_labels", message)]
-
-
-@lru_cache(maxsize=8)
-def _index(names: tuple[str, ...], synonyms: Synonyms | None) -> NameIndex:
-    return NameIndex(names, synonyms)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leafset.names.parsing import Name, NameIndex, Synonyms, parse_name, species_of
+from leafset.names.parsing import Name, Synonyms
+from leafset.names.resolver import Resolver
 from leafset.results.result import Result
 
 
@@ -21,25 +22,15 @@ def score_answer(
     answer: Result, among: Sequence[str], label: str, synonyms: Synonyms
 ) -> Score | None:
     """None if the label is in doubt, or is no more than a genus or a family."""
-    name = synonyms.accepted(label)
-    if name.qualifier:
+    meaning = Resolver(among, synonyms).resolve(label)
+    if meaning.rank is None or meaning.name.qualifier:
         return None
-    meant = _classes_meant(among, label, synonyms)
-    if not meant:
-        return Score(False, answer.holds_other_species, False) if names_a_species(name) else None
+    if not (meaning.rank == "species" or meaning.species):
+        return None
+    if not (meant := set(meaning.classes)):
+        return Score(False, answer.holds_other_species, False)
     return Score(True, not meant.isdisjoint(answer.species), answer.species[0] in meant)
 
 
 def names_a_species(name: Name) -> bool:
-    """A working name such as "Carex sp. 2" does. One word, a doubt or "Indet." does not."""
-    is_one_word = name.rank is not None and " " not in name.canonical.removeprefix("× ")
-    return not (is_one_word or name.qualifier or name.placeholder)
-
-
-def _classes_meant(among: Sequence[str], label: str, synonyms: Synonyms) -> set[str]:
-    """A model's classes may be the varieties of the named species, or its whole genus."""
-    index, name = NameIndex(among, synonyms), synonyms.accepted(label)
-    if found := index.find(label):
-        return set(index.equals(found))
-    varieties = {each for each in among if species_of(synonyms.accepted(each)).key == name.key}
-    return varieties or {each for each in among if parse_name(each).canonical == name.genus}
+    return Resolver(()).resolve(name.canonical).is_sure_species and not name.qualifier

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from leafset.model.model import Model
-from leafset.names.parsing import NameIndex
+from leafset.names.resolver import Resolver
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Result
@@ -48,7 +48,7 @@ def columns_for_queries(named: PlantRecord, taxonomy: Taxonomy) -> Mapping[str, 
 
 
 def set_holds(result: Result | None, species: str | None, taxonomy: Taxonomy) -> bool:
-    return bool(result and species and NameIndex(result.species, taxonomy).find(species))
+    return bool(result and species and Resolver(result.species, taxonomy).resolve(species).known_as)
 
 
 def _with_determination_renamed(plant: PlantRecord, taxonomy: Taxonomy) -> PlantRecord:

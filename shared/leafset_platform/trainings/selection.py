@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from leafset.datasets.collection import Collection, Leaf
 from leafset.errors import DatasetError, OptionError
 from leafset.model.model import Model
+from leafset.names.resolver import resolver_for
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
 from leafset.wording import listed
@@ -49,8 +50,13 @@ def classified(
         sure = labelled_leaves(Collection(tuple(images)), notices) if images else []
     except DatasetError:
         sure = []
-    class_of = taxonomy.classes(base.species)
-    classes = {name: class_of(name).name for name in {str(leaf.species) for leaf in sure}}
+    resolver = resolver_for(base.species, taxonomy)
+    meanings = {label: resolver.resolve(label) for label in {str(leaf.species) for leaf in sure}}
+    classes = {
+        label: meaning.species
+        or (taxonomy.spelling(meaning.name.canonical) if meaning.in_taxonomy else label)
+        for label, meaning in meanings.items()
+    }
     named = [replace(leaf, species=classes[str(leaf.species)]) for leaf in sure]
     return classify(named, Naming(known=base.species), notices, keep_genera=False)
 

@@ -15,7 +15,8 @@ def trial(plant, species, photographer=None, known=True):
     candidates = tuple(Candidate(name, 0.1) for name in species)
     result = Result(candidates, 0.9, 0.9, "ranked", True, False, None, 1, "m", ())
     return Trial(
-        Case("A", known, plant, (), photographer=photographer), result if species else None
+        Case("A", ("A",) if known else (), plant, (), photographer=photographer),
+        result if species else None,
     )
 
 
@@ -55,7 +56,7 @@ def test_species_with_one_plant_count_but_the_promised_coverage_is_given_too():
     flora = Flora(species=3, plant_spread=0.2)
     model = flora.fit(flora.collect(plants=[1, 4, 4], leaves=2)).model
     evidence = (model.weigh(flora.plant(1, 1)[0]),)
-    missed, covered = (Case(flora.name(index), True, index, evidence) for index in (0, 1))
+    missed, covered = (Case(name, (name,), name, evidence) for name in map(flora.name, (0, 1)))
     evaluation = evaluate_cases(model, [missed, covered], Options(confidence=0.8))
     assert evaluation.overall.coverage == 0.5
     assert "Coverage is 100.0% without 1 leaf of species with one" in " ".join(remarks(evaluation))

@@ -15,7 +15,7 @@ def cases(known, unknown):
     plants = [(True, *each) for each in new_plants(True)[:known]]
     plants += [(False, *each) for each in new_plants(False)[:unknown]]
     return [
-        Case(name, is_known, str(number), (leaf,))
+        Case(name, (name,) if is_known else (), str(number), (leaf,))
         for number, (is_known, name, leaves) in enumerate(plants)
         for leaf in leaves[:2]
     ]
@@ -57,7 +57,7 @@ def test_the_report_and_the_summary_name_the_unknown_species():
 def test_whole_plants_past_the_calibrations_reach_get_a_warning():
     """No training plant had five leaves."""
     (name, first), (_, second) = new_plants(True)[0], new_plants(True)[30]
-    items = [Case(name, True, "tree", (leaf,)) for leaf in first + second]
+    items = [Case(name, (name,), "tree", (leaf,)) for leaf in first + second]
     assert calibration_warning(evaluate_cases(trained(), items)) is None
     evaluation = evaluate_cases(trained(), items, Options(), per_plant=True)
     assert "not calibrated for 1 plant" in render_report(trained(), items, evaluation, "data")

@@ -117,9 +117,9 @@ def _layout(
 def _answer(number: int, given: dict[str, str], label: str | None) -> DeterminationRow | None:
     answer = given.get("answer", "")
     species = given.get("species") or label or (None if answer.lower() == "named" else answer)
-    if species and (not stated(species) or parse_name(species).placeholder):
-        species = None
     is_none = bool(species and _NONE_OF_THESE.fullmatch(species))
+    if species and not is_none and (not stated(species) or parse_name(species).placeholder):
+        species = None
     if not (species or "taxon_id" in given):
         return None
     if bare := given.get("id"):

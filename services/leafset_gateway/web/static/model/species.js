@@ -48,7 +48,11 @@ export function speciesTable(model, firstText, onFound, signal) {
 
 function findingWords(text, { match, items }, speciesCount) {
   const kinds = new Set(items.map(({ kind }) => kind));
-  if (match) return ["The model knows ", taxon(match), ". It is marked in the tree."];
+  if (match) {
+    const shown = items.find(({ name }) => name === match)?.accepted_name ?? match;
+    const name = shown === match ? taxon(match) : [taxon(shown), " as ", taxon(match)];
+    return ["The model knows ", name, ". It is marked in the tree."];
+  }
   if (kinds.has("partial")) {
     return `${number(items.length)} of ${number(speciesCount)} species, marked in the tree.`;
   }
