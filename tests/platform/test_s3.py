@@ -98,7 +98,7 @@ def busy_relay(namespace, refusals):
             kept = {name: real.headers.get(name, "") for name in ("content-type", "etag")}
             return self.answer(real.status_code, real.content, kept)
 
-        do_PUT = do_POST = do_GET
+        do_PUT = do_DELETE = do_GET
 
     minio = httpx.Client(base_url=namespace["LEAFSET_S3_ENDPOINT"], trust_env=False)
     with minio, serving(Handler) as port:

@@ -1,12 +1,13 @@
 """Blobs in a bucket of S3, or of a server that speaks its protocol.
 
-pyproject.toml caps the minio client, because its next release has no `minio.deleteobjects`.
+The client is called by keyword and through its top-level names, which its releases keep.
 """
 
 import logging
 import os
 import re
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
@@ -16,9 +17,7 @@ from typing import BinaryIO
 import certifi
 import tenacity
 import urllib3
-from minio import Minio
-from minio.deleteobjects import DeleteObject
-from minio.error import MinioException, S3Error
+from minio import InvalidResponseError, Minio, S3Error, ServerError
 
 from leafset.errors import OptionError
 from leafset_platform.errors import DiskFull, NotFound, Outage
@@ -36,6 +35,7 @@ _SLOWEST_DISK_BYTES_PER_SECOND = 20_000_000
 _BUSY = (429, 500, 502, 503, 504)
 _RETRIES, _FIRST_PAUSE_SECONDS = 3, 0.1
 _PROBE = "probe"
+_REMOVALS_AT_ONCE = 8
 
 _KEYS = "check LEAFSET_S3_ACCESS_KEY and LEAFSET_S3_SECRET_KEY"
 _ADVICE = {
@@ -81,16 +81,16 @@ class S3Store:
 
     def create(self) -> None:
         with self._failures():
-            if not self._client.bucket_exists(self._bucket):
+            if not self._client.bucket_exists(bucket_name=self._bucket):
                 try:
-                    self._client.make_bucket(self._bucket)
+                    self._client.make_bucket(bucket_name=self._bucket)
                 except ValueError as error:
                     # The name of a new bucket has to meet stricter rules.
                     raise OptionError("invalid_setting", f"LEAFSET_S3_BUCKET: {error}") from None
 
     def check(self) -> None:
         with self._failures():
-            if not self._client.bucket_exists(self._bucket):
+            if not self._client.bucket_exists(bucket_name=self._bucket):
                 raise Outage("storage", _ADVICE["NoSuchBucket"])
 
     def check_room(self) -> None:
@@ -106,11 +106,19 @@ class S3Store:
                 self._put_in_pieces(name, stream, size)
             else:
                 # Parts sent side by side would each be held in memory.
-                self._client.put_object(self._bucket, name, stream, size, num_parallel_uploads=1)
+                self._client.put_object(
+                    bucket_name=self._bucket,
+                    object_name=name,
+                    data=stream,
+                    length=size,
+                    num_parallel_uploads=1,
+                )
 
     def stream(self, name: str, start: int = 0, length: int = 0) -> Generator[bytes, None, None]:
         with self._failures():
-            response = self._client.get_object(self._bucket, name, start, length)
+            response = self._client.get_object(
+                bucket_name=self._bucket, object_name=name, offset=start, length=length
+            )
             try:
                 yield from response.stream(PIECE)
             finally:
@@ -120,18 +128,24 @@ class S3Store:
     def wipe(self, name: str, ranges: Ranges) -> None:
         """S3 cannot change an object, so it is replaced. That takes room for a moment."""
         with suppress(NotFound), self._failures():
-            size = self._client.stat_object(self._bucket, name).size or 0
+            size = self._client.stat_object(bucket_name=self._bucket, object_name=name).size or 0
             with closing(self.stream(name)) as content:
                 self.put(name, sequential_file(_zeroed(sequential_file(content), ranges)), size)
 
     def remove(self, *names: str) -> None:
-        with self._failures():
-            for refusal in self._client.remove_objects(self._bucket, map(DeleteObject, names)):
-                raise self._refused(refusal.code)
+        def remove_one(name: str) -> None:
+            with suppress(NotFound), self._failures():
+                self._client.remove_object(bucket_name=self._bucket, object_name=name)
+
+        # After a failure, `map` cancels the requests that have not begun.
+        with ThreadPoolExecutor(_REMOVALS_AT_ONCE) as pool:
+            list(pool.map(remove_one, names))
 
     def names(self, folder: str) -> Iterator[str]:
         with self._failures():
-            for blob in self._client.list_objects(self._bucket, f"{folder}/", recursive=True):
+            for blob in self._client.list_objects(
+                bucket_name=self._bucket, prefix=f"{folder}/", recursive=True
+            ):
                 yield str(blob.object_name)
 
     @cached_property
@@ -139,7 +153,7 @@ class S3Store:
         """With no region set, it reads one from the endpoint's name or asks the server."""
         client = self._client_for(self._region)
         try:
-            client.presigned_get_object(self._bucket, _PROBE)
+            client.presigned_get_object(bucket_name=self._bucket, object_name=_PROBE)
         except S3Error as error:
             # A server names its region even when the bucket is yet to be made.
             answer = error.response
@@ -152,7 +166,7 @@ class S3Store:
 
     def _client_for(self, region: str | None) -> Minio:
         return Minio(
-            self._host,
+            endpoint=self._host,
             secure=self._secure,
             region=region,
             credentials=self._credentials,
@@ -175,7 +189,9 @@ class S3Store:
                 stream.seek(start)
             return self._http.request(
                 "PUT",
-                self._client.presigned_put_object(self._bucket, name, timedelta(minutes=15)),
+                self._client.presigned_put_object(
+                    bucket_name=self._bucket, object_name=name, expires=timedelta(minutes=15)
+                ),
                 body=pieces(stream, size),
                 headers={"Content-Length": str(size)},
                 timeout=_READ_SECONDS + size / _SLOWEST_DISK_BYTES_PER_SECOND,
@@ -194,7 +210,7 @@ class S3Store:
             if error.code == "NoSuchKey":
                 raise blob_missing() from None
             raise self._refused(str(error.code)) from error
-        except MinioException as error:
+        except (InvalidResponseError, ServerError) as error:
             advice = "LEAFSET_S3_ENDPOINT answered with an error that is not one of S3's"
             raise Outage("storage", advice) from error
         except urllib3.exceptions.HTTPError as error:

@@ -3,9 +3,9 @@
 import os
 
 import urllib3
-from minio.credentials.credentials import Credentials
-from minio.credentials.providers import (
+from minio.credentials import (
     AWSConfigProvider,
+    Credentials,
     EnvAWSProvider,
     IamAwsProvider,
     Provider,
