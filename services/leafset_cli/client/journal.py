@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from leafset.datasets.collection import Leaf, Plant
-from leafset.legacy.submissions import first_fingerprint
+from leafset.datasets.collection import Plant
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
 from leafset.serialising import Json, from_json, to_json
@@ -66,14 +65,6 @@ class Submission:
                 digest.update(_encoded({"part": part.number, **self._described(plant)}))
         return digest.hexdigest()
 
-    def is_recorded_in(self, journal: Journal) -> bool:
-        if journal.fingerprint == self.fingerprint:
-            return True
-        plants = [part.plants for part in self.parts]
-        return not self.checklist and journal.fingerprint == first_fingerprint(
-            plants, self.options, self.model, self.synonyms, _is_sendable
-        )
-
     def _described(self, plant: Plant) -> Json:
         """A file counts by its name and size."""
         return {
@@ -88,15 +79,11 @@ class Submission:
                     "organ": leaf.organ,
                     "observation": to_json(leaf.observation),
                     "columns": leaf.manifest_row.columns,
-                    "sendable": _is_sendable(leaf),
+                    "sendable": known_problem(leaf) is None,
                 }
                 for leaf in plant.leaves
             ],
         }
-
-
-def _is_sendable(leaf: Leaf) -> bool:
-    return known_problem(leaf) is None
 
 
 def _encoded(fields: Json) -> bytes:

@@ -22,7 +22,7 @@ def begin(
 ) -> tuple[Journal, Json]:
     """The journal, and the service's description of the model that every part is to use."""
     if intent == "resume" and saved:
-        if not submission.is_recorded_in(saved):
+        if submission.fingerprint != saved.fingerprint:
             raise OptionError(
                 "submission_changed",
                 "the files, the manifest or the options have changed since this submission began; "
@@ -32,7 +32,7 @@ def begin(
     if intent == "resume":
         say("There is nothing to resume, so this starts from the beginning.")
     first_part, model = submission.parts[0], submission.model
-    repeats = saved and not saved.finished and submission.is_recorded_in(saved)
+    repeats = saved and not saved.finished and submission.fingerprint == saved.fingerprint
     if intent == "start" and saved and repeats and client.find_batch(saved.label(first_part)):
         raise OptionError(
             "submission_unfinished",
@@ -49,7 +49,7 @@ def _named_model(client: ServiceClient, model: str) -> Json:
         try:
             return client.model(load_model(path).id)
         except ServiceError as error:
-            # A service may have an earlier release's starter under that name.
+            # An upgraded service keeps the starter that it had, under that name.
             if path == Path(model) or error.code != "model_not_found":
                 raise
     return client.model(model)

@@ -77,16 +77,6 @@ class PageExtractor(ABC):
         return replace(part, outline=alone.on_page(*part.outline), landmarks=landmarks)
 
 
-def recounted(old: LeafFeatures, image: RgbImage, background: Background) -> LeafFeatures | None:
-    """An earlier release's features of an unmarked image as they are now. None for a page."""
-    found = survey(image, background)
-    if found.leaves:
-        return None
-    others = (notice for notice in old.warnings if notice.code != SEVERAL_LEAVES.code)
-    crowding = found.whole.warnings
-    return replace(old, warnings=(*crowding, *others), crowded=bool(crowding), leaves_counted=True)
-
-
 def _too_many(count: int) -> Notice:
     message = (
         f"the image holds {count} leaves, and only the {MAX_LEAVES} largest were used; "

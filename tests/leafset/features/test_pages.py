@@ -106,12 +106,10 @@ def test_small_leaves_are_cut_from_the_original(large_scan):
     assert (in_service(is_copy=True), in_service()) == (None, sharp.to_bytes())
 
 
-def test_an_earlier_releases_cache_holds_for_single_leaves_only(tmp_path, monkeypatch):
+def test_a_cached_image_whose_leaves_were_not_counted_is_a_miss(tmp_path, monkeypatch):
     monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path))
-    cache, leaf = FeatureCache(PAPER, "auto"), PAGE.leaves[0]
-    old = replace(PaperExtractor().extract(leaf.image), leaves_counted=False)
-    for digest in ("leaf", "page"):
-        cache.put(digest, None, old)
-    assert cache.get("page", None, PAGE.encode()) is None
-    np.testing.assert_array_equal(cache.get("leaf", None, leaf.encode()).vector, old.vector)
-    assert cache.get("leaf", None, b"not read again").leaves_counted
+    cache, features = FeatureCache(PAPER, "auto"), PaperExtractor().extract(PAGE.leaves[0].image)
+    cache.put("counted", None, features)
+    cache.put("uncounted", None, replace(features, leaves_counted=False))
+    assert cache.get("uncounted", None) is None
+    np.testing.assert_array_equal(cache.get("counted", None).vector, features.vector)

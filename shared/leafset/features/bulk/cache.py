@@ -6,41 +6,33 @@ from dataclasses import replace
 from pathlib import Path
 
 from leafset.features.leaf import Doubts, LeafFeatures, always, awaits_second_look
-from leafset.features.pages import recounted
 from leafset.features.spec import ExtractorSpec
-from leafset.imaging.decode import decode_image
 from leafset.observations.marks import Marks
 from leafset.options import Background
 from leafset.system import cache_directory, write_whole
+
+# Becomes `features-2` once the same file and spec give other features, as after a decoder's mend.
+_VERSION = "features"
 
 
 class FeatureCache:
     """Only ever a short cut: an entry that is damaged, or cannot be written, is a miss."""
 
     def __init__(self, spec: ExtractorSpec, background: Background) -> None:
-        self._folder = cache_directory() / "features" / spec.key
+        self._folder = cache_directory() / _VERSION / spec.key
         self._dimensions = spec.dimensions
         self._background = background
 
-    def get(self, digest: str, marks: Marks | None, data: bytes) -> LeafFeatures | None:
-        """`data` is the image's file. An earlier release's entry holds only if it is no page."""
-        features = self._read(digest, marks)
-        if features is None or features.leaves_counted or marks is not None:
-            return features
-        if features := recounted(features, decode_image(data), self._background):
-            self.put(digest, marks, features)
-        return features
+    def get(self, digest: str, marks: Marks | None) -> LeafFeatures | None:
+        with suppress(OSError, ValueError, KeyError):
+            features = LeafFeatures.from_bytes(self._path(digest, marks).read_bytes())
+            if features.leaves_counted and len(features.vector) == self._dimensions:
+                return features
+        return None
 
     def put(self, digest: str, marks: Marks | None, features: LeafFeatures) -> None:
         with suppress(OSError):
             write_whole(self._path(digest, marks), features.to_bytes())
-
-    def _read(self, digest: str, marks: Marks | None) -> LeafFeatures | None:
-        with suppress(OSError, ValueError, KeyError):
-            features = LeafFeatures.from_bytes(self._path(digest, marks).read_bytes())
-            if len(features.vector) == self._dimensions:
-                return features
-        return None
 
     def _path(self, digest: str, marks: Marks | None) -> Path:
         name = hashlib.sha256(f"{digest} {self._background} {marks}".encode()).hexdigest()
@@ -55,11 +47,11 @@ class CascadeCache:
         self._both = both
         self._doubts = doubts
 
-    def get(self, digest: str, marks: Marks | None, data: bytes) -> LeafFeatures | None:
-        first = self._first.get(digest, marks, data)
+    def get(self, digest: str, marks: Marks | None) -> LeafFeatures | None:
+        first = self._first.get(digest, marks)
         if first is None or not awaits_second_look(first, self._doubts):
             return first
-        return self._both.get(digest, marks, data)
+        return self._both.get(digest, marks)
 
     def put(self, digest: str, marks: Marks | None, features: LeafFeatures) -> None:
         self._first.put(digest, marks, _first_look(features))

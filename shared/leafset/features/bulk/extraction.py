@@ -1,22 +1,23 @@
 """Features for many image files, on every core."""
 
 import hashlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from leafset.errors import ImageError
 from leafset.features.bulk.cache import Cache, cache_for
-from leafset.features.bulk.processes import ProcessExtractor
-from leafset.features.bulk.scheduling import map_ahead
 from leafset.features.bulk.sources import LeafSource
-from leafset.features.bulk.threads import ThreadExtractor
+from leafset.features.bulk.threads import ProcessExtractor, ThreadExtractor
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
-from leafset.imaging.decode import is_tiff, page_warnings
+from leafset.imaging.decode import page_warnings
 from leafset.options import Background
 from leafset.system import available_cores
 
@@ -26,6 +27,8 @@ _AHEAD_PER_CORE = 16
 _WORTH_PROCESSES = 48
 
 _Extractor = ThreadExtractor | ProcessExtractor
+_Item = TypeVar("_Item")
+_Outcome = TypeVar("_Outcome")
 
 
 def extract_many(
@@ -55,7 +58,9 @@ def extract_many(
         if len(first) < 2:
             yield from map(extract, first)
         else:
-            yield from map_ahead(extract, chain(first, remaining), threads, cores * _AHEAD_PER_CORE)
+            yield from _map_ahead(
+                extract, chain(first, remaining), threads, cores * _AHEAD_PER_CORE
+            )
 
 
 def _extract(
@@ -72,10 +77,8 @@ def _prepare(
 ) -> Callable[[], LeafFeatures]:
     """Do what needs the file's bytes, and return the rest, which may run out of turn."""
     digest = hashlib.sha256(data).hexdigest() if store else ""
-    # Release 0.1.0 misread some TIFFs, and may have cached their features.
-    digest += " tiff" if is_tiff(data) else ""
     pages = page_warnings(data)
-    if store and (known := store.get(digest, source.marks, data)):
+    if store and (known := store.get(digest, source.marks)):
         return lambda: replace(known, warnings=(*known.warnings, *pages))
     compute = extractor.prepare(data, source.marks, source.sharper)
 
@@ -92,3 +95,20 @@ def _prepare(
 def _blas() -> ThreadpoolController:
     """Its idle threads spin, and would take cores from the encoder."""
     return ThreadpoolController()
+
+
+def _map_ahead(
+    work: Callable[[_Item], _Outcome], items: Iterable[_Item], threads: int, ahead: int
+) -> Iterator[_Outcome]:
+    """As `Executor.map`, but never more than `ahead` items in front of the reader."""
+    pool = ThreadPoolExecutor(threads, "leafset-features")
+    pending: deque[Future[_Outcome]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
