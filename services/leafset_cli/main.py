@@ -1,6 +1,8 @@
 """The `leafset` command. Commands import what is heavy themselves, so each loads only its own."""
 
 import io
+import os
+import signal
 import sys
 
 import typer
@@ -13,8 +15,7 @@ from leafset_cli.commands.identify import identify
 from leafset_cli.commands.species import species
 from leafset_cli.commands.submit import submit
 from leafset_cli.commands.train import train
-from leafset_cli.terminal.interrupts import handle_interrupts
-from leafset_cli.terminal.messages import EXIT_NOTHING_DONE, say
+from leafset_cli.terminal.messages import EXIT_INTERRUPTED, EXIT_NOTHING_DONE, messages, say
 
 app = typer.Typer(
     help="Identify plants from leaf images with calibrated confidence sets.",
@@ -51,3 +52,21 @@ def main() -> None:
     except OSError as error:
         say(f"error: {error}", style="red")
         sys.exit(EXIT_NOTHING_DONE)
+
+
+def handle_interrupts() -> None:
+    """The first Ctrl-C lets the work in hand wind down, and the second ends the process."""
+    # A shell starts its background jobs deaf to Ctrl-C, and they must stay so.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _wind_down)
+
+
+def _wind_down(*_: object) -> None:
+    signal.signal(signal.SIGINT, _stop_now)
+    raise KeyboardInterrupt
+
+
+def _stop_now(*_: object) -> None:
+    messages.show_cursor()
+    # An orderly exit aborts if a thread is still inside the encoder.
+    os._exit(EXIT_INTERRUPTED)

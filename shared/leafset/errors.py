@@ -30,6 +30,14 @@ class DatasetError(LeafsetError):
     """A folder, manifest or archive cannot be read, or cannot support the job."""
 
 
+class IncompleteInput(DatasetError):
+    """The user can supply what is missing. `flags` say how on the command line."""
+
+    def __init__(self, code: str, message: str, flags: str = "") -> None:
+        super().__init__(code, message)
+        self.flags = flags
+
+
 class ModelError(LeafsetError):
     """A model file is missing, damaged or from a newer release."""
 

@@ -85,7 +85,7 @@ class Downloader:
             if error.code == "not_an_image":
                 what = "a web page" if body.lstrip().startswith(b"<") else "something else"
                 raise FetchError(error.code, f"it is {what}, not an image") from None
-            raise FetchError(error.code, error.message.partition(";")[0]) from None
+            raise FetchError(error.code, error.message) from None
 
 
 def download_all(

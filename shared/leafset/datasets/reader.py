@@ -13,10 +13,10 @@ from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.labelled import as_one_of_several, labelled_by_folder
 from leafset.datasets.manifests.by_id import pair_by_id
 from leafset.datasets.manifests.by_path import pair_by_path
-from leafset.datasets.manifests.columns import CHOOSE_COLUMNS, check_fields
+from leafset.datasets.manifests.columns import check_fields
 from leafset.datasets.manifests.discovery import discover_manifest
 from leafset.datasets.manifests.manifest import Manifest, ManifestFile, load_manifest, read_manifest
-from leafset.errors import DatasetError, ImageError, OptionError
+from leafset.errors import DatasetError, ImageError, IncompleteInput, OptionError
 from leafset.files.archive import Archive
 from leafset.files.entries import Files, composed, is_document, is_table
 from leafset.files.folder import Folder
@@ -27,12 +27,6 @@ from leafset.wording import counted, listed
 
 FETCH_REPORT = "fetch-report.csv"
 """What `leafset fetch` leaves beside its manifest."""
-
-_ONLY_A_LIST = "holds no images, only a list of occurrences"
-_FLAG_HINTS = {
-    CHOOSE_COLUMNS: ", as in --column path=HEADER or --column plant_id=HEADER",
-    _ONLY_A_LIST: "; download the images, and add --images DIR",
-}
 
 
 def read_archive(
@@ -117,9 +111,8 @@ def _naming_flags() -> Iterator[None]:
     """The service shows these messages on its page too, so flags are added only here."""
     try:
         yield
-    except DatasetError as error:
-        hint = next((hint for end, hint in _FLAG_HINTS.items() if error.message.endswith(end)), "")
-        raise DatasetError(error.code, error.message + hint) from error
+    except IncompleteInput as error:
+        raise DatasetError(error.code, error.message + error.flags) from error
 
 
 def _may_be_manifest(path: Path) -> bool:
@@ -170,9 +163,11 @@ def _described(leaves: list[Leaf], manifest: Manifest, notices: list[Notice]) ->
 
 def _read_files(files: Files, manifest: Manifest | None, columns: Mapping[str, str]) -> Collection:
     images = [entry for entry in files.entries if not is_document(entry)]
+    if not images and find_descriptor(files):
+        message = f"{files.name} holds no images, only a list of occurrences"
+        raise IncompleteInput("no_images", message, "; download the images, and add --images DIR")
     if not images:
-        lack = _ONLY_A_LIST if find_descriptor(files) else "holds no images"
-        raise DatasetError("no_images", f"{files.name} {lack}")
+        raise DatasetError("no_images", f"{files.name} holds no images")
     own_entry = ""
     if manifest is None and (found := discover_manifest(files, columns)):
         own_entry, manifest = found

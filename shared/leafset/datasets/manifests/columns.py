@@ -14,11 +14,9 @@ from leafset.datasets.manifests.headers import (
     PICTURE_KEYS,
     headers_of,
 )
-from leafset.errors import DatasetError, OptionError
+from leafset.errors import IncompleteInput, OptionError
 from leafset.tables.columns import Header, header_key
 from leafset.tables.table import Table
-
-CHOOSE_COLUMNS = "Say which column holds the image files, or which the plants' ids"
 
 _PEOPLE = ("photographer", "observer", "credit")
 _FILE_NAME = re.compile(r"(?!\w+://).*\w\.[A-Za-z]\w{1,3}")
@@ -75,10 +73,11 @@ def find_layout(table: Table, chosen: Mapping[str, str]) -> Layout:
     }
     found = _recognise(table.header, table.sample, positions)
     if not (found["path"] or found["plant_id"]):
-        raise DatasetError(
+        raise IncompleteInput(
             "missing_column",
             f"{table.name} has no path column, and no id to match to file names; "
-            f"it has: {header}. {CHOOSE_COLUMNS}",
+            f"it has: {header}. Say which column holds the image files, or which the plants' ids",
+            flags=", as in --column path=HEADER or --column plant_id=HEADER",
         )
     consumed = {at for each in ("path", *MARK_FIELDS) for at in found[each][:1]}
     consumed |= {at for at in found["plant_id"] if header_key(distinct[at]) == "plantid"}
