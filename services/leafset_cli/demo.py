@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from leafset.files.outputs import write_output
 from leafset.imaging.drawing import SHAPES, draw_leaf
 from leafset_cli.terminal.messages import say
 
@@ -15,9 +16,9 @@ def write_demo(folder: Path) -> None:
     for shape in SHAPES:
         for leaf in range(1, _LEAVES_PER_PLANT + 1):
             name = f"drawn-{shape}-{leaf}.jpg"
-            (folder / name).write_bytes(draw_leaf(shape, leaf=leaf, size=(600, 800)).encode())
+            write_output(folder / name, draw_leaf(shape, leaf=leaf, size=(600, 800)).encode())
             rows.append(f"{name},{shape}")
-    (folder / "manifest.csv").write_text("\n".join(rows) + "\n", "utf-8")
+    write_output(folder / "manifest.csv", "".join(f"{row}\n" for row in rows).encode())
     say(
         f"Drew {len(rows) - 1} leaves in {folder}/. They are drawn, not real, and of no species: "
         "the sets show what they resemble, and some may be flagged as unfamiliar."

@@ -128,6 +128,23 @@ LicenceOption = Annotated[
         "--licence", "--license", help="CC0, CC-BY or CC-BY-NC.", rich_help_panel=_PUBLISHING
     ),
 ]
+ExactPlacesOption = Annotated[
+    bool,
+    typer.Option(
+        "--exact-places",
+        help="Publish exact places, localities and your other columns, unless they are marked.",
+        rich_help_panel=_PUBLISHING,
+    ),
+]
+SensitiveColumnOption = Annotated[
+    str | None,
+    typer.Option(
+        "--sensitive-column",
+        metavar="HEADER",
+        help="The column that marks the plants whose place is withheld.",
+        rich_help_panel=_PUBLISHING,
+    ),
+]
 
 
 def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -107,7 +107,8 @@ def test_a_batch_takes_its_rows_values_or_else_its_own_and_withholds_a_private_p
     assert (observed(first), second["observer"]) == (READ, "Ana")
     organs = [each["organ"] for plant in (first, second) for each in plant["leaves"]]
     assert (organs, first["leaves_used"]) == (["leaf", "flower", "leaf"], 1)
-    archive = zipfile.ZipFile(io.BytesIO(api.get(f"{url}/results?format=dwca").content))
+    answer = api.get(f"{url}/results?format=dwca&exact_places=true")
+    archive = zipfile.ZipFile(io.BytesIO(answer.content))
     published = b"".join(map(archive.read, archive.namelist())).decode()
     assert "43.61" in published
     assert "12.3456" not in published

@@ -111,6 +111,17 @@ def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
     about = zipfile.ZipFile(download(page, "Darwin Core Archive").path()).read("eml.xml").decode()
     for given in ("Trees of the quarry", "herbarium@example.org", "licenses/by-nc/4.0"):
         assert given in about
+
+    def occurrences():
+        return zipfile.ZipFile(download(page, "Darwin Core Archive").path()).read("occurrence.txt")
+
+    assert b"Quarry" not in occurrences()
+    page.get_by_label("Publish exact places").check()
+    expect(page.get_by_text("No plant is marked as sensitive")).to_be_visible()
+    assert b"Quarry" in occurrences()
+    page.get_by_label("Column that marks sensitive plants").select_option("locality")
+    expect(page.get_by_text("Marked as sensitive by: locality (6 plants)")).to_be_visible()
+    assert b"Quarry" not in occurrences()
     training = zipfile.ZipFile(download(page, "Training set").path())
     assert sum(name.endswith(".jpg") for name in training.namelist()) == 1
 

@@ -58,6 +58,7 @@ def _outcome(part: Part, plant: Plant, answer: PlantOutcome, synonyms: Synonyms)
         answer,
         plant_id=plant.plant_id,
         leaves=(*own, *unclaimed),
+        label=plant.species,
         columns=plant.columns,
         name_check=replace(check, label=plant.species) if check and plant.species else None,
     )

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from leafset.errors import DatasetError
+from leafset.files.outputs import write_output
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
@@ -46,13 +47,13 @@ def evaluate(
     from leafset.workflows.labels import labelled_leaves
     from leafset_cli.terminal.scores import print_evaluation
 
-    check_destinations([report], [data, model_file(model), manifest, images, synonyms, checklist])
+    inputs = [data, model_file(model), manifest, images, synonyms, checklist]
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     tags = options.organ_tags(organ)
     with open_collection(
         [data], manifest=manifest, images=images, columns=columns, labelled=True
     ) as collection:
-        check_destinations([report], collection.found_manifests)
+        check_destinations([report], [*inputs, *collection.found_manifests])
         notices = list(collection.notices)
         leaves = labelled_leaves(collection.with_organs(tags).with_defaults(), notices)
         loaded = announced_model(model, checklist, accepted)
@@ -75,6 +76,6 @@ def evaluate(
             from leafset.evaluation.report import render_report
 
             page = render_report(loaded, cases, evaluation, data.resolve().name)
-            report.write_text(page, "utf-8", "replace")
+            write_output(report, page.encode(errors="replace"))
             say(f"Wrote {report}")
     raise typer.Exit(EXIT_SOME_FAILED if evaluation.failures else 0)

@@ -45,18 +45,18 @@ def identify(
     title: options.TitleOption = None,
     contact: options.ContactOption = None,
     licence: options.LicenceOption = None,
+    exact_places: options.ExactPlacesOption = False,
+    sensitive_column: options.SensitiveColumnOption = None,
 ) -> None:
     """List the species that each plant may be."""
     from leafset.datasets.reader import open_collection
+    from leafset.exports.darwin_core.privacy import Privacy
+    from leafset.exports.eml import DatasetDescription
     from leafset.model.unknown_share import Votes
     from leafset.results.outcome import PlantOutcome
     from leafset.workflows.identification import identify_plants
-    from leafset_cli.terminal.output import (
-        choose_format,
-        describe_dataset,
-        on_screen,
-        write_outcomes,
-    )
+    from leafset_cli.terminal.output import choose_format, on_screen, write_outcomes
+    from leafset_cli.terminal.publishing import Publishing
     from leafset_cli.terminal.shares import tell_share
 
     votes: list[float] = []
@@ -67,12 +67,15 @@ def identify(
         return outcome
 
     format = choose_format(format, output)
-    dataset = describe_dataset(format, title, contact, licence)
-    check_destinations([output], [*paths, model_file(model), manifest, images, synonyms, checklist])
+    privacy = Privacy(exact_places, sensitive_column)
+    publishing = Publishing(DatasetDescription(title, contact, licence), privacy)
+    publishing.check(format)
+    inputs = [*paths, model_file(model), manifest, images, synonyms, checklist]
     tags, seen = options.organ_tags(organ), parse_observation(latitude, longitude, date, observer)
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     with open_collection(paths, manifest=manifest, images=images, columns=columns) as collection:
-        check_destinations([output], collection.found_manifests)
+        check_destinations([output], [*inputs, *collection.found_manifests])
+        privacy.check(collection.columns)
         if marks:
             collection = collection.with_marks([parse_marks(text) for text in marks])
         collection = collection.with_organs(tags).with_defaults(observation=seen)
@@ -87,7 +90,7 @@ def identify(
                 format,
                 collection.columns,
                 output,
-                dataset,
+                publishing,
                 loaded.organs.nouns[1],
             )
     tell_share(loaded.estimate_unknown_share(Votes.of(votes)), chosen.unknown_share)

@@ -49,6 +49,8 @@ def submit(
     title: options.TitleOption = None,
     contact: options.ContactOption = None,
     licence: options.LicenceOption = None,
+    exact_places: options.ExactPlacesOption = False,
+    sensitive_column: options.SensitiveColumnOption = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Send only what is missing.", rich_help_panel=_SENDING)
     ] = False,
@@ -68,6 +70,8 @@ def submit(
 ) -> None:
     """Have a running service identify a collection of any size."""
     from leafset.datasets.reader import open_collection
+    from leafset.exports.darwin_core.privacy import Privacy
+    from leafset.exports.eml import DatasetDescription
     from leafset_cli.client.checklists import find_checklist, store_checklist
     from leafset_cli.client.client import ServiceClient
     from leafset_cli.client.journal import Journal, Submission, journal_path
@@ -76,15 +80,17 @@ def submit(
     from leafset_cli.client.parts import split
     from leafset_cli.client.sending import Sending
     from leafset_cli.client.starting import begin
-    from leafset_cli.terminal.output import choose_format, describe_dataset, write_outcomes
+    from leafset_cli.terminal.output import choose_format, write_outcomes
+    from leafset_cli.terminal.publishing import Publishing
     from leafset_cli.terminal.shares import tell_share
 
     if resume and restart:
         raise OptionError("invalid_request", "give --resume or --restart, not both")
     format = choose_format(format, output)
-    dataset = describe_dataset(format, title, contact, licence)
+    privacy = Privacy(exact_places, sensitive_column)
+    publishing = Publishing(DatasetDescription(title, contact, licence), privacy)
+    publishing.check(format)
     inputs = [path, manifest, images, synonyms, checklist, Path(model) if model else None]
-    check_destinations([output], inputs)
     tags, seen = options.organ_tags(organ), parse_observation(latitude, longitude, date, observer)
     columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
     # Defaults stay unsaid, so that a service of an earlier release takes the request.
@@ -96,7 +102,8 @@ def submit(
             [path], manifest=manifest, images=images, columns=columns, limits=_LIMITS
         ) as collection,
     ):
-        check_destinations([output], collection.found_manifests)
+        check_destinations([output], [*inputs, *collection.found_manifests])
+        privacy.check(collection.columns)
         collection = collection.with_organs(tags).with_defaults(observation=seen)
         listed = find_checklist(client, checklist) if checklist else None
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
@@ -144,7 +151,7 @@ def submit(
                 for outcome in merge(part, answered, accepted)
             )
             word = "leaves" if described.get("organs", ["leaf"]) == ["leaf"] else "photos"
-            code = write_outcomes(outcomes, format, collection.columns, output, dataset, word)
+            code = write_outcomes(outcomes, format, collection.columns, output, publishing, word)
         replace(journal, finished=True).save(journal_file)
     tell_share(pooled_share(batches.values()), chosen.unknown_share)
     raise typer.Exit(code)

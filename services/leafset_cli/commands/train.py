@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from leafset.errors import OptionError
+from leafset.files.outputs import write_output
 from leafset.observations.observation import ORGANS, parse_organ
 from leafset.options import Background, RecipeName
 from leafset.wording import counted
@@ -104,7 +105,7 @@ def train(
 ) -> None:
     """Make a model from labelled images, or add them to one."""
     from leafset.datasets.reader import open_collection
-    from leafset.model.file import STARTERS, load_model, save_model, starter_path
+    from leafset.model.file import load_model, save_model
     from leafset.workflows.plan import TrainingOptions, plan_training
     from leafset.workflows.training import run_training
     from leafset_cli.terminal.scores import print_evaluation
@@ -129,21 +130,17 @@ def train(
         trust_ids=trust_ids,
         encoder=encoder,
     )
-    outputs = [output, audit, audit and _plants_file(audit)]
+    audits = [audit, audit and _plants_file(audit)]
     base_file = model_file(base)
-    # The starters' files are part of the package, and are never replaced.
-    shipped = [starter_path(name).resolve() for name in STARTERS]
-    in_place = base_file and output.resolve() == base_file.resolve() not in shipped
+    in_place = base_file and output.resolve() == base_file.resolve()
     own = chosen.spec.own_encoder
     weights = [Path(own.folder, file.name) for file in own.files] if own else []
-    check_destinations(
-        outputs, [*data, *weights, manifest, images, synonyms, None if in_place else base_file]
-    )
+    inputs = [*data, *weights, manifest, images, synonyms, None if in_place else base_file]
     columns = options.column_mapping(column)
     with open_collection(
         data, manifest=manifest, images=images, columns=columns, labelled=True, extending=bool(base)
     ) as collection:
-        check_destinations(outputs, collection.found_manifests)
+        check_destinations(audits, [*inputs, *collection.found_manifests], model=output)
         plan = plan_training(collection, chosen)
         if in_place:
             _check_in_place(plan)
@@ -175,10 +172,10 @@ def _write_audit(training: "Training", path: Path) -> None:
 
     leaves, plants = training.audit, training.plant_audit
     if plants_file := _plants_file(path):
-        path.write_bytes(b"".join(audit_chunks(leaves)))
-        plants_file.write_bytes(b"".join(audit_chunks(plants)))
+        write_output(path, b"".join(audit_chunks(leaves)))
+        write_output(plants_file, b"".join(audit_chunks(plants)))
     else:
-        path.write_bytes(b"".join(audit_workbook(leaves, plants)))
+        write_output(path, b"".join(audit_workbook(leaves, plants)))
     for file, rows, unit in ((path, leaves, "label"), (plants_file or path, plants, "whole plant")):
         doubted = sum(row.name_check == "outside_set" for row in rows)
         say(f"Wrote {file}, with {counted(doubted, unit)} outside the set.")

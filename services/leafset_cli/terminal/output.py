@@ -3,16 +3,18 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
+from io import TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 from leafset.errors import OptionError
-from leafset.exports.eml import NO_DESCRIPTION, DatasetDescription
+from leafset.exports.darwin_core.privacy import Withholding
 from leafset.exports.formats import SUFFIXES, export
+from leafset.files.outputs import writing_output
 from leafset.results.outcome import PlantOutcome
 from leafset.results.result import Notice
 from leafset.wording import counted, listed
@@ -25,6 +27,7 @@ from leafset_cli.terminal.messages import (
     tell_failures,
     tell_notices,
 )
+from leafset_cli.terminal.publishing import Publishing
 from leafset_cli.terminal.table import table_blocks
 
 _OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
@@ -49,23 +52,12 @@ def choose_format(format: OutputFormat | None, output: Path | None) -> OutputFor
     return format
 
 
-def describe_dataset(
-    format: OutputFormat, title: str | None, contact: str | None, licence: str | None
-) -> DatasetDescription:
-    dataset = DatasetDescription(title, contact, licence)
-    if format != "dwca" and dataset != NO_DESCRIPTION:
-        raise OptionError(
-            "invalid_format", "--title, --contact and --licence are for --format dwca only"
-        )
-    return dataset
-
-
 def write_outcomes(
     outcomes: Iterable[PlantOutcome],
     format: OutputFormat,
-    columns: Sequence[str] = (),
-    output: Path | None = None,
-    dataset: DatasetDescription = NO_DESCRIPTION,
+    columns: Sequence[str],
+    output: Path | None,
+    publishing: Publishing,
     images: str = "leaves",
 ) -> int:
     """Failures are also told on standard error, unless the screen already shows them.
@@ -76,16 +68,17 @@ def write_outcomes(
     remaining = tally.count(outcomes)
     # A job that cannot start must fail before a header is written or an older file is replaced.
     outcomes = chain(list(islice(remaining, 1)), remaining)
+    withholding = Withholding()
+    if format == "dwca":
+        outcomes = withholding.counting(outcomes, columns, publishing.privacy)
     if format == "table":
-        with output.open("w", encoding="utf-8") if output else nullcontext() as text:
-            # On one screen with the progress bar, lines must pass through its console.
-            shared = on_screen(output) and messages.is_terminal
-            console = messages if shared else Console(file=text)
-            for block in table_blocks(outcomes, images):
-                console.print(block, soft_wrap=True)
+        _print_table(table_blocks(outcomes, images), output)
     else:
-        with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
-            for chunk in export(format, outcomes, columns, dataset):
+        chunks = export(format, outcomes, columns, publishing.dataset, publishing.privacy)
+        # A workbook comes at the job's end, and someone may work in the older one until then.
+        first = next(chunks, b"")
+        with writing_output(output) if output else nullcontext(sys.stdout.buffer) as file:
+            for chunk in chain([first], chunks):
                 file.write(chunk)
                 file.flush()
     if tally.identified + tally.failed > 1:
@@ -97,12 +90,23 @@ def write_outcomes(
         species = [f"{name} ({count:,})" for name, count in tally.unlisted.most_common()]
         say(f"Not on the checklist, but much like some plants: {listed(species, 20)}.", "yellow")
     _tell_labels(tally)
-    if format == "dwca" and dataset.missing:
-        flags = ", ".join(f"--{name}" for name in dataset.missing)
-        say(f"To publish this archive, GBIF also needs: {flags}.", "dim")
+    if format == "dwca":
+        publishing.tell(withholding)
     if not tally.identified:
         return EXIT_NOTHING_DONE
     return EXIT_SOME_FAILED if tally.any_failure else 0
+
+
+def _print_table(blocks: Iterable[RenderableType], output: Path | None) -> None:
+    with ExitStack() as stack:
+        if output:
+            file = stack.enter_context(writing_output(output))
+            console = Console(file=stack.enter_context(TextIOWrapper(file, "utf-8")))
+        else:
+            # On one screen with the progress bar, lines must pass through its console.
+            console = messages if on_screen(output) and messages.is_terminal else Console()
+        for block in blocks:
+            console.print(block, soft_wrap=True)
 
 
 @dataclass

@@ -4,7 +4,6 @@ import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import StreamingResponse
 from pydantic import ConfigDict, Field
 
 from leafset.exports.formats import ExportFormat
@@ -14,7 +13,7 @@ from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.http.reading import ListOptionChanges, OptionChanges
 from leafset_gateway.http.uploads import multipart_body, receive_form
-from leafset_gateway.identifications.exporting import FILE_RESPONSES, Dataset, download
+from leafset_gateway.identifications.exporting import FILE_RESPONSES, Publishing, download
 from leafset_gateway.identifications.forms import MODEL_HELP, IdempotencyKey, RecordId, chosen_model
 from leafset_gateway.identifications.observations import organ_of
 from leafset_gateway.identifications.patches import ChecklistChange
@@ -98,9 +97,9 @@ def get_results(
     gateway: GatewayContext,
     caller: ClientCaller,
     changes: OptionChanges,
-    dataset: Dataset,
+    publishing: Publishing,
     format: ExportFormat = "jsonl",
-) -> StreamingResponse:
+) -> Response:
     """The plants that have finished so far, in the manifest's order."""
     batch = find_batch(gateway.deployment, caller.client_id, id)
     if checklist := changes.get("checklist"):
@@ -114,7 +113,7 @@ def get_results(
         name=f"batch-{batch.id}",
         format=format,
         columns=batch.columns,
-        dataset=dataset,
+        publishing=publishing,
     )
 
 

@@ -1,11 +1,15 @@
 """Plants as a file to download, in any of the export formats."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, Query
-from fastapi.responses import StreamingResponse
+from fastapi.responses import JSONResponse, Response, StreamingResponse
 
+from leafset.errors import OptionError
+from leafset.exports.darwin_core.privacy import Privacy, Withholding
 from leafset.exports.eml import DatasetDescription
 from leafset.exports.formats import MEDIA_TYPES, SUFFIXES, ExportFormat, export
 from leafset.serialising import Json
@@ -25,17 +29,36 @@ FILE_RESPONSES: dict[int | str, dict[str, Any]] = {
 _BLOCK_BYTES = 64 * 1024
 
 
-async def _dataset(
-    title: Annotated[Text | None, Query(description="For `dwca`: the data set's.")] = None,
-    contact: Annotated[Text | None, Query(description="For `dwca`: `Name <address>`.")] = None,
-    licence: Annotated[
-        Text | None, Query(description="For `dwca`: CC0, CC-BY or CC-BY-NC.")
+@dataclass(frozen=True)
+class _Publishing:
+    dataset: DatasetDescription
+    privacy: Privacy
+    dry_run: bool
+
+
+def _for_archives(meaning: str) -> Any:
+    return Query(description=f"For `dwca`: {meaning}")
+
+
+async def _publishing(
+    title: Annotated[Text | None, _for_archives("the data set's.")] = None,
+    contact: Annotated[Text | None, _for_archives("`Name <address>`.")] = None,
+    licence: Annotated[Text | None, _for_archives("CC0, CC-BY or CC-BY-NC.")] = None,
+    exact_places: Annotated[
+        bool, _for_archives("publish exact places and your other columns, unless they are marked.")
+    ] = False,
+    sensitive_column: Annotated[
+        Text | None, _for_archives("a header of yours that marks the places to withhold.")
     ] = None,
-) -> DatasetDescription:
-    return DatasetDescription(title or None, contact or None, licence or None)
+    dry_run: Annotated[
+        bool, _for_archives("in place of the archive, JSON that counts what it would withhold.")
+    ] = False,
+) -> _Publishing:
+    dataset = DatasetDescription(title or None, contact or None, licence or None)
+    return _Publishing(dataset, Privacy(exact_places, sensitive_column or None), dry_run)
 
 
-Dataset = Annotated[DatasetDescription, Depends(_dataset)]
+Publishing = Annotated[_Publishing, Depends(_publishing)]
 
 
 def download(
@@ -46,15 +69,25 @@ def download(
     name: str,
     format: ExportFormat,
     columns: Sequence[str],
-    dataset: DatasetDescription,
-) -> StreamingResponse:
+    publishing: _Publishing,
+) -> Response:
     """`changes` to the plants' options cut their sets again. `columns` are the user's own."""
+    privacy = publishing.privacy
+    if format != "dwca" and (publishing.dry_run or privacy.sensitive_column):
+        raise OptionError(
+            "invalid_format", f"only format=dwca withholds places; {format} keeps every column"
+        )
+    privacy.check(columns)
     reading = Reading(deployment, selection.client_id, changes)
     outcomes = (
         reading.of(plant).outcome() for plant in read_plants(deployment.database, selection)
     )
+    if publishing.dry_run:
+        withholding = Withholding()
+        deque(withholding.counting(outcomes, columns, privacy), maxlen=0)
+        return JSONResponse(vars(withholding))
     return StreamingResponse(
-        _in_blocks(export(format, outcomes, columns, dataset)),
+        _in_blocks(export(format, outcomes, columns, publishing.dataset, privacy)),
         media_type=MEDIA_TYPES[format],
         headers={"Content-Disposition": f'attachment; filename="{name}{SUFFIXES[format]}"'},
     )

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Depends, Query, Response
 
 from leafset.exports.formats import ExportFormat
 from leafset_gateway.audits.views import hide_answer
@@ -12,7 +11,7 @@ from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.http.reading import ListOptionChanges
-from leafset_gateway.identifications.exporting import FILE_RESPONSES, Dataset, download
+from leafset_gateway.identifications.exporting import FILE_RESPONSES, Publishing, download
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise
 from leafset_platform.plants.listing import (
     Filters,
@@ -37,13 +36,13 @@ def list_identifications(
     caller: ClientCaller,
     filters: Annotated[Filters, Depends()],
     changes: ListOptionChanges,
-    dataset: Dataset,
+    publishing: Publishing,
     order: Order = "newest",
     format: Literal["json", ExportFormat] = "json",
     cursor: Cursor = None,
     limit: Limit = DEFAULT_LIMIT,
     blind: Annotated[bool, Query(description=_BLIND_HELP)] = False,
-) -> Page[IdentificationSummary] | StreamingResponse:
+) -> Page[IdentificationSummary] | Response:
     """List identifications. Any other `format` exports all that match, with no paging.
 
     `q` finds words in ids, file names, labels, species, your own columns and metadata.
@@ -62,7 +61,7 @@ def list_identifications(
             name="identifications",
             format=format,
             columns=columns,
-            dataset=dataset,
+            publishing=publishing,
         )
     found, next_cursor = read_page(deployment.database, selection, cursor, limit)
     reading = Reading(deployment, caller.client_id, changes)

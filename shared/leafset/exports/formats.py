@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from leafset.exports.darwin_core.archive import dwca_chunks
+from leafset.exports.darwin_core.privacy import DEFAULT_PRIVACY, Privacy
 from leafset.exports.eml import NO_DESCRIPTION, DatasetDescription
 from leafset.exports.spreadsheet import csv_chunks
 from leafset.results.outcome import PlantOutcome
@@ -32,6 +33,7 @@ def export(
     outcomes: Iterable[PlantOutcome],
     columns: Sequence[str] = (),
     dataset: DatasetDescription = NO_DESCRIPTION,
+    privacy: Privacy = DEFAULT_PRIVACY,
 ) -> Iterator[bytes]:
     """Stream a file in one pass over `outcomes`. `columns` are the headers that pass through."""
     if format == "jsonl":
@@ -41,7 +43,7 @@ def export(
 
         return xlsx_chunks(outcomes, columns)
     if format == "dwca":
-        return dwca_chunks(outcomes, columns, dataset)
+        return dwca_chunks(outcomes, columns, dataset, privacy)
     return csv_chunks(outcomes, columns)
 
 

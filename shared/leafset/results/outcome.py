@@ -88,6 +88,8 @@ class PlantOutcome:
     margins: Margins | None = field(default=None, compare=False)
     """For cutting it again without its evidence. They are not exported."""
     observation: Observation = NO_OBSERVATION
+    label: str | None = field(default=None, compare=False)
+    """The name that the plant came with. Without a result, there is no `name_check` to hold it."""
 
     @property
     def paths(self) -> list[str]:
@@ -110,7 +112,7 @@ class PlantOutcome:
 
     def to_dict(self) -> Json:
         """One line of JSON Lines, with the result's fields among the plant's own."""
-        fields = to_json(self, exclude={"margins"})
+        fields = to_json(self, exclude={"margins", "label"})
         fields |= {name: v for name, v in fields.pop("observation").items() if v is not None}
         head = {"plant_id": fields.pop("plant_id"), "paths": self.paths}
         result, leaves = fields.pop("result") or {}, fields.pop("leaves")

@@ -33,4 +33,4 @@ def identify_plants(
         outcome = conclude_plant(
             model, weighed, options, plant.species, warnings, synonyms, plant.observation
         )
-        yield replace(outcome, plant_id=plant.plant_id, columns=plant.columns)
+        yield replace(outcome, plant_id=plant.plant_id, label=plant.species, columns=plant.columns)

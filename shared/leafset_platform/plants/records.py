@@ -218,6 +218,7 @@ class PlantRecord:
             name_check=self.name_check,
             margins=self.margins,
             observation=self.observation,
+            label=self.label,
             columns=self.passthrough or {},
             determination=Determination(
                 self.determined_species,

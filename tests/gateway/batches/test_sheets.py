@@ -85,3 +85,32 @@ def test_results_come_as_a_workbook_and_as_a_described_archive(api):
     assert all(text in eml for text in ("Oaks &amp; olives", "leaves@example.org", "publicdomain"))
     refused = api.get(f"{url}/results", params={"format": "dwca", "licence": "mine"})
     assert_problem(refused, 422, "invalid_licence")
+
+
+def test_an_archive_withholds_places_and_keeps_the_names_of_failed_plants(api):
+    sheet = (
+        "path,Art,lat,lon,Rote Liste\n"
+        "a.jpg,Olea europaea,43.61234,3.1,\nb.jpg,Orchis militaris,12.34567,3.2,stark\n"
+    )
+    entries, columns = {"a.jpg": b"text", "b.jpg": b"torn"}, json.dumps({"species": "Art"})
+    finished(api, url := submit_batch(api, entries, sheet, columns=columns))
+    chosen = {"exact_places": True, "sensitive_column": "Rote Liste"}
+    for route in (f"{url}/results", IDENTIFICATIONS):
+
+        def ask(route=route, **query):
+            return api.get(route, params={"format": "dwca", **query})
+
+        usual, exact = (
+            zipfile.ZipFile(io.BytesIO(answer.content)).read("occurrence.txt").decode()
+            for answer in (ask(), ask(**chosen))
+        )
+        assert "\tOrchis militaris\tspecies\t" in usual and "Plantae" not in usual
+        assert "\t43.6\t" in usual and "43.61234" not in usual
+        assert "43.61234" in exact and "12.34567" not in exact
+        assert ask(dry_run=True, **chosen).json() == {
+            "places": {"exact": 1, "generalised": 0, "withheld": 1, "unknown": 0},
+            "flag_columns": {"Rote Liste": 1},
+            "withheld_columns": {"lat": 1, "lon": 1},
+        }
+        assert_problem(ask(sensitive_column="Rot"), 422, "invalid_column")
+        assert_problem(ask(format="csv", **chosen), 422, "invalid_format")

@@ -12,6 +12,7 @@ import pytest
 from dwca.read import DwCAReader
 
 from leafset.errors import OptionError
+from leafset.exports.darwin_core.privacy import Privacy
 from leafset.exports.eml import DatasetDescription
 from leafset.exports.formats import export
 from leafset.observations.marks import Landmarks
@@ -47,10 +48,11 @@ FAILED = PlantOutcome(
     "=1+1", (LeafOutcome("@c.jpg"),), error=Notice("missing_file", "gone"), id="i"
 )
 COLUMNS = ["Locality", "status", "longitude"]
+EXACT = Privacy(exact_places=True)
 
 
-def exported(format, outcomes, columns=COLUMNS):
-    return b"".join(export(format, iter(outcomes), columns))
+def exported(format, outcomes, columns=COLUMNS, privacy=EXACT):
+    return b"".join(export(format, iter(outcomes), columns, privacy=privacy))
 
 
 def csv_rows(outcomes, columns=COLUMNS):
@@ -58,8 +60,8 @@ def csv_rows(outcomes, columns=COLUMNS):
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
-def occurrences(tmp_path, outcomes, columns=COLUMNS):
-    (tmp_path / "dwca.zip").write_bytes(exported("dwca", outcomes, columns))
+def occurrences(tmp_path, outcomes, columns=COLUMNS, privacy=EXACT):
+    (tmp_path / "dwca.zip").write_bytes(exported("dwca", outcomes, columns, privacy))
     with DwCAReader(str(tmp_path / "dwca.zip")) as archive:
         assert archive.descriptor.extensions_type == [DWC + "Identification"]
         assert archive.metadata is not None
@@ -133,10 +135,10 @@ def test_exports_stream(format):
     assert next(numbers) < 20_000
 
 
-def one_occurrence(tmp_path, columns, **changes):
+def one_occurrence(tmp_path, columns, privacy=EXACT, **changes):
     """Its filled terms, and those of its identifications."""
     plant = replace(OAK, columns=columns, **{"name_check": None} | changes)
-    ((occurrence, history),) = occurrences(tmp_path, [plant], list(columns))
+    ((occurrence, history),) = occurrences(tmp_path, [plant], list(columns), privacy)
     return [
         {t.rpartition("/")[2]: v for t, v in row.items() if v} for row in (occurrence, *history)
     ]
@@ -204,7 +206,6 @@ def test_every_darwin_core_column_keeps_its_term(tmp_path):
     ("columns", "result", "name"),
     [
         ({}, None, "Plantae"),
-        ({"Genus": "Olea", "Species": "europaea"}, None, "Olea europaea"),
         ({"scientificName": "", "identifiedBy": "A. Roux"}, RESULT, "Quercus"),
         ({"scientificName": "Indet."}, RESULT, "Quercus"),
     ],

@@ -8,6 +8,7 @@ from typing import IO
 from zipstream import ZIP_DEFLATED, ZipStream
 
 from leafset.exports.darwin_core.occurrences import Occurrences
+from leafset.exports.darwin_core.privacy import Privacy
 from leafset.exports.darwin_core.terms import DWC, term_uri
 from leafset.exports.eml import DatasetDescription
 from leafset.results.outcome import PlantOutcome
@@ -16,10 +17,13 @@ _SPOOL_BYTES = 1 << 20
 
 
 def dwca_chunks(
-    outcomes: Iterable[PlantOutcome], columns: Sequence[str], dataset: DatasetDescription
+    outcomes: Iterable[PlantOutcome],
+    columns: Sequence[str],
+    dataset: DatasetDescription,
+    privacy: Privacy,
 ) -> Iterator[bytes]:
     """Columns that are Darwin Core terms keep their term; others go to `dynamicProperties`."""
-    occurrences = Occurrences(columns)
+    occurrences = Occurrences(columns, privacy)
     core, extension = occurrences.core_terms, occurrences.extension_terms
 
     def core_lines(spool: IO[bytes]) -> Iterator[bytes]:

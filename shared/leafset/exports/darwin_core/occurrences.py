@@ -10,7 +10,7 @@ from leafset.datasets.manifests.rows import ManifestRow
 from leafset.exports.columns import part_species
 from leafset.exports.darwin_core import identifications, observations
 from leafset.exports.darwin_core.identifications import ANY_PLANT, Record, by_machine, by_person
-from leafset.exports.darwin_core.privacy import may_add_place, publishable, terms_about_privacy
+from leafset.exports.darwin_core.privacy import PRIVACY_TERMS, Privacy
 from leafset.exports.darwin_core.terms import IDENTIFICATION_TERMS, TAXON_TERMS, headers_by_term
 from leafset.names.parsing import parse_name
 from leafset.results.outcome import PlantOutcome
@@ -22,20 +22,21 @@ _NAME_TERMS = {*IDENTIFICATION_TERMS, *TAXON_TERMS} - {"typeStatus", "kingdom", 
 class Occurrences:
     """For plants that have the user's `columns`."""
 
-    def __init__(self, columns: Sequence[str]) -> None:
+    def __init__(self, columns: Sequence[str], privacy: Privacy) -> None:
+        self._privacy = privacy
         self._headers = headers_by_term(columns)
         self._name_layout = name_layout(columns)
         own = ("occurrenceID", "basisOfRecord", "associatedMedia", *identifications.TERMS)
-        last = (*terms_about_privacy(columns), "previousIdentifications", "dynamicProperties")
+        last = (*PRIVACY_TERMS, "previousIdentifications", "dynamicProperties")
         self.core_terms = [*dict.fromkeys([*own, *self._headers, *last, *observations.TERMS])]
         former = (term for term in self._headers if term in _NAME_TERMS)
         self.extension_terms = [*dict.fromkeys([*identifications.TERMS, *former])]
 
     def describe(self, outcome: PlantOutcome) -> tuple[Record, list[Record]]:
         """The occurrence, and its identifications from the oldest to the newest."""
-        users, others = publishable(outcome.columns, self._headers)
-        with_place = may_add_place(outcome.columns, users)
-        users |= observations.terms(outcome.observation, self._row(outcome), users, with_place)
+        disclosure = self._privacy.disclose(outcome, self._headers)
+        users, others = disclosure.terms, disclosure.columns
+        users |= observations.terms(outcome.observation, self._row(outcome), users)
         given = self._given(outcome, {t: users.pop(t) for t in list(users) if t in _NAME_TERMS})
         machine = by_machine(outcome.result) if outcome.result else {}
         person = by_person(outcome.determination) if outcome.determination else {}
@@ -63,7 +64,7 @@ class Occurrences:
 
     def _given(self, outcome: PlantOutcome, terms: Record) -> Record:
         """The identification that the plant came with. The user's own terms stay as they are."""
-        label = outcome.name_check.label if outcome.name_check else self._row(outcome).label
+        label = outcome.name_check.label if outcome.name_check else outcome.label
         written = terms.pop("scientificName", None) or label
         if not written:
             return terms

@@ -1,141 +1,186 @@
-"""What an archive may not say of where a plant grows."""
+"""What an archive says of where a plant grows, and what it withholds."""
 
-import json
-import re
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
 
-from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.errors import OptionError
-from leafset.observations.coordinates import read_degrees
+from leafset.exports.columns import exact
+from leafset.exports.darwin_core.identifications import Record
+from leafset.exports.darwin_core.sensitivity import read_sensitivity, without_private_keys
+from leafset.exports.darwin_core.terms import PLACELESS_TERMS, headers_by_term
+from leafset.observations.observation import (
+    NO_OBSERVATION,
+    Observation,
+    parse_observation,
+    read_uncertainty,
+)
+from leafset.results.outcome import PlantOutcome
 from leafset.tables.columns import header_key
+from leafset.wording import listed
 
-_PRIVATE = re.compile(
-    r"privat|privée|^sensitive|secret(?!ar|or|ion)|confidential|nonpublic|not(for)?publi"
-    r"|un(obscured|blurred|fuzzed|generali[sz]ed)"
-)
-# These make a column private only if it holds a place.
-_UNDISGUISED = (
-    "true|exact|precise|real|actual|hidden|priv|sensitive|restricted|internal|withheld|protected"
-    "|unpublished"
-)
-_COORDINATE = (
-    r"lat|lon|long|lng|\w*latitude|\w*longitude|latlon\w*|coords?|coordinates?|gps|utm"
-    r"|mgrs|easting|northing|grid|gridref\w*|geojson|geom|geometry|wkt|x|y"
-)
-_PLACE = rf"{_COORDINATE}|location|locality|place|position|address"
-# A yes in one of these makes the row's plain place a secret. The first two are Symbiota's.
-_SECRECY_FLAG = re.compile(
-    r"(locality|record)security|(is)?(private|sensitive|confidential)(record|species|taxon)?"
-)
-_YES = {"true", "t", "1", "yes", "y", "x"}
-_POINT = ("decimalLatitude", "decimalLongitude")
-_VERBATIM_POINT = {"verbatimLatitude", "verbatimLongitude", "verbatimCoordinates", "footprintWKT"}
-_PLACE_TERMS = _VERBATIM_POINT | {
-    *("decimalLatitude", "decimalLongitude", "coordinateUncertaintyInMeters"),
-    *("locality", "verbatimLocality", "locationRemarks", "georeferenceRemarks", "verbatimLabel"),
-}
+Precision = Literal["exact", "generalised", "withheld", "unknown"]
+
+_POINT = ("decimalLatitude", "decimalLongitude", "coordinateUncertaintyInMeters")
+PRIVACY_TERMS = (*_POINT, "informationWithheld", "dataGeneralizations")
+
+_DECIMALS = 1
+# Half the diagonal of a cell of 0.1 degrees at the equator, where cells are largest.
+_ROUNDING_METRES = 7_900
+# iNaturalist gives the diagonal of a cell of 0.2 degrees, and rounding stays inside that cell.
+_OBSCURING_METRES = 22_000
+_ROUNDED = "Coordinates are rounded to 0.1 degrees."
+_OBSCURED = "Coordinates were obscured at their source."
 
 
-def terms_about_privacy(columns: Sequence[str]) -> list[str]:
-    """The terms that `publishable` may add."""
-    keys = set(map(header_key, columns))
-    hides = any(key.endswith(("geoprivacy", "obscured", "security")) for key in keys)
-    hides = hides or any(map(_is_private, columns))
-    is_measured = any(key.endswith("positionalaccuracy") for key in keys)
-    return ["coordinateUncertaintyInMeters"] * is_measured + ["informationWithheld"] * hides
+@dataclass(frozen=True)
+class Disclosure:
+    """What may be published of one plant."""
+
+    precision: Precision
+    terms: Record
+    columns: dict[str, str]
+    """Those that are no term, by header."""
+    withheld: list[str]
+    """The headers of the cells that are left out."""
+    flags: Mapping[str, str]
 
 
-def publishable(
-    columns: Mapping[str, str], headers: Mapping[str, str]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """A plant's values by term, and its other values by header, without what is private.
+@dataclass(frozen=True)
+class Privacy:
+    """No list of headers can tell every secret place, so exact ones have to be asked for."""
 
-    iNaturalist's exports hold the true place of a rare plant beside the obscured one.
-    """
-    filled = {header: value for header, value in columns.items() if value}
-    by_key = {header_key(header): value for header, value in filled.items()}
-    terms = {term: filled[header] for term, header in headers.items() if header in filled}
-    private = set(filter(_is_private, filled))
-    coordinates = (filled[header] for header in private if _mentions(header, _COORDINATE))
-    true_point = {value for value in coordinates if re.search(r"\d", value)}
-    privacy = _answers(by_key, re.compile(r"(taxon)?geoprivacy"))
-    is_secret = bool(
-        "private" in privacy
-        or _YES & _answers(by_key, _SECRECY_FLAG)
-        or (
-            true_point
-            and {*map(_degrees, true_point)} & {_degrees(terms.get(x, "")) for x in _POINT}
-        )
+    exact_places: bool = False
+    sensitive_column: str | None = None
+    """Marks the plants whose place is a secret, besides the columns that are recognised."""
+
+    def check(self, columns: Sequence[str]) -> None:
+        """Raises OptionError, since a misspelt header would withhold nothing."""
+        chosen = self.sensitive_column
+        if chosen and header_key(chosen) not in map(header_key, columns):
+            raise OptionError(
+                "invalid_column",
+                f"there is no column {chosen!r} to mark sensitive places; the plants have: "
+                f"{listed(columns, 30) if columns else 'no columns of their own'}",
+            )
+
+    def disclose(self, outcome: PlantOutcome, headers: Mapping[str, str]) -> Disclosure:
+        """`headers` are those of the user's columns that are terms, by term."""
+        filled = {header: value for header, value in outcome.columns.items() if value}
+        written = {term: filled[header] for term, header in headers.items() if header in filled}
+        point = written.get(_POINT[0], ""), written.get(_POINT[1], "")
+        marked = read_sensitivity(filled, point, self.sensitive_column)
+        public = {header: value for header, value in filled.items() if header not in marked.private}
+        terms = {term: value for term, value in written.items() if headers[term] in public}
+        trusted = not (marked.is_obscured or marked.holds_numbers) and outcome.observation.place
+        place = outcome.observation if trusted else _as_written(terms, public, marked.is_obscured)
+
+        is_open = self.exact_places and not (marked.is_secret or marked.is_obscured)
+        others = {**marked.cleared, **marked.flags}
+        precision: Precision = "unknown"
+        if is_open:
+            precision = "exact" if place.place else "unknown"
+            others |= {x: value for x, value in public.items() if x not in headers.values()}
+            terms |= _point_terms(place, terms)
+            if "dynamicProperties" in terms:
+                terms["dynamicProperties"] = without_private_keys(terms["dynamicProperties"])
+        else:
+            terms = {term: value for term, value in terms.items() if term in PLACELESS_TERMS}
+            if marked.is_secret:
+                precision = "withheld"
+            elif place.place:
+                precision = "generalised"
+                terms |= self._generalised(place, marked.is_obscured, terms)
+
+        published = {*others, *(header for term, header in headers.items() if term in terms)}
+        seen = outcome.observation
+        told = {outcome.plant_id, outcome.label, seen.date, seen.observer}
+        withheld = [x for x, value in filled.items() if x not in published and value not in told]
+        if not is_open and (notes := " ".join(_notes(precision, marked.flags, withheld))):
+            terms |= _appended(terms, "informationWithheld", notes)
+        return Disclosure(precision, terms, others, withheld, marked.flags)
+
+    def _generalised(self, place: Observation, is_obscured: bool, terms: Record) -> Record:
+        if self.exact_places or not place.place:
+            return _point_terms(place, {}) | _appended(terms, "dataGeneralizations", _OBSCURED)
+        latitude, longitude = (round(degrees, _DECIMALS) + 0.0 for degrees in place.place)
+        metres = place.uncertainty
+        # How far the source moved an obscured point is known only if it says so.
+        if not is_obscured or (metres and metres < _OBSCURING_METRES):
+            metres = math.ceil(metres or 0) + _ROUNDING_METRES
+        rounded = Observation(latitude, longitude, uncertainty=metres)
+        note = f"{_OBSCURED} {_ROUNDED}" if is_obscured else _ROUNDED
+        return _point_terms(rounded, {}) | _appended(terms, "dataGeneralizations", note)
+
+
+DEFAULT_PRIVACY = Privacy()
+
+
+@dataclass
+class Withholding:
+    """What an archive withholds. Every number counts plants."""
+
+    places: dict[Precision, int] = field(
+        default_factory=lambda: {"exact": 0, "generalised": 0, "withheld": 0, "unknown": 0}
     )
-    is_obscured = is_secret or bool(
-        true_point
-        or "obscured" in privacy
-        or _YES & _answers(by_key, re.compile("coordinatesobscured"))
-    )
+    flag_columns: Counter[str] = field(default_factory=Counter)
+    withheld_columns: Counter[str] = field(default_factory=Counter)
+
+    def counting(
+        self, outcomes: Iterable[PlantOutcome], columns: Sequence[str], privacy: Privacy
+    ) -> Iterator[PlantOutcome]:
+        headers = headers_by_term(columns)
+        for outcome in outcomes:
+            disclosure = privacy.disclose(outcome, headers)
+            self.places[disclosure.precision] += 1
+            self.flag_columns.update(disclosure.flags.keys())
+            self.withheld_columns.update(disclosure.withheld)
+            yield outcome
+
+
+def _as_written(terms: Record, public: Mapping[str, str], is_obscured: bool) -> Observation:
+    """The place in the user's own terms, which a private column cannot have given."""
+    by_key = {header_key(header): value for header, value in public.items()}
     # The accuracy of the true point would make the obscured one look exact.
-    accuracy = by_key.get("publicpositionalaccuracy")
-    if accuracy := accuracy or (None if is_obscured else by_key.get("positionalaccuracy")):
-        terms.setdefault("coordinateUncertaintyInMeters", accuracy)
-    if is_obscured:
-        # Only the main point is known to be blurred, so any second one is left out.
-        withheld, words = (_PLACE_TERMS, _PLACE) if is_secret else (_VERBATIM_POINT, _COORDINATE)
-        terms = {term: value for term, value in terms.items() if term not in withheld}
-        terms.setdefault("informationWithheld", "The exact coordinates are withheld.")
-        private |= {
-            header
-            for header in filled
-            if header_key(header) == "positionalaccuracy"
-            or (_mentions(header, words) and header_key(header) != "coordinatesobscured")
-        }
-    if "dynamicProperties" in terms:
-        terms["dynamicProperties"] = _public_properties(terms["dynamicProperties"])
-    used = private.union(headers.values())
-    return terms, {header: value for header, value in filled.items() if header not in used}
-
-
-def may_add_place(columns: Mapping[str, str], published: Mapping[str, str]) -> bool:
-    """Whether the place that was read may be given. It may have come from a private column."""
-    hidden = (value for header, value in columns.items() if value and _is_private(header))
-    return "informationWithheld" not in published and not any(re.search(r"\d", x) for x in hidden)
-
-
-def _degrees(text: str) -> float | str:
-    """So that two spellings of one coordinate are equal."""
+    own = None if is_obscured else by_key.get("positionalaccuracy")
+    accuracy = terms.get(_POINT[2]) or by_key.get("publicpositionalaccuracy") or own
+    metres = None
+    with suppress(OptionError):
+        metres = read_uncertainty(accuracy)
     try:
-        return round(abs(read_degrees(text.strip("NSns "), "longitude")), 7)
+        return parse_observation(terms.get(_POINT[0]), terms.get(_POINT[1]), uncertainty=metres)
     except OptionError:
-        return text
+        return NO_OBSERVATION
 
 
-@lru_cache(maxsize=1024)
-def _is_private(header: str) -> bool:
-    key = header_key(header)
-    return bool(
-        _PRIVATE.search(key)
-        or (_mentions(header, _UNDISGUISED) and _mentions(header, _PLACE))
-        or re.fullmatch(rf"({_UNDISGUISED})({_PLACE})|({_PLACE})({_UNDISGUISED})", key)
-    )
+def _point_terms(place: Observation, written: Record) -> Record:
+    """As plain numbers. One that was written so stays as it was."""
+    numbers = (place.latitude, place.longitude, place.uncertainty)
+    return {
+        term: f"{exact(number):f}"
+        for term, number in zip(_POINT, numbers, strict=True)
+        if number is not None and not _says(written.get(term, ""), number)
+    }
 
 
-@lru_cache(maxsize=4096)
-def _mentions(header: str, words: str) -> bool:
-    parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header)
-    return any(re.fullmatch(words, part.lower()) for part in parts)
+def _says(text: str, number: float) -> bool:
+    with suppress(ValueError):
+        return float(text) == number
+    return False
 
 
-def _answers(by_key: Mapping[str, str], keys: re.Pattern[str]) -> set[str]:
-    """What any of the plant's rows says in those columns."""
-    values = (value for key, value in by_key.items() if keys.fullmatch(key))
-    return {answer for value in values for answer in value.lower().split(LIST_SEPARATOR)}
+def _notes(precision: Precision, flags: Mapping[str, str], withheld: list[str]) -> Iterator[str]:
+    if precision == "withheld":
+        marks = "; ".join(f"{header}: {answer}" for header, answer in flags.items())
+        yield f"The place is withheld, as it is marked {f'({marks})' if marks else 'private'}."
+    elif precision == "generalised":
+        yield "The exact coordinates are withheld."
+    if withheld:
+        yield f"Withheld columns: {', '.join(withheld)}."
 
 
-def _public_properties(text: str) -> str:
-    def public(properties: dict[str, object]) -> dict[str, object]:
-        return {name: value for name, value in properties.items() if not _is_private(name)}
-
-    try:
-        kept = json.loads(text, object_hook=public)
-        return text if kept == json.loads(text) else json.dumps(kept, ensure_ascii=False)
-    except (ValueError, RecursionError):
-        return "" if _is_private(text) and _mentions(text, _COORDINATE) else text
+def _appended(terms: Record, term: str, text: str) -> Record:
+    return {term: " | ".join(filter(None, (terms.get(term), text)))}

@@ -55,6 +55,22 @@ _OTHER_TERMS = _terms("""
     latestEpochOrHighestSeries earliestAgeOrLowestStage latestAgeOrHighestStage
     lowestBiostratigraphicZone highestBiostratigraphicZone lithostratigraphicTerms group
     formation member bed""")
+# These say what a record is, and no more of its place than the county. Free text could say more.
+PLACELESS_TERMS = {
+    *_DUBLIN_CORE_TERMS,
+    *IDENTIFICATION_TERMS,
+    *TAXON_TERMS,
+    *_terms("""
+    institutionID collectionID datasetID institutionCode collectionCode datasetName
+    ownerInstitutionCode basisOfRecord informationWithheld dataGeneralizations feedbackURL
+    occurrenceID catalogNumber recordNumber recordedBy recordedByID individualCount
+    organismQuantity organismQuantityType sex lifeStage reproductiveCondition vitality
+    establishmentMeans degreeOfEstablishment pathway occurrenceStatus associatedMedia
+    otherCatalogNumbers organismID previousIdentifications materialEntityID digitalSpecimenID
+    materialEntityType discipline preparations disposition associatedSequences materialSampleID
+    eventDate eventTime startDayOfYear endDayOfYear year month day continent country countryCode
+    stateProvince county geodeticDatum"""),
+} - {"identificationRemarks", "taxonRemarks"}
 # In a garden's own sheet, "Type", "Bed" or "Group" means something else.
 _EVERYDAY_WORDS = {"type", "group", "bed", "member", "class", "order"}
 

@@ -5,6 +5,7 @@ import { button, el } from "../shared/dom.js";
 import { saveFile } from "../shared/files.js";
 import { attempt, working } from "../shared/notices.js";
 import { address } from "../shared/router.js";
+import { placeFields } from "./places.js";
 import { BATCHES } from "./progress.js";
 
 const ABOUT =
@@ -22,13 +23,15 @@ const LICENCES = [
 export function downloads(batch, risk, signal) {
   const state = el("div.slot");
   const dataset = datasetFields();
-  const results = (format, fields) =>
-    withQuery(`${BATCHES}/${batch.id}/results`, { format, ...risk, ...fields });
+  const resultsUrl = `${BATCHES}/${batch.id}/results`;
+  const places = placeFields(batch, resultsUrl, signal);
+  const results = (format, fields) => withQuery(resultsUrl, { format, ...risk, ...fields });
+  const archive = () => results("dwca", { ...dataset.given(), ...places.given() });
   const training = withQuery("/v1/training-set", { batch_id: batch.id });
   const files = [
     ["Excel workbook", () => results("xlsx"), "results.xlsx"],
     ["Spreadsheet (CSV)", () => results("csv"), "results.csv"],
-    ["Darwin Core Archive", () => results("dwca", dataset.given()), "darwin-core.zip"],
+    ["Darwin Core Archive", archive, "darwin-core.zip"],
     ["JSON Lines", () => results("jsonl"), "results.jsonl"],
     ["Training set", () => training, "training-set.zip"],
   ];
@@ -47,6 +50,7 @@ export function downloads(batch, risk, signal) {
     el("h2", "Download"),
     el("p.quiet", ABOUT),
     el("div.row", buttons),
+    places.element,
     dataset.element,
     state,
     el(
