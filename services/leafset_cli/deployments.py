@@ -79,7 +79,9 @@ def mention_newer_starter(deployment: "Deployment") -> None:
         say("This release has a newer starter model: `leafset models add-starter --activate`.")
 
 
-def add_model_file(deployment: "Deployment", path: Path, name: str | None = None) -> str:
+def add_model_file(
+    deployment: "Deployment", path: Path, name: str | None = None, client_id: str | None = None
+) -> str:
     """A starter that is new here is stored under its own name, unless `name` gives another."""
     from leafset.model.file import model_from_bytes, model_path
     from leafset_platform.models.weights import weights_at_hand
@@ -87,11 +89,11 @@ def add_model_file(deployment: "Deployment", path: Path, name: str | None = None
     try:
         data = model_path(path).read_bytes()
         model, models = model_from_bytes(data), deployment.models
-        is_new = all(stored.id != model.id for stored in models.page())
-        if name is None and is_new and model_path(path) != path:
-            name = models.unused_name(path.name)
+        catalogue = models.catalogue(client_id)
+        if name is None and model.id not in catalogue and model_path(path) != path:
+            name = catalogue.unused_name(path.name)
         offered = weights_at_hand(deployment.blobs, model.spec)
-        return models.add(data, name, rename=True, offered=offered)[0]
+        return models.add(data, name, client_id, rename=True, offered=offered)[0]
     except OSError as error:
         raise ModelError("model_not_found", f"{path}: {error.strerror}") from None
     except ModelError as error:

@@ -3,6 +3,10 @@
 from leafset.errors import LeafsetError
 
 
+class Forbidden(LeafsetError):
+    """The caller may not do this."""
+
+
 class NotFound(LeafsetError):
     """No such record, or it is another client's."""
 

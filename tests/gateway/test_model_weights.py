@@ -64,6 +64,8 @@ def test_weights_come_with_the_model_and_reach_the_workers(service, far_away):
 
     assert upload(admin, data, weights).status_code == 201
     assert admin.post("/v1/models", files={"file": data}).status_code == 200
+    stranger = service.new_client("admin")
+    assert_problem(stranger.post("/v1/models", files={"file": data}), 422, "encoder_missing")
     assert admin.get(f"/v1/models/{answer.model}").json()["encoder"].startswith("tiny.onnx")
     forget_copies(data)
     first = identify(admin, leaf(), model=answer.model)["result"]["confidence_set"][0]

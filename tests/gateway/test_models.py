@@ -14,7 +14,6 @@ MODELS = "/v1/models"
 def admin(service):
     with service.new_client("admin") as client:
         yield client
-        client.post(f"{MODELS}/starter/activate")
 
 
 def upload(admin, data, **fields):
@@ -51,7 +50,9 @@ def test_switching_and_rolling_back_need_no_restart(admin, tmp_path):
 def test_a_model_in_use_cannot_be_removed(admin):
     upload(admin, starter_variant("brief"), name="brief")
     plant = identify(admin, leaf(), model="brief")
-    assert_problem(admin.delete(f"{MODELS}/starter"), 409, "model_in_use", "active")
+    admin.post(f"{MODELS}/brief/activate")
+    assert_problem(admin.delete(f"{MODELS}/brief"), 409, "model_in_use", "active")
+    admin.post(f"{MODELS}/rollback")
     assert_problem(admin.delete(f"{MODELS}/brief"), 409, "model_in_use", "identifications")
     admin.delete(url_of(plant))
     eventually(lambda: admin.delete(f"{MODELS}/brief").status_code == 204, "the collector")

@@ -1,45 +1,45 @@
 import pytest
 
 from leafset_platform.errors import Conflict
-from leafset_platform.models.activations import Activation, ActivationStack
+from leafset_platform.models.activations import Activation, Histories
 
-STARTED = ActivationStack((Activation("starter", None),))
-BOTH_TRAINED = STARTED.activating("of-a", "a", "a").activating("of-b", "b", "b")
-
-
-def active(stack):
-    """For two clients that can train, and one that never does."""
-    return [stack.active_for(client) for client in "abc"]
+STARTED = Histories({None: (Activation("starter", "1"),)})
+BOTH_CHOSE = STARTED.activating("of-a", ["a"]).activating("of-b", ["b"])
 
 
-def test_a_trained_model_is_activated_for_its_owner_whoever_asks():
-    assert active(BOTH_TRAINED) == ["of-a", "of-b", "starter"]
-    assert active(STARTED.activating("of-a", "a", None)) == ["of-a", "starter", "starter"]
-    assert BOTH_TRAINED.activating("of-a", "a", "a") == BOTH_TRAINED
+def active(histories):
+    """For two clients that choose, and one that never does."""
+    return [histories.of(client)[-1].model_id for client in "abc"]
 
 
-def test_an_uploaded_model_is_activated_for_all_and_a_rollback_gives_each_its_own_again():
-    uploaded = BOTH_TRAINED.activating("trees", None, "c")
-    assert active(uploaded) == ["trees"] * 3
-    assert uploaded.rolled_back("c") == uploaded.rolled_back(None) == BOTH_TRAINED
-
-
-def test_a_client_that_returns_to_the_common_model_leaves_the_others_theirs():
-    returned = BOTH_TRAINED.activating("starter", None, "a")
-    assert active(returned) == ["starter", "of-b", "starter"]
-    assert returned.rolled_back("a") == BOTH_TRAINED
-    assert BOTH_TRAINED.activating("starter", None, "c") == BOTH_TRAINED
-    assert active(BOTH_TRAINED.activating("starter", None, None)) == ["starter"] * 3
-
-
-def test_a_client_rolls_back_its_own_activation_and_the_operator_the_last():
-    assert active(BOTH_TRAINED.rolled_back("a")) == ["starter", "of-b", "starter"]
-    assert active(BOTH_TRAINED.rolled_back(None)) == ["of-a", "starter", "starter"]
+def test_a_client_changes_only_its_own_model():
+    assert active(BOTH_CHOSE) == ["of-a", "of-b", "starter"]
+    assert BOTH_CHOSE.activating("of-a", ["a"]) == BOTH_CHOSE
+    assert active(BOTH_CHOSE.rolled_back("a")) == ["starter", "of-b", "starter"]
     with pytest.raises(Conflict, match="no other model"):
-        BOTH_TRAINED.rolled_back("c")
+        BOTH_CHOSE.rolled_back("c")
 
 
-def test_no_rollback_leaves_a_client_without_a_model():
-    starter_removed = ActivationStack((Activation("of-a", "a"), Activation("trees", None)))
-    with pytest.raises(Conflict, match="no other model"):
-        starter_removed.rolled_back("a")
+def test_the_common_model_is_for_the_clients_that_chose_none():
+    assert active(BOTH_CHOSE.activating("trees", [None], "2")) == ["of-a", "of-b", "trees"]
+    chosen = BOTH_CHOSE.activating("starter", ["c"]).rolled_back("a")
+    assert active(chosen.activating("trees", [None], "2")) == ["trees", "of-b", "starter"]
+
+
+def test_a_client_goes_back_on_the_operators_change_for_itself_alone():
+    back = STARTED.activating("trees", [None], "2").rolled_back("a")
+    assert active(back) == ["starter", "trees", "trees"]
+
+
+def test_the_operator_undoes_its_own_commands_and_no_clients_choice():
+    for_all = BOTH_CHOSE.activating("trees", [None, "a", "b"], "2")
+    assert for_all.rolled_back(*for_all.last_commanded()) == BOTH_CHOSE
+    later = for_all.activating("for-c", ["c"], "3").activating("again", ["a"])
+    assert later.last_commanded() == ["c"]
+    assert later.rolled_back("c").last_commanded() == [None, "b"]
+    assert BOTH_CHOSE.last_commanded() == []
+
+
+def test_a_rollback_changes_the_model_although_the_one_between_was_removed():
+    histories = Histories({None: tuple(map(Activation, ["starter", "trees", "trees"]))})
+    assert active(histories.rolled_back(None)) == ["starter"] * 3

@@ -13,7 +13,7 @@ from leafset.evaluation.comparison import compare_models
 from leafset.model.file import model_to_bytes
 from leafset_aggregation.sweeper import Sweeper
 from leafset_platform.clients.lifecycle import ensure_client
-from leafset_platform.db.tables import webhooks
+from leafset_platform.db.tables import models, webhooks
 from leafset_platform.db.tables.training_tables import trainings
 from leafset_platform.queue.names import TRAININGS
 from leafset_platform.trainings.lifecycle import (
@@ -67,7 +67,7 @@ def test_only_the_holder_of_the_lease_ends_a_job_and_only_once(deployment):
     cancel_training(deployment, ensure_client(deployment.database, "herbarium"), "cancelled")
     complete_training(deployment, lease_of(deployment, "cancelled", "new"), product)
     assert (job().status, cancelled().status) == ("running", "cancelled")
-    assert len(deployment.models.page()) == 1
+    assert len(deployment.database.read(models.select())) == 1
 
     for _ in range(2):
         complete_training(deployment, lease_of(deployment, "job", "new"), product)

@@ -14,7 +14,13 @@ from leafset_cli.deployments import (
     open_folder,
 )
 from leafset_cli.processes import begin_service, create_worker, listen_on
-from leafset_cli.terminal.activation import mention_own_models, usual_model_id, warn_of_losses
+from leafset_cli.terminal.activation import (
+    Yes,
+    activation,
+    mention_own_models,
+    switch_model,
+    usual_model,
+)
 from leafset_cli.terminal.messages import say
 
 if TYPE_CHECKING:
@@ -38,6 +44,7 @@ def serve(
         bool,
         typer.Option("--require-keys", help="Ask for keys on loopback too, as behind a proxy."),
     ] = False,
+    yes: Yes = False,
 ) -> None:
     """Run the whole service in one process. On loopback it needs no key."""
     from leafset_aggregation.sweeper import reclaim_all
@@ -50,7 +57,7 @@ def serve(
     listener = listen_on(host, port)
     deployment = open_folder(data_dir, create=True)
     if model:
-        _activate_file(deployment, model)
+        _activate_file(deployment, model, yes)
     reclaim_all(deployment)
 
     say("Loading the encoder. The first start downloads it.")
@@ -77,21 +84,23 @@ def serve(
             worker.stop()
 
 
-def _activate_file(deployment: "Deployment", file: Path) -> None:
+def _activate_file(deployment: "Deployment", file: Path, yes: bool) -> None:
     """Under the file's name, with a number if an earlier model has it, as after training again."""
-    from leafset.model.file import load_model
+    from leafset.model.file import STARTERS, load_model
 
-    models = deployment.models
-    stored = load_model(file).id in {model.id for model in models.page()}
-    model_id = add_model_file(deployment, file, None if stored else models.unused_name(file.stem))
-    # A restart with the same file must not take clients off the models that they have trained.
-    if model_id != models.active_id():
-        warn_of_losses(deployment, models.activate(model_id, dry_run=True))
-        models.activate(model_id)
+    catalogue = deployment.models.catalogue()
+    name = None if load_model(file).id in catalogue else catalogue.unused_name(file.stem)
+    model_id = add_model_file(deployment, file, name)
+    # A restart with the same file must not take anyone off the model that they have trained.
+    if model_id != deployment.models.active_id():
+        # To replace the starter is what the option is for.
+        old = usual_model(deployment)
+        expected = old.named_as_starter or old.name in STARTERS
+        switch_model(deployment, activation(deployment, model_id), yes=yes or expected)
 
 
 def _introduce(deployment: "Deployment", host: str, port: int) -> None:
-    active = deployment.models.find(usual_model_id(deployment))
+    active = usual_model(deployment)
     say(f"Model {active.name}, {active.species_count} species. {active.description}".strip())
     mention_own_models(deployment)
     mention_newer_starter(deployment)

@@ -15,7 +15,7 @@ from leafset_gateway.identifications.forms import MODEL_HELP, chosen_model
 from leafset_platform.checklists import lifecycle, records
 from leafset_platform.checklists.records import ChecklistSummary
 from leafset_platform.deployment import Deployment
-from leafset_platform.models.lifecycle import NAME_PATTERN
+from leafset_platform.models.catalogue import NAME_PATTERN
 
 PREFIX = "/v1/checklists"
 

@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 from leafset.errors import LeafsetError
 from leafset_platform.errors import (
     Conflict,
+    Forbidden,
     NotFound,
     Outage,
     TooLarge,
@@ -33,10 +34,6 @@ class Malformed(LeafsetError):
 
 class Unauthenticated(LeafsetError):
     """The key is missing, unknown or revoked."""
-
-
-class Forbidden(LeafsetError):
-    """The caller may not do this."""
 
 
 class Stalled(LeafsetError):

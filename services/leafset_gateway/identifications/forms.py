@@ -11,14 +11,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json, WithJso
 from leafset.errors import OptionError
 from leafset.observations.marks import Marks, Point
 from leafset.options import Options
-from leafset_gateway.http.problems import Forbidden
 from leafset_gateway.http.uploads import FileLimit, Upload
 from leafset_gateway.identifications.observations import ObservationFields, Tags, organs_of
 from leafset_platform.clients.roles import Caller
 from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import NotFound
-from leafset_platform.models.lifecycle import NAME_PATTERN
+from leafset_platform.errors import Forbidden, NotFound
+from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.plants.lifecycle import MAX_LEAVES, NewLeaf
 from leafset_platform.settings import Settings
 from leafset_platform.webhooks.hosts import allowed_url

@@ -10,15 +10,15 @@ from leafset.errors import ModelError
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.http.access import AdminCaller, AnyCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
-from leafset_gateway.http.problems import Forbidden
 from leafset_gateway.http.uploads import FileLimit, Form, multipart_body, receive_form
 from leafset_gateway.identifications.forms import MultipartForm
 from leafset_gateway.models import switching
 from leafset_gateway.models.species import SpeciesFound, search_species
 from leafset_gateway.models.views import PREFIX, ListedModel, ModelId, ModelView, describe
 from leafset_platform.clients.submissions import Text
-from leafset_platform.errors import NotFound
-from leafset_platform.models.lifecycle import NAME_PATTERN, ModelRegistry
+from leafset_platform.errors import Forbidden, NotFound
+from leafset_platform.models.catalogue import NAME_PATTERN
+from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.models.records import ModelSummary, agreement_by_model
 from leafset_platform.models.weights import OfferedWeights
 
@@ -35,11 +35,11 @@ _WEIGHTS_SCHEMA = {
     "weights": {
         "type": "array",
         "items": {"type": "string", "format": "binary"},
-        "description": "Each file of the encoder, unless an earlier model brought it.",
+        "description": "Each file of the encoder, unless another of your models brought it.",
     }
 }
 _KNOWN_ALREADY: dict[int | str, dict[str, Any]] = {
-    200: {"model": ModelSummary, "description": "It was here already, and takes `name`."}
+    200: {"model": ModelSummary, "description": "Your client had it already, and takes `name`."}
 }
 
 
@@ -68,7 +68,7 @@ def list_models(
 async def upload_model(
     request: Request, response: Response, gateway: GatewayContext, caller: AdminCaller
 ) -> ModelSummary:
-    """Check and store a model file, for every client to use. It is not activated."""
+    """Check and store a model file, for your client alone. It is not activated."""
     return await _upload(request, response, gateway, caller.client_id, {})
 
 
@@ -115,10 +115,10 @@ def find_species(
     responses={200: {"content": {"application/octet-stream": {}}}},
 )
 def download_model(id: ModelId, gateway: GatewayContext, caller: AdminCaller) -> Response:
-    """The file of a model that your client trained. It holds features of your images."""
+    """The file of a model that your client trained or uploaded. It holds features of images."""
     row = gateway.deployment.models.find(id, caller.client_id)
     if row.owner is None:
-        raise Forbidden("not_your_model", f"{row.name} was not trained by your client")
+        raise Forbidden("not_your_model", f"{row.name} was not trained or uploaded by your client")
     return Response(
         gateway.deployment.models.read_file(row.id),
         media_type="application/octet-stream",
@@ -128,7 +128,7 @@ def download_model(id: ModelId, gateway: GatewayContext, caller: AdminCaller) ->
 
 @router.delete("/{id}", status_code=204)
 def remove_model(id: ModelId, gateway: GatewayContext, caller: AdminCaller) -> None:
-    """Remove a model that is not active and that no identification uses."""
+    """Remove a model of your client's that is not active and that no identification uses."""
     gateway.deployment.models.remove(id, caller.client_id)
 
 
@@ -176,7 +176,7 @@ def _add(
         for each in form.files.get("weights", ())
     ]
     try:
-        model_id, new = models.add(file.read(), name, rename=True, offered=offered)
+        model_id, new = models.add(file.read(), name, client_id, rename=True, offered=offered)
     except ModelError as error:
         raise ModelError(error.code, f"{file.filename}: {error.message}") from None
     return models.find(model_id, client_id), new

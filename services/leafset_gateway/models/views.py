@@ -11,7 +11,7 @@ from leafset.model.sources import Source
 from leafset.names.species import Species
 from leafset.observations.licences import parse_licence
 from leafset.observations.observation import ORGANS, Organ
-from leafset_platform.models.lifecycle import NAME_PATTERN
+from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.models.records import Agreement, ModelSummary, why_not_extendable
 
 PREFIX = "/v1/models"

@@ -38,7 +38,7 @@ class PromiseCollector(Collector):
         yield broken
         yield from _counts(figures)
         # An estimate loads its model, and a scrape must not load those of all clients.
-        estimated = records.model_names(self._deployment.database, self._client_id)
+        estimated = self._deployment.models.catalogue(self._client_id).names
         yield from _rates(self._figures(month_before(1), estimated))
 
     def _figures(self, first_month: str, estimated: Container[str]) -> dict[str, Figures]:

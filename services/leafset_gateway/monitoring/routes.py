@@ -79,7 +79,7 @@ def get_monitoring(
     tallies = partial(
         read_tallies, deployment.database, client_id, first_month=month_before(months - 1)
     )
-    names = records.model_names(deployment.database, client_id)
+    names = deployment.models.catalogue(client_id).names
     return Monitoring(
         audit=get_audit(gateway, caller),
         warnings=[

@@ -20,7 +20,7 @@ from leafset_gateway.taxonomy.views import (
     search_taxa,
 )
 from leafset_platform.clients.submissions import Text
-from leafset_platform.models.lifecycle import NAME_PATTERN
+from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.taxonomy.lifecycle import delete_taxonomy, store_taxonomy
 from leafset_platform.taxonomy.records import taxonomy_of, taxonomy_state
 

@@ -14,7 +14,8 @@ from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.identifications.forms import IdempotencyKey, RecordId, StrictModel
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import NotFound
-from leafset_platform.models.lifecycle import NAME_PATTERN, ModelRegistry
+from leafset_platform.models.catalogue import NAME_PATTERN
+from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.trainings import lifecycle, records
 from leafset_platform.trainings.lifecycle import NewTraining, accept_training
 from leafset_platform.trainings.records import Training, find_training

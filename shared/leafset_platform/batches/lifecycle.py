@@ -96,7 +96,7 @@ def accept_batch(
         stored.remove(deployment.blobs, archive.size)
         if earlier := find_repeated(database, batches, batch):
             return earlier
-        deployment.models.find(batch.model_id)
+        deployment.models.find(batch.model_id, batch.client_id)
         raise
     deployment.broker.send(UNPACKING, batch.id)
     return batch.id

@@ -54,7 +54,7 @@ def reidentify_batch(
             without_work = list(connection.scalars(waiting.where(ALL_SETTLED)))
     except sa.exc.IntegrityError:
         # The model was removed just now.
-        deployment.models.find(model_id)
+        deployment.models.find(model_id, client_id)
         raise
     dispatch(deployment, "bulk", ())
     size = deployment.settings.chunk_size

@@ -8,11 +8,18 @@ import sqlalchemy as sa
 from leafset_platform.clients.roles import Caller
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import api_keys, clients
+from leafset_platform.errors import NotFound
 
 
 def client_name(database: Database, client_id: str) -> str:
     [client] = database.read(sa.select(clients.c.name).where(clients.c.id == client_id))
     return str(client.name)
+
+
+def find_client(database: Database, name: str) -> str:
+    for client in database.read(sa.select(clients.c.id).where(clients.c.name == name)):
+        return str(client.id)
+    raise NotFound("client_not_found", f"there is no client {name}; see `leafset keys list`")
 
 
 def list_keys(database: Database) -> Sequence[Row]:

@@ -1,56 +1,58 @@
 """A deployment's models: their files, whose they are, which are active, and the way back.
 
-An uploaded model is every client's. One that a training made holds its client's names, places,
-pictures and features, so only that client finds it. Wherever `client_id` is None, the operator is
-asking, who sees every model.
+What a client uploads, trains or activates holds for that client alone. Wherever `client_id` is
+None, the operator is acting on the common models, which every client can use and starts with.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import chain, count
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from leafset.errors import OptionError
+from leafset.errors import ModelError, OptionError
 from leafset.features.spec import ExtractorSpec
-from leafset.model.file import STARTERS, model_from_bytes
+from leafset.model.file import model_from_bytes
 from leafset.model.model import Model
-from leafset_platform.db.database import Database, Row
-from leafset_platform.db.tables import batches, clients, former_names, models, plants
+from leafset_platform.clients.submissions import check_same_request
+from leafset_platform.db.database import Database
+from leafset_platform.db.tables import activations, batches, model_names, models, plants, switches
 from leafset_platform.db.tables.training_tables import UNFINISHED_TRAINING, trainings
-from leafset_platform.errors import Conflict, NotFound, Outage
+from leafset_platform.errors import Conflict, Forbidden, NotFound, Outage
+from leafset_platform.ids import new_id
 from leafset_platform.models import weights
-from leafset_platform.models.activations import ACTIVE_ID, ActivationStack
+from leafset_platform.models.activations import ACTIVE_ID, Histories
+from leafset_platform.models.catalogue import NAME_PATTERN, NAMES, Catalogue
 from leafset_platform.models.records import ModelSummary
 from leafset_platform.storage.blobs import BlobStore, read_blob, write_blob
 
 FOLDER = "models"
 LOCK = "models"
-NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
-_LONGEST_STEM = 56
-# Each client that has trained a model keeps one more in use.
+# Each client that has a model of its own keeps one more in use.
 _LOADED_MODELS = 8
-_ASKING = sa.bindparam("client_id", type_=sa.Text)
-_VISIBLE = (
-    sa.select(
-        models,
-        clients.c.name.label("owner"),
-        models.c.id.is_not_distinct_from(ACTIVE_ID.scalar_subquery()).label("active"),
-    )
-    .outerjoin_from(models, clients, models.c.client_id == clients.c.id)
-    .where(sa.func.coalesce(models.c.client_id == _ASKING, sa.true()))
-)
 
 
 @dataclass(frozen=True)
 class Switch:
-    """What an activation or a rollback does."""
+    """What an activation or a rollback does to `Histories.active`."""
 
-    before: ActivationStack
-    after: ActivationStack
+    before: Mapping[str | None, str]
+    after: Mapping[str | None, str]
+
+    def for_client(self, client_id: str | None) -> tuple[str, str]:
+        """The ids of its old and its new model."""
+        old, new = (active.get(client_id) or active[None] for active in (self.before, self.after))
+        return old, new
+
+
+class _Request(NamedTuple):
+    client_id: str | None
+    idempotency_key: str | None
+    fingerprint: str
 
 
 class ModelRegistry:
@@ -65,19 +67,22 @@ class ModelRegistry:
         self,
         data: bytes,
         name: str | None = None,
+        client_id: str | None = None,
         *,
         rename: bool = False,
         offered: Sequence[weights.OfferedWeights] = (),
     ) -> tuple[str, bool]:
-        """Validates and stores a model file for every client. Gives its id, and whether it is new.
+        """Validates and stores a model file. Gives its id, and whether it is new to the client.
 
-        With `rename`, a model that is already stored takes `name`, and answers to its old one too.
+        With `rename`, a model that the client has takes `name`, and answers to its old one too.
         `offered` has the files of its own encoder, or at least those that are not yet stored.
         """
         if name is not None and not re.fullmatch(NAME_PATTERN, name):
             raise OptionError("invalid_name", "name: use up to 64 letters, digits, . _ and -")
         model = model_from_bytes(data)
         weights.check_offered(model.spec, offered)
+        if client_id and model.spec.own_encoder:
+            weights.require_brought(model.spec, offered, self._specs_of(client_id))
         weights.require_weights(self._blobs, model.spec, offered)
         # Gigabytes take too long to hold the lock for, so the collector may come in between.
         weights.store_weights(self._blobs, weights.pinned_by(model.spec), offered)
@@ -85,42 +90,33 @@ class ModelRegistry:
             collected = weights.missing_weights(self._blobs, model.spec)
             weights.store_weights(self._blobs, collected, offered)
             weights.require_weights(self._blobs, model.spec)
-            its_row = models.c.id == model.id
-            old_name = connection.scalar(sa.select(models.c.name).where(its_row))
-            if old_name is None:
-                _insert(connection, model, name or model.id)
-            elif rename and name and name != old_name:
-                _free_name(connection, name, model.id)
-                connection.execute(models.update().where(its_row).values(name=name))
-                connection.execute(former_names.insert().values(name=old_name, model_id=model.id))
-            # Only its owner or the operator can have downloaded a trained model.
-            connection.execute(models.update().where(its_row).values(client_id=None))
+            catalogue = Catalogue.read(connection, client_id)
+            known = catalogue.models.get(model.id)
+            if not known or (rename and name and name != known.name):
+                catalogue.enter(connection, model, name or model.id)
             write_blob(self._blobs, f"{FOLDER}/{model.id}", data)
-        return model.id, old_name is None
+        return model.id, not known
 
     def add_trained(
         self, connection: sa.Connection, model: Model, data: bytes, name: str, client_id: str
     ) -> None:
         """Within a transaction that holds `LOCK`. A name that is taken gets a number."""
-        if not connection.scalar(sa.select(models.c.id).where(models.c.id == model.id)):
-            _insert(connection, model, _unused_name(connection, name), client_id)
+        catalogue = Catalogue.read(connection, client_id)
+        if model.id not in catalogue.models:
+            catalogue.enter(connection, model, catalogue.unused_name(name))
         write_blob(self._blobs, f"{FOLDER}/{model.id}", data)
 
-    def unused_name(self, text: str) -> str:
-        """`text` as a model's name, with a number if another model has that."""
-        with self._database.connection() as connection:
-            return _unused_name(connection, text)
+    def catalogue(self, client_id: str | None = None) -> Catalogue:
+        return Catalogue(client_id, self._database.read(NAMES, {"client_id": client_id}))
 
     def page(
         self, after: str = "", limit: int | None = None, client_id: str | None = None
     ) -> list[ModelSummary]:
-        query = _VISIBLE.where(models.c.id > after).order_by(models.c.id).limit(limit)
-        rows = self._database.read(query, {"client_id": client_id})
-        return [ModelSummary(**row._asdict()) for row in rows]
+        found = sorted(self.catalogue(client_id).models.items())
+        return [model for model_id, model in found if model_id > after][:limit]
 
     def find(self, id_or_name: str, client_id: str | None = None) -> ModelSummary:
-        rows = self._database.read(_VISIBLE.where(_named(id_or_name)), {"client_id": client_id})
-        return ModelSummary(**_first(rows, id_or_name)._asdict())
+        return self.catalogue(client_id).find(id_or_name)
 
     def active_id(self, client_id: str | None = None) -> str:
         """Without a client, that of the clients that have no choice of their own."""
@@ -128,41 +124,66 @@ class ModelRegistry:
             return str(row.model_id)
         raise Outage("model", "run `leafset migrate`")
 
-    def activations(self) -> ActivationStack:
+    def histories(self) -> Histories:
         with self._database.connection() as connection:
-            return ActivationStack.read(connection)
+            return Histories.read(connection)
 
     def activate(
-        self, id_or_name: str, client_id: str | None = None, *, dry_run: bool = False
+        self,
+        id_or_name: str,
+        client_id: str | None = None,
+        *,
+        by_operator: bool = False,
+        all_clients: bool = False,
+        idempotency_key: str | None = None,
+        dry_run: bool = False,
     ) -> Switch:
-        """A trained model becomes active for its owner, and an uploaded one for every client."""
+        """With `all_clients`, a common model also takes the place of every client's own choice."""
+        command_id = new_id() if by_operator or client_id is None else None
 
-        def change(connection: sa.Connection, stack: ActivationStack) -> ActivationStack:
-            model = _find(connection, id_or_name, client_id)
+        def change(connection: sa.Connection, histories: Histories) -> Histories:
+            model = Catalogue.read(connection, client_id).find(id_or_name)
             weights.require_weights(self._blobs, self.spec_of(model.id))
-            return stack.activating(model.id, model.client_id, client_id)
+            whose = {client_id, *(histories.by_client if all_clients else ())}
+            return histories.activating(model.id, whose, command_id)
 
-        return self._switch(change, dry_run)
+        request = _Request(client_id, idempotency_key, f"activate {id_or_name}")
+        return self._switch(change, request, dry_run)
 
-    def roll_back(self, client_id: str | None = None, *, dry_run: bool = False) -> Switch:
-        """Undoes the last activation that changed the client's model or, without one, anybody's."""
-        return self._switch(lambda _, stack: stack.rolled_back(client_id), dry_run)
+    def roll_back(
+        self,
+        client_id: str | None = None,
+        *,
+        idempotency_key: str | None = None,
+        dry_run: bool = False,
+    ) -> Switch:
+        """Undoes a client's last change of model or, without a client, the operator's."""
+
+        def change(_: sa.Connection, histories: Histories) -> Histories:
+            return histories.rolled_back(*[client_id] if client_id else histories.last_commanded())
+
+        return self._switch(change, _Request(client_id, idempotency_key, "rollback"), dry_run)
 
     def remove(self, id_or_name: str, client_id: str | None = None) -> None:
-        """Removes the record. The collector removes the file."""
+        """Takes the model from its owner. The collector removes a file that nobody has."""
         with self._database.transaction(exclusive=LOCK) as connection:
-            model = _find(connection, id_or_name, client_id)
-            if model.id in ActivationStack.read(connection).active.values():
-                raise Conflict("model_in_use", f"{model.name} is active; activate another first")
+            catalogue = Catalogue.read(connection, client_id)
+            model = catalogue.find(id_or_name)
+            if client_id and not model.owner:
+                raise Forbidden("not_your_model", f"only the operator can remove {model.name}")
             # Waits for identifications that are being accepted with this model.
             connection.execute(sa.select(models).where(models.c.id == model.id).with_for_update())
-            used = (sa.exists().where(table.c.model_id == model.id) for table in (plants, batches))
-            if connection.scalar(sa.select(sa.or_(*used))):
-                raise Conflict("model_in_use", f"identifications made with {model.name} remain")
-            extended = sa.exists().where(UNFINISHED_TRAINING, trainings.c.base_id == model.id)
-            if connection.scalar(sa.select(extended)):
-                raise Conflict("model_in_use", f"a training is extending {model.name}")
-            connection.execute(models.delete().where(models.c.id == model.id))
+            names = model_names.c.model_id == model.id
+            connection.execute(
+                model_names.delete().where(names, model_names.c.client_id == client_id)
+            )
+            if client_id is None or model.id not in catalogue.common_ids:
+                _withdraw(connection, model, client_id)
+            needed = (
+                sa.exists().where(table.c.model_id == model.id)
+                for table in (model_names, plants, batches)
+            )
+            connection.execute(models.delete().where(models.c.id == model.id, ~sa.or_(*needed)))
 
     def read_file(self, model_id: str) -> bytes:
         try:
@@ -177,60 +198,57 @@ class ModelRegistry:
         """Without crowding out the models that are in use."""
         return self._load(model_id).spec
 
+    def _specs_of(self, client_id: str) -> Iterator[ExtractorSpec]:
+        """Of the models that the client can use, as far as their files can be read."""
+        for model_id in self.catalogue(client_id).models:
+            with suppress(Outage, ModelError):
+                yield self.spec_of(model_id)
+
     def _switch(
-        self, change: Callable[[sa.Connection, ActivationStack], ActivationStack], dry_run: bool
+        self,
+        change: Callable[[sa.Connection, Histories], Histories],
+        request: _Request,
+        dry_run: bool,
     ) -> Switch:
+        client_id, key, fingerprint = request
+        repeated = (switches.c.client_id == client_id) & (switches.c.idempotency_key == key)
         with self._database.transaction(exclusive=LOCK) as connection:
-            before = ActivationStack.read(connection)
+            if earlier := connection.execute(switches.select().where(repeated)).first():
+                check_same_request(earlier.fingerprint, fingerprint)
+                return Switch({client_id: earlier.old_id}, {client_id: earlier.new_id})
+            before = Histories.read(connection)
             after = change(connection, before)
+            switch = Switch(before.active, after.active)
             if not dry_run:
-                after.write(connection)
-        return Switch(before, after)
+                after.write(connection, before)
+                if key:
+                    old, new = switch.for_client(client_id)
+                    row = {**request._asdict(), "old_id": old, "new_id": new}
+                    connection.execute(switches.insert().values(row))
+        return switch
 
 
-def _named(id_or_name: str) -> sa.ColumnElement[bool]:
-    renamed = sa.select(former_names.c.model_id).where(former_names.c.name == id_or_name)
-    return (models.c.id == id_or_name) | (models.c.name == id_or_name) | models.c.id.in_(renamed)
+def _withdraw(connection: sa.Connection, model: ModelSummary, client_id: str | None) -> None:
+    """Takes a model out of the histories of those who no longer have it, unless they use it."""
+    owners = sa.select(model_names.c.client_id).where(model_names.c.model_id == model.id)
+    keeping = connection.scalars(owners).all()
 
+    def of_losers(table: sa.Table) -> sa.ColumnElement[bool]:
+        whose = table.c.client_id
+        return whose == client_id if client_id else whose.is_(None) | whose.not_in(keeping)
 
-def _find(connection: sa.Connection, id_or_name: str, client_id: str | None) -> Row:
-    rows = connection.execute(_VISIBLE.where(_named(id_or_name)), {"client_id": client_id})
-    return _first(rows.all(), id_or_name)
-
-
-def _insert(
-    connection: sa.Connection, model: Model, name: str, client_id: str | None = None
-) -> None:
-    _free_name(connection, name, model.id)
-    connection.execute(
-        models.insert().values(
-            id=model.id,
-            name=name,
-            client_id=client_id,
-            description=model.description.replace("\0", ""),
-            recipe=model.spec.recipe,
-            species_count=len(model.species),
-        )
-    )
-
-
-def _free_name(connection: sa.Connection, name: str, model_id: str) -> None:
-    """A name that another model only used to have can be taken."""
-    connection.execute(former_names.delete().where(former_names.c.name == name))
-    if connection.scalar(sa.select(models.c.id).where(_named(name), models.c.id != model_id)):
-        raise Conflict("model_name_taken", f"name: another model is called {name}")
-
-
-def _unused_name(connection: sa.Connection, text: str) -> str:
-    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("._-")[:_LONGEST_STEM] or "model"
-    taken = set(chain.from_iterable(connection.execute(sa.select(models.c.id, models.c.name))))
-    first = text if re.fullmatch(NAME_PATTERN, text) else stem
-    names = chain([first], (f"{stem}-{number}" for number in count(2)))
-    return next(name for name in names if name not in taken)
-
-
-def _first(rows: Iterable[Row], id_or_name: str) -> Row:
-    for row in rows:
-        return row
-    advice = f"; `leafset models upload {id_or_name}` adds it" if id_or_name in STARTERS else ""
-    raise NotFound("model_not_found", f"there is no model {id_or_name}{advice}")
+    active = Histories.read(connection).active
+    entries = of_losers(activations) & (activations.c.model_id == model.id)
+    for loser in connection.scalars(sa.select(activations.c.client_id).where(entries)).all():
+        if active[loser] == model.id:
+            whose = "" if loser == client_id else " for a client that chose it"
+            raise Conflict("model_in_use", f"{model.name} is active{whose}; activate another first")
+    for table in (plants, batches):
+        if connection.scalar(
+            sa.select(sa.exists().where(of_losers(table), table.c.model_id == model.id))
+        ):
+            raise Conflict("model_in_use", f"identifications made with {model.name} remain")
+    extending = (of_losers(trainings), UNFINISHED_TRAINING, trainings.c.base_id == model.id)
+    if connection.scalar(sa.select(sa.exists().where(*extending))):
+        raise Conflict("model_in_use", f"a training is extending {model.name}")
+    connection.execute(activations.delete().where(entries))

@@ -22,7 +22,7 @@ class ModelSummary(BaseModel):
     name: str = Field(examples=["starter"])
     active: bool = Field(description="For your client.")
     owner: str | None = Field(
-        description="The client that trained it, and alone can use it. Null if it is everyone's."
+        description="Your client, if the model is its own. Null for one that all clients have."
     )
     description: str
     recipe: RecipeName

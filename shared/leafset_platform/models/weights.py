@@ -48,6 +48,17 @@ def require_weights(
             raise _not_stored(file)
 
 
+def require_brought(
+    spec: ExtractorSpec, offered: Iterable[OfferedWeights], earlier: Iterable[ExtractorSpec]
+) -> None:
+    """A client sends the weights or has a model with them. Another's are not there for it."""
+    brought = {each.sha256 for each in offered}
+    brought |= {file.sha256 for each in earlier for file in pinned_by(each)}
+    for file in pinned_by(spec):
+        if file.sha256 not in brought:
+            raise _not_stored(file)
+
+
 def weights_at_hand(blobs: BlobStore, spec: ExtractorSpec) -> list[OfferedWeights]:
     """This machine's, for its operator. Raises EncoderError if the store lacks one too."""
     if not (own := spec.own_encoder):

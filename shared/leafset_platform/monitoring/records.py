@@ -1,7 +1,7 @@
 """The sums, alarms and names behind the figures. With no client, they are those of all clients."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from typing import NamedTuple, TypeVar
@@ -12,7 +12,7 @@ from leafset.evaluation.alarm import Promise
 from leafset.serialising import from_json
 from leafset_platform.audits.records import LIVE_AUDITS
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import models, now, plants
+from leafset_platform.db.tables import now, plants
 from leafset_platform.db.tables.audit_tables import WAITING_AUDIT, alarms, audits, monthly_sums
 from leafset_platform.deployment import Deployment
 from leafset_platform.monitoring.sums import Sums
@@ -102,13 +102,6 @@ def commonest_determinations(database: Database, client_id: str) -> Sequence[tup
         plants.c.client_id == client_id, DETERMINED, species.is_not(None), ~plants.c.deleted
     )
     return [(name, plants) for name, plants in database.read(query.limit(_MOST_NAMES))]
-
-
-def model_names(database: Database, client_id: str | None) -> Mapping[str, str]:
-    """By id: the models that are everybody's, and the client's own."""
-    visible = models.c.client_id.is_(None) | (models.c.client_id == client_id)
-    found = database.read(sa.select(models.c.id, models.c.name).where(visible))
-    return {model.id: model.name for model in found}
 
 
 def _of_client(table: sa.Table, client_id: str | None) -> sa.ColumnElement[bool]:

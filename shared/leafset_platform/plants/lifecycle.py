@@ -84,7 +84,7 @@ def accept_plant(deployment: Deployment, plant: NewPlant, new_leaves: Sequence[N
         # Either the same request got there first, or the model was removed just now.
         if earlier := find_repeated(deployment.database, plants, plant):
             return earlier
-        deployment.models.find(plant.model_id)
+        deployment.models.find(plant.model_id, plant.client_id)
         raise
     dispatch(deployment, lane, chunks)
     return plant.id

@@ -58,8 +58,8 @@ def accept_training(deployment: Deployment, training: NewTraining) -> str:
         return earlier
     deployment.require_room()
     check_order(deployment, training)
-    if training.name and deployment.models.unused_name(training.name) != training.name:
-        raise Conflict("model_name_taken", f"name: another model is called {training.name}")
+    if training.name:
+        deployment.models.catalogue(training.client_id).require_free(training.name)
     name = training.name or f"{client_name(database, training.client_id):.40}-{now():%Y-%m-%d}"
     unfinished = sa.select(sa.func.count()).where(
         UNFINISHED_TRAINING, trainings.c.client_id == training.client_id

@@ -11,7 +11,7 @@ from leafset.evaluation.comparison import Comparison
 from leafset.results.result import Notice
 from leafset.serialising import from_json
 from leafset_platform.db.database import Database, Row
-from leafset_platform.db.tables import models
+from leafset_platform.db.tables import model_names
 from leafset_platform.db.tables.training_tables import trainings
 from leafset_platform.errors import NotFound
 from leafset_platform.plants.records import Status
@@ -78,10 +78,21 @@ class Training(BaseModel):
 
 
 _STAGES = {"queued": "Waiting", "running": "Starting"}
+_MODEL_NAME = (
+    sa.select(model_names.c.name)
+    .where(
+        model_names.c.model_id == trainings.c.model_id,
+        model_names.c.client_id.is_(None) | (model_names.c.client_id == trainings.c.client_id),
+        ~model_names.c.former,
+    )
+    .order_by(model_names.c.client_id.is_(None))
+    .limit(1)
+    .scalar_subquery()
+)
 _TRAININGS = sa.select(
     *(column for column in trainings.c if column is not trainings.c.learned),
-    models.c.name.label("model_name"),
-).outerjoin_from(trainings, models, trainings.c.model_id == models.c.id)
+    _MODEL_NAME.label("model_name"),
+)
 
 
 def find_training(database: Database, client_id: str, training_id: str) -> Training:

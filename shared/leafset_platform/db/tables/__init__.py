@@ -8,7 +8,7 @@ from leafset_platform.db.tables.base import Timestamp, metadata, now
 from leafset_platform.db.tables.batch_tables import RUNNING_BATCH, STALE_ARCHIVE, UNSEALED, batches
 from leafset_platform.db.tables.checklist_tables import checklist_copies, checklists
 from leafset_platform.db.tables.client_tables import api_keys, clients
-from leafset_platform.db.tables.model_tables import activations, former_names, models
+from leafset_platform.db.tables.model_tables import activations, model_names, models, switches
 from leafset_platform.db.tables.plant_tables import (
     DELETED_LEAF,
     DELETED_PLANT,
@@ -40,12 +40,13 @@ __all__ = [
     "checklist_copies",
     "checklists",
     "clients",
-    "former_names",
     "leaves",
     "metadata",
+    "model_names",
     "models",
     "now",
     "plants",
+    "switches",
     "tallies",
     "taxonomy_tables",
     "training_tables",

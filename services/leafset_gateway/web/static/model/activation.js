@@ -4,33 +4,37 @@ import { call, withQuery } from "../shared/api.js";
 import { button, el } from "../shared/dom.js";
 import { attempt, notice } from "../shared/notices.js";
 import { address } from "../shared/router.js";
+import { idempotencyHeader } from "../shared/upload.js";
 import { counted, sentence } from "../shared/wording.js";
 import { speciesList } from "./comparison.js";
 
 /** The warning, or a failure, goes into `slot`. */
 export function activateButton(id, label, slot) {
-  const activate = () => change(`/v1/models/${id}/activate`, "Activate anyway", slot);
+  const activate = changer(`/v1/models/${id}/activate`, "Activate anyway", slot);
   return button(label, activate, { class: "primary" });
 }
 
 export function rollbackButton(slot) {
-  return button("Roll back", () => change("/v1/models/rollback", "Roll back anyway", slot));
+  return button("Roll back", changer("/v1/models/rollback", "Roll back anyway", slot));
 }
 
-function change(url, insistence, slot) {
+/** Pressing the button twice, or again after a lost answer, changes the model once. */
+function changer(url, insistence, slot) {
   const title = "The active model was not changed";
-  const commit = async () => show(await call("POST", url));
-  attempt(slot, title, async () => {
-    const preview = await call("POST", withQuery(url, { dry_run: true }));
+  const headers = idempotencyHeader();
+  const commit = async () => show(await call("POST", url, { headers }));
+  const begin = async () => {
+    const preview = await call("POST", withQuery(url, { dry_run: true }), { headers });
     if (!preview.warnings.length) return commit();
     const keep = button("Keep the present model", () => slot.replaceChildren());
     const insist = button(insistence, () => attempt(slot, title, commit));
     slot.replaceChildren(warning(preview, el("div.row", keep, insist)));
     keep.focus();
-  });
+  };
+  return () => attempt(slot, title, begin);
 }
 
-function warning({ name, species_lost: lost, other_clients: clients, warnings }, choice) {
+function warning({ name, species_lost: lost, warnings }, choice) {
   const title = lost?.length
     ? `${name} lacks ${counted(lost.length, "species", "species")} of the active model`
     : `Before ${name} becomes active`;
@@ -39,7 +43,6 @@ function warning({ name, species_lost: lost, other_clients: clients, warnings },
     "caution",
     title,
     lost?.length > 0 && speciesList("No longer named", lost),
-    clients > 0 && el("p", `It changes the model of ${counted(clients, "other client")} too.`),
     others.map(({ message }) => el("p", sentence(message))),
     choice,
   );

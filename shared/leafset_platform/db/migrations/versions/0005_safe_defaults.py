@@ -1,13 +1,11 @@
 """Safe defaults: what is private stays so, and each client has its own models."""
 
-from collections.abc import Callable
+from leafset_platform.db.migrations.steps_0005 import client_models
 
 revision = "0005"
 down_revision = "0004"
 
-_STEPS: tuple[Callable[[], None], ...] = ()
-
 
 def upgrade() -> None:
-    for step in _STEPS:
-        step()
+    for step in (client_models,):
+        step.upgrade()
