@@ -9,8 +9,9 @@ from pathlib import PurePosixPath
 import sqlalchemy as sa
 
 from leafset.legacy.packed_entries import stored_entry
+from leafset_aggregation.leftovers import note_deletion
 from leafset_platform.db.database import Row
-from leafset_platform.db.tables import STALE_ARCHIVE, batches, leaves, now, plants
+from leafset_platform.db.tables import STALE_ARCHIVE, batches, leaves, now, plants, webhooks
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
 from leafset_platform.ids import made_before
@@ -51,6 +52,8 @@ def _remove(deployment: Deployment, batch: Row) -> None:
     with deployment.database.transaction(exclusive=_LOCK) as connection:
         StoredArchive(batch.id, batch.part_bytes).remove(deployment.blobs, batch.size)
         connection.execute(batches.delete().where(batches.c.id == batch.id))
+        connection.execute(webhooks.delete().where(webhooks.c.id.startswith(f"msg_{batch.id}")))
+    note_deletion(deployment)
 
 
 def _wipe(deployment: Deployment, batch: Row) -> None:

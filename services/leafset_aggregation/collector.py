@@ -7,6 +7,7 @@ from itertools import islice
 import sqlalchemy as sa
 
 from leafset_aggregation.archives import collect_unreferenced_archives
+from leafset_aggregation.leftovers import note_deletion
 from leafset_platform.batches.lifecycle import delete_batches
 from leafset_platform.checklists.lifecycle import collect_unused_copies
 from leafset_platform.db.locks import in_lock_order
@@ -30,18 +31,22 @@ from leafset_platform.storage.images import StoredImage, digests_in_use, try_loc
 # A client's uploads wait while its lock is held, so it is held for few images at a time.
 _IMAGES_PER_LOCK = 25
 _ROWS_PER_STEP = 500
+_BATCH_OF_LEAF = (
+    sa.select(plants.c.batch_id).where(plants.c.id == leaves.c.plant_id).scalar_subquery()
+)
 
 
 def collect_deleted(deployment: Deployment) -> None:
     """Removes deleted records, and the images that no other leaf of their client uses."""
     database = deployment.database
-    for row in database.read(sa.select(leaves.c.client_id).where(DELETED_LEAF).distinct()):
+    owners = database.read(sa.select(leaves.c.client_id).where(DELETED_LEAF).distinct())
+    for row in owners:
         while _collect_leaves(deployment, row.client_id):
             pass
     bare = ~sa.exists().where(leaves.c.plant_id == plants.c.id)
-    database.write(
-        plants.delete().where(in_lock_order(plants, DELETED_PLANT, bare, skip_locked=True))
-    )
+    removal = plants.delete().where(in_lock_order(plants, DELETED_PLANT, bare, skip_locked=True))
+    if database.write(removal.returning(plants.c.id)) or owners:
+        note_deletion(deployment)
 
 
 def expire_old(deployment: Deployment) -> None:
@@ -105,11 +110,12 @@ def _collect_leaves(deployment: Deployment, client_id: str) -> bool:
         if not try_lock_for_removal(connection, client_id):
             return False
         removed = connection.execute(
-            sa.select(*leaves.c["id", "digest", "entry"])
+            sa.select(leaves.c.id, leaves.c.digest, _BATCH_OF_LEAF.label("batch_id"))
             .where(DELETED_LEAF, leaves.c.client_id == client_id)
             .limit(_IMAGES_PER_LOCK)
         ).all()
-        holders = {leaf.entry["batch_id"] for leaf in removed if leaf.entry}
+        # Even a leaf that had no file has its row in the batch's manifest.
+        holders = {leaf.batch_id for leaf in removed if leaf.batch_id}
         stale = in_lock_order(batches, batches.c.id.in_(holders))
         connection.execute(batches.update().where(stale).values(archive_stale=True))
         # Skipping a locked leaf, since whoever holds it may be waiting for the client's row.

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from leafset_aggregation.archives import collect_stale_archives
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
 from leafset_aggregation.fusion import fuse_plants
+from leafset_aggregation.leftovers import Scrubber
 from leafset_aggregation.sweeper import Sweeper
 from leafset_aggregation.webhooks import add_webhook_senders
 from leafset_platform.batches.lifecycle import finish_batches
@@ -39,6 +40,8 @@ def create_worker(deployment: Deployment) -> Worker:
     worker.add_chore(sweep / 5, partial(_recheck_plants, worker))
     if deployment.reserve:
         worker.add_chore(sweep, deployment.reserve.refill)
+    if deployment.database.is_sqlite:
+        worker.add_chore(sweep / 2, Scrubber(deployment).scrub)
     add_webhook_senders(worker)
     return worker
 

@@ -46,10 +46,10 @@ class Deployment:
         self.shortlists = Shortlists(database, self.models)
         self.tallies = Tallies(database)
 
-    def require_room(self) -> None:
+    def require_room(self, size: int = 0) -> None:
         """Raises `DiskFull` if more rows would take the room that deleting needs in SQLite."""
         if self.reserve:
-            self.reserve.require_room("database")
+            self.reserve.require_room("database", size=size)
 
     def make_room(self) -> None:
         """Call it before deleting, which takes some room in SQLite before it frees any."""

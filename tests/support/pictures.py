@@ -4,7 +4,7 @@ import io
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from leafset.observations.marks import Marks
 
@@ -101,3 +101,15 @@ def chewed(image, mask, seed, *, holes=3, bites=4):
         radius = int(random.uniform(0.12, 0.25) * depth.max())
         cv2.circle(image, (int(x), int(y)), radius, image[2, 2].tolist(), -1)
     return image
+
+
+def geotagged(data, format="JPEG", **options):
+    """The image as a camera with GPS would save it."""
+    exif, gps = Image.Exif(), ExifTags.GPS
+    exif[ExifTags.Base.Make] = "Camera"
+    exif[ExifTags.IFD.GPSInfo] = {gps.GPSLatitudeRef: "N", gps.GPSLatitude: (43.0, 36.0, 40.3)}
+    return encoded(Image.open(io.BytesIO(data)), format, exif=exif.tobytes(), **options)
+
+
+def gps_of(data):
+    return Image.open(io.BytesIO(data)).getexif().get_ifd(ExifTags.IFD.GPSInfo)

@@ -1,11 +1,10 @@
-"""The training set's zip, made as it is sent: the original images, and then their manifest."""
+"""The training set's zip, made as it is sent: the images without GPS, and then their manifest."""
 
 import json
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 
 from zipstream import ZIP_DEFLATED, ZipStream
 
@@ -15,6 +14,7 @@ from leafset.files.entries import is_document
 from leafset.names.parsing import parse_name
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
+from leafset.observations.geotags import without_geotags
 from leafset.tables.columns import header_key
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
@@ -47,13 +47,13 @@ def training_zip(
             species = _species_of(deployment, plant, taxonomy)
             own = [(plant.passthrough or {}).get(name) for name in columns]
             for leaf in filter(is_trainable, plant.leaves):
-                pieces = stream_original(deployment.blobs, plant.client_id, leaf)
                 try:
-                    head = next(pieces)
+                    original = b"".join(stream_original(deployment.blobs, plant.client_id, leaf))
                 except NotFound:  # Deleted since the export began.
                     continue
                 path = f"images/{plant.id}/{leaf.id}{_suffix(leaf.filename)}"
-                archive.add(chain([head], pieces), path, size=leaf.size)
+                # Nothing says for sure which places are private, and training reads no GPS.
+                archive.add(without_geotags(original), path)
                 yield from filter(None, archive.all_files())
                 _, line = table_chunks((), [[*_row(path, species, plant, leaf), *own]])
                 manifest.write(line)

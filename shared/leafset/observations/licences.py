@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from leafset.errors import OptionError
+from leafset.observations.observation import stated
+
 CC0 = "CC0"
 PUBLIC_DOMAIN = "Public domain"
 RESERVED = "All rights reserved"
@@ -80,3 +83,21 @@ def parse_licence(text: str | None) -> Licence | None:
     if _NO_COPYRIGHT.search(words):
         return Licence(PUBLIC_DOMAIN)
     return Licence(RESERVED) if _RESERVATION.search(words) else None
+
+
+def read_licence(value: str | None) -> str | None:
+    """Its usual name, or None for a blank. Raises OptionError."""
+    if (text := stated(value)) is None:
+        return None
+    if licence := parse_licence(text):
+        return licence.name
+    raise OptionError(
+        "invalid_licence",
+        f"licence: {text[:60]!r} is not recognised; give a Creative Commons licence such as "
+        f"CC BY 4.0 or {CC0}, {PUBLIC_DOMAIN!r} or {RESERVED!r}",
+    )
+
+
+def allows_picture(terms: str | None) -> bool:
+    licence = parse_licence(terms)
+    return licence is not None and licence.allows_picture

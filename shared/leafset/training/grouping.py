@@ -16,6 +16,7 @@ from scipy.spatial import KDTree
 
 from leafset.arrays import Floats, Ints, unit_length
 from leafset.model.places import on_the_globe
+from leafset.model.provenance import observer_name
 from leafset.observations.observation import Observation
 from leafset.training.leaves import TrainingLeaves
 
@@ -70,7 +71,8 @@ def record_links(images: Sequence[Record], *, trust_ids: bool) -> Iterator[Link]
         return bool(image.plant) and (trust_ids or (of_plants and not image.observation.observer))
 
     observers = (
-        None if is_trusted(x) else (x.species, observer_name(x.observation)) for x in images
+        None if is_trusted(x) else (x.species, observer_name(x.observation.observer))
+        for x in images
     )
     mostly_placed = 2 * sum(bool(image.observation.place) for image in images) > len(images)
     for (_, observer), members in _positions(observers).items():
@@ -110,10 +112,6 @@ def joined(count: int, links: Iterable[Link]) -> Ints:
     graph = coo_array((np.ones(len(first), np.bool_), (first, second)), shape=(count, count))
     groups: Ints = connected_components(graph, directed=False)[1].astype(np.intp)
     return groups
-
-
-def observer_name(observation: Observation) -> str:
-    return " ".join((observation.observer or "").casefold().split())
 
 
 def _place_links(observations: Sequence[Observation]) -> Iterator[Link]:

@@ -12,6 +12,7 @@ from leafset.features.leaf import LeafFeatures
 from leafset.model.carried import LEAF_NOTE, UNTAGGED, LeafNotes, image_key
 from leafset.model.model import Model
 from leafset.model.places import NO_CELL, cell_of
+from leafset.model.provenance import observer_key, plant_key
 from leafset.observations.observation import ORGANS
 from leafset.training.grouping import (
     Link,
@@ -19,7 +20,6 @@ from leafset.training.grouping import (
     equal_links,
     group_unread,
     joined,
-    observer_name,
 )
 from leafset.training.leaves import TrainingImage, TrainingLeaves
 
@@ -102,8 +102,8 @@ def _note(image: TrainingImage, leaf: LeafFeatures) -> tuple[int, ...]:
         "cell": cell_of(observation),
         "month": observation.month or 0,
         "image_key": image_key(leaf),
-        "plant_key": zlib.crc32((image.plant or "").rpartition("/")[2].encode()),
-        "observer_key": zlib.crc32(observer_name(observation).encode()),
+        "plant_key": plant_key(image.plant),
+        "observer_key": observer_key(observation.observer),
     }
     return tuple(values[name] for name in LEAF_NOTE.names or ())
 

@@ -39,7 +39,7 @@ compiles(Clock, "sqlite")(lambda *_, **__: "((julianday('now') - 2440587.5) * 86
 class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
-        self._is_sqlite = engine.dialect.name == "sqlite"
+        self.is_sqlite = engine.dialect.name == "sqlite"
 
     def read(self, query: sa.Executable, parameters: Parameters | None = None) -> Sequence[Row]:
         try:
@@ -69,18 +69,18 @@ class Database:
         """Transactions that give the same `exclusive` name run one at a time."""
         with outages(), self.engine.begin() as connection:
             # SQLite has no row locks. IMMEDIATE takes its one write lock, which covers them all.
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
-            if exclusive and not self._is_sqlite:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            if exclusive and not self.is_sqlite:
                 connection.execute(_NAMED_LOCK, {"key": zlib.crc32(exclusive.encode())})
             yield connection
 
     def upsert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that takes ON CONFLICT."""
-        return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
     def check_room(self) -> None:
         """Raises `DiskFull` if PostgreSQL has none. SQLite's disk is the `Reserve`'s to judge."""
-        if not self._is_sqlite:
+        if not self.is_sqlite:
             with self.transaction() as connection:
                 for statement in _SPILL:
                     connection.exec_driver_sql(statement)

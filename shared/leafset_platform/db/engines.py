@@ -106,4 +106,6 @@ def _configure_postgresql(
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON")
+    connection.executescript(
+        "PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON"
+    )
