@@ -58,9 +58,3 @@ def announce_starter(species: int) -> None:
 def announce_columns(collection: "Collection") -> None:
     if headers := collection.field_headers:
         tell_columns(headers)
-
-
-def load_synonyms(path: Path | None) -> Synonyms:
-    from leafset.datasets.manifests.synonyms import read_synonyms
-
-    return read_synonyms(path) if path else Synonyms()

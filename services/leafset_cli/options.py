@@ -2,28 +2,31 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from functools import wraps
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property, partial, wraps
+from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from leafset.errors import OptionError
-from leafset.observations.observation import ORGANS, Organ, parse_organ
+from leafset.files.limits import Limits
+from leafset.names.parsing import Synonyms
+from leafset.observations.observation import ORGANS, Organ, parse_observation, parse_organ
 from leafset.options import DEFAULT_OPTIONS, Options
+
+if TYPE_CHECKING:
+    from leafset.datasets.collection import Collection
+    from leafset_cli.terminal.publishing import Publishing
 
 OutputFormat = Literal["table", "jsonl", "csv", "xlsx", "dwca"]
 
-_READING = "Reading the data"
-_OBSERVING = "What the manifest does not say of the images"
-_PUBLISHING = "Publishing a Darwin Core Archive"
+_reading = partial(typer.Option, rich_help_panel="Reading the data")
+_observing = partial(typer.Option, rich_help_panel="What the manifest does not say of the images")
+_publishing = partial(typer.Option, rich_help_panel="Publishing a Darwin Core Archive")
 
-DataArgument = Annotated[
-    Path,
-    typer.Argument(
-        metavar="DATA", help="A manifest, or a folder or zip with a folder per species."
-    ),
-]
 ModelOption = Annotated[
     Path | None,
     typer.Option(
@@ -43,24 +46,15 @@ ChecklistOption = Annotated[
 ]
 OrganOption = Annotated[
     list[str] | None,
-    typer.Option(
+    _observing(
         "--organ",
         "--organs",
         metavar="KIND",
         help=f"What the images show: {', '.join(ORGANS)} or auto. One for all, or one for each.",
-        rich_help_panel=_OBSERVING,
     ),
 ]
 
 
-def _observed(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=_OBSERVING)
-
-
-LatitudeOption = Annotated[str | None, _observed("DEGREES", "Where the plants grow, as in 43.61.")]
-LongitudeOption = Annotated[str | None, _observed("DEGREES", "West is negative, as in -3.88.")]
-DateOption = Annotated[str | None, _observed("DATE", "When they were seen, as in 2024-05-31.")]
-ObserverOption = Annotated[str | None, _observed("NAME", "Who saw them.")]
 SamePlantOption = Annotated[
     bool, typer.Option("--same-plant", help="Fuse all the images, as those of one plant.")
 ]
@@ -76,101 +70,161 @@ OutputOption = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
 ]
-ManifestOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--manifest",
-        metavar="FILE",
-        help="The manifest of the folder or zip, if it is not inside.",
-        rich_help_panel=_READING,
-    ),
-]
-ImagesOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--images",
-        metavar="DIR",
-        help="The manifest's images. Without a path column, its ids are matched to their names.",
-        rich_help_panel=_READING,
-    ),
-]
-ColumnOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="FIELD=HEADER",
-        help="Read a field from another header, as in plant_id=Tree, or from none, as in "
-        "species=. May be repeated.",
-        rich_help_panel=_READING,
-    ),
-]
-SynonymsOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--synonyms",
-        metavar="FILE",
-        help="A table with the columns synonym and accepted.",
-        rich_help_panel=_READING,
-    ),
-]
-TitleOption = Annotated[
-    str | None, typer.Option("--title", help="The data set's title.", rich_help_panel=_PUBLISHING)
-]
-ContactOption = Annotated[
-    str | None,
-    typer.Option(
-        "--contact", help="Who answers for it: 'Name <address>'.", rich_help_panel=_PUBLISHING
-    ),
-]
-LicenceOption = Annotated[
-    str | None,
-    typer.Option(
-        "--licence", "--license", help="CC0, CC-BY or CC-BY-NC.", rich_help_panel=_PUBLISHING
-    ),
-]
-ExactPlacesOption = Annotated[
-    bool,
-    typer.Option(
-        "--exact-places",
-        help="Publish exact places, localities and your other columns, unless they are marked.",
-        rich_help_panel=_PUBLISHING,
-    ),
-]
-SensitiveColumnOption = Annotated[
-    str | None,
-    typer.Option(
-        "--sensitive-column",
-        metavar="HEADER",
-        help="The column that marks the plants whose place is withheld.",
-        rich_help_panel=_PUBLISHING,
-    ),
-]
 
 
-def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command one flag for each field of `Options`, in place of its `chosen` parameter."""
-    flags = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=field.default,
-            annotation=Annotated[field.annotation, typer.Option(help=field.description)],
+@dataclass(frozen=True)
+class ReadingFlags:
+    manifest: Annotated[
+        Path | None,
+        _reading(metavar="FILE", help="The manifest of the folder or zip, if it is not inside."),
+    ] = None
+    images: Annotated[
+        Path | None,
+        _reading(
+            metavar="DIR",
+            help="The manifest's images. Without a path column, its ids are matched to their "
+            "names.",
+        ),
+    ] = None
+    column: Annotated[
+        list[str] | None,
+        _reading(
+            metavar="FIELD=HEADER",
+            help="Read a field from another header, as in plant_id=Tree, or from none, as in "
+            "species=. May be repeated.",
+        ),
+    ] = None
+    synonyms: Annotated[
+        Path | None, _reading(metavar="FILE", help="A table with the columns synonym and accepted.")
+    ] = None
+
+    @cached_property
+    def accepted_names(self) -> Synonyms:
+        from leafset.datasets.manifests.synonyms import read_synonyms
+
+        return read_synonyms(self.synonyms) if self.synonyms else Synonyms()
+
+    def open(
+        self,
+        paths: Sequence[Path],
+        *,
+        labelled: bool = False,
+        extending: bool = False,
+        limits: Limits | None = None,
+    ) -> AbstractContextManager["Collection"]:
+        from leafset.datasets.reader import open_collection
+
+        return open_collection(
+            paths,
+            manifest=self.manifest,
+            images=self.images,
+            columns=column_mapping(self.column),
+            labelled=labelled,
+            extending=extending,
+            limits=limits,
         )
-        for name, field in Options.model_fields.items()
+
+    def files(self, collection: "Collection") -> list[Path | None]:
+        """Those that describe the collection, which no output may replace."""
+        return [self.manifest, self.images, self.synonyms, *collection.found_manifests]
+
+
+@dataclass(frozen=True)
+class ObservingFlags:
+    organ: OrganOption = None
+    latitude: Annotated[
+        str | None, _observing(metavar="DEGREES", help="Where the plants grow, as in 43.61.")
+    ] = None
+    longitude: Annotated[
+        str | None, _observing(metavar="DEGREES", help="West is negative, as in -3.88.")
+    ] = None
+    date: Annotated[
+        str | None,
+        _observing("--date", metavar="DATE", help="When they were seen, as in 2024-05-31."),
+    ] = None
+    observer: Annotated[str | None, _observing(metavar="NAME", help="Who saw them.")] = None
+
+    def applied(self, collection: "Collection") -> "Collection":
+        seen = parse_observation(self.latitude, self.longitude, self.date, self.observer)
+        return collection.with_organs(organ_tags(self.organ)).with_defaults(observation=seen)
+
+
+@dataclass(frozen=True)
+class PublishingFlags:
+    title: Annotated[str | None, _publishing(help="The data set's title.")] = None
+    contact: Annotated[str | None, _publishing(help="Who answers for it: 'Name <address>'.")] = None
+    licence: Annotated[
+        str | None, _publishing("--licence", "--license", help="CC0, CC-BY or CC-BY-NC.")
+    ] = None
+    exact_places: Annotated[
+        bool,
+        _publishing(
+            "--exact-places",
+            help="Publish exact places, localities and your other columns, unless they are marked.",
+        ),
+    ] = False
+    sensitive_column: Annotated[
+        str | None,
+        _publishing(
+            metavar="HEADER", help="The column that marks the plants whose place is withheld."
+        ),
+    ] = None
+
+    def checked(self, format: OutputFormat) -> "Publishing":
+        from leafset.exports.darwin_core.privacy import Privacy
+        from leafset.exports.eml import DatasetDescription
+        from leafset_cli.terminal.publishing import Publishing
+
+        dataset = DatasetDescription(self.title, self.contact, self.licence)
+        publishing = Publishing(dataset, Privacy(self.exact_places, self.sensitive_column))
+        publishing.check(format)
+        return publishing
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """In place of a parameter that is `Options` or a dataclass, each of its fields is a flag."""
+    own = inspect.signature(command).parameters
+    groups = {name: flags for name, each in own.items() if (flags := _flags(each.annotation))}
+    parameters = [
+        flag.replace(kind=flag.KEYWORD_ONLY)
+        for name, each in own.items()
+        for flag in groups.get(name, [each])
     ]
-    parameters: list[inspect.Parameter] = []
-    for own in inspect.signature(command).parameters.values():
-        parameters += flags if own.name == "chosen" else [own.replace(kind=own.KEYWORD_ONLY)]
 
     @wraps(command)
     def run(**given: object) -> None:
-        chosen = DEFAULT_OPTIONS.changed(**{flag.name: given.pop(flag.name) for flag in flags})
-        command(chosen=chosen, **given)
+        for name, flags in groups.items():
+            build = (
+                DEFAULT_OPTIONS.changed if own[name].annotation is Options else own[name].annotation
+            )
+            given[name] = build(**{flag.name: given.pop(flag.name) for flag in flags})
+        command(**given)
 
     # Typer builds a command's flags from its signature and annotations.
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
+
+
+def _flags(group: Any) -> list[inspect.Parameter]:
+    if group is Options:
+        return [
+            _flag(name, each.annotation, each.default, help=each.description)
+            for name, each in Options.model_fields.items()
+        ]
+    return [
+        _flag(each.name, each.type, each.default, **each.metadata)
+        for each in (fields(group) if is_dataclass(group) else ())
+    ]
+
+
+def _flag(name: str, kind: Any, default: object, flag: str = "", **shown: Any) -> inspect.Parameter:
+    if shown:
+        # What is off by default needs no flag to turn it off.
+        flag = flag or (f"--{name.replace('_', '-')}" if default is False else "")
+        kind = str | None if kind == str | PathLike[str] | None else kind
+        kind = Annotated[kind, typer.Option(*filter(None, [flag]), **shown)]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
 
 
 def column_mapping(assignments: Sequence[str] | None) -> dict[str, str]:

@@ -69,7 +69,7 @@ def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product
             held_out=len(plan.held_out),
             images_read_again=reader.images_read_again,
         ),
-        [*map(_for_the_service, notices), *_remarks(reader, plan, model)],
+        [*notices, *_remarks(reader, plan, model)],
         {each: how for each, how in learned.items() if each not in retracted}
         | {each: Learned(plant.species, each in determined) for each, plant in plan.taught.items()},
     )
@@ -123,11 +123,6 @@ def _pictures(
         with suppress(ImageError):
             pictures |= credited_pictures([x for x, _ in images], [x for _, x in images], quietly)
     return pictures
-
-
-def _for_the_service(notice: Notice) -> Notice:
-    """The library's advice on options of `leafset train` would not help here."""
-    return Notice(notice.code, notice.message.partition("; --")[0])
 
 
 def _remarks(reader: PlantReader, plan: LearningPlan, model: Model) -> Iterator[Notice]:

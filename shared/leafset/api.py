@@ -4,8 +4,9 @@ import datetime
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
+from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 from leafset.datasets.collection import Leaf
 from leafset.datasets.lists.checklists import checklist_names, read_checklist
@@ -22,8 +23,9 @@ from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
 from leafset.observations.marks import Marks
 from leafset.observations.observation import parse_observation, parse_organ
-from leafset.options import DEFAULT_OPTIONS, Background, Method, RecipeName
+from leafset.options import DEFAULT_OPTIONS, Background, Method
 from leafset.results.result import Result
+from leafset.workflows.choices import TrainingChoices
 from leafset.workflows.conclusion import conclude_plant
 from leafset.workflows.labels import labelled_leaves
 from leafset.workflows.weighing import weigh
@@ -102,49 +104,27 @@ def identify(
 def train(
     data: PathName | Sequence[PathName],
     *,
-    recipe: RecipeName = "default",
-    seed: int = 0,
-    holdout: float = 0.0,
-    max_per_species: int | None = None,
-    synonyms: Mapping[str, str] | None = None,
-    keep_genera: bool = False,
-    description: str = "",
-    credit: str = "",
-    pictures: bool = True,
     base: Model | PathName | None = None,
-    rank: Literal["species"] | None = None,
-    organ: str | None = None,
-    keep_features: bool = True,
-    places: bool = True,
-    trust_ids: bool = False,
-    encoder: PathName | None = None,
+    synonyms: Mapping[str, str] | None = None,
+    **choices: Any,
 ) -> "Training":
     """Train on manifests, folders or zips. `synonyms` maps names to accepted names."""
     # Identifying should not pay for loading what only fitting needs.
     from leafset.workflows.plan import TrainingOptions, plan_training
     from leafset.workflows.training import run_training
 
-    options = TrainingOptions(
-        recipe=recipe,
-        seed=seed,
-        holdout=holdout,
-        max_per_species=max_per_species,
-        synonyms=Synonyms(synonyms),
-        keep_genera=keep_genera,
-        description=description,
-        credit=credit,
-        pictures=pictures,
-        base=None if base is None else _loaded(base),
-        rank=rank,
-        organ=parse_organ(organ),
-        keep_features=keep_features,
-        places=places,
-        trust_ids=trust_ids,
-        encoder=encoder,
-    )
+    loaded = None if base is None else _loaded(base)
+    options = TrainingOptions(base=loaded, synonyms=Synonyms(synonyms), **choices)
     paths = [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
     with open_collection(paths, labelled=True, extending=base is not None) as collection:
         return run_training(plan_training(collection, options))
+
+
+# So that `help` lists the choices.
+*_own, _ = signature(train).parameters.values()
+train.__signature__ = signature(train).replace(  # type: ignore[attr-defined]
+    parameters=[*_own, *signature(TrainingChoices).parameters.values()]
+)
 
 
 def evaluate(

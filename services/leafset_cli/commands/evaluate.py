@@ -8,10 +8,10 @@ import typer
 
 from leafset.errors import DatasetError
 from leafset.files.outputs import write_output
-from leafset.options import DEFAULT_OPTIONS, Options
+from leafset.options import Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import announce_columns, announced_model, load_synonyms, model_file
+from leafset_cli.loading import announce_columns, announced_model, model_file
 from leafset_cli.terminal.messages import (
     EXIT_SOME_FAILED,
     say,
@@ -21,11 +21,17 @@ from leafset_cli.terminal.messages import (
 )
 
 
-@options.with_option_flags
+@options.with_flag_groups
 def evaluate(
-    data: options.DataArgument,
+    data: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DATA", help="A manifest, or a folder or zip with a folder per species."
+        ),
+    ],
+    *,
     model: options.ModelOption = None,
-    chosen: Options = DEFAULT_OPTIONS,
+    chosen: Options,
     checklist: options.ChecklistOption = None,
     per_plant: Annotated[
         bool, typer.Option("--per-plant", help="Score whole plants, not single leaves.")
@@ -35,25 +41,18 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a report with charts.")
     ] = None,
     organ: options.OrganOption = None,
-    manifest: options.ManifestOption = None,
-    images: options.ImagesOption = None,
-    column: options.ColumnOption = None,
-    synonyms: options.SynonymsOption = None,
+    reading: options.ReadingFlags,
 ) -> None:
     """Measure a model's accuracy, coverage and set size on labelled images."""
-    from leafset.datasets.reader import open_collection
     from leafset.evaluation.cases import weigh_cases
     from leafset.evaluation.metrics import evaluate_cases
     from leafset.workflows.labels import labelled_leaves
     from leafset_cli.terminal.scores import print_evaluation
 
-    inputs = [data, model_file(model), manifest, images, synonyms, checklist]
-    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
-    tags = options.organ_tags(organ)
-    with open_collection(
-        [data], manifest=manifest, images=images, columns=columns, labelled=True
-    ) as collection:
-        check_destinations([report], [*inputs, *collection.found_manifests])
+    accepted, tags = reading.accepted_names, options.organ_tags(organ)
+    with reading.open([data], labelled=True) as collection:
+        inputs = [data, model_file(model), checklist, *reading.files(collection)]
+        check_destinations([report], inputs)
         notices = list(collection.notices)
         leaves = labelled_leaves(collection.with_organs(tags).with_defaults(), notices)
         loaded = announced_model(model, checklist, accepted)

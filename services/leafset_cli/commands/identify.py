@@ -6,21 +6,21 @@ from typing import Annotated
 import typer
 
 from leafset.observations.marks import parse_marks
-from leafset.observations.observation import parse_observation
-from leafset.options import DEFAULT_OPTIONS, Options
+from leafset.options import Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import announce_columns, announced_model, load_synonyms, model_file
+from leafset_cli.loading import announce_columns, announced_model, model_file
 from leafset_cli.terminal.messages import stage_bars, tell_notices
 
 
-@options.with_option_flags
+@options.with_flag_groups
 def identify(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Images, folders, zips or manifests.")
     ],
+    *,
     model: options.ModelOption = None,
-    chosen: Options = DEFAULT_OPTIONS,
+    chosen: Options,
     checklist: options.ChecklistOption = None,
     same_plant: options.SamePlantOption = False,
     format: options.FormatOption = None,
@@ -33,30 +33,15 @@ def identify(
             "Repeat it for each image.",
         ),
     ] = None,
-    organ: options.OrganOption = None,
-    latitude: options.LatitudeOption = None,
-    longitude: options.LongitudeOption = None,
-    date: options.DateOption = None,
-    observer: options.ObserverOption = None,
-    manifest: options.ManifestOption = None,
-    images: options.ImagesOption = None,
-    column: options.ColumnOption = None,
-    synonyms: options.SynonymsOption = None,
-    title: options.TitleOption = None,
-    contact: options.ContactOption = None,
-    licence: options.LicenceOption = None,
-    exact_places: options.ExactPlacesOption = False,
-    sensitive_column: options.SensitiveColumnOption = None,
+    observed: options.ObservingFlags,
+    reading: options.ReadingFlags,
+    published: options.PublishingFlags,
 ) -> None:
     """List the species that each plant may be."""
-    from leafset.datasets.reader import open_collection
-    from leafset.exports.darwin_core.privacy import Privacy
-    from leafset.exports.eml import DatasetDescription
     from leafset.model.unknown_share import Votes
     from leafset.results.outcome import PlantOutcome
     from leafset.workflows.identification import identify_plants
     from leafset_cli.terminal.output import choose_format, on_screen, write_outcomes
-    from leafset_cli.terminal.publishing import Publishing
     from leafset_cli.terminal.shares import tell_share
 
     votes: list[float] = []
@@ -67,18 +52,15 @@ def identify(
         return outcome
 
     format = choose_format(format, output)
-    privacy = Privacy(exact_places, sensitive_column)
-    publishing = Publishing(DatasetDescription(title, contact, licence), privacy)
-    publishing.check(format)
-    inputs = [*paths, model_file(model), manifest, images, synonyms, checklist]
-    tags, seen = options.organ_tags(organ), parse_observation(latitude, longitude, date, observer)
-    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
-    with open_collection(paths, manifest=manifest, images=images, columns=columns) as collection:
-        check_destinations([output], [*inputs, *collection.found_manifests])
-        privacy.check(collection.columns)
+    publishing = published.checked(format)
+    inputs = [*paths, model_file(model), checklist]
+    accepted = reading.accepted_names
+    with reading.open(paths) as collection:
+        check_destinations([output], [*inputs, *reading.files(collection)])
+        publishing.privacy.check(collection.columns)
         if marks:
             collection = collection.with_marks([parse_marks(text) for text in marks])
-        collection = collection.with_organs(tags).with_defaults(observation=seen)
+        collection = observed.applied(collection)
         loaded = announced_model(model, checklist, accepted)
         announce_columns(collection)
         tell_notices(collection.notices)

@@ -12,11 +12,10 @@ import typer
 from leafset.errors import LeafsetError, OptionError
 from leafset.files.limits import GB, MB, Limits
 from leafset.names.parsing import NameIndex
-from leafset.observations.observation import parse_observation
-from leafset.options import DEFAULT_OPTIONS, Options
+from leafset.options import Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import announce_columns, announce_starter, load_synonyms
+from leafset_cli.loading import announce_columns, announce_starter
 from leafset_cli.terminal.messages import say, stage_bars, tell_notices
 
 _SENDING = "Sending"
@@ -24,33 +23,20 @@ _SENDING = "Sending"
 _LIMITS = Limits(10_000_000, 100_000 * GB, 100_000 * GB, max_manifest_bytes=GB)
 
 
-@options.with_option_flags
+@options.with_flag_groups
 def submit(
     path: Annotated[Path, typer.Argument(help="An image, a folder, a zip or a manifest.")],
     url: Annotated[str, typer.Option(help="The service. Put the key in LEAFSET_API_KEY.")],
     output: options.OutputOption = None,
+    *,
     model: Annotated[
         str | None,
         typer.Option(help="A model on the service: its id, name or file.", show_default="active"),
     ] = None,
-    chosen: Options = DEFAULT_OPTIONS,
+    chosen: Options,
     checklist: options.ChecklistOption = None,
     same_plant: options.SamePlantOption = False,
     format: options.FormatOption = None,
-    organ: options.OrganOption = None,
-    latitude: options.LatitudeOption = None,
-    longitude: options.LongitudeOption = None,
-    date: options.DateOption = None,
-    observer: options.ObserverOption = None,
-    manifest: options.ManifestOption = None,
-    images: options.ImagesOption = None,
-    column: options.ColumnOption = None,
-    synonyms: options.SynonymsOption = None,
-    title: options.TitleOption = None,
-    contact: options.ContactOption = None,
-    licence: options.LicenceOption = None,
-    exact_places: options.ExactPlacesOption = False,
-    sensitive_column: options.SensitiveColumnOption = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Send only what is missing.", rich_help_panel=_SENDING)
     ] = False,
@@ -67,11 +53,11 @@ def submit(
         float,
         typer.Option(min=0, help="Seconds to wait out an outage.", rich_help_panel=_SENDING),
     ] = 900,
+    observed: options.ObservingFlags,
+    reading: options.ReadingFlags,
+    published: options.PublishingFlags,
 ) -> None:
     """Have a running service identify a collection of any size."""
-    from leafset.datasets.reader import open_collection
-    from leafset.exports.darwin_core.privacy import Privacy
-    from leafset.exports.eml import DatasetDescription
     from leafset_cli.client.checklists import find_checklist, store_checklist
     from leafset_cli.client.client import ServiceClient
     from leafset_cli.client.journal import Journal, Submission, journal_path
@@ -81,38 +67,33 @@ def submit(
     from leafset_cli.client.sending import Sending
     from leafset_cli.client.starting import begin
     from leafset_cli.terminal.output import choose_format, write_outcomes
-    from leafset_cli.terminal.publishing import Publishing
     from leafset_cli.terminal.shares import tell_share
 
     if resume and restart:
         raise OptionError("invalid_request", "give --resume or --restart, not both")
     format = choose_format(format, output)
-    privacy = Privacy(exact_places, sensitive_column)
-    publishing = Publishing(DatasetDescription(title, contact, licence), privacy)
-    publishing.check(format)
-    inputs = [path, manifest, images, synonyms, checklist, Path(model) if model else None]
-    tags, seen = options.organ_tags(organ), parse_observation(latitude, longitude, date, observer)
-    columns, accepted = options.column_mapping(column), load_synonyms(synonyms)
-    # Defaults stay unsaid, so that a service of an earlier release takes the request.
-    fields = {name: str(value) for name, value in chosen.model_dump(exclude_defaults=True).items()}
+    publishing = published.checked(format)
+    inputs = [path, checklist, Path(model) if model else None]
+    accepted = reading.accepted_names
+    fields = _as_text(chosen.model_dump(exclude_none=True))
     key = os.environ.get("LEAFSET_API_KEY", "").strip()
     with (
         closing(ServiceClient(url, key, patience)) as client,
-        open_collection(
-            [path], manifest=manifest, images=images, columns=columns, limits=_LIMITS
-        ) as collection,
+        reading.open([path], limits=_LIMITS) as collection,
     ):
-        check_destinations([output], [*inputs, *collection.found_manifests])
-        privacy.check(collection.columns)
-        collection = collection.with_organs(tags).with_defaults(observation=seen)
+        check_destinations([output], [*inputs, *reading.files(collection)])
+        publishing.privacy.check(collection.columns)
+        collection = observed.applied(collection)
         listed = find_checklist(client, checklist) if checklist else None
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
         parts = list(split(plants, part_mb * MB, part_leaves))
-        journal_file = journal_path(client.url, [path, manifest, images])
+        journal_file = journal_path(client.url, [path, reading.manifest, reading.images])
         journal, described = begin(
             client,
             Journal.load(journal_file),
-            Submission(parts, fields, model, accepted, listed),
+            Submission(
+                parts, _as_text(chosen.model_dump(exclude_defaults=True)), model, accepted, listed
+            ),
             "resume" if resume else "restart" if restart else "start",
         )
         journal.save(journal_file)
@@ -125,7 +106,7 @@ def submit(
         known = NameIndex((species["name"] for species in described["species"]), accepted)
 
         def spelling(label: str) -> str:
-            return (synonyms and known.find(label)) or label
+            return (reading.synonyms and known.find(label)) or label
 
         if listed:
             spelled = replace(listed, names=tuple(map(spelling, listed.names)))
@@ -150,7 +131,7 @@ def submit(
                 for part, answered in zip(parts, answers, strict=True)
                 for outcome in merge(part, answered, accepted)
             )
-            word = "leaves" if described.get("organs", ["leaf"]) == ["leaf"] else "photos"
+            word = "leaves" if described["organs"] == ["leaf"] else "photos"
             code = write_outcomes(outcomes, format, collection.columns, output, publishing, word)
         replace(journal, finished=True).save(journal_file)
     tell_share(pooled_share(batches.values()), chosen.unknown_share)
@@ -164,3 +145,7 @@ def _resumable() -> Iterator[None]:
     except (KeyboardInterrupt, LeafsetError, OSError):
         say("Stopped. The service keeps what was sent: run this again with --resume.", "yellow")
         raise
+
+
+def _as_text(values: dict[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in values.items()}

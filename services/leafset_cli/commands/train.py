@@ -1,18 +1,17 @@
 """`leafset train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from leafset.errors import OptionError
 from leafset.files.outputs import write_output
-from leafset.observations.observation import ORGANS, parse_organ
-from leafset.options import Background, RecipeName
 from leafset.wording import counted
+from leafset.workflows.choices import TrainingChoices
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import announce_columns, load_synonyms, model_file
+from leafset_cli.loading import announce_columns, model_file
 from leafset_cli.terminal.messages import (
     EXIT_SOME_FAILED,
     say,
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from leafset.workflows.training import Training
 
 
+@options.with_flag_groups
 def train(
     data: Annotated[
         list[Path],
@@ -36,40 +36,14 @@ def train(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
+    *,
     base: Annotated[
         Path | None,
         typer.Option(
             metavar="MODEL", help="Add to this model: a file, `starter` or `starter-careful`."
         ),
     ] = None,
-    encoder: Annotated[
-        str | None,
-        typer.Option(
-            metavar="small|base|cascade|PATH",
-            help="By default small, or the base's. base is slower, with shorter sets. cascade "
-            "gets most of that gain by asking base only about doubtful leaves. PATH is a "
-            "DINOv2 checkpoint or an ONNX file of your own.",
-        ),
-    ] = None,
-    rank: Annotated[
-        Literal["species"] | None,
-        typer.Option(help="Learn subspecies, varieties, forms and cultivars as their species."),
-    ] = None,
-    organ: Annotated[
-        str | None,
-        typer.Option(metavar="KIND", help=f"What the untagged images show: {', '.join(ORGANS)}."),
-    ] = None,
-    recipe: Annotated[
-        RecipeName, typer.Option(help="paper: the published method's own features and levels.")
-    ] = "default",
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides folds and samples.")] = 0,
-    holdout: Annotated[
-        float, typer.Option(metavar="SHARE", help="Keep this share of the plants to evaluate on.")
-    ] = 0.0,
-    max_per_species: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Use at most N images, of as many plants as possible."),
-    ] = None,
+    choices: TrainingChoices,
     audit: Annotated[
         Path | None,
         typer.Option(
@@ -78,69 +52,25 @@ def train(
             "FILE.xlsx holds both.",
         ),
     ] = None,
-    description: Annotated[str, typer.Option(help="What the model is for.")] = "",
-    credit: Annotated[str, typer.Option(help="Whose images it learned from.")] = "",
-    pictures: Annotated[
-        bool, typer.Option(help="Keep a few thumbnails of each species in the model.")
-    ] = True,
-    features: Annotated[
-        bool, typer.Option(help="Keep a sample of the features, so that the model can be a base.")
-    ] = True,
-    places: Annotated[
-        bool, typer.Option(help="Learn roughly where and when each species is seen.")
-    ] = True,
-    trust_ids: Annotated[
-        bool,
-        typer.Option("--trust-ids", help="Take each id for a plant, whoever saw it and where."),
-    ] = False,
-    keep_genera: Annotated[
-        bool,
-        typer.Option("--keep-genera", help="Learn a genus even beside species of that genus."),
-    ] = False,
-    background: Annotated[Background, typer.Option(help="What lies behind the leaves.")] = "auto",
-    manifest: options.ManifestOption = None,
-    images: options.ImagesOption = None,
-    column: options.ColumnOption = None,
-    synonyms: options.SynonymsOption = None,
+    reading: options.ReadingFlags,
 ) -> None:
     """Make a model from labelled images, or add them to one."""
-    from leafset.datasets.reader import open_collection
     from leafset.model.file import load_model, save_model
     from leafset.workflows.plan import TrainingOptions, plan_training
     from leafset.workflows.training import run_training
     from leafset_cli.terminal.scores import print_evaluation
     from leafset_cli.terminal.training_summary import announce, summarise
 
-    chosen = TrainingOptions(
-        recipe=recipe,
-        seed=seed,
-        holdout=holdout,
-        max_per_species=max_per_species,
-        synonyms=load_synonyms(synonyms),
-        keep_genera=keep_genera,
-        background=background,
-        description=description,
-        credit=credit,
-        pictures=pictures,
-        base=load_model(base) if base else None,
-        rank=rank,
-        organ=parse_organ(organ),
-        keep_features=features,
-        places=places,
-        trust_ids=trust_ids,
-        encoder=encoder,
-    )
+    loaded = load_model(base) if base else None
+    chosen = TrainingOptions(base=loaded, synonyms=reading.accepted_names, **vars(choices))
     audits = [audit, audit and _plants_file(audit)]
     base_file = model_file(base)
     in_place = base_file and output.resolve() == base_file.resolve()
     own = chosen.spec.own_encoder
     weights = [Path(own.folder, file.name) for file in own.files] if own else []
-    inputs = [*data, *weights, manifest, images, synonyms, None if in_place else base_file]
-    columns = options.column_mapping(column)
-    with open_collection(
-        data, manifest=manifest, images=images, columns=columns, labelled=True, extending=bool(base)
-    ) as collection:
-        check_destinations(audits, [*inputs, *collection.found_manifests], model=output)
+    inputs = [*data, *weights, None if in_place else base_file]
+    with reading.open(data, labelled=True, extending=bool(base)) as collection:
+        check_destinations(audits, [*inputs, *reading.files(collection)], model=output)
         plan = plan_training(collection, chosen)
         if in_place:
             _check_in_place(plan)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.credits import source_of
@@ -19,8 +18,6 @@ from leafset.observations.observation import Observation, Organ, stated
 from leafset.results.result import Notice
 from leafset.tables.columns import header_key
 from leafset.wording import counted, listed
-
-Rank = Literal["species"]
 
 _ABOVE_GENUS = {
     *("kingdom", "phylum", "subphylum", "division", "class", "subclass", "superorder", "order"),
@@ -98,9 +95,17 @@ class Naming:
 
 
 def classify(
-    leaves: Sequence[Leaf], naming: Naming, notices: list[Notice], *, keep_genera: bool
+    leaves: Sequence[Leaf],
+    naming: Naming,
+    notices: list[Notice],
+    *,
+    keep_genera: bool,
+    advice: str = "",
 ) -> list[Specimen]:
-    """Spellings of one name become one class, under the known or else the commonest of them."""
+    """Spellings of one name become one class, under the known or else the commonest of them.
+
+    `advice` ends the notice of skipped genera, where the user has a way to keep them.
+    """
     names = [naming.name(leaf.species or "") for leaf in leaves]
     # A hybrid that is written with a plain x gets its name back that way.
     plain = {name.key for name, leaf in zip(names, leaves, strict=True) if _has_plain_x(leaf)}
@@ -120,7 +125,9 @@ def classify(
         )
         specimens.append(Specimen(leaf, species, plant if leaf.plant_id else None))
     notices += _merged_labels(specimens) + _shared_plant_ids(specimens)
-    return specimens if keep_genera else _without_higher_taxa(specimens, naming.families, notices)
+    if keep_genera:
+        return specimens
+    return _without_higher_taxa(specimens, naming.families, notices, advice)
 
 
 def unread_cultivars(leaves: Sequence[Leaf]) -> list[Notice]:
@@ -200,7 +207,7 @@ def _surely_named(leaves: Sequence[Leaf], notices: list[Notice]) -> list[Leaf]:
 
 
 def _without_higher_taxa(
-    specimens: list[Specimen], known: Mapping[str, str], notices: list[Notice]
+    specimens: list[Specimen], known: Mapping[str, str], notices: list[Notice], advice: str
 ) -> list[Specimen]:
     """A genus or a higher taxon is a class only if it is `known`, or nothing lies under it."""
     families = {s.species: "" for s in specimens} | dict(known)
@@ -219,7 +226,7 @@ def _without_higher_taxa(
     if skipped:
         message = (
             f"skipped {counted(skipped.total(), 'image')} named only as {listed(sorted(skipped))}, "
-            "as the data may have species under that name; --keep-genera trains on them"
+            f"as the data may have species under that name{advice}"
         )
         notices.append(Notice("above_species", message))
     return [specimen for specimen in specimens if specimen.species not in higher]

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from os import PathLike
-from typing import get_args
 
 from leafset.datasets.collection import Collection
 from leafset.errors import DatasetError, ModelError, OptionError
@@ -12,17 +10,17 @@ from leafset.features.choice import chosen_spec
 from leafset.features.spec import ExtractorSpec
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
-from leafset.observations.observation import ORGANS, Organ
-from leafset.options import RECIPE_NAMES, Background, RecipeName, check_choice
+from leafset.observations.observation import parse_organ
+from leafset.options import RecipeName
 from leafset.results.result import Notice
 from leafset.system import available_cores
 from leafset.training.fit import estimate_fit_seconds
 from leafset.training.grouping import group_unread
 from leafset.wording import listed
+from leafset.workflows.choices import TrainingChoices
 from leafset.workflows.duplicates import without_duplicates
 from leafset.workflows.labels import (
     Naming,
-    Rank,
     Specimen,
     classify,
     labelled_leaves,
@@ -34,29 +32,12 @@ _CORE_SECONDS_PER_LEAF: dict[RecipeName, float] = {"default": 0.07, "paper": 0.0
 _DECODED_BYTES_PER_CORE_SECOND = 30e6
 
 
-@dataclass(frozen=True)
-class TrainingOptions:
-    recipe: RecipeName = "default"
-    seed: int = 0
-    holdout: float = 0.0
-    max_per_species: int | None = None
-    synonyms: Synonyms = field(default_factory=Synonyms)
-    keep_genera: bool = False
-    background: Background = "auto"
-    description: str = ""
-    credit: str = ""
-    pictures: bool = True
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions(TrainingChoices):
+    """With the model and the synonyms that the user named, loaded."""
+
     base: Model | None = None
-    rank: Rank | None = None
-    organ: Organ | None = None
-    """What the untagged images show."""
-    keep_features: bool = True
-    """Whether the model carries a sample of them, so that it can be a base."""
-    places: bool = True
-    trust_ids: bool = False
-    """Two ids are two plants, even with one observer at one place."""
-    encoder: str | PathLike[str] | None = None
-    """Without one, the base's, or else `small`."""
+    synonyms: Synonyms = field(default_factory=Synonyms)
 
     @cached_property
     def spec(self) -> ExtractorSpec:
@@ -65,23 +46,10 @@ class TrainingOptions:
         return chosen_spec(self.recipe, self.encoder)
 
     def __post_init__(self) -> None:
-        check_choice("recipe", self.recipe, RECIPE_NAMES)
-        if self.rank is not None:
-            check_choice("rank", self.rank, get_args(Rank))
-        if self.organ is not None:
-            check_choice("organ", self.organ, ORGANS)
+        super().__post_init__()
         if self.base:
             _check_base(self.base, self.recipe)
         _check_encoder(self.base, self.spec)
-        if not 0 <= self.holdout < 1:
-            raise OptionError(
-                "invalid_holdout",
-                f"holdout is a share of the plants below 1 (0.2 means 20%), not {self.holdout:g}",
-            )
-        if self.max_per_species is not None and self.max_per_species < 2:
-            raise OptionError("invalid_max_per_species", "max-per-species must be at least 2")
-        if self.seed < 0:
-            raise OptionError("invalid_seed", "the seed must not be negative")
 
 
 def _check_encoder(base: Model | None, spec: ExtractorSpec) -> None:
@@ -147,14 +115,15 @@ def plan_training(collection: Collection, options: TrainingOptions) -> TrainingP
         for leaf in collection.leaves
         if leaf.problem
     ]
-    completed = collection.with_defaults(options.organ)
+    completed = collection.with_defaults(parse_organ(options.organ))
     sound = Collection(tuple(leaf for leaf in completed.leaves if not leaf.problem))
     if not sound.leaves:
         raise DatasetError("no_images", f"no image can be read, such as {failures[0].message}")
     leaves = labelled_leaves(sound, notices)
     known = options.base.species if options.base else ()
     naming = Naming(options.synonyms, options.rank == "species", known)
-    specimens = classify(leaves, naming, notices, keep_genera=options.keep_genera)
+    advice = "; --keep-genera trains on them"
+    specimens = classify(leaves, naming, notices, keep_genera=options.keep_genera, advice=advice)
     notices += [] if options.rank else unread_cultivars(leaves)
     specimens = without_duplicates(specimens, notices)
     check_species(specimens, failures + notices, naming.families)
