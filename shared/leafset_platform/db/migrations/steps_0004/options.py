@@ -1,14 +1,13 @@
 """Options in one column, more reasons for review, search, and zips in parts."""
 
+import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import UTC
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
-
-from leafset_platform.ids import made_before
-from leafset_platform.plants.search import keywords_of
 
 _OPTIONS = {
     "plants": ("confidence", "method", "background"),
@@ -112,10 +111,24 @@ def _new_columns(plant: Any, leaves: list[Any]) -> dict[str, object]:
         # A leaf's id tells when it was added. Nobody has judged one that came after the answer.
         "reopened": bool(judged)
         and plant.revision > 1
-        and not all(made_before(leaf.id, judged) for leaf in leaves),
-        "keywords": keywords_of(
+        and any(leaf.id >= f"{round(judged.timestamp() * 1e6):014x}" for leaf in leaves),
+        "keywords": _keywords(
             *(plant.external_id, plant.label, plant.passthrough, plant.metadata),
             *(plant.determined_species, first.get("species"), first.get("common_name")),
             [leaf.filename for leaf in leaves],
         ),
     }
+
+
+def _keywords(*values: object) -> str:
+    text = "\n".join(dict.fromkeys(_texts(values))).casefold().replace("×", " x ")
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(each for each in letters if each != "\0" and not unicodedata.combining(each))
+
+
+def _texts(values: Iterable[object]) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, dict | list):
+            yield from _texts(value.values() if isinstance(value, dict) else value)
+        elif value is not None:
+            yield str(value)
