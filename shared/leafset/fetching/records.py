@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 from operator import itemgetter
 
-from leafset.datasets.manifests.details import OBSCURED_METRES
+from leafset.datasets.manifests.details import OBSCURED_METRES, is_obscured
 from leafset.datasets.manifests.headers import MARK_FIELDS
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import OptionError
@@ -25,7 +25,6 @@ from leafset.observations.licences import RESERVED
 from leafset.observations.observation import read_uncertainty, stated
 from leafset.tables.columns import header_key
 
-_HIDDEN = {"true", "t", "1", "yes", "vrai", "wahr", "verdadero", "obscured", "private"}
 _NOT_PLANTS = {
     *("animalia", "fungi", "protozoa", "chromista", "bacteria", "archaea", "viruses"),
     *("aves", "insecta", "mammalia", "reptilia", "amphibia", "mollusca", "arachnida"),
@@ -192,7 +191,7 @@ def _value(cell: str) -> str:
 
 @lru_cache(maxsize=64)
 def _is_hidden(*marks: str) -> bool:
-    return any(mark.lower() in _HIDDEN for mark in marks)
+    return any(map(is_obscured, marks))
 
 
 def _blurred(uncertainty: str) -> str:

@@ -1,5 +1,7 @@
 import io
 
+import pytest
+
 from leafset.datasets.reader import read_archive
 from leafset.observations.observation import NO_OBSERVATION, Observation
 from tests.support.zips import zip_bytes
@@ -54,10 +56,11 @@ def test_what_cannot_be_read_is_a_warning_and_still_passes_through():
     assert collection.plants()[0].columns["date"] == "03/04/2024"
 
 
-def test_an_obscured_place_stays_obscured():
+@pytest.mark.parametrize("yes", ["true", "VRAI"])
+def test_an_obscured_place_stays_obscured(yes):
     collection = read(
         "id,latitude,longitude,private_latitude,private_longitude,positional_accuracy,"
-        "coordinates_obscured\n1,43.1,3.2,43.01,3.34,5,true\n2,,,43.01,3.34,5,true\n"
+        f"coordinates_obscured\n1,43.1,3.2,43.01,3.34,5,{yes}\n2,,,43.01,3.34,5,true\n"
     )
     observations = [leaf.observation for leaf in collection.leaves]
     assert observations == [Observation(43.1, 3.2, uncertainty=28000), NO_OBSERVATION]

@@ -23,7 +23,7 @@ from leafset.wording import counted
 
 # iNaturalist moves a hidden place within a cell of 0.2 degrees, which is about this far across.
 OBSCURED_METRES = 28_000.0
-_YES = {"true", "t", "1", "yes", "y"}
+_OBSCURED = {"true", "t", "1", "yes", "y", "vrai", "wahr", "verdadero", "obscured", "private"}
 _OBSERVATION_FIELDS = {"latitude", "longitude", "coordinates", "date", "year", "observer"}
 
 _Value = TypeVar("_Value")
@@ -72,7 +72,7 @@ def _observations(rows: Sequence[ManifestRow], faults: "_Faults") -> list[Observ
     )
     observations = []
     for row, (place, day, observer, metres) in zip(rows, columns, strict=True):
-        if _is_yes(row.field("coordinates_obscured")):
+        if is_obscured(row.field("coordinates_obscured")):
             # An export may give the accuracy of the true place beside the obscured one.
             metres = max(metres or 0, OBSCURED_METRES)
         latitude, longitude = place or (None, None)
@@ -85,12 +85,13 @@ def _place(
 ) -> tuple[float, float] | None:
     if text := stated(both):
         # Only the columns of latitude and longitude are known to be the blurred ones.
-        return None if _is_yes(obscured) else read_place(*split_coordinates(text))
+        return None if is_obscured(obscured) else read_place(*split_coordinates(text))
     return read_place(latitude, longitude)
 
 
-def _is_yes(text: str | None) -> bool:
-    return text is not None and text.lower() in _YES
+def is_obscured(mark: str | None) -> bool:
+    """As iNaturalist writes it, or Excel in another language."""
+    return mark is not None and mark.lower() in _OBSCURED
 
 
 class _Faults:
