@@ -11,4 +11,4 @@ def test_the_parts_estimates_are_weighted_by_their_plants():
     ]
     estimate = pooled_share(parts)
     assert (estimate.share, *estimate.interval) == pytest.approx((0.3, 0.15, 0.45))
-    assert pooled_share([{"done": 50}]) is None
+    assert pooled_share(parts[2:]) is None

@@ -33,7 +33,7 @@ def merge(
 
 def pooled_share(batches: Iterable[Json]) -> ShareEstimate | None:
     """The parts' estimates of the unknown share, and their intervals, averaged over plants."""
-    estimated = [batch for batch in batches if batch.get("estimated_unknown_share") is not None]
+    estimated = [batch for batch in batches if batch["estimated_unknown_share"] is not None]
     if not estimated:
         return None
     figures = [

@@ -58,14 +58,12 @@ def submit(
     published: options.PublishingFlags,
 ) -> None:
     """Have a running service identify a collection of any size."""
-    from leafset_cli.client.checklists import find_checklist, store_checklist
     from leafset_cli.client.client import ServiceClient
-    from leafset_cli.client.journal import Journal, Submission, journal_path
+    from leafset_cli.client.journal import Journal, Submission, begin, journal_path
     from leafset_cli.client.manifests import part_manifest
     from leafset_cli.client.merging import merge, pooled_share
     from leafset_cli.client.parts import split
-    from leafset_cli.client.sending import Sending
-    from leafset_cli.client.starting import begin
+    from leafset_cli.client.sending import Sending, find_checklist, store_checklist
     from leafset_cli.terminal.output import choose_format, write_outcomes
     from leafset_cli.terminal.shares import tell_share
 

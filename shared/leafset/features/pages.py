@@ -10,7 +10,8 @@ from leafset.imaging.decode import WORKING_SIDE, RgbImage
 from leafset.imaging.pages.crops import crop, in_reading_order, side_wanted
 from leafset.imaging.pages.pieces import Piece
 from leafset.imaging.pages.survey import survey
-from leafset.imaging.segment import SEVERAL_LEAVES, Segmentation, looks_crowded, segment
+from leafset.imaging.segment import SEVERAL_LEAVES, Segmentation, segment
+from leafset.imaging.sprigs import looks_crowded
 from leafset.observations.marks import Marks
 from leafset.options import Background
 from leafset.results.result import Notice

@@ -11,8 +11,12 @@ from leafset.errors import ImageError
 from leafset.features.leaf import LeafFeatures
 from leafset.features.pages import PageExtractor
 from leafset.features.vantage.frames import Frame, LeafPyramid
-from leafset.features.vantage.histograms import Histograms
-from leafset.features.vantage.margin import margin_spectrum, trace_margin, turning_histogram
+from leafset.features.vantage.histograms import (
+    Histograms,
+    margin_spectrum,
+    trace_margin,
+    turning_histogram,
+)
 from leafset.imaging.cutout import cut_out
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.landmarks import LeafGeometry, find_geometry, marked_geometry

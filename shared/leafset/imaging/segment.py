@@ -9,7 +9,6 @@ import numpy as np
 
 from leafset.errors import ImageError
 from leafset.imaging.backdrop import Backdrop, even_backdrop, find_sheet, fit_backdrop
-from leafset.imaging.bites import without_bites
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.foreground import Thing, find_things
 from leafset.imaging.raster import (
@@ -25,7 +24,7 @@ from leafset.imaging.raster import (
     square,
 )
 from leafset.imaging.ruling import without_ruling
-from leafset.imaging.sprigs import holds_several_leaves
+from leafset.imaging.sprigs import looks_crowded
 from leafset.options import Background, Scene
 from leafset.results.result import Notice
 
@@ -67,14 +66,6 @@ def segment(image: RgbImage, background: Background = "auto") -> Segmentation:
     if found.mask is not None and not found.warnings and looks_crowded(found.mask):
         return replace(found, warnings=(SEVERAL_LEAVES,))
     return found
-
-
-def looks_crowded(mask: Mask) -> bool:
-    """Whether the shape is of leaves that touch or share a stem, and not of one chewed blade."""
-    if not holds_several_leaves(mask):
-        return False
-    whole = without_bites(mask)
-    return whole is None or holds_several_leaves(whole)
 
 
 def separate_leaf(image: RgbImage, background: Background = "auto") -> Segmentation:

@@ -19,7 +19,8 @@ from leafset.imaging.pages.page import Page, read_page
 from leafset.imaging.pages.pieces import Piece, find_pieces, united
 from leafset.imaging.pages.surfaces import find_ground
 from leafset.imaging.raster import contours, grown, reduced
-from leafset.imaging.segment import MASK_SIDE, looks_crowded
+from leafset.imaging.segment import MASK_SIDE
+from leafset.imaging.sprigs import looks_crowded
 
 _MIN_LENGTH = 20
 # As a share of the page's long side.

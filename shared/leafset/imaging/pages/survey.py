@@ -6,7 +6,8 @@ from leafset.errors import ImageError
 from leafset.imaging.decode import RgbImage
 from leafset.imaging.pages.leaves import find_leaves, is_crowded
 from leafset.imaging.pages.pieces import Piece
-from leafset.imaging.segment import MASK_SIDE, SEVERAL_LEAVES, Segmentation, looks_crowded, segment
+from leafset.imaging.segment import MASK_SIDE, SEVERAL_LEAVES, Segmentation, segment
+from leafset.imaging.sprigs import looks_crowded
 from leafset.options import Background
 
 _PLANT_SHARE = 0.7

@@ -10,7 +10,6 @@ from leafset_platform.db.tables.base import (
     partial_index,
     submission_columns,
 )
-from leafset_platform.db.tables.determination_columns import determination_columns
 
 # One row is one identification.
 plants = sa.Table(
@@ -52,7 +51,21 @@ plants = sa.Table(
     sa.Column("margin_label", sa.Double),
     # What a search looks in.
     sa.Column("keywords", sa.Text, nullable=False, server_default=""),
-    *determination_columns(),
+    sa.Column("determined_at", Timestamp),
+    sa.Column("determined_species", sa.Text),
+    sa.Column("determined_in_set", sa.Boolean),
+    sa.Column("determined_as_typed", sa.Text),
+    sa.Column("determined_taxon_id", sa.Text),
+    sa.Column("determined_by", sa.Text),
+    sa.Column("shown_result", JSON),
+    # Its first answer is the one that is monitored. Plants from before monitoring have False.
+    sa.Column(
+        "never_answered", sa.Boolean, nullable=False, default=True, server_default=sa.false()
+    ),
+    # It repeats what `audits` says, so that reading a plant needs no join.
+    sa.Column("audit_pending", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Of the client's taxonomy when the label check, review flags and keywords were written.
+    sa.Column("taxonomy_version", sa.Text),
     # The leaves have changed since the determination, so it no longer holds.
     sa.Column("reopened", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("created_at", Timestamp, nullable=False, default=now),
