@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILE ?= --compile-bytecode
 
-.PHONY: faults thorough starter bench datasets install test test-programs lint check-compose check-platforms format demo run services up
+.PHONY: .env faults thorough starter bench datasets install test test-programs lint check-compose check-platforms format demo run services up
 
 install: $(INSTALLED)
 
@@ -28,7 +28,7 @@ services: install
 	deploy/run-services.sh $(ARGS)
 
 .env:
-	umask 077 && deploy/new-secrets.sh > $@
+	deploy/new-secrets.sh $@
 
 up: .env
 	docker compose up --build --detach --wait
@@ -69,7 +69,7 @@ lint: install
 	$(BIN)/lint-imports
 
 check-compose: .tools/compose/bin/docker-compose
-	deploy/new-secrets.sh > .tools/example.env
+	deploy/new-secrets.sh .tools/example.env
 	$< --env-file .tools/example.env config --quiet
 
 PLATFORMS := x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-manylinux_2_28 x86_64-manylinux_2_28

@@ -1,4 +1,4 @@
-# `make up` writes the secrets to .env and starts all of this. See docs/server.md.
+# `make up` adds the secrets to .env and starts all of this. See docs/server.md.
 name: leafset
 
 x-container: &container
@@ -19,11 +19,12 @@ x-leafset: &leafset
   env_file:
     - path: .env
       required: false
+  # The containers below, unless .env names other servers.
   environment:
-    LEAFSET_DATABASE_URL: postgresql://leafset:${LEAFSET_POSTGRES_PASSWORD:?run make up}@postgres/leafset
-    LEAFSET_REDIS_URL: redis://:${LEAFSET_REDIS_PASSWORD:?run make up}@redis/0
-    LEAFSET_S3_ENDPOINT: http://storage:9000
-    LEAFSET_S3_ACCESS_KEY: leafset
+    LEAFSET_DATABASE_URL: ${LEAFSET_DATABASE_URL:-postgresql://leafset:${LEAFSET_POSTGRES_PASSWORD:?run make up}@postgres/leafset}
+    LEAFSET_REDIS_URL: ${LEAFSET_REDIS_URL:-redis://:${LEAFSET_REDIS_PASSWORD:?run make up}@redis/0}
+    LEAFSET_S3_ENDPOINT: ${LEAFSET_S3_ENDPOINT:-http://storage:9000}
+    LEAFSET_S3_ACCESS_KEY: ${LEAFSET_S3_ACCESS_KEY:-leafset}
     LEAFSET_S3_SECRET_KEY: ${LEAFSET_S3_SECRET_KEY:?run make up}
   depends_on:
     migrate: {condition: service_completed_successfully}
@@ -128,7 +129,7 @@ services:
     command: [server, /data]
     environment:
       HOME: /tmp
-      MINIO_ROOT_USER: leafset
+      MINIO_ROOT_USER: ${LEAFSET_S3_ACCESS_KEY:-leafset}
       MINIO_ROOT_PASSWORD: ${LEAFSET_S3_SECRET_KEY:?run make up}
       MINIO_BROWSER: "off"
       MINIO_CALLHOME_ENABLE: "off"
