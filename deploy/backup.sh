@@ -79,6 +79,17 @@ forget_wipes() {
            WHERE wiped_bytes IS NOT NULL" >/dev/null
 }
 
+# Keys that were revoked after the save, as noted in the bucket and in the saves beside it.
+revoke_again() {
+  local ids
+  ids=$({
+    RCLONE_INCLUDE='*' rclone lsf "$bucket/revoked-keys"
+    ls "$last"/../*Z/blobs/revoked-keys 2>/dev/null || true
+  } | sed -n '/^[0-9a-f]\{12\}$/p' | paste -s -d , -)
+  query "UPDATE api_keys SET revoked_at = now()
+         WHERE revoked_at IS NULL AND id = ANY ('{$ids}')" >/dev/null
+}
+
 lock() {
   if ! ln -s $$ "$folder/lock" 2>/dev/null; then
     ! kill -0 "$(readlink "$folder/lock")" 2>/dev/null || fail "another save into $folder is running"
@@ -183,8 +194,10 @@ elif [[ -z $RCLONE_S3_ACCESS_KEY_ID ]]; then
   [[ ${AWS_ACCESS_KEY_ID:-} ]] || fail "LEAFSET_S3_ACCESS_KEY is not set"
   export RCLONE_S3_ENV_AUTH=true
 fi
-# The gateway writes this object and removes it again, to see that it may.
-export RCLONE_EXCLUDE=/probe
+# The bucket may hold other programs' files, which a restore must not put back as they were.
+hex='[0-9a-f]+'
+own="(models|weights)/$hex|images/$hex/$hex(\.jpg|\.tiff)?|batches/$hex\.(manifest|zip[.0-9]*)"
+export RCLONE_INCLUDE="/{{($own|revoked-keys/[0-9a-z]+)}}"
 
 if [[ $1 == save ]]; then
   save
@@ -199,6 +212,7 @@ else
   # Files come first, so that an interrupted restore can be run again.
   restore_files --checksum
   pg_restore --single-transaction --no-owner --no-privileges --dbname="$database" "$last/records.dump"
+  revoke_again
 fi
 forget_wipes
 echo "Restored from $last." >&2

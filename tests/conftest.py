@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,9 @@ pytest_plugins = [
 
 # Not a URL, so a test that names no stand-in is refused before it can reach the real GBIF.
 os.environ["LEAFSET_GBIF_URL"] = "unset-in-tests"
+# Revoked keys are noted there.
+_STATE = tempfile.TemporaryDirectory(prefix="leafset-state-")
+os.environ["XDG_STATE_HOME"] = _STATE.name
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,7 +4,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from pathlib import PurePosixPath
 
 import sqlalchemy as sa
 
@@ -40,7 +39,8 @@ def collect_stale_archives(deployment: Deployment) -> None:
 def collect_unreferenced_archives(deployment: Deployment) -> None:
     names = defaultdict(list)
     for name in deployment.blobs.names(BATCH_FOLDER):
-        names[PurePosixPath(name).name.partition(".")[0]].append(name)
+        if archive := StoredArchive.of_blob(name):
+            names[archive.batch_id].append(name)
     for batch_id, blobs in names.items():
         if made_before(batch_id, now() - _UPLOAD_ALLOWANCE) and not deployment.database.read(
             sa.select(batches.c.id).where(batches.c.id == batch_id)

@@ -17,13 +17,10 @@ from leafset_platform.db.tables import (
     QUEUED,
     batches,
     leaves,
-    models,
     now,
     plants,
 )
 from leafset_platform.deployment import Deployment
-from leafset_platform.models import lifecycle as registry
-from leafset_platform.models.weights import pinned_by, remove_weights_except
 from leafset_platform.plants.lifecycle import delete_plants
 from leafset_platform.storage import images
 from leafset_platform.storage.images import StoredImage, digests_in_use, try_lock_for_removal
@@ -85,13 +82,7 @@ def collect_unreferenced(deployment: Deployment) -> None:
             _remove_idle_copies(deployment, client_id, stored, set(some))
     collect_unreferenced_archives(deployment)
     collect_unused_copies(deployment.database)
-    with deployment.database.transaction(exclusive=registry.LOCK) as connection:
-        ids = connection.scalars(sa.select(models.c.id)).all()
-        kept = {f"{registry.FOLDER}/{id_}" for id_ in ids}
-        for name in set(deployment.blobs.names(registry.FOLDER)) - kept:
-            deployment.blobs.remove(name)
-        pinned = (file for id_ in ids for file in pinned_by(deployment.models.spec_of(id_)))
-        remove_weights_except(deployment.blobs, pinned)
+    deployment.models.collect_files()
 
 
 def _remove_idle_copies(

@@ -1,5 +1,6 @@
 """Brings a new or older deployment up to this release. Safe to repeat."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -9,6 +10,7 @@ from alembic.util import CommandError
 
 from leafset.errors import OptionError
 from leafset.model.file import load_model, starter_path
+from leafset_platform.clients.revocations import reconcile_revocations
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import models
 from leafset_platform.deployment import Deployment
@@ -25,6 +27,7 @@ def provision(deployment: Deployment) -> bool:
     migrate(deployment.database)
     if not any(model.active for model in deployment.models.page()):
         deployment.models.activate(add_starter(deployment))
+    reconcile_revocations(deployment)
     return is_new
 
 
@@ -58,10 +61,14 @@ def migrate(database: Database) -> None:
 
 
 def _refuse_blobs_without_records(deployment: Deployment) -> None:
-    """On an empty database, the collector would take them for leftovers and remove them."""
-    folders = (images.FOLDER, archives.BATCH_FOLDER, registry.FOLDER)
+    """On an empty database, the collector would take some for leftovers and remove them."""
+    is_ours: dict[str, Callable[[str], object]] = {
+        registry.FOLDER: registry.is_model_blob,
+        images.FOLDER: images.StoredImage.of_blob,
+        archives.BATCH_FOLDER: archives.StoredArchive.of_blob,
+    }
     # Blobs first: another process that is provisioning makes its tables before its first blob.
-    has_blobs = any(any(deployment.blobs.names(folder)) for folder in folders)
+    has_blobs = any(any(map(is_ours[each], deployment.blobs.names(each))) for each in is_ours)
     if has_blobs and not _has_tables(deployment.database):
         raise OptionError(
             "storage_in_use",

@@ -15,7 +15,7 @@ from leafset_platform.ids import new_id
 from leafset_platform.plants.lifecycle import delete_plants
 from leafset_platform.storage.blobs import read_blob, write_blob
 from leafset_platform.storage.images import read_original
-from tests.support.batches import archive_blob, batch_row, set_batch, store_batch, unpack
+from tests.support.batches import archive_blob, batch_row, old_id, set_batch, store_batch, unpack
 from tests.support.plants import configure, leaf_rows
 
 TWO = {"a.jpg": b"first", "b.jpg": b"second"}
@@ -126,8 +126,8 @@ def test_retention_takes_a_batch_whole_or_not_at_all(deployment):
 
 
 def test_an_archive_with_no_row_is_removed_once_its_upload_cannot_be_in_progress(deployment):
-    long_ago, uploading = "0" * 32, new_id()
-    accepted = store_batch(deployment, TWO, id="0" * 31 + "1")
+    long_ago, uploading = old_id(), new_id()
+    accepted = store_batch(deployment, TWO, id=old_id())
     for batch_id in (long_ago, uploading):
         write_blob(deployment.blobs, archive_blob(batch_id), b"zip")
     collect_unreferenced(deployment)

@@ -2,11 +2,15 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
 
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
+from leafset_platform.db.database import Database
+from leafset_platform.db.engines import sqlite_engine
 from leafset_platform.db.tables import now, plants
 from leafset_platform.plants.lifecycle import SETTLED, delete_plants
 from leafset_platform.plants.records import load_plants
+from leafset_platform.provisioning import provision
 from leafset_platform.storage.blobs import read_blob, write_blob
 from leafset_platform.storage.images import StoredImage, store_derived
+from tests.support.batches import old_id
 from tests.support.models import starter_variant
 from tests.support.plants import (
     MemoryFile,
@@ -67,6 +71,24 @@ def test_blobs_that_no_row_refers_to_are_removed(deployment):
     collect_unreferenced(deployment)
     assert list(deployment.blobs.names("images")) == [image_of(plant, b"kept").original]
     assert list(deployment.blobs.names("models")) == [f"models/{deployment.models.active_id()}"]
+
+
+def test_other_programs_files_are_left_and_do_not_count_as_a_deployment(deployment, tmp_path):
+    client_id, blobs = accept(deployment, b"leaf").client_id, deployment.blobs
+    foreign = [
+        *("probe", "models/forest.onnx", "weights/resnet.pt", f"weights/{'a' * 64}"),
+        *("images/2024/logo.png", f"images/{client_id}/notes.jpg"),
+        *("batches/0001.zip", f"batches/{'0' * 32}.zip", f"batches/old/{old_id()}.zip"),
+    ]
+    for name in (*foreign, f"models/{'b' * 16}"):
+        write_blob(blobs, name, b"theirs")
+    blobs.check_room()
+    collect_unreferenced(deployment)
+    assert {read_blob(blobs, name) for name in (*foreign, f"models/{'b' * 16}")} == {b"theirs"}
+
+    blobs.remove(*{*blobs.names("models"), *blobs.names("images")} - set(foreign))
+    deployment.database = Database(sqlite_engine(tmp_path / "empty.sqlite3"))
+    assert provision(deployment)
 
 
 def test_pixels_that_no_stage_will_read_are_removed(deployment):

@@ -7,7 +7,7 @@ from leafset_platform.db.tables import batches, leaves, plants
 from leafset_platform.storage.blobs import write_blob
 from leafset_platform.storage.images import StoredImage
 from tests.support.api import assert_problem, finished, identify, leaf, submit, url_of
-from tests.support.batches import archive_blob, submit_batch
+from tests.support.batches import archive_blob, old_id, submit_batch
 from tests.support.gates import Gate
 from tests.support.models import starter_variant
 from tests.support.processes import eventually
@@ -48,7 +48,7 @@ def test_old_work_and_stray_blobs_go_and_unfinished_work_stays(forgetful):
     assert finished(api, unfinished)["status"] == "done"
 
     owner = StoredImage.of_blob(*uploads(deployment)).client_id
-    for stray in (StoredImage(owner, "f" * 64).original, archive_blob("0" * 32)):
+    for stray in (StoredImage(owner, "f" * 64).original, archive_blob(old_id())):
         write_blob(deployment.blobs, stray, b"of an upload that was cut short")
     deployment.models.remove(deployment.models.add(starter_variant("removed"))[0])
     collector.stop()

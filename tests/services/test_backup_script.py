@@ -7,6 +7,9 @@ import psycopg
 import pytest
 
 from leafset_aggregation.archives import collect_stale_archives
+from leafset_platform.clients.lifecycle import revoke_key
+from leafset_platform.clients.records import list_keys
+from leafset_platform.clients.revocations import reconcile_revocations
 from leafset_platform.db.tables import leaves
 from leafset_platform.provisioning import provision
 from leafset_platform.storage.archives import PART_BYTES
@@ -86,6 +89,30 @@ def test_saves_share_unchanged_files_and_the_newest_two_are_kept(servers, live, 
     assert read_blob(connect_to(earlier).blobs, changed) == original
     succeed(live, "save", folder)
     assert sorted(folder.iterdir()) == [second, max(folder.glob("2*")), folder / "notes.txt"]
+
+
+def test_a_restore_revives_no_key_and_no_file_of_another_program(servers, live, folder):
+    deployment, [first] = connect_to(live), folder.iterdir()
+    keys = [key for key in list_keys(deployment.database) if not key.revoked_at]
+    revoke_key(deployment.database, keys[0].id)
+    reconcile_revocations(deployment)
+
+    def restored(namespace):
+        succeed(namespace, "restore", first)
+        return namespace
+
+    def working(namespace):
+        return [key for key in list_keys(connect_to(namespace).database) if not key.revoked_at]
+
+    same_bucket = {"LEAFSET_S3_BUCKET": live["LEAFSET_S3_BUCKET"]}
+    assert working(restored(servers.new_namespace() | same_bucket)) == keys[1:]
+    # With the bucket gone too, this machine still knows.
+    assert working(migrated(restored(servers.new_namespace()))) == keys[1:]
+
+    write_blob(deployment.blobs, "models/forest.onnx", b"theirs")
+    succeed(live, "save", folder)
+    assert b"theirs" not in contents(folder).values()
+    assert working(restored(servers.new_namespace())) == keys[1:]
 
 
 def test_a_killed_save_changes_nothing_and_holds_up_no_later_one(live, folder, tmp_path):

@@ -8,6 +8,7 @@ from leafset_ingestion.unpacking import Unpacker
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import batches
+from leafset_platform.ids import new_id
 from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.workers.worker import Worker
 from tests.support.plants import MemoryFile
@@ -39,6 +40,12 @@ def results(api, url):
 
 def counts(batch):
     return batch["status"], batch["total"], batch["done"], batch["failed"]
+
+
+def old_id():
+    """Of a record that was made two days ago."""
+    fresh = new_id()
+    return f"{int(fresh[:14], 16) - 2 * 86_400 * 10**6:014x}{fresh[14:]}"
 
 
 def store_batch(deployment, entries, manifest=None, client="herbarium", **fields):

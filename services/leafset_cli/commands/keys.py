@@ -60,6 +60,9 @@ def revoke(
 ) -> None:
     """Revoke a key at once. Its client's records stay."""
     from leafset_platform.clients.lifecycle import revoke_key
+    from leafset_platform.clients.revocations import reconcile_revocations
 
-    revoke_key(open_deployment(data_dir).database, key_id)
+    deployment = open_deployment(data_dir)
+    revoke_key(deployment.database, key_id)
+    reconcile_revocations(deployment)
     say("Revoked.")

@@ -22,7 +22,7 @@ from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.batches.records import Batch, find_batch
 from leafset_platform.batches.reidentifying import reidentify_batch
 from leafset_platform.clients.submissions import Text
-from leafset_platform.models.lifecycle import NAME_PATTERN
+from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.plants.listing import Selection
 
 PREFIX = "/v1/batches"

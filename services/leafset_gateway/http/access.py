@@ -10,10 +10,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.http.middleware import other_site
-from leafset_gateway.http.problems import Forbidden, Unauthenticated
+from leafset_gateway.http.problems import Unauthenticated
 from leafset_platform.clients.records import find_caller
 from leafset_platform.clients.roles import Caller, Role
-from leafset_platform.errors import Outage
+from leafset_platform.errors import Forbidden, Outage
 
 # A frozen server keeps its connections open, so only a deadline turns that into a quick 503.
 DEADLINE_SECONDS = 4

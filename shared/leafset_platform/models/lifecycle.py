@@ -19,7 +19,15 @@ from leafset.model.file import model_from_bytes
 from leafset.model.model import Model
 from leafset_platform.clients.submissions import check_same_request
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import activations, batches, model_names, models, plants, switches
+from leafset_platform.db.tables import (
+    activations,
+    batches,
+    model_names,
+    models,
+    plants,
+    spare_files,
+    switches,
+)
 from leafset_platform.db.tables.training_tables import UNFINISHED_TRAINING, trainings
 from leafset_platform.errors import Conflict, Forbidden, NotFound, Outage
 from leafset_platform.ids import new_id
@@ -84,6 +92,8 @@ class ModelRegistry:
         if client_id and model.spec.own_encoder:
             weights.require_brought(model.spec, offered, self._specs_of(client_id))
         weights.require_weights(self._blobs, model.spec, offered)
+        with self._database.transaction(exclusive=LOCK) as connection:
+            self._note_as_spare(connection, {_blob(model.id), *weights.blobs_of(model.spec)})
         # Gigabytes take too long to hold the lock for, so the collector may come in between.
         weights.store_weights(self._blobs, weights.pinned_by(model.spec), offered)
         with self._database.transaction(exclusive=LOCK) as connection:
@@ -94,7 +104,7 @@ class ModelRegistry:
             known = catalogue.models.get(model.id)
             if not known or (rename and name and name != known.name):
                 catalogue.enter(connection, model, name or model.id)
-            write_blob(self._blobs, f"{FOLDER}/{model.id}", data)
+            write_blob(self._blobs, _blob(model.id), data)
         return model.id, not known
 
     def add_trained(
@@ -104,7 +114,7 @@ class ModelRegistry:
         catalogue = Catalogue.read(connection, client_id)
         if model.id not in catalogue.models:
             catalogue.enter(connection, model, catalogue.unused_name(name))
-        write_blob(self._blobs, f"{FOLDER}/{model.id}", data)
+        write_blob(self._blobs, _blob(model.id), data)
 
     def catalogue(self, client_id: str | None = None) -> Catalogue:
         return Catalogue(client_id, self._database.read(NAMES, {"client_id": client_id}))
@@ -184,10 +194,24 @@ class ModelRegistry:
                 for table in (model_names, plants, batches)
             )
             connection.execute(models.delete().where(models.c.id == model.id, ~sa.or_(*needed)))
+            files = {_blob(model.id)}
+            with suppress(Outage, ModelError):
+                files |= weights.blobs_of(self.spec_of(model.id))
+            self._note_as_spare(connection, files)
+
+    def collect_files(self) -> None:
+        """Removes the files of removed models and failed uploads, unless a model needs them."""
+        with self._database.transaction(exclusive=LOCK) as connection:
+            ids = connection.scalars(sa.select(models.c.id)).all()
+            spare = set(connection.scalars(sa.select(spare_files))) - set(map(_blob, ids))
+            if any(name.startswith(weights.FOLDER) for name in spare):
+                spare = spare.difference(*(weights.blobs_of(self.spec_of(each)) for each in ids))
+            self._blobs.remove(*spare)
+            connection.execute(spare_files.delete())
 
     def read_file(self, model_id: str) -> bytes:
         try:
-            return read_blob(self._blobs, f"{FOLDER}/{model_id}")
+            return read_blob(self._blobs, _blob(model_id))
         except NotFound:
             raise Outage("model", f"the file of {model_id} is missing; upload it again") from None
 
@@ -197,6 +221,10 @@ class ModelRegistry:
     def _spec_of(self, model_id: str) -> ExtractorSpec:
         """Without crowding out the models that are in use."""
         return self._load(model_id).spec
+
+    def _note_as_spare(self, connection: sa.Connection, names: set[str]) -> None:
+        insert = self._database.upsert(spare_files).on_conflict_do_nothing()
+        connection.execute(insert, [{"name": name} for name in names])
 
     def _specs_of(self, client_id: str) -> Iterator[ExtractorSpec]:
         """Of the models that the client can use, as far as their files can be read."""
@@ -226,6 +254,14 @@ class ModelRegistry:
                     row = {**request._asdict(), "old_id": old, "new_id": new}
                     connection.execute(switches.insert().values(row))
         return switch
+
+
+def is_model_blob(name: str) -> bool:
+    return re.fullmatch(_blob("[0-9a-f]{16}"), name) is not None
+
+
+def _blob(model_id: str) -> str:
+    return f"{FOLDER}/{model_id}"
 
 
 def _withdraw(connection: sa.Connection, model: ModelSummary, client_id: str | None) -> None:

@@ -113,10 +113,8 @@ def fetch_weights(blobs: BlobStore, spec: ExtractorSpec) -> None:
                 raise cache_error(path.parent, error, "LEAFSET_CACHE_DIR") from error
 
 
-def remove_weights_except(blobs: BlobStore, kept: Iterable[WeightsFile]) -> None:
-    """`kept` is not read unless some weights are stored."""
-    if stored := set(blobs.names(FOLDER)):
-        blobs.remove(*stored - set(map(_blob, kept)))
+def blobs_of(spec: ExtractorSpec) -> set[str]:
+    return set(map(_blob, pinned_by(spec)))
 
 
 def _opened(path: Path) -> BinaryIO:

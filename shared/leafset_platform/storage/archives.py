@@ -1,14 +1,21 @@
 """Where a batch's zip is kept: in parts, so that wiping one image rewrites few bytes."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import BinaryIO, NamedTuple
 
+from leafset_platform.ids import made_before
 from leafset_platform.storage.blobs import BlobStore
 from leafset_platform.storage.streams import seekable_file
 
 BATCH_FOLDER = "batches"
 PART_BYTES = 8_000_000
+
+_BLOB = re.compile(BATCH_FOLDER + r"/([0-9a-f]{32})\.(?:manifest|zip(?:\.\d+)?)")
+# An id begins with its time, which tells it from a UUID or a hash in another program's file name.
+_BEFORE_ANY_RELEASE = datetime(2025, 1, 1, tzinfo=UTC)
 
 
 class Span(NamedTuple):
@@ -25,6 +32,12 @@ class StoredArchive:
 
     batch_id: str
     part_bytes: int | None = None
+
+    @classmethod
+    def of_blob(cls, name: str) -> "StoredArchive | None":
+        """None for a file that is not Leafset's."""
+        found = _BLOB.fullmatch(name)
+        return cls(found[1]) if found and not made_before(found[1], _BEFORE_ANY_RELEASE) else None
 
     @property
     def manifest(self) -> str:

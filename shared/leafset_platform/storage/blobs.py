@@ -14,6 +14,7 @@ from leafset_platform.storage.space import Reserve, is_disk_full
 
 PIECE = 256 * 1024
 _ABANDONED_SECONDS = 3600
+_PARTIAL_PREFIX = "leafset-"
 
 Ranges = Sequence[tuple[int, int]]
 """Each has a start and an end. They ascend, and do not overlap."""
@@ -62,7 +63,7 @@ class FolderStore:
     def create(self) -> None:
         with self._failures():
             self._partial.mkdir(parents=True, exist_ok=True)
-            for leftover in self._partial.iterdir():
+            for leftover in self._partial.glob(f"{_PARTIAL_PREFIX}*"):
                 with suppress(FileNotFoundError):
                     if leftover.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                         leftover.unlink()
@@ -80,7 +81,7 @@ class FolderStore:
         with self._failures():
             self._reserve.require_room("storage", self._root, size)
             path.parent.mkdir(parents=True, exist_ok=True)
-            descriptor, partial = tempfile.mkstemp(dir=self._partial)
+            descriptor, partial = tempfile.mkstemp(prefix=_PARTIAL_PREFIX, dir=self._partial)
             try:
                 with os.fdopen(descriptor, "wb") as file:
                     file.writelines(pieces(stream, size))

@@ -1,5 +1,6 @@
 """Where a client's images are kept, and the lock that keeps the collector off new ones."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.storage.blobs import BlobStore, write_blob
 
 FOLDER = "images"
+_BLOB = re.compile(FOLDER + r"/([0-9a-f]{32})/([0-9a-f]{64})(?:\.tiff|\.jpg)?")
 
 # Decoding a larger file costs more than passing its pixels on through storage.
 _WORKING_COPY_BYTES = 1_000_000
@@ -35,10 +37,9 @@ class StoredImage:
 
     @classmethod
     def of_blob(cls, name: str) -> "StoredImage | None":
-        match name.split("/"):
-            case [_, client_id, file]:
-                return cls(client_id, file.partition(".")[0])
-        return None
+        """None for a file that is not Leafset's."""
+        found = _BLOB.fullmatch(name)
+        return cls(*found.groups()) if found else None
 
     @property
     def original(self) -> str:

@@ -34,7 +34,7 @@ _SLOWEST_DISK_BYTES_PER_SECOND = 20_000_000
 # S3 expects its clients to try again after these. SlowDown is a 503.
 _BUSY = (429, 500, 502, 503, 504)
 _RETRIES, _FIRST_PAUSE_SECONDS = 3, 0.1
-_PROBE = "probe"
+_PROBE = "leafset-probe"
 _REMOVALS_AT_ONCE = 8
 
 _KEYS = "check LEAFSET_S3_ACCESS_KEY and LEAFSET_S3_SECRET_KEY"

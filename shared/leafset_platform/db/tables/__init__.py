@@ -8,7 +8,13 @@ from leafset_platform.db.tables.base import Timestamp, metadata, now
 from leafset_platform.db.tables.batch_tables import RUNNING_BATCH, STALE_ARCHIVE, UNSEALED, batches
 from leafset_platform.db.tables.checklist_tables import checklist_copies, checklists
 from leafset_platform.db.tables.client_tables import api_keys, clients
-from leafset_platform.db.tables.model_tables import activations, model_names, models, switches
+from leafset_platform.db.tables.model_tables import (
+    activations,
+    model_names,
+    models,
+    spare_files,
+    switches,
+)
 from leafset_platform.db.tables.plant_tables import (
     DELETED_LEAF,
     DELETED_PLANT,
@@ -46,6 +52,7 @@ __all__ = [
     "models",
     "now",
     "plants",
+    "spare_files",
     "switches",
     "tallies",
     "taxonomy_tables",

@@ -37,6 +37,9 @@ activations = sa.Table(
     sa.Column("command_id", sa.Text),
 )
 
+# Files of models and weights that may no longer be needed. The collector removes no others.
+spare_files = sa.Table("spare_files", metadata, sa.Column("name", sa.Text, primary_key=True))
+
 # Activations and rollbacks that came with an `Idempotency-Key`, and the ids of their models.
 switches = sa.Table(
     "switches",

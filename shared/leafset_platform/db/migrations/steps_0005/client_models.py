@@ -24,6 +24,9 @@ def upgrade() -> None:
     _create_names(models, former_names)
     _create_histories(stack, [client["id"] for client in clients])
     op.create_table(
+        "spare_files", *_texts("name"), sa.PrimaryKeyConstraint("name", name="pk_spare_files")
+    )
+    op.create_table(
         "switches",
         *_texts("client_id", "idempotency_key", "fingerprint", "old_id", "new_id"),
         sa.PrimaryKeyConstraint("client_id", "idempotency_key", name="pk_switches"),
