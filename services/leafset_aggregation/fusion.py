@@ -9,14 +9,13 @@ from leafset.model.model import Model
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
 from leafset.serialising import to_json
-from leafset_platform.audits.drawing import keep_waiting
+from leafset_platform.audits.drawing import count_first_answer, keep_waiting
 from leafset_platform.checkpoints import checkpoint
 from leafset_platform.db.database import Parameters
 from leafset_platform.db.tables import QUEUED, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log, log_exception
-from leafset_platform.monitoring.lifecycle import count_first_answer
 from leafset_platform.plants.records import PlantRecord, load_plants
 from leafset_platform.plants.renaming import columns_for_queries, renamed
 from leafset_platform.plants.review import CONCLUSION

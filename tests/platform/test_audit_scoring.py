@@ -7,7 +7,7 @@ import pytest
 from leafset.datasets.lists.taxa import Taxon
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Candidate, OtherSpecies, Result
-from leafset_platform.audits.scoring import Score, score_answer
+from leafset_platform.monitoring.scoring import Score, score_answer
 from leafset_platform.monitoring.sums import Sums
 
 AMONG = [
@@ -33,6 +33,7 @@ ANSWER = Result(SET, 0.9, 0.9, "ranked", True, False, None, 1, "m", (), OtherSpe
         ("Bellis perennis", Score(known=False, covered=True, first=False)),
         ("Carex sp. 2", Score(known=False, covered=True, first=False)),
         *((vague, None) for vague in ("Quercus sp.", "Quercus cf. ilex", "Fagaceae", "Indet.")),
+        *((other, None) for other in ("don't know", "not a plant", "Coquelicot", "Corn poppy")),
     ],
 )
 def test_a_name_is_scored(label, expected):

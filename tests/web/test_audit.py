@@ -40,6 +40,15 @@ def test_a_drawn_plant_is_named_before_its_answer_shows_and_then_counts(page, ap
     page.get_by_label("Scientific name").fill("Salix picta")
     press(page, "Record")
     expect(page.get_by_text("The set held it.")).to_be_visible()
+    page.get_by_text("Correct this naming").click()
+    page.get_by_label("Reason").fill("read the wrong tag")
+    page.get_by_label("Scientific name").fill("Bellis perennis")
+    press(page, "Record")
+    press(page, "Record it as typed")
+    expect(page.get_by_text("read the wrong tag")).to_be_visible()
+    assert_accessible(page)
+    correction = {"species": "Salix picta"}
+    api.post(f"{AUDIT}/plants/{first['id']}/corrections", json=correction).raise_for_status()
     press(page, "Next plant")
     press(page, "I cannot tell")
     expect(page.get_by_text("counted apart from the rates")).to_be_visible()
@@ -48,7 +57,8 @@ def test_a_drawn_plant_is_named_before_its_answer_shows_and_then_counts(page, ap
     expect(page.get_by_role("img", name="Coverage by month")).to_be_visible()
     by_model = page.get_by_role("region", name="Figures by model")
     expect(by_model).to_contain_text("1 of 1, promised 95%")
-    expect(by_model).to_contain_text("1 skipped")
+    expect(by_model).to_contain_text("1 skipped, 1 corrected")
+    expect(page.get_by_text("too few to tell whether the promise of at least 95%")).to_be_visible()
 
     batch = finished(api, submit_batch(api, dict([willow]), "path,species\nSalix-picta.tif,Acer a"))
     page.goto(f"/#/collections/{batch['id']}?show=all")
@@ -60,7 +70,7 @@ def test_a_drawn_plant_is_named_before_its_answer_shows_and_then_counts(page, ap
 def test_a_warning_and_the_names_behind_it_fit_a_phone(phone, api):
     audit_all(api)
     for species in ["Acer pictum"] * 7 + [MARKUP]:
-        name_blind(api, identify(api, drawn("lanceolate", leaf=4)), species)
+        name_blind(api, identify(api, drawn("lanceolate", leaf=4)), species, confirmed=True)
     phone.goto("/#/monitoring")
     expect(phone.get_by_text("The level is not being met")).to_be_visible()
     expect_text_only(phone, ".names")

@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Self
 
 from fastapi import APIRouter, Response
 from pydantic import ConfigDict, Field, model_validator
 
+from leafset.errors import OptionError
+from leafset.names.taxonomy import Taxonomy
 from leafset_gateway.audits.views import PREFIX, AuditedPlant, AuditState, describe_audit
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
@@ -17,10 +20,19 @@ from leafset_gateway.identifications.answers import find_plant
 from leafset_gateway.identifications.forms import RecordId, StrictModel
 from leafset_gateway.identifications.naming import NameInput, Namer
 from leafset_platform.audits import lifecycle
-from leafset_platform.audits.records import count_waiting, find_audit, read_queue
+from leafset_platform.audits.records import (
+    AuditRecord,
+    Naming,
+    count_waiting,
+    find_audit,
+    read_queue,
+)
 from leafset_platform.audits.settings import change_settings, read_settings
+from leafset_platform.clients.submissions import Text
+from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.plants.listing import read_in_steps
+from leafset_platform.plants.records import PlantRecord
 from leafset_platform.taxonomy.records import taxonomy_of
 
 router = APIRouter(prefix=PREFIX, tags=["audit"])
@@ -42,11 +54,17 @@ class NamingInput(NameInput, StrictModel):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"species": "Quercus ilex"}]})
 
+    confirmed: bool = Field(False, description="The name is meant as typed, though it is new.")
+
     @model_validator(mode="after")
     def _has_an_answer(self) -> Self:
         if not self.says_species:
             raise ValueError("give species or taxon_id; a species of null means cannot tell")
         return self
+
+
+class CorrectionInput(NamingInput):
+    reason: Text | None = Field(None, description="Kept with the correction.")
 
 
 @router.get("")
@@ -101,20 +119,52 @@ def get_audited_plant(id: RecordId, gateway: GatewayContext, caller: ClientCalle
 def name_audited_plant(
     id: RecordId, given: NamingInput, gateway: GatewayContext, caller: ClientCaller
 ) -> AuditedPlant:
-    """Name the plant, and see its answer. For that reason a naming is final."""
+    """Name the plant, and see its answer. From then on, the naming can only be corrected."""
     deployment = gateway.deployment
     audit = find_audit(deployment.database, caller.client_id, id)
     plant = find_plant(deployment, caller, id)
     taxonomy = taxonomy_of(deployment.database, caller.client_id)
-    answer = Namer(deployment.models.load(plant.model_id), taxonomy).answer(given)
-    lifecycle.name_plant(deployment.database, audit, plant, answer, taxonomy)
+    naming = _naming(deployment, audit, plant, given, taxonomy)
+    lifecycle.name_plant(deployment.database, audit, plant, naming, taxonomy)
     named = get_audited_plant(id, gateway, caller)
-    if named.naming is None or named.naming.species != answer.species:
-        raise Conflict(
-            "not_waiting",
-            "this plant no longer waits for the audit; to correct its name, determine it",
-        )
+    if named.naming is None or named.naming.species != naming.species:
+        advice = "; to change its name, send a correction" if named.naming else ""
+        raise Conflict("not_waiting", f"this plant no longer waits for the audit{advice}")
     return named
+
+
+@router.post("/plants/{id}/corrections")
+def correct_audited_plant(
+    id: RecordId, given: CorrectionInput, gateway: GatewayContext, caller: ClientCaller
+) -> AuditedPlant:
+    """Replace a naming in the figures. The earlier one stays on the record."""
+    deployment = gateway.deployment
+    audit = find_audit(deployment.database, caller.client_id, id)
+    plant = find_plant(deployment, caller, id)
+    taxonomy = taxonomy_of(deployment.database, caller.client_id)
+    naming = replace(_naming(deployment, audit, plant, given, taxonomy), reason=given.reason)
+    lifecycle.correct_naming(deployment.database, plant, naming, taxonomy)
+    return get_audited_plant(id, gateway, caller)
+
+
+def _naming(
+    deployment: Deployment,
+    audit: AuditRecord,
+    plant: PlantRecord,
+    given: NamingInput,
+    taxonomy: Taxonomy,
+) -> Naming:
+    """A slip is refused while the person can still mend it without having seen the answer."""
+    namer = Namer(deployment.models.load(plant.model_id), taxonomy)
+    answer = namer.answer(given)
+    if answer.species and not given.confirmed:
+        meaning = namer.resolver.resolve(answer.species)
+        if meaning.is_sure_species and (meant := namer.resolver.resembling(meaning)):
+            raise OptionError(
+                "unconfirmed_name",
+                f"species: {answer.species} is a new name; is it {meant}? If not, confirm it",
+            )
+    return lifecycle.naming_of(deployment.database, audit, answer, taxonomy, given.confirmed)
 
 
 @router.get(f"{_LEAF}/image", response_class=Response, responses={200: {"content": {"*/*": {}}}})

@@ -13,7 +13,7 @@ from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.http.reading import ListOptionChanges, OptionChanges
 from leafset_gateway.http.uploads import multipart_body, receive_form
-from leafset_gateway.identifications.exporting import FILE_RESPONSES, Publishing, download
+from leafset_gateway.identifications.exporting import FILE_RESPONSES, Blind, Publishing, download
 from leafset_gateway.identifications.forms import MODEL_HELP, IdempotencyKey, RecordId, chosen_model
 from leafset_gateway.identifications.observations import organ_of
 from leafset_gateway.identifications.patches import ChecklistChange
@@ -99,6 +99,7 @@ def get_results(
     changes: OptionChanges,
     publishing: Publishing,
     format: ExportFormat = "jsonl",
+    blind: Blind = None,
 ) -> Response:
     """The plants that have finished so far, in the manifest's order."""
     batch = find_batch(gateway.deployment, caller.client_id, id)
@@ -114,6 +115,7 @@ def get_results(
         format=format,
         columns=batch.columns,
         publishing=publishing,
+        blind=blind,
     )
 
 

@@ -13,7 +13,7 @@ from leafset.results.result import Notice
 from leafset.wording import listed
 from leafset_gateway.determinations.rows import Row, RowInput
 from leafset_gateway.determinations.slips import Proofreader
-from leafset_gateway.identifications.determinations import answer_for, revision_changed
+from leafset_gateway.identifications.determinations import answer_for, is_skip, revision_changed
 from leafset_gateway.identifications.naming import Namer
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound, Unavailable
@@ -138,6 +138,8 @@ class _Recorder:
     def _agreed_answer(self, plant: PlantRecord, its_rows: Mapping[int, RowInput]) -> Answer:
         namer = self._namer(plant.model_id)
         answers = [answer_for(plant, given, namer) for given in its_rows.values()]
+        if any(map(is_skip, answers)):
+            raise OptionError("not_a_name", "that is no name; write the species out")
         if len({answer.species for answer in answers}) > 1:
             numbers = listed([str(number) for number in its_rows])
             raise OptionError("conflicting_rows", f"rows {numbers} give one plant different names")

@@ -1,10 +1,11 @@
 """A person's final answer (the paper's disambiguation), kept with the set that they saw."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from fastapi import APIRouter
-from pydantic import ConfigDict, Field, model_validator
+from fastapi import APIRouter, Query
+from pydantic import AwareDatetime, ConfigDict, Field, model_validator
 
+from leafset.names.parsing import is_none_of_these
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.reading import READING_FIELDS, OptionChanges, OptionChangesBody
@@ -13,7 +14,12 @@ from leafset_gateway.identifications.forms import RecordId, StrictModel
 from leafset_gateway.identifications.naming import NameInput, Namer
 from leafset_gateway.identifications.views import PREFIX, Identification
 from leafset_platform.errors import Conflict
-from leafset_platform.plants.determinations import Answer, determine_plants, withdraw_determination
+from leafset_platform.plants.determinations import (
+    Answer,
+    determine_plants,
+    undo_latest,
+    withdraw_determination,
+)
 from leafset_platform.plants.reading import Reading
 from leafset_platform.plants.records import PlantRecord
 
@@ -41,15 +47,37 @@ class DeterminationInput(OptionChangesBody, AnswerInput, StrictModel):  # type: 
 def determine(
     id: RecordId, choice: DeterminationInput, gateway: GatewayContext, caller: ClientCaller
 ) -> Identification:
-    """Record the species that a person settled on. It may be one that the model does not know."""
+    """Record the species that a person settled on. It may be one that the model does not know.
+
+    Words for no name, such as "don't know", leave the plant as it is.
+    """
     deployment = gateway.deployment
     plant = find_plant(deployment, caller, id)
     changes = choice.model_dump(include=set(READING_FIELDS))
     reading = Reading(deployment, caller.client_id, changes)
     namer = Namer(deployment.models.load(plant.model_id), reading.taxonomy)
     answer = answer_for(plant, choice, namer)
-    if not determine_plants(deployment.database, [(reading.of(plant), answer)], reading.taxonomy):
+    answers = [(reading.of(plant), answer)]
+    if not is_skip(answer) and not determine_plants(deployment.database, answers, reading.taxonomy):
         raise revision_changed()
+    return view_plant(deployment, caller, id, **changes)
+
+
+@router.post("/undo")
+def undo(
+    id: RecordId,
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    changes: OptionChanges,
+    determined_at: Annotated[
+        AwareDatetime | None, Query(description="Refused if the determination is another by now.")
+    ] = None,
+) -> Identification:
+    """Take back the determination, and bring back the one that it replaced, if any."""
+    deployment = gateway.deployment
+    plant = Reading(deployment, caller.client_id, {}).of(find_plant(deployment, caller, id))
+    if not undo_latest(deployment.database, plant, determined_at) and determined_at:
+        raise Conflict("determination_changed", "the plant has had another answer since")
     return view_plant(deployment, caller, id, **changes)
 
 
@@ -57,7 +85,7 @@ def determine(
 def withdraw(
     id: RecordId, gateway: GatewayContext, caller: ClientCaller, changes: OptionChanges
 ) -> Identification:
-    """Take back the determination, if there is one."""
+    """Leave the plant with no determination."""
     deployment = gateway.deployment
     plant = Reading(deployment, caller.client_id, {}).of(find_plant(deployment, caller, id))
     withdraw_determination(deployment.database, plant)
@@ -74,6 +102,11 @@ def answer_for(plant: PlantRecord, given: AnswerInput, namer: Namer) -> Answer:
         raise revision_changed()
     label = {"species": plant.label} if given.label_is_right else {}
     return namer.answer(given.model_copy(update=label))
+
+
+def is_skip(answer: Answer) -> bool:
+    """The person gave words for no name, and did not reject the set either."""
+    return bool(answer.species is None and answer.typed and not is_none_of_these(answer.typed))
 
 
 def revision_changed() -> Conflict:

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Annotated, Any
 
 from fastapi import Depends, Query
@@ -12,6 +13,8 @@ from leafset.errors import OptionError
 from leafset.exports.darwin_core.privacy import Privacy, Withholding
 from leafset.exports.eml import DatasetDescription
 from leafset.exports.formats import MEDIA_TYPES, SUFFIXES, ExportFormat, export
+from leafset.results.outcome import PlantOutcome
+from leafset.results.result import Notice
 from leafset.serialising import Json
 from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment
@@ -26,7 +29,16 @@ FILE_RESPONSES: dict[int | str, dict[str, Any]] = {
     }
 }
 
+Blind = Annotated[
+    bool | None,
+    Query(
+        description="Plants that wait for the audit come with no answer or names, and are left out "
+        "of whatever would tell of them. By default it holds for `csv`, `xlsx` and `dwca`."
+    ),
+]
+
 _BLOCK_BYTES = 64 * 1024
+_WITHHELD = Notice("audit_pending", "this plant is withheld until it is named in the blind audit")
 
 
 @dataclass(frozen=True)
@@ -70,6 +82,7 @@ def download(
     format: ExportFormat,
     columns: Sequence[str],
     publishing: _Publishing,
+    blind: bool | None,
 ) -> Response:
     """`changes` to the plants' options cut their sets again. `columns` are the user's own."""
     privacy = publishing.privacy
@@ -79,9 +92,12 @@ def download(
         )
     privacy.check(columns)
     reading = Reading(deployment, selection.client_id, changes)
-    outcomes = (
-        reading.of(plant).outcome() for plant in read_plants(deployment.database, selection)
-    )
+    # Programs read JSON Lines, and their users get each answer anyway.
+    blind = format != "jsonl" if blind is None else blind
+    shown = read_plants(deployment.database, replace(selection, without_audit_pending=blind))
+    outcomes: Iterator[PlantOutcome] = (reading.of(plant).outcome() for plant in shown)
+    if blind and format != "dwca" and not selection.tells_of_answers:
+        outcomes = chain(outcomes, _withheld(deployment, selection))
     if publishing.dry_run:
         withholding = Withholding()
         deque(withholding.counting(outcomes, columns, privacy), maxlen=0)
@@ -91,6 +107,13 @@ def download(
         media_type=MEDIA_TYPES[format],
         headers={"Content-Disposition": f'attachment; filename="{name}{SUFFIXES[format]}"'},
     )
+
+
+def _withheld(deployment: Deployment, selection: Selection) -> Iterator[PlantOutcome]:
+    """They come last, as a plant's place among the others may give its species away."""
+    if selection.audit_pending is not False:
+        for plant in read_plants(deployment.database, replace(selection, audit_pending=True)):
+            yield PlantOutcome(None, (), error=_WITHHELD, id=plant.id)
 
 
 def _in_blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Response
 
 from leafset.exports.formats import ExportFormat
 from leafset_gateway.audits.views import hide_answer
@@ -11,7 +11,7 @@ from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.http.reading import ListOptionChanges
-from leafset_gateway.identifications.exporting import FILE_RESPONSES, Publishing, download
+from leafset_gateway.identifications.exporting import FILE_RESPONSES, Blind, Publishing, download
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise
 from leafset_platform.plants.listing import (
     Filters,
@@ -23,11 +23,6 @@ from leafset_platform.plants.listing import (
 from leafset_platform.plants.reading import Reading
 
 router = APIRouter(prefix=PREFIX, tags=["identifications"])
-
-_BLIND_HELP = (
-    "Plants that wait for the audit come with no answer or names, and are left out of searches, "
-    "exports and filters that would tell of them."
-)
 
 
 @router.get("", response_model=Page[IdentificationSummary], responses=FILE_RESPONSES)
@@ -41,7 +36,7 @@ def list_identifications(
     format: Literal["json", ExportFormat] = "json",
     cursor: Cursor = None,
     limit: Limit = DEFAULT_LIMIT,
-    blind: Annotated[bool, Query(description=_BLIND_HELP)] = False,
+    blind: Blind = None,
 ) -> Page[IdentificationSummary] | Response:
     """List identifications. Any other `format` exports all that match, with no paging.
 
@@ -49,7 +44,7 @@ def list_identifications(
     """
     deployment = gateway.deployment
     selection = Selection(client_id=caller.client_id, order=order, **vars(filters))
-    if blind and (selection.tells_of_answers or format != "json"):
+    if blind and selection.tells_of_answers:
         selection = replace(selection, without_audit_pending=True)
     selection = selection.recut(deployment, changes)
     if format != "json":
@@ -62,6 +57,7 @@ def list_identifications(
             format=format,
             columns=columns,
             publishing=publishing,
+            blind=blind,
         )
     found, next_cursor = read_page(deployment.database, selection, cursor, limit)
     reading = Reading(deployment, caller.client_id, changes)

@@ -45,13 +45,19 @@ class Namer:
         self.resolver = resolver_for(model.species, taxonomy)
 
     def answer(self, given: NameInput) -> Answer:
-        """Raises OptionError for an id that nothing has, or that is another species'."""
+        """Words for no name, such as "don't know", give no species and are kept as typed.
+
+        Raises OptionError for an id that nothing has, or that is another species'.
+        """
         signed = as_typed(given.determined_by or "") or None
         typed, taxon_id = given.species, given.taxon_id and given.taxon_id.strip()
         for field, text in (("species", typed), ("taxon_id", taxon_id)):
             if text is not None and not text.strip():
                 raise OptionError("invalid_request", f"{field}: it is blank")
-        if typed is not None:
+        if typed is not None and self.resolver.resolve(typed).rank is None:
+            if taxon_id is None:
+                return Answer(typed=typed, determined_by=signed)
+        elif typed is not None:
             species = self._named(typed)
             return Answer(species.name, self._agreed_id(species, taxon_id), typed, signed)
         if taxon_id is None:

@@ -21,6 +21,7 @@ from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.models.records import ModelSummary, agreement_by_model
 from leafset_platform.models.weights import OfferedWeights
+from leafset_platform.taxonomy.records import taxonomy_of
 
 router = APIRouter(prefix=PREFIX, tags=["models"])
 router.include_router(switching.router)
@@ -104,9 +105,10 @@ def find_species(
     caller: AnyCaller,
     limit: Annotated[int, Query(ge=1, le=1000)] = 10,
 ) -> SpeciesFound:
-    """The model's species that `q` names or resembles, by Latin name, common name or family."""
+    """The model's species that `q` names or resembles, also by your taxonomy's names."""
     models = gateway.deployment.models
-    return search_species(models.load(models.find(id, caller.client_id).id), q, limit)
+    taxonomy = taxonomy_of(gateway.deployment.database, caller.client_id)
+    return search_species(models.load(models.find(id, caller.client_id).id), q, limit, taxonomy)
 
 
 @router.get(

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from leafset.model.model import Model
 from leafset.names.resolver import Meaning, Rank, resolver_for
 from leafset.names.species import Species
-from leafset.names.taxonomy import NO_TAXONOMY, Taxonomy
+from leafset.names.taxonomy import Taxonomy
 from leafset_platform.plants.search import searchable
 
 Kind = Literal["exact", "partial", "similar", "relative"]
@@ -38,9 +38,7 @@ class SpeciesFound(BaseModel):
     items: list[Suggestion] = Field(description="The best first.")
 
 
-def search_species(
-    model: Model, text: str, limit: int, taxonomy: Taxonomy = NO_TAXONOMY
-) -> SpeciesFound:
+def search_species(model: Model, text: str, limit: int, taxonomy: Taxonomy) -> SpeciesFound:
     meaning = resolver_for(model.species, taxonomy).resolve(text)
     renamed = {each.name: taxonomy.rename_species(each) for each in model.species}
     # Each is found both as the model has it and as the taxonomy does.

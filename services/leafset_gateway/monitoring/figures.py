@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from leafset.errors import ModelError
 from leafset.evaluation.comparison import Rate
+from leafset.evaluation.findings import Finding, finding
 from leafset.model.unknown_share import ShareEstimate, Votes
 from leafset_platform.errors import Outage
 from leafset_platform.models.lifecycle import ModelRegistry
@@ -20,6 +21,7 @@ class AuditCounts(BaseModel):
     skipped: int = Field(description="The person could not tell the species.")
     lost: int = Field(description="Deleted, expired or given up before they were named.")
     uncalibrated: int = Field(description="Of the named. They count in `coverage` too.")
+    corrected: int = Field(description="Named or skipped anew, once the answer had been seen.")
 
 
 class Figures(BaseModel):
@@ -55,6 +57,15 @@ def figures_of(models: ModelRegistry, model_id: str | None, tally: Tally) -> Fig
         accept_error=Rate.counting(sums.wrong, sums.named_accepted),
         audited_unknown_share=Rate.counting(sums.unknown, sums.named),
     )
+
+
+def findings_of(figures: Figures) -> list[Finding]:
+    found = []
+    if figures.level is not None:
+        found.append(finding("coverage", figures.coverage, figures.level))
+    if figures.max_error is not None:
+        found.append(finding("accept_error", figures.accept_error, figures.max_error))
+    return found
 
 
 def _estimate(models: ModelRegistry, model_id: str, sums: Sums) -> ShareEstimate | None:

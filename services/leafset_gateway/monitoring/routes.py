@@ -7,17 +7,17 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from leafset.evaluation.alarm import Promise
-from leafset.names.parsing import NameIndex
+from leafset.evaluation.findings import Finding
+from leafset.names.resolver import resolver_for
 from leafset_gateway.audits.routes import get_audit
 from leafset_gateway.audits.views import AuditState
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
-from leafset_gateway.monitoring.figures import Figures, figures_of
+from leafset_gateway.monitoring.figures import Figures, figures_of, findings_of
 from leafset_gateway.monitoring.prometheus import PromiseCollector
-from leafset_platform.audits.scoring import names_a_species
 from leafset_platform.deployment import Deployment
 from leafset_platform.monitoring import records
 from leafset_platform.monitoring.records import read_tallies
@@ -38,6 +38,13 @@ _BROKEN: dict[Promise, str] = {
 class ModelFigures(Figures):
     model: str
     model_name: str | None = Field(description="Null once the model has been removed.")
+
+
+class ModelTotals(ModelFigures):
+    @computed_field(description="What they show of each promise, and how sure that is.")  # type: ignore[prop-decorator]
+    @property
+    def findings(self) -> list[Finding]:
+        return findings_of(self)
 
 
 class MonthFigures(ModelFigures):
@@ -61,7 +68,7 @@ class MissingName(BaseModel):
 class Monitoring(BaseModel):
     audit: AuditState
     warnings: list[BrokenPromise]
-    models: list[ModelFigures] = Field(description="Over all of the months.")
+    models: list[ModelTotals] = Field(description="Over all of the months.")
     months: list[MonthFigures] = Field(description="One for each month and model, oldest first.")
     missing_names: list[MissingName] = Field(
         description="The commonest determinations of species that the active model lacks."
@@ -92,7 +99,7 @@ def get_monitoring(
             for alarm in records.raised_alarms(deployment, client_id)
         ],
         models=[
-            ModelFigures(
+            ModelTotals(
                 **vars(figures_of(deployment.models, model, tally)),
                 model=model,
                 model_name=names.get(model),
@@ -122,13 +129,13 @@ def get_own_metrics(gateway: GatewayContext, caller: ClientCaller) -> Response:
 def _missing_names(deployment: Deployment, client_id: str) -> list[MissingName]:
     taxonomy = taxonomy_of(deployment.database, client_id)
     model = deployment.models.load(deployment.models.active_id(client_id))
-    known = NameIndex((species.name for species in model.species), taxonomy)
+    resolver = resolver_for(model.species, taxonomy)
     counts: Counter[str] = Counter()
     spellings: dict[str, str] = {}
     for label, plants in records.commonest_determinations(deployment.database, client_id):
-        name = taxonomy.accepted(label)
-        if names_a_species(name) and not known.find(label):
-            counts[spellings.setdefault(name.key, taxonomy.spelling(label))] += plants
+        meaning = resolver.resolve(label)
+        if meaning.is_sure_species and not meaning.known_as:
+            counts[spellings.setdefault(meaning.name.key, taxonomy.spelling(label))] += plants
     commonest = (
         (name, taxonomy.find(name), count) for name, count in counts.most_common(_MISSING_NAMES)
     )

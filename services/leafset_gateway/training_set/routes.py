@@ -31,6 +31,7 @@ def get_training_set(
         client_id=caller.client_id,
         batch_id=batch_id,
         determined=True,
+        without_audit_pending=True,
         determined_since=datetime.combine(since, time(), UTC) if since else None,
         determined_before=datetime.combine(before, time(), UTC) if before else None,
     )

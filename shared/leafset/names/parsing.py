@@ -46,12 +46,13 @@ _PLACEHOLDER = re.compile(
     r"(indet\w*|undet\w*|unident\w*|unknown|unnamed|not (yet )?(identifi\w+|det\w*|known|sure)"
     r"|no (id|name|idea|clue|plant|leaf)|incertae sedis|spp?(\.? indet)?|tbd|unsure|unclear|dunno"
     r"|(i )?(do|can) ?(n['\u2019]?t|not|['\u2019]?t) (know|tell|say|see|identify)( it)?|idk|n/a"
-    r"|none( of (these|them|the above))?|nothing|skip(ped)?|(is )?not an? (plant|leaf|tree)"
+    r"|none([ _-]of[ _-](these|them|the above))?|nothing|skip(ped)?|(is )?not an? (plant|leaf|tree)"
     r"|non[- ]?plant|(too )?blurr(y|ed)|(bad|poor) (photo|picture|image)|inconnue?|indéterminée?"
     r"|(je )?ne sais pas|unbekannt|unbestimmt|wei(ß|ss) nicht|desconocid[ao]|no (lo )?sé|onbekend"
     r"|)[.!]*( (plant|tree|shrub|leaf|taxon|species|spp?)\.?)?",
     re.IGNORECASE,
 )
+_NONE_OF_THESE = re.compile(r"none[ _-]of[ _-](these|them|the above)\.?", re.IGNORECASE)
 _OPTIONAL_SIGNS = re.compile(r"[\u0300-\u036f×']|(?<!\d)[-.]|[-.](?!\d)")
 # The parser tells a rank by the name's ending, which these lack.
 _RANKS = {
@@ -67,6 +68,7 @@ _BELOW_SPECIES = {
 }
 # A genus and an epithet, or the parents of a hybrid.
 _BINOMIAL = re.compile(r"(× )?\S+ (× )?[a-z][\w-]+(?![\w.])( × ([A-Z]\w+ )?[a-z][\w-]+)*")
+_LATIN_ENDINGS = tuple("aeimnorsux")
 _PARSERS_RANKS = {
     "SPECIES_AGGREGATE": "species",
     "INFRASPECIFIC_NAME": "subspecies",
@@ -184,6 +186,18 @@ def _hybrid_formula(label: str) -> Name | None:
         for other in others
     )
     return Name(" × ".join([name.canonical, *parents]), rank="species")
+
+
+def is_none_of_these(text: str) -> bool:
+    return _NONE_OF_THESE.fullmatch(text.strip()) is not None
+
+
+def looks_scientific(name: Name) -> bool:
+    """A species' Latin name or a working name. The parser takes "Corn poppy" for Latin too."""
+    if re.search(r"\d|\bsp\.", name.canonical):
+        return True
+    found = _BINOMIAL.match(name.canonical)
+    return bool(name.rank and found and found[0].endswith(_LATIN_ENDINGS))
 
 
 def common_name_keys(text: str | None, *, as_list: bool = True) -> set[str]:

@@ -10,13 +10,14 @@ import sqlalchemy as sa
 from leafset.model.model import Model
 from leafset.results.result import Result
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import plants
+from leafset_platform.db.tables import now, plants
 from leafset_platform.db.tables.audit_tables import (
     WAITING_AUDIT,
     audit_settings,
     audits,
     species_lists,
 )
+from leafset_platform.monitoring.lifecycle import count_answer
 from leafset_platform.monitoring.sums import month_of
 from leafset_platform.plants.records import PlantRecord
 
@@ -25,7 +26,18 @@ _SHARE = sa.select(audit_settings.c.share).where(
 )
 
 
-def draw_plant(
+def count_first_answer(
+    database: Database, connection: sa.Connection, plant: PlantRecord, model: Model
+) -> bool:
+    """Call it with the plant locked. Gives whether the plant was drawn for the audit."""
+    assert plant.result
+    moment = now()
+    drawn = _draw(database, connection, plant, plant.result, model, moment)
+    count_answer(database, connection, plant, moment, drawn)
+    return drawn
+
+
+def _draw(
     database: Database,
     connection: sa.Connection,
     plant: PlantRecord,

@@ -9,15 +9,17 @@ import sqlalchemy as sa
 
 from leafset.results.result import Result
 from leafset.serialising import from_json
-from leafset_platform.audits.scoring import Score
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import plants
-from leafset_platform.db.tables.audit_tables import WAITING_AUDIT, audits, species_lists
+from leafset_platform.db.tables.audit_tables import (
+    LIVE_AUDITS,
+    WAITING_AUDIT,
+    audits,
+    species_lists,
+)
 from leafset_platform.errors import NotFound
+from leafset_platform.monitoring.scoring import Score
 
 AuditStatus = Literal["waiting", "named", "skipped", "lost"]
-
-LIVE_AUDITS = audits.join(plants, (plants.c.id == audits.c.plant_id) & ~plants.c.deleted)
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,14 @@ class Naming:
     determined_by: str | None
     named_at: datetime
     score: Score | None
+    reason: str | None = None
+    """Why it corrects the naming before."""
+    earlier: tuple["Naming", ...] = ()
+    """The namings that it corrects, from the blind one on."""
+
+    @property
+    def first_named_at(self) -> datetime:
+        return (*self.earlier, self)[0].named_at
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
 """Counting an answer or a naming. These rows are locked after the plant's, sums before alarms."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from datetime import datetime
 from functools import lru_cache
 
 import sqlalchemy as sa
 
-from leafset.evaluation.alarm import Alarm, Promise
-from leafset.model.model import Model
-from leafset_platform.audits.drawing import draw_plant
+from leafset.evaluation.alarm import THRESHOLDS, Alarm, Promise
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import now
 from leafset_platform.db.tables.audit_tables import alarms, monthly_sums
@@ -18,25 +17,46 @@ from leafset_platform.plants.records import PlantRecord
 _KEY = ("client_id", "model_id", "month")
 
 
-def count_first_answer(
-    database: Database, connection: sa.Connection, plant: PlantRecord, model: Model
-) -> bool:
-    """Call it with the plant locked. Gives whether the plant was drawn for the audit."""
+def count_answer(
+    database: Database, connection: sa.Connection, plant: PlantRecord, moment: datetime, drawn: bool
+) -> None:
     assert plant.result
-    moment = now()
-    drawn = draw_plant(database, connection, plant, plant.result, model, moment)
     sums = Sums.of_answer(plant.result, plant.margins.vote if plant.margins else None, drawn)
     _add(database, connection, plant, moment, sums)
-    return drawn
 
 
 def count_naming(database: Database, connection: sa.Connection, audit: Row, sums: Sums) -> None:
     """In the month of the answer."""
     _add(database, connection, audit, audit.drawn_at, sums)
-    if sums.named:
-        _update(database, connection, audit, "coverage", not sums.covered, 1 - sums.levels)
-    if sums.named_accepted:
-        _update(database, connection, audit, "accept_error", bool(sums.wrong), sums.max_errors)
+    for promise, failed, promised_rate in _checks(sums):
+        alarm, raised_at = _lock_alarm(database, connection, audit, promise)
+        _store_alarm(connection, audit, alarm.after(failed, promised_rate), raised_at)
+
+
+def count_correction(
+    database: Database,
+    connection: sa.Connection,
+    audit: Row,
+    change: Sums,
+    read_namings: Callable[[], Iterable[Sums]],
+) -> None:
+    """An alarm depends on the order of the namings, so it is run again over them."""
+    _add(database, connection, audit, audit.drawn_at, change)
+    raised_at = {each: _lock_alarm(database, connection, audit, each)[1] for each in THRESHOLDS}
+    replayed = {promise: Alarm(promise) for promise in THRESHOLDS}
+    for sums in read_namings():
+        for promise, failed, promised_rate in _checks(sums):
+            replayed[promise] = replayed[promise].after(failed, promised_rate)
+    for promise, alarm in replayed.items():
+        _store_alarm(connection, audit, alarm, raised_at[promise])
+
+
+def _checks(naming: Sums) -> Iterator[tuple[Promise, bool, float]]:
+    """Each promise that was made for the plant, whether it failed, and how often it may."""
+    if naming.named:
+        yield "coverage", not naming.covered, 1 - naming.levels
+    if naming.named_accepted:
+        yield "accept_error", bool(naming.wrong), naming.max_errors
 
 
 def _add(
@@ -62,14 +82,10 @@ def _adding(database: Database) -> sa.Executable:
     )
 
 
-def _update(
-    database: Database,
-    connection: sa.Connection,
-    audit: Row,
-    promise: Promise,
-    failed: bool,
-    promised_rate: float,
-) -> None:
+def _lock_alarm(
+    database: Database, connection: sa.Connection, audit: Row, promise: Promise
+) -> tuple[Alarm, datetime | None]:
+    """Also gives since when it has been raised."""
     key = {"client_id": audit.client_id, "model_id": audit.model_id, "promise": promise}
     # The idle update locks a row that is there already, and returns it.
     before = connection.execute(
@@ -78,8 +94,14 @@ def _update(
         .on_conflict_do_update(index_elements=list(key), set_={"evidence": alarms.c.evidence})
         .returning(alarms)
     ).one()
-    alarm = Alarm(promise, before.evidence, bool(before.raised_at)).after(failed, promised_rate)
-    raised_at = (before.raised_at or now()) if alarm.raised else None
+    return Alarm(promise, before.evidence, bool(before.raised_at)), before.raised_at
+
+
+def _store_alarm(
+    connection: sa.Connection, audit: Row, alarm: Alarm, raised_at: datetime | None
+) -> None:
     connection.execute(
-        alarms.update().filter_by(**key).values(evidence=alarm.evidence, raised_at=raised_at)
+        alarms.update()
+        .filter_by(client_id=audit.client_id, model_id=audit.model_id, promise=alarm.promise)
+        .values(evidence=alarm.evidence, raised_at=(raised_at or now()) if alarm.raised else None)
     )

@@ -10,10 +10,15 @@ import sqlalchemy as sa
 
 from leafset.evaluation.alarm import Promise
 from leafset.serialising import from_json
-from leafset_platform.audits.records import LIVE_AUDITS
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import now, plants
-from leafset_platform.db.tables.audit_tables import WAITING_AUDIT, alarms, audits, monthly_sums
+from leafset_platform.db.tables.audit_tables import (
+    LIVE_AUDITS,
+    WAITING_AUDIT,
+    alarms,
+    audits,
+    monthly_sums,
+)
 from leafset_platform.deployment import Deployment
 from leafset_platform.monitoring.sums import Sums
 from leafset_platform.plants.review import DETERMINED

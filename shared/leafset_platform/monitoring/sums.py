@@ -2,10 +2,10 @@
 
 from dataclasses import astuple, dataclass
 from datetime import UTC, date, datetime
-from operator import add
+from operator import add, sub
 
 from leafset.results.result import Result
-from leafset_platform.audits.scoring import Score
+from leafset_platform.monitoring.scoring import Score
 
 
 def month_of(day: date) -> str:
@@ -41,9 +41,14 @@ class Sums:
     named_accepted: int = 0
     wrong: int = 0
     max_errors: float = 0
+    corrected: int = 0
+    """Named or skipped plants whose naming was changed once their answer had been seen."""
 
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(*map(add, astuple(self), astuple(other)))
+
+    def __sub__(self, other: "Sums") -> "Sums":
+        return Sums(*map(sub, astuple(self), astuple(other)))
 
     @classmethod
     def of_answer(cls, answer: Result, vote: float | None, drawn: bool) -> "Sums":

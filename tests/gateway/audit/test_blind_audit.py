@@ -99,6 +99,7 @@ def test_only_a_blind_naming_of_the_first_answer_moves_the_rates(api):
     assert not api.post(f"{url_of(revised)}/leaves", files=images(leaf(1))).json()["audit_pending"]
     shown = figures(api)
     counts = {"drawn": 6, "waiting": 0, "named": 2, "skipped": 2, "lost": 2, "uncalibrated": 0}
+    counts["corrected"] = 0
     assert (shown["audit"], shown["coverage"]["share"], shown["level"]) == (counts, 0.5, 0.9)
     assert shown["coverage_at_worst"] == pytest.approx(1 / 6, abs=1e-5)
 

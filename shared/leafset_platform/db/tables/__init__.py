@@ -3,7 +3,12 @@
 Every file is imported here, so that `metadata` is complete.
 """
 
-from leafset_platform.db.tables import audit_tables, taxonomy_tables, training_tables
+from leafset_platform.db.tables import (
+    audit_tables,
+    determination_tables,
+    taxonomy_tables,
+    training_tables,
+)
 from leafset_platform.db.tables.base import Timestamp, metadata, now
 from leafset_platform.db.tables.batch_tables import RUNNING_BATCH, STALE_ARCHIVE, UNSEALED, batches
 from leafset_platform.db.tables.checklist_tables import checklist_copies, checklists
@@ -46,6 +51,7 @@ __all__ = [
     "checklist_copies",
     "checklists",
     "clients",
+    "determination_tables",
     "leaves",
     "metadata",
     "model_names",

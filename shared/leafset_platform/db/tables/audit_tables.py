@@ -7,6 +7,7 @@ one would take the client's lock out of order. Nor have they one to the model, w
 import sqlalchemy as sa
 
 from leafset_platform.db.tables.base import JSON, Timestamp, metadata, partial_index
+from leafset_platform.db.tables.plant_tables import plants
 
 _COUNTS = (
     *("answered", "accepted", "votes", "drawn", "skipped", "named"),
@@ -40,6 +41,7 @@ audits = sa.Table(
     sa.Column("species_list_id", sa.Text, nullable=False),
     sa.Column("naming", JSON),
     partial_index("ix_audits_waiting", "client_id", "place", where="status = 'waiting'"),
+    sa.Index("ix_audits_model", "client_id", "model_id", "drawn_at"),
 )
 
 # The species of a model, or of a model within a checklist. Either may be gone by the naming.
@@ -61,6 +63,7 @@ monthly_sums = sa.Table(
     # The fields of `Sums`.
     *(sa.Column(name, sa.BigInteger, nullable=False) for name in _COUNTS),
     *(sa.Column(name, sa.Double, nullable=False) for name in _TOTALS),
+    sa.Column("corrected", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 alarms = sa.Table(
@@ -72,6 +75,8 @@ alarms = sa.Table(
     sa.Column("evidence", sa.Double, nullable=False),
     sa.Column("raised_at", Timestamp),
 )
+
+LIVE_AUDITS = audits.join(plants, (plants.c.id == audits.c.plant_id) & ~plants.c.deleted)
 
 # Spelled as in the partial index, with no bound value, so that both databases use it.
 WAITING_AUDIT = audits.c.status == sa.literal_column("'waiting'")

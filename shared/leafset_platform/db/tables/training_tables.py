@@ -21,6 +21,7 @@ trainings = sa.Table(
     sa.Column("model_id", sa.Text),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("holdout", sa.Double, nullable=False),
+    sa.Column("confirmed_names", JSON),
     sa.Column("status", sa.Text, nullable=False, default="queued"),
     sa.Column("progress", JSON),
     sa.Column("error", JSON),

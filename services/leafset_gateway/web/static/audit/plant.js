@@ -10,14 +10,17 @@ import { attempt, notice } from "../shared/notices.js";
 import { observationFacts } from "../shared/observation.js";
 import { loadPicture } from "../shared/pictures.js";
 import { address, go } from "../shared/router.js";
-import { chance, percent, taxon } from "../shared/wording.js";
+import { chance, percent, taxon, when } from "../shared/wording.js";
 import { QUEUE, nextInQueue } from "./requests.js";
 
 const SHOWN_AT_FIRST = 12;
 const LISTED = 8;
 const ASKING =
   "This plant was drawn at random. Name it from what you see, and the model’s answer follows. " +
-  "Your first naming is the one that counts, and cannot be changed.";
+  "A later correction stays on the record.";
+const CORRECTING =
+  "Correct a slip, or a name that proved wrong. The earlier name stays on the record, and " +
+  "monitoring counts the corrections. Do not let the model’s answer change your mind.";
 
 export async function showAuditedPlant({ id, query, signal }) {
   const url = `${QUEUE}/${id}`;
@@ -27,11 +30,11 @@ export async function showAuditedPlant({ id, query, signal }) {
   const trouble = el("div.slot");
   const back = query.back?.startsWith("#/") ? query.back : address(`/plants/${id}`);
 
-  const name = (species) =>
+  const send = (method, route, given) =>
     attempt(trouble, "Your naming was not recorded", async () => {
-      const json = { species, determined_by: determiner() };
+      const json = { ...given, determined_by: determiner() };
       try {
-        draw(await call("PUT", `${url}/naming`, { json }));
+        draw(await call(method, `${url}/${route}`, { json }));
       } catch (error) {
         // Someone else was quicker.
         if (error.status === 409) draw(await get(url, {}, signal));
@@ -39,6 +42,23 @@ export async function showAuditedPlant({ id, query, signal }) {
       }
       panel.focus();
     });
+
+  function nameFields(record) {
+    const named = (species, confirmed) => record({ species, confirmed });
+    const skip = button("I cannot tell", () => record({ species: null }));
+    return [namingForm(model, named, signal, { confirmNew: true }), el("div", skip)];
+  }
+
+  function correction() {
+    const reason = el("input", { maxlength: 255 });
+    const record = (given) => send("POST", "corrections", { ...given, reason: reason.value || null });
+    const fields = [el("label.field", "Reason", reason), nameFields(record), determinerField()];
+    return el(
+      "details",
+      el("summary", "Correct this naming"),
+      el("div.stack", el("p.hint", CORRECTING), fields),
+    );
+  }
 
   const next = () =>
     attempt(trouble, "The queue could not be read", async () => {
@@ -51,11 +71,7 @@ export async function showAuditedPlant({ id, query, signal }) {
       return redraw(
         panel,
         el("p", ASKING),
-        namingForm(model, name, signal),
-        el(
-          "div",
-          button("I cannot tell", () => name(null)),
-        ),
+        nameFields((given) => send("PUT", "naming", given)),
         el("p.hint", "Hard plants matter most: skip one only if you really cannot name it."),
         determinerField(),
       );
@@ -68,6 +84,7 @@ export async function showAuditedPlant({ id, query, signal }) {
         button("Next plant", next, { class: "primary" }),
         el("a.button", { href: back }, "Open this plant"),
       ),
+      naming && [history(naming), correction()],
     );
   }
 
@@ -136,6 +153,19 @@ function facts(plant) {
   const known = Object.entries(observationFacts(plant)).filter(([, value]) => value);
   const items = known.map(([title, value]) => el("div", el("dt", title), el("dd", value)));
   return items.length > 0 && el("dl.facts", items);
+}
+
+function history(naming) {
+  if (!naming.earlier.length) return null;
+  const line = ({ species, typed, determined_by, named_at, reason }) =>
+    el(
+      "li",
+      species ? taxon(species) : (typed ?? "Skipped"),
+      el("small.quiet", " ", when(named_at), determined_by && ` by ${determined_by}`),
+      reason && el("small.quiet", `: ${reason}`),
+    );
+  const all = [...naming.earlier, naming];
+  return el("div.stack.close", el("h2", "Its namings"), el("ol", all.map(line)));
 }
 
 function outcome({ species, score }, answer) {

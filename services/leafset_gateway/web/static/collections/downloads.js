@@ -1,6 +1,7 @@
 // A collection's results as files. A plain link cannot send the key, so they are fetched.
 
 import { call, withQuery } from "../shared/api.js";
+import { BLIND } from "../shared/blind.js";
 import { button, el } from "../shared/dom.js";
 import { saveFile } from "../shared/files.js";
 import { attempt, working } from "../shared/notices.js";
@@ -10,7 +11,7 @@ import { BATCHES } from "./progress.js";
 
 const ABOUT =
   "Every plant that has finished, whatever the filter, with its set and your determination. " +
-  "The training set has the images and names " +
+  "Those that wait in the blind audit are withheld. The training set has the images and names " +
   "of the determined plants, to train a better model.";
 const LICENCES = [
   ["", "Not stated"],
@@ -25,7 +26,7 @@ export function downloads(batch, risk, signal) {
   const dataset = datasetFields();
   const resultsUrl = `${BATCHES}/${batch.id}/results`;
   const places = placeFields(batch, resultsUrl, signal);
-  const results = (format, fields) => withQuery(resultsUrl, { format, ...risk, ...fields });
+  const results = (format, fields) => withQuery(resultsUrl, { format, ...BLIND, ...risk, ...fields });
   const archive = () => results("dwca", { ...dataset.given(), ...places.given() });
   const training = withQuery("/v1/training-set", { batch_id: batch.id });
   const files = [

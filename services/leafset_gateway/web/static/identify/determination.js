@@ -48,7 +48,7 @@ export function recordedAnswer({ determination }, actions) {
     ),
     taxon_id && el("p", `Taxon id: ${taxon_id}`),
     judgedBy(shown),
-    actions && button("Undo", actions.withdraw, { "data-key": "undo" }),
+    actions && button("Undo", actions.undo, { "data-key": "undo" }),
   );
   box.classList.add("recorded");
   return box;

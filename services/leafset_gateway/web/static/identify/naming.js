@@ -10,7 +10,8 @@ import { taxon } from "../shared/wording.js";
 
 const SUGGESTED = 6;
 
-export function namingForm(model, record, signal) {
+/** `record(name, confirmed)`. With `confirmNew`, every new name is asked about, like a slip. */
+export function namingForm(model, record, signal, { confirmNew = false } = {}) {
   const input = el("input", {
     required: true,
     maxlength: 255,
@@ -46,11 +47,12 @@ export function namingForm(model, record, signal) {
   function onsubmit(event) {
     event.preventDefault();
     const text = input.value.trim();
-    if (text === queried) return record(text);
+    if (text === queried) return record(text, true);
     attempt(trouble, "The name could not be checked", async () => {
       const found = await lookUp(text, signal);
       if (found.accepted?.taxon_id === text) return record(found.accepted.name);
-      if (found.accepted || found.match || !mayBeMeant(found)) return record(text);
+      const isNew = !found.accepted && !found.match && found.rank !== null;
+      if (!isNew || !(confirmNew || mayBeMeant(found))) return record(text);
       if (input.value.trim() !== text) return;
       queried = text;
       submit.textContent = "Record it as typed";
@@ -83,7 +85,7 @@ async function findName(model, text, signal) {
   ]);
   const others = known.items.filter(({ name }) => !own.items.some((each) => each.name === name));
   const items = [...own.items, ...others].slice(0, SUGGESTED);
-  return { accepted: own.match, match: known.match, items, fromTaxonomy: own.items.length > 0 };
+  return { ...known, accepted: own.match, items, fromTaxonomy: own.items.length > 0 };
 }
 
 function mayBeMeant({ items }) {
@@ -96,6 +98,7 @@ function findingWords(found) {
     return ["Your taxonomy has this as ", taxon(name), taxon_id && ` (${taxon_id})`, "."];
   }
   if (found.match) return ["The model knows this as ", taxon(found.match), "."];
+  if (found.rank === null) return "That is no name, so it only skips this plant.";
   if (found.fromTaxonomy) return "Do you mean one of these?";
   if (mayBeMeant(found)) return "Do you mean one of these, which the model knows?";
   const relatives = found.items.length ? " It knows these relatives:" : "";

@@ -75,13 +75,14 @@ export async function showPlant({ id, query, signal }) {
       attempt(answer.trouble, "Your answer was not recorded", () =>
         requests.determine(plant, given).finally(refresh),
       ),
-    withdraw: () =>
-      attempt(answer.trouble, "Your answer was not taken back", async () => {
-        await requests.withdraw(plant);
-        answer.focus();
-        refresh();
-      }),
+    undo: () => takeBack(requests.undo),
+    withdraw: () => takeBack(requests.withdraw),
   };
+  const takeBack = (request) =>
+    attempt(answer.trouble, "Your answer was not taken back", async () => {
+      await request(plant).finally(refresh);
+      answer.focus();
+    });
   const leaves = leavesPanel(model, actions, signal);
   const answer = answerPanel(model, controls, actions, signal);
   const amend = (changes) => requests.amendPlant(plant, changes).then(refresh);

@@ -1,6 +1,6 @@
 // Requests that make or change an identification.
 
-import { call, get } from "../shared/api.js";
+import { call, get, withQuery } from "../shared/api.js";
 import { cutOf } from "../shared/cut.js";
 import { determiner } from "../shared/determiner.js";
 import { formOf, upload } from "../shared/upload.js";
@@ -55,6 +55,12 @@ export function determine(plant, answer) {
   const seen = { ...cutOf(plant.result ?? {}), revision: plant.revision };
   const json = { ...answer, ...seen, determined_by: determiner() ?? undefined };
   return call("PUT", `${PLANTS}/${plant.id}/determination`, { json });
+}
+
+/** Brings back the answer that the one on the screen replaced. */
+export function undo(plant) {
+  const { determined_at } = plant.determination;
+  return call("POST", withQuery(`${PLANTS}/${plant.id}/determination/undo`, { determined_at }));
 }
 
 export function withdraw(plant) {

@@ -84,7 +84,7 @@ function rateCell({ rate, promise }, row) {
 }
 
 function auditCell({ audit, coverage_at_worst: worst }) {
-  const others = ["waiting", "skipped", "lost"]
+  const others = ["waiting", "skipped", "lost", "corrected"]
     .filter((status) => audit[status])
     .map((status) => `${number(audit[status])} ${status}`);
   const isInDoubt = audit.skipped + audit.lost > 0 && audit.named > 0;

@@ -30,6 +30,7 @@ export async function showMonitoring({ query, signal }) {
       el("h1", "Monitoring"),
       figures.warnings.map(warning),
       auditNotice(figures),
+      figures.models.toReversed().map(findings),
     ),
     figures.months.length
       ? byMonth(figures, span)
@@ -47,7 +48,25 @@ function warning({ promise, message, since }) {
   );
 }
 
-function auditNotice({ audit, warnings, models }) {
+function findings(model) {
+  const verdicts = model.findings.map(({ verdict }) => verdict);
+  if (!verdicts.length) return null;
+  const isKept = verdicts.every((verdict) => verdict === "kept");
+  const { skipped, lost } = model.audit;
+  return notice(
+    verdicts.includes("broken") ? "caution" : isKept ? "good" : "plain",
+    `What the audit shows of ${modelName(model)}`,
+    model.findings.map(({ message }) => el("p", message)),
+    skipped + lost > 0 &&
+      el(
+        "p",
+        `This leaves out ${counted(skipped + lost, "skipped or lost plant")}. `,
+        `If the set missed each, coverage is ${percent(model.coverage_at_worst)}.`,
+      ),
+  );
+}
+
+function auditNotice({ audit, models }) {
   const trouble = el("div.slot");
   const turnOn = () =>
     attempt(trouble, "The audit was not turned on", () => changeAudit({}).then(reopen));
@@ -66,7 +85,6 @@ function auditNotice({ audit, warnings, models }) {
   return el(
     "p",
     `${counted(named, "plant has", "plants have")} been named blind. `,
-    named > 0 && !warnings.length && "They show no broken promise so far. ",
     el("a", { href: address("/audit") }, waiting),
   );
 }

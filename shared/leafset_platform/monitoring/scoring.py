@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leafset.names.parsing import Name, Synonyms
+from leafset.names.parsing import Synonyms, looks_scientific
 from leafset.names.resolver import Resolver
 from leafset.results.result import Result
 
@@ -19,18 +19,20 @@ class Score:
 
 
 def score_answer(
-    answer: Result, among: Sequence[str], label: str, synonyms: Synonyms
+    answer: Result, among: Sequence[str], label: str, synonyms: Synonyms, *, confirmed: bool = False
 ) -> Score | None:
-    """None if the label is in doubt, or is no more than a genus or a family."""
+    """None if the label is in doubt, no name, or no more than a genus or a family.
+
+    A new name that does not look scientific may be a common one of a known species, so it counts
+    only if it is `confirmed`.
+    """
     meaning = Resolver(among, synonyms).resolve(label)
     if meaning.rank is None or meaning.name.qualifier:
         return None
     if not (meaning.rank == "species" or meaning.species):
         return None
+    if meaning.is_new and not (confirmed or looks_scientific(meaning.name)):
+        return None
     if not (meant := set(meaning.classes)):
         return Score(False, answer.holds_other_species, False)
     return Score(True, not meant.isdisjoint(answer.species), answer.species[0] in meant)
-
-
-def names_a_species(name: Name) -> bool:
-    return Resolver(()).resolve(name.canonical).is_sure_species and not name.qualifier
