@@ -7,7 +7,8 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from leafset.legacy.packed_entries import stored_entry
+from leafset.files.packed import PackedEntry
+from leafset.serialising import from_json
 from leafset_aggregation.leftovers import note_deletion
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import STALE_ARCHIVE, batches, leaves, now, plants, webhooks
@@ -91,7 +92,7 @@ def _wipe(deployment: Deployment, batch: Row) -> None:
 
 def _gaps(kept: Sequence[Row], size: int) -> Iterator[tuple[int, int]]:
     """The start and the end of each range of the zip that lies between these leaves' entries."""
-    places = (stored_entry(leaf.entry["place"]) for leaf in kept)
+    places = (from_json(PackedEntry, leaf.entry["place"]) for leaf in kept)
     position = 0
     for start, length in sorted((place.start, place.length) for place in places):
         yield position, start

@@ -110,7 +110,8 @@ def test_rows_of_the_first_release_are_carried_over(deployment):
         insert("batches", **options)
         insert("plants", **options, id="kept", status="queued")
         insert("plants", **options, id="unanswered", storing_since=1.0, idempotency_key="once")
-        insert("leaves", id="a", plant_id="kept", background="plain")
+        entry = {"batch_id": "x", "place": [7, 50, 9, True, 123]}
+        insert("leaves", id="a", plant_id="kept", background="plain", entry=entry)
         insert("leaves", id="b", plant_id="unanswered", stage="features")
         judged = now()
         result = {**RESULT, "warnings": [{"code": "leaf_failed", "message": "left out b.jpg"}]}
@@ -122,6 +123,8 @@ def test_rows_of_the_first_release_are_carried_over(deployment):
     [plant] = load_plants(deployment.database, ["kept", "unanswered"])
     assert (plant.id, plant.options) == ("kept", Options(**options))
     assert leaf_rows(deployment, plant)[0].options == {"background": "plain"}
+    place = {"start": 7, "length": 50, "size": 9, "deflated": True, "crc": 123}
+    assert leaf_rows(deployment, plant)[0].entry == {"batch_id": "x", "place": place}
     assert batch_row(deployment, "x").options == options
     assert not any(row.idempotency_key for row in deployment.database.read(plants.select()))
 

@@ -29,7 +29,7 @@ def lines(
             text = rest + (decoded.unicode_markup or "")
             if decoded.contains_replacement_characters or "\0" in text[:2]:
                 raise _not_text(file)
-            if number == 0:
+            if number == 0:  # Later blocks lack the byte order mark.
                 encodings.insert(0, decoded.original_encoding or encoding)
             *whole, rest = io.StringIO(text, newline="")
             yield from whole

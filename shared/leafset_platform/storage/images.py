@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from leafset.legacy.packed_entries import stored_entry
+from leafset.files.packed import PackedEntry
 from leafset.serialising import from_json
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import clients, leaves
@@ -63,7 +63,7 @@ def stream_original(blobs: BlobStore, client_id: str, leaf: LeafRecord | Row) ->
     if not leaf.entry:
         yield from blobs.stream(StoredImage(client_id, str(leaf.digest)).original)
         return
-    place = stored_entry(leaf.entry["place"])
+    place = from_json(PackedEntry, leaf.entry["place"])
     archive = from_json(StoredArchive, leaf.entry)
     pieces = archive.stream(blobs, place.start, place.length)
     yield from place.unpack(pieces)

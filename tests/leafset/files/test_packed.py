@@ -8,8 +8,6 @@ from hypothesis import strategies as st
 
 from leafset.errors import ImageError
 from leafset.files.archive import Archive
-from leafset.legacy.packed_entries import stored_entry
-from leafset.serialising import to_json
 from tests.support.zips import zip_bytes
 
 COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -61,9 +59,3 @@ def test_an_entry_said_to_lie_before_the_zips_start_is_damaged(tmp_path):
             with pytest.raises(ImageError, match="damaged"):
                 reach("1.jpg")
         assert archive.read("2.jpg") == b"second"
-
-
-def test_a_stored_entry_is_read_by_name_or_from_the_list_that_release_0_1_stored():
-    place = Archive(io.BytesIO(zip_bytes({"1.jpg": b"first"}))).packed("1.jpg")
-    listed = [place.start, place.length, place.size, place.deflated, place.crc]
-    assert stored_entry(to_json(place)) == stored_entry(listed) == place
