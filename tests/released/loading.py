@@ -28,9 +28,9 @@ def load_as_released(data, deployment):
                     if value is not None
                 }
                 postgresql.execute(target.insert().values(values))
-        postgresql.execute(
-            sa.text("SELECT setval('activations_number_seq', max(number)) FROM activations")
-        )
+            if "number" in table.primary_key.columns and len(table.primary_key) == 1:
+                counted_on = f"SELECT setval('{table.name}_number_seq', max(number))"
+                postgresql.execute(sa.text(f"{counted_on} FROM {table.name}"))
     deployment.database.engine.dispose()
     deployment.blobs.create()
     for file in filter(lambda path: path.is_file(), (data / "blobs").rglob("*")):

@@ -13,14 +13,14 @@ from contextlib import closing
 from pathlib import Path
 
 from leafset.imaging.drawing import draw_leaf
-from tests.released import surface
 from tests.released.questions import MARKS, RECIPES, ask_model, read, send
-from tests.support.api import IDENTIFICATIONS, finished
-from tests.support.batches import BATCHES
+from tests.support.api import IDENTIFICATIONS, finished, identify, url_of
+from tests.support.batches import BATCHES, post_batch
 from tests.support.command import leafset
 from tests.support.gates import Gate
 from tests.support.receiver import run_receiver
 from tests.support.service import run_embedded
+from tests.support.trained import TRAININGS, determine, start_training, wait_for_training
 from tests.support.zips import zip_bytes
 
 # No model can tell the two elms apart, so some sets have several species.
@@ -47,8 +47,6 @@ def record(release):
         write_leaves(release / "leaves")
         train_models(release, Path(scratch, "garden"))
         keep(release / "models.json", {recipe: ask_model(release, recipe) for recipe in RECIPES})
-        keep(release / "commands.json", surface.commands())
-        keep(release / "python.json", surface.python_api())
         record_service(release, Path(scratch, "data"))
 
 
@@ -79,8 +77,8 @@ def train_models(release, garden):
 def record_service(release, data):
     # The starter model is large, and has the format of the default recipe's.
     for arguments in (
-        ["upload", release / "paper.leafset", "--name", "paper", "--activate"],
-        ["upload", release / "default.leafset", "--name", "garden", "--activate"],
+        ["upload", release / "paper.leafset", "--name", "paper", "--activate", "--yes"],
+        ["upload", release / "default.leafset", "--name", "garden", "--activate", "--yes"],
         ["remove", "starter"],
     ):
         assert leafset("models", *arguments, "--data-dir", data).code == 0
@@ -96,8 +94,8 @@ def record_service(release, data):
         [revoked] = [line.split()[0] for line in listed if "garden club" in line]
         assert leafset("keys", "revoke", revoked, "--data-dir", data).code == 0
 
+        club = record_second_client(service)
         with service.connect(keys["admin"]) as api:
-            keep(release / "openapi.json", read(api, "/openapi.json"))
             requests = finished_requests(receiver.url)
             for request in requests.values():
                 request["record"] = submit(api, release, request)
@@ -107,9 +105,8 @@ def record_service(release, data):
             stored = {url: read(api, url) for url in stored_urls(api, requests)}
             unfinished = hold_work(service, api, release)
             service.kill()
-            copy_data(
-                data, release / "data", {model["id"] for model in stored["/v1/models"]["items"]}
-            )
+            models = club["stored"]["/v1/models"]["items"]
+            copy_data(data, release / "data", {model["id"] for model in models})
 
             for gate in service.folder.glob("*.gate"):
                 gate.unlink()
@@ -119,6 +116,35 @@ def record_service(release, data):
             resumed = {url: read(api, url) for r in unfinished.values() for url in views(r)}
     kept = {"keys": keys, "requests": requests | unfinished, "stored": stored, "resumed": resumed}
     keep(release / "service.json", kept)
+    keep(release / "second-client.json", club)
+
+
+def record_second_client(service):
+    """It trains a model of its own on volunteers' photos, and then deletes one of their plants.
+
+    The limes have a licence and a credit, and the maples have neither.
+    """
+    keys = {role: service.new_key(role, "garden club") for role in ("admin", "identify")}
+    with service.connect(keys["admin"]) as api:
+        maples = []
+        for plant in range(3):
+            photo = draw_leaf("palmate", plant=plant, size=SIZE).encode()
+            about = {"observer": f"volunteer {plant}", "latitude": "43.61", "longitude": "3.88"}
+            maples.append(url_of(determine(api, identify(api, photo, **about), "Acer pictum")))
+        limes = {f"{n}.jpg": draw_leaf("cordate", plant=n, size=SIZE).encode() for n in range(3)}
+        rows = [f"{n}.jpg,Tilia picta,volunteer {n},CC BY 4.0,volunteer {n}" for n in range(3)]
+        manifest = "\n".join(["path,species,observer,licence,credit", *rows]).encode()
+        batch = post_batch(api, {**limes, "manifest.csv": manifest}).headers["Location"]
+        choices = {"name": "ours", "batch_id": finished(api, batch)["id"], "holdout": 0}
+        training = wait_for_training(api, start_training(api, **choices))
+        api.post(f"/v1/models/{training['model']}/activate").raise_for_status()
+        own = url_of(identify(api, draw_leaf("palmate", plant=99, size=SIZE).encode()))
+
+        species = read(api, "/v1/models/ours")["species"]
+        pictures = {each["name"]: {x: read(api, x) for x in each["pictures"]} for each in species}
+        api.delete(maples.pop(0)).raise_for_status()
+        urls = ("/v1/models", TRAININGS, batch, own, *maples)
+        return {"keys": keys, "pictures": pictures, "stored": {url: read(api, url) for url in urls}}
 
 
 def plant_request(name, *files, **fields):

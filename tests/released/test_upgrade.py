@@ -79,3 +79,24 @@ def test_a_stored_leaf_is_fused_with_a_new_one(api, release, then):
 def test_the_model_that_was_active_before_is_remembered(api):
     assert api.post("/v1/models/rollback").json()["name"] == "paper"
     assert api.post("/v1/models/garden/activate").json()["active"]
+
+
+@pytest.fixture
+def club(release):
+    """The second client, which trained a model of its own."""
+    if not (release / "second-client.json").exists():
+        pytest.skip("this release had no trainings")
+    return kept(release, "second-client")
+
+
+def test_each_client_keeps_its_model_and_its_way_back(upgraded, api, club):
+    def active(client):
+        return [model["name"] for model in read(client, "/v1/models")["items"] if model["active"]]
+
+    with upgraded.connect(club["keys"]["admin"]) as own:
+        assert differences(club["stored"], {url: read(own, url) for url in club["stored"]}) == []
+        assert (active(api), active(own)) == (["garden"], ["ours"])
+        assert_problem(api.get("/v1/models/ours"), 404, "model_not_found")
+        earlier = [own.post("/v1/models/rollback").json()["name"] for _ in range(2)]
+        assert (earlier, active(api)) == (["garden", "paper"], ["garden"])
+        own.post("/v1/models/ours/activate").raise_for_status()

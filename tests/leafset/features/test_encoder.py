@@ -70,10 +70,11 @@ def test_pixels_outside_the_kept_patches_are_never_seen():
 
 
 def test_a_folder_stands_in_for_the_download_and_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch):
-    monkeypatch.setenv("LEAFSET_ENCODER_DIR", str(download_weights(DINOV2_SMALL).parent))
-    monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path))
+    (tmp_path / "dinov2-small").symlink_to(download_weights(DINOV2_SMALL).parent)
+    monkeypatch.setenv("LEAFSET_ENCODER_DIR", str(tmp_path))
+    monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path / "cache"))
     expected = tokens(OnnxEncoder.load(DINOV2_SMALL, 1))
-    for cached in list(tmp_path.iterdir()):
+    for cached in list((tmp_path / "cache").iterdir()):
         cached.write_bytes(cached.read_bytes()[:-1000] + bytes(1000))
         np.testing.assert_array_equal(tokens(OnnxEncoder.load(DINOV2_SMALL, 1)), expected)
 
@@ -82,7 +83,8 @@ def test_a_folder_stands_in_for_the_download_and_a_damaged_cache_is_rebuilt(tmp_
 
 
 def test_other_weights_are_refused(tmp_path, monkeypatch):
-    (tmp_path / "model.safetensors").write_bytes(b"something else")
+    (tmp_path / "dinov2-small").mkdir()
+    (tmp_path / "dinov2-small/model.safetensors").write_bytes(b"something else")
     monkeypatch.setenv("LEAFSET_ENCODER_DIR", str(tmp_path))
     with pytest.raises(EncoderError, match="another encoder"):
         load_weights(DINOV2_SMALL)

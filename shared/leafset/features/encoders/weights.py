@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from leafset.errors import EncoderError, cache_error
-from leafset.features.encoders.spec import DINOV2_SMALL, EncoderSpec
+from leafset.features.encoders.spec import EncoderSpec
 
 Weights = Mapping[str, NDArray[np.float32]]
 
@@ -59,9 +59,8 @@ def load_weights(spec: EncoderSpec) -> Weights:
 
 
 def _in_folder(folder: Path, spec: EncoderSpec) -> Path:
-    """Each has a folder named after it, as their files have one name. Small's may lie on top."""
-    own = folder / spec.repository.split("/")[-1] / _FILE
-    return folder / _FILE if spec.sha256 == DINOV2_SMALL.sha256 and not own.exists() else own
+    """Each has a folder named after it, as their files have one name."""
+    return folder / spec.repository.split("/")[-1] / _FILE
 
 
 def download_weights(spec: EncoderSpec) -> Path:
