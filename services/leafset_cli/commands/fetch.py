@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +14,8 @@ from leafset.files.limits import MB
 from leafset_cli import options
 from leafset_cli.terminal.messages import EXIT_INTERRUPTED, EXIT_SOME_FAILED, say
 
-_CHOOSING = "Choosing the photos"
-_DOWNLOADING = "Downloading"
+_choosing = partial(typer.Option, rich_help_panel="Choosing the photos")
+_downloading = partial(typer.Option, rich_help_panel="Downloading")
 
 
 def fetch(
@@ -41,79 +42,51 @@ def fetch(
     ] = False,
     max_per_species: Annotated[
         int,
-        typer.Option(
+        _choosing(
             min=1,
             max=10**9,
             metavar="N",
             help="The most photos of a species, with those in the folder.",
-            rich_help_panel=_CHOOSING,
         ),
     ] = 100,
     licences: Annotated[
         str | None,
-        typer.Option(
+        _choosing(
             "--licences",
             "--licenses",
             metavar="LIST",
             help="Such as CC0,CC-BY, or any.",
             show_default="public domain and Creative Commons, but not ND",
-            rich_help_panel=_CHOOSING,
         ),
     ] = None,
-    country: Annotated[
-        str | None,
-        typer.Option(metavar="CODE", help="Such as NZ, for GBIF.", rich_help_panel=_CHOOSING),
-    ] = None,
-    any_grade: Annotated[
-        bool,
-        typer.Option("--any-grade", help="Not only research grade.", rich_help_panel=_CHOOSING),
-    ] = False,
+    country: Annotated[str | None, _choosing(metavar="CODE", help="Such as NZ, for GBIF.")] = None,
+    any_grade: Annotated[bool, _choosing("--any-grade", help="Not only research grade.")] = False,
     herbarium: Annotated[
-        bool,
-        typer.Option(
-            "--herbarium", help="Ask GBIF for pressed specimens too.", rich_help_panel=_CHOOSING
-        ),
+        bool, _choosing("--herbarium", help="Ask GBIF for pressed specimens too.")
     ] = False,
     size: Annotated[
         Size,
-        typer.Option(
+        _downloading(
             help="Of iNaturalist's photos: 500, 1,024 or 2,048 px. Unless it is original, "
-            "any file over 1 MB is made smaller.",
-            rich_help_panel=_DOWNLOADING,
+            "any file over 1 MB is made smaller."
         ),
     ] = "medium",
-    max_mb: Annotated[
-        float,
-        typer.Option(min=0.001, max=200, help="The largest file.", rich_help_panel=_DOWNLOADING),
-    ] = 25,
+    max_mb: Annotated[float, _downloading(min=0.001, max=200, help="The largest file.")] = 25,
     rate: Annotated[
         float,
-        typer.Option(
-            min=0.01,
-            help="The most requests a second to one host. GBIF's API gets at most 2.",
-            rich_help_panel=_DOWNLOADING,
+        _downloading(
+            min=0.01, help="The most requests a second to one host. GBIF's API gets at most 2."
         ),
     ] = 20,
-    patience: Annotated[
-        float,
-        typer.Option(min=0, help="Seconds to wait out an outage.", rich_help_panel=_DOWNLOADING),
-    ] = 120,
+    patience: Annotated[float, _downloading(min=0, help="Seconds to wait out an outage.")] = 120,
     contact: Annotated[
         str | None,
-        typer.Option(
-            metavar="EMAIL",
-            help="Goes in the User-Agent, so that a host can write to you.",
-            rich_help_panel=_DOWNLOADING,
+        _downloading(
+            metavar="EMAIL", help="Goes in the User-Agent, so that a host can write to you."
         ),
     ] = None,
     gbif_url: Annotated[
-        str,
-        typer.Option(
-            metavar="URL",
-            envvar="LEAFSET_GBIF_URL",
-            help="GBIF's API.",
-            rich_help_panel=_DOWNLOADING,
-        ),
+        str, _downloading(metavar="URL", envvar="LEAFSET_GBIF_URL", help="GBIF's API.")
     ] = "https://api.gbif.org/v1",
     column: Annotated[
         list[str] | None,
