@@ -1,6 +1,5 @@
 """Runs in the child process. The encoder is imported here, so the worker itself never loads it."""
 
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
@@ -33,8 +32,9 @@ def extract_features(
     """None if `data` is a working copy, and too coarse for the leaves of its page."""
     from leafset.features.extractor import with_doubts
     from leafset.features.pages import OriginalNeeded, ask_for_original
-    from leafset.imaging.decode import decode_image, decode_sharper, page_warnings
+    from leafset.imaging.decode import check_one_page, decode_image, decode_sharper
 
+    check_one_page(data)
     image = decode_image(data, max_pixels=max_pixels)
     sharper = ask_for_original if is_copy else partial(decode_sharper, data, max_pixels=max_pixels)
     extractor = with_doubts(_extractor(spec, threads), _doubts.get(spec, always))
@@ -42,7 +42,7 @@ def extract_features(
         features = extractor.extract(image, background, marks, sharper)
     except OriginalNeeded:
         return None
-    return replace(features, warnings=(*features.warnings, *page_warnings(data))).to_bytes()
+    return features.to_bytes()
 
 
 # Two, so that work accepted before a change of model does not evict the new one.

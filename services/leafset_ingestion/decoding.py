@@ -10,9 +10,10 @@ def check_image(data: bytes, max_pixels: int) -> None:
 
 
 def make_working_copy(data: bytes, max_pixels: int) -> bytes:
-    from leafset.imaging.decode import working_copy
+    from leafset.imaging.decode import check_one_page, decode_image, encode_lossless
 
-    return working_copy(data, max_pixels=max_pixels)
+    check_one_page(data)
+    return encode_lossless(decode_image(data, max_pixels=max_pixels))
 
 
 def make_thumbnail(data: bytes, max_pixels: int) -> bytes:

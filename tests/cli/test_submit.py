@@ -246,10 +246,11 @@ def test_pages_and_an_archives_title_are_told_as_identify_tells_them(embedded, a
     options = ("--format", "dwca", "--title", "Oaks", "--licence", "CC0")
     for command in (["identify"], ["submit", "--url", embedded.url]):
         run = leafset(*command, scan, *options)
+        assert run.code == 2
         assert "GBIF also needs: --contact." in run.messages
         with zipfile.ZipFile(io.BytesIO(run.data)) as archive:
             assert b"<title>Oaks</title>" in archive.read("eml.xml")
-            assert b"has 2 pages" in archive.read("identification.txt")
+            assert b"has 2 pages" in archive.read("occurrence.txt")
 
 
 def test_the_unknown_share_is_estimated_as_identify_estimates_it(embedded, api, scans):

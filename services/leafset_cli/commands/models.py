@@ -10,6 +10,7 @@ from rich.table import Table
 from leafset.errors import OptionError
 from leafset.wording import listed
 from leafset_cli.deployments import DataDir, add_model_file, open_deployment
+from leafset_cli.destinations import check_destinations
 from leafset_cli.terminal import activation
 from leafset_cli.terminal.activation import Change, DryRun, Yes
 from leafset_cli.terminal.messages import plain, say
@@ -101,6 +102,7 @@ def download(
     """Write a stored model to a file, such as one that a training made."""
     deployment = open_deployment(data_dir)
     found = deployment.models.find(model, _whose(deployment, model, client))
+    check_destinations([], [], model=output)
     output.write_bytes(deployment.models.read_file(found.id))
     say(f"Wrote {output}.")
 

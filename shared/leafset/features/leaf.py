@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from leafset.features.sketch import Sketch
 from leafset.observations.marks import Landmarks, Point
 from leafset.options import Scene
 from leafset.results.result import Notice
@@ -47,6 +48,7 @@ class LeafFeatures:
     """False for what an earlier release stored, which may be just one leaf of a page."""
     second_vector: Vector = field(default_factory=lambda: np.empty(0, np.float32))
     """What a cascade's second encoder made of the leaf, if it was asked."""
+    sketch: Sketch | None = None
 
     @property
     def leaves(self) -> tuple["LeafFeatures", ...]:

@@ -5,7 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NoReturn
 
+import cv2
+
 from leafset.features.leaf import LeafFeatures
+from leafset.features.sketch import SIDE, Sketch
 from leafset.imaging.decode import WORKING_SIDE, RgbImage
 from leafset.imaging.pages.crops import crop, in_reading_order, side_wanted
 from leafset.imaging.pages.pieces import Piece
@@ -38,6 +41,14 @@ class PageExtractor(ABC):
         background: Background = "auto",
         marks: Marks | None = None,
         sharper: Sharper | None = None,
+    ) -> LeafFeatures:
+        features, pixels = self._describe(image, background, marks, sharper), _sketched(image)
+        parts = (replace(x, sketch=_part_sketch(pixels, x)) for x in features.parts)
+        marked = (marks.base, marks.apex, marks.edge) if marks else ()
+        return replace(features, sketch=Sketch(pixels, marked), parts=tuple(parts))
+
+    def _describe(
+        self, image: RgbImage, background: Background, marks: Marks | None, sharper: Sharper | None
     ) -> LeafFeatures:
         if marks is not None:
             return self._one_leaf(image, segment(image, background), marks)
@@ -76,6 +87,19 @@ class PageExtractor(ABC):
         base, apex = alone.on_page(part.landmarks.base, part.landmarks.apex)
         landmarks = replace(part.landmarks, base=base, apex=apex)
         return replace(part, outline=alone.on_page(*part.outline), landmarks=landmarks)
+
+
+def _sketched(image: RgbImage) -> str:
+    # Averaging is far quicker over whole numbers of pixels.
+    square = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (20 * SIDE, 20 * SIDE))
+    return cv2.resize(square, (SIDE, SIDE), interpolation=cv2.INTER_AREA).tobytes().hex()
+
+
+def _part_sketch(pixels: str, part: LeafFeatures) -> Sketch | None:
+    if not part.outline:
+        return None
+    across, down = zip(*part.outline, strict=True)
+    return Sketch(pixels, ((min(across), min(down)), (max(across), max(down))))
 
 
 def _too_many(count: int) -> Notice:

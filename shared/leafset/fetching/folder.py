@@ -14,6 +14,7 @@ from leafset.fetching.files import SUFFIXES, file_stem
 from leafset.fetching.photos import MANIFEST_FIELDS, Photo
 from leafset.files.entries import is_document, is_table
 from leafset.files.folder import Folder
+from leafset.files.outputs import check_untouched, write_output
 from leafset.system import write_whole
 from leafset.tables.reader import read_table
 from leafset.tables.table import TableFile
@@ -59,6 +60,7 @@ class FetchedFolder:
     def locked(self) -> Iterator[None]:
         """Keeps other fetches out, and loads the manifest."""
         self.load()
+        check_untouched(self.report)
         self._work.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self._work / "lock").acquire(blocking=False)
@@ -108,9 +110,10 @@ class FetchedFolder:
 
     def write_report(self, rows: Sequence[Sequence[str]]) -> None:
         """Each row is a code, a name, an address and a message."""
+        check_untouched(self.report)
         if rows:
             chunks = table_chunks(("code", "name", "image_url", "message"), rows)
-            write_whole(self.report, b"".join(chunks))
+            write_output(self.report, b"".join(chunks))
         else:
             self.report.unlink(missing_ok=True)
 

@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +16,6 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from leafset.errors import ImageError
 from leafset.imaging import refusals
 from leafset.imaging.pixels import opaque_srgb, shrink
-from leafset.results.result import Notice
 
 RgbImage = NDArray[np.uint8]
 """Shape (height, width, 3)."""
@@ -31,8 +29,6 @@ _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "JPEG20
 _TIFF = (b"II*\x00", b"MM\x00*", b"II+\x00", b"MM\x00+")
 _PDF = b"%PDF-"
 _ANIMATIONS = (b"GIF8", b"\x89PNG", b"RIFF")
-# A working copy is one page, and notes in its description how many its original had.
-_PAGES_NOTE = "Leafset's copy of page 1 of "
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow warns of odd metadata and of large images; the first is harmless, the second checked here.
@@ -74,27 +70,19 @@ def is_tiff(data: bytes) -> bool:
     return data.startswith(_TIFF)
 
 
-def page_warnings(data: bytes) -> tuple[Notice, ...]:
-    """Says which page `decode_image` uses, if the file has several."""
-    if (pages := _count_pages(data)) < 2:
-        return ()
-    message = (
-        f"the file has {pages:,} pages or frames, and only page 1 was used; "
-        "save each of the others as a file of its own"
-    )
-    return (Notice("several_pages", message),)
+def check_one_page(data: bytes) -> None:
+    """Raises ImageError. `decode_image` shows page 1 alone, and others may show other plants."""
+    if (pages := _count_pages(data)) > 1:
+        raise ImageError(
+            "several_pages",
+            f"the file has {pages:,} pages or frames; save each as a file of its own",
+        )
 
 
-def working_copy(data: bytes, *, max_pixels: int = MAX_PIXELS) -> bytes:
-    """A file that is quick to read, and gives the same pixels and `page_warnings` as `data`."""
-    return encode_lossless(decode_image(data, max_pixels=max_pixels), _count_pages(data))
-
-
-def encode_lossless(image: RgbImage, pages: int = 1) -> bytes:
+def encode_lossless(image: RgbImage) -> bytes:
     """An uncompressed TIFF, from which `decode_image` gives the same pixels back."""
     buffer = io.BytesIO()
-    note = {"description": f"{_PAGES_NOTE}{pages}"} if pages > 1 else {}
-    Image.fromarray(image).save(buffer, "TIFF", **note)
+    Image.fromarray(image).save(buffer, "TIFF")
     return buffer.getvalue()
 
 
@@ -174,9 +162,7 @@ def _open_tiff(stream: BinaryIO, max_pixels: int) -> _Opened:
     pages = tiff.read_pages(stream)
     if pages is None:
         return _open_with_pillow(stream)
-    page = pages.first
-    noted = re.fullmatch(rf"{_PAGES_NOTE}(\d{{1,9}})", page.description)
-    count = int(noted[1]) if noted else pages.count
+    page, count = pages.first, pages.count
     if tiff.is_beyond_pillow(page):
         size = (page.imagewidth, page.imagelength)
         return _Opened(size, lambda _: tiff.to_eight_bits(page, max_pixels), lambda: count)

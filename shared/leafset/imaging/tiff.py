@@ -17,6 +17,7 @@ from leafset.imaging.refusals import camera_raw, too_large
 
 _DNG_VERSION = 50706
 _MOST_PAGES = 1000
+_WIDEST_THUMBNAIL = 256
 _BAND_ROWS = 256
 # As much as Pillow would hold for the largest image that is allowed, in 16-bit colour.
 _BYTES_PER_PIXEL = 8
@@ -43,7 +44,9 @@ def read_pages(stream: BinaryIO) -> TiffPages | None:
         if _is_raw(pages[0]):
             raise camera_raw()
         whole = [page for page in pages if not page.is_reduced and not page.is_mask] or pages
-        return TiffPages(whole[0], len(whole))
+        # Some scanners add a thumbnail without marking it as one.
+        narrowest = min(whole[0].imagewidth / 3, _WIDEST_THUMBNAIL)
+        return TiffPages(whole[0], sum(page.imagewidth > narrowest for page in whole))
     except ImageError:
         raise
     except Exception:

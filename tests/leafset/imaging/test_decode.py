@@ -15,11 +15,10 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 from leafset.errors import ImageError
 from leafset.imaging.decode import (
     WORKING_SIDE,
+    check_one_page,
     decode_image,
     encode_lossless,
-    page_warnings,
     thumbnail,
-    working_copy,
 )
 from leafset.imaging.drawing import draw_leaf
 from tests.support.pictures import encoded, paper
@@ -233,19 +232,18 @@ def test_camera_raw_is_named_and_its_preview_never_used():
 def test_a_scan_saved_as_pdf_keeps_its_own_size():
     data = encoded(LEAF.image, "PDF", resolution=300, quality=95)
     assert difference(decode_image(data), LEAF.image) < 3
-    assert page_warnings(data) == ()
+    check_one_page(data)
     assert refusal(data, max_pixels=20_000) == "image_too_large"
     assert refusal(data[:200]) == "truncated_image"
 
 
 @pytest.mark.parametrize("format", ["TIFF", "PDF", "GIF"])
-def test_a_file_with_several_pages_says_which_was_used(format):
+def test_a_file_with_several_pages_is_refused_but_can_be_shown(format):
     more = [Image.fromarray(paper(150, 200, (value,) * 3)) for value in (200, 100)]
     data = encoded(LEAF.image, format, save_all=True, append_images=more)
-    for file in (data, working_copy(data)):
-        assert difference(decode_image(file), LEAF.image) < 3
-        (warning,) = page_warnings(file)
-        assert "3 pages" in warning.message and "page 1 was used" in warning.message
+    assert difference(decode_image(data), LEAF.image) < 3
+    with pytest.raises(ImageError, match="has 3 pages"):
+        check_one_page(data)
 
 
 def test_a_tiffs_preview_is_not_a_page():
@@ -253,8 +251,9 @@ def test_a_tiffs_preview_is_not_a_page():
     with tifffile.TiffWriter(file) as writer:
         writer.write(LEAF.image[::2, ::2], subfiletype=1)
         writer.write(LEAF.image)
+        writer.write(LEAF.image[::4, ::4])
     assert np.array_equal(decode_image(file.getvalue()), LEAF.image)
-    assert page_warnings(file.getvalue()) == ()
+    check_one_page(file.getvalue())
 
 
 @pytest.mark.parametrize("format", [*FORMATS, "PDF"])

@@ -4,7 +4,6 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 from typing import TypeVar
@@ -17,7 +16,7 @@ from leafset.features.bulk.sources import LeafSource
 from leafset.features.bulk.threads import ProcessExtractor, ThreadExtractor
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
-from leafset.imaging.decode import page_warnings
+from leafset.imaging.decode import check_one_page
 from leafset.options import Background
 from leafset.system import available_cores
 
@@ -77,16 +76,16 @@ def _prepare(
 ) -> Callable[[], LeafFeatures]:
     """Do what needs the file's bytes, and return the rest, which may run out of turn."""
     digest = hashlib.sha256(data).hexdigest() if store else ""
-    pages = page_warnings(data)
+    check_one_page(data)
     if store and (known := store.get(digest, source.marks)):
-        return lambda: replace(known, warnings=(*known.warnings, *pages))
+        return lambda: known
     compute = extractor.prepare(data, source.marks, source.sharper)
 
     def finish() -> LeafFeatures:
         features = compute()
         if store:
             store.put(digest, source.marks, features)
-        return replace(features, warnings=(*features.warnings, *pages))
+        return features
 
     return finish
 
