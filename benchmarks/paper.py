@@ -26,7 +26,6 @@ from leafset.evaluation.trials import Trial, run_trials
 from leafset.model.file import load_model
 from leafset.model.model import Model
 from leafset.options import RECIPE_NAMES, RecipeName
-from leafset.scoring.classifier import CUES
 from leafset.workflows.weighing import extract_leaves
 
 LEVEL = 0.99
@@ -90,9 +89,9 @@ class Run:
             self.known, extract_leaves(self.model.spec, leaves, cached=True), strict=True
         ):
             if not isinstance(item, ImageError):
-                leaf = item
-                cues = self.model.classifier.score(leaf.vector[None], np.array([leaf.framing])).cues
-                best = cues[0, :, CUES.index("own_score")].argmax()
+                classifier = self.model.scorer.classifier
+                cues = classifier.read(item.vector[None], np.array([item.framing])).cues
+                best = cues["own_score"].argmax()
                 hits.append(self.model.species[best].name == case.species)
         return sum(hits) / len(leaves)
 

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from leafset.calibration.table import Group
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import spec_for
 from leafset.training.fit import TrainingLeaves, fit_model
@@ -47,6 +48,17 @@ class Flora:
 
 def without_plant_ids(leaves):
     return replace(leaves, plant_ids=[None] * len(leaves.labels))
+
+
+def with_scorer(model, **changes):
+    return replace(model, scorer=replace(model.scorer, **changes))
+
+
+def for_known_species(model):
+    """The same model, had it learned nothing of unknown species."""
+    table = {size: Group(group.known) for size, group in model.calibration.table.items()}
+    calibration = replace(model.calibration, table=table)
+    return replace(with_scorer(model, detector=None), calibration=calibration)
 
 
 @cache

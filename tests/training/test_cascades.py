@@ -13,6 +13,7 @@ from leafset_platform.db.tables import leaves
 from leafset_platform.trainings.records import Order
 from leafset_training.job import run_job
 from tests.support.api import identify
+from tests.support.simulation import with_scorer
 from tests.support.trained import determine, drawn_plant
 
 
@@ -22,7 +23,8 @@ def cascade(garden):
 
 
 def sure_from(model, probability):
-    return with_id(replace(model, second_look=replace(model.second_look, sure_from=probability)))
+    look = replace(model.scorer.second_look, sure_from=probability)
+    return with_id(with_scorer(model, second_look=look))
 
 
 def was_seen_twice(service, plant):

@@ -19,6 +19,7 @@ from tests.support.pages import (
     rows,
     shown_url,
 )
+from tests.support.simulation import with_scorer
 from tests.support.zips import zip_bytes
 
 WILLOWS = {f"willow-{leaf}.jpg": drawn("lanceolate", leaf=leaf) for leaf in (4, 5)}
@@ -38,7 +39,7 @@ def flowering_model(site, drawn_model):
         for name, pictures in model.pictures.items()
     }
     organs = Organs({"leaf": SeenOrgan(20), "flower": SeenOrgan(20)})
-    model = replace(model, organs=organs, picture_credits=credits)
+    model = replace(with_scorer(model, organs=organs), picture_credits=credits)
     return site.deployment.models.add(model_to_bytes(model), "flowering")[0]
 
 

@@ -58,7 +58,7 @@ def _tell_level(model: Model, without_id: int) -> None:
 
 
 def _tell_decisions(model: Model) -> None:
-    if model.open_set is None:
+    if not model.calibration.unknown_species:
         say(
             "It cannot tell when a plant is of a species that it does not know, "
             "so every answer will need review. That takes the default recipe, plant ids, and "
@@ -66,7 +66,7 @@ def _tell_decisions(model: Model) -> None:
             "yellow",
         )
         return
-    left_out = counted(model.open_set.group(1).unknown_species, "species", "species")
+    left_out = counted(model.calibration.unknown_species, "species", "species")
     say(f"It learned to tell species that it does not know, by leaving out {left_out} in turn.")
     rate, one = percent(DEFAULT_OPTIONS.max_error), f"one {model.organs.nouns[0]}"
     if model.cutoffs(1, DEFAULT_OPTIONS).accept <= 1:

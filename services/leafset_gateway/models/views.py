@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import Path
 from pydantic import BaseModel, Field
 
-from leafset.calibration.table import LEAF_GROUPS
 from leafset.model.model import Model
 from leafset.model.sources import Source
 from leafset.names.species import Species
 from leafset.observations.licences import parse_licence
 from leafset.observations.observation import ORGANS, Organ
+from leafset.scoring.fusion import LEAF_GROUPS
 from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.models.records import Agreement, ModelSummary, why_not_extendable
 
@@ -109,7 +109,7 @@ def describe(row: ModelSummary, model: Model, agreement: Agreement | None) -> Mo
         uses_place=model.places is not None,
         extendable=model.why_not_extendable is None,
         why_not_extendable=why_not_extendable(row, model),
-        tells_unknown_species=model.open_set is not None,
+        tells_unknown_species=bool(model.calibration.unknown_species),
         single_plant_species=sum(species.plants == 1 for species in model.species),
         species=[_species(model, number, each) for number, each in enumerate(model.species)],
         tree=TreeView(

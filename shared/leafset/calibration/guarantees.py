@@ -1,21 +1,22 @@
-"""Cut-offs that keep the level and the error rate true when some species are unknown.
+"""The guarantees: pure functions from the held-out table and the options to cut-offs.
 
-Held-out plants of known species, and plants of species that were left out, are weighted to the
-share that the caller expects. "Another species" is then one more outcome of the same calibration.
+Rows of known species and rows of unknown ones are weighted to the share that the caller expects.
+"Another species" is then one more outcome of the same calibration.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from leafset.arrays import Flags, Floats, Ints
-from leafset.calibration.sets import ALWAYS_COVERED
-from leafset.calibration.table import HeldOutScores, leaf_group
+from leafset.arrays import Floats
+from leafset.calibration.sets import ALWAYS_COVERED, credible_set, nonconformity
+from leafset.calibration.table import Calibration, Group, Rows, Table
 from leafset.options import Method, Options
-from leafset.results.margins import Cutoffs, strength
-from leafset.scoring.novelty import NoveltyDetector
+from leafset.results.margins import ALWAYS
+from leafset.scoring.fusion import Posterior, leaf_group
+from leafset.scoring.hierarchy import Hierarchy
 
 NEVER_ACCEPTED = 2.0
 # An answer that is more likely wrong than right is not accepted, even if the average allows it.
@@ -25,123 +26,98 @@ _LEAST_ACCEPTED = 0.5
 _OTHER_HANDICAP = 2.5
 # The weights are stored in single precision.
 _TOLERANCE = 1e-7
+_WEAKEST_SCORE = 500
 
 
-@dataclass(frozen=True, eq=False)
-class Queries:
-    """What users might send of held-out plants: n of them. The weights count plants."""
+@dataclass(frozen=True)
+class Cutoffs:
+    """For one leaf group and one choice of options.
 
-    weights: Floats
-    novelties: Floats
-    first: Floats
-    """The first species' log probability."""
-    offsets: Floats
-    photo_shares: Floats
-    rivals: Ints
-    """The likeliest species but the true one, likeliest first: (n, K)."""
-    rival_log_probabilities: Floats
+    The comparisons are plain arithmetic, so that they work on SQL columns as well as on floats.
+    """
 
-    def subset(self, chosen: Flags) -> "Queries":
-        return Queries(*(values[chosen] for values in vars(self).values()))
+    prior_odds: float
+    named: float
+    other: float
+    accept: float
+    """Above 1 if held-out plants support no acceptance at all."""
 
-    @property
-    def plants(self) -> int:
-        return round(float(self.weights.sum()))
+    def known(self, odds: float) -> float:
+        """The probability that the species is one that the model knows."""
+        return 1 / (1 + odds * self.prior_odds)
 
-    def log_known(self, prior_odds: float) -> Floats:
-        """The log probability that each is of a known species."""
-        return -np.log1p(np.exp(self.novelties, dtype=np.float64) * prior_odds)
+    def holds(self, strength: Any, odds: Any) -> Any:
+        """Whether a named species is in the set."""
+        return strength >= self.named * (1 + odds * self.prior_odds)
 
+    def holds_other(self, other: Any, odds: Any) -> Any:
+        return other * self.prior_odds >= self.other * (1 + odds * self.prior_odds)
 
-@dataclass(frozen=True, eq=False)
-class HeldOutGroup:
-    """The queries of one leaf group."""
-
-    known: Queries
-    species: Ints
-    """Their true species."""
-    promised: Floats
-    """Their weights without species that have one plant, which would all look rather unknown."""
-    scores: Mapping[Method, Floats]
-    """The true species' nonconformity in each known query."""
-    unknown: Queries
-    unknown_species: int
-
-    @cached_property
-    def ranked(self) -> HeldOutScores:
-        order = np.argsort(self.scores["ranked"], kind="stable")
-        return HeldOutScores(self.scores["ranked"][order], self.known.weights[order].astype(float))
-
-    @property
-    def wrong_first(self) -> Flags:
-        wrong: Flags = self.scores["ranked"] != ALWAYS_COVERED
-        return wrong
+    def accepts(self, first: Any, odds: Any) -> Any:
+        return first >= self.accept * (1 + odds * self.prior_odds)
 
 
-@dataclass(frozen=True, eq=False)
-class OpenSet:
-    detector: NoveltyDetector
-    groups: Mapping[int, HeldOutGroup]
-    """A group is missing if no held-out plant had that many leaves."""
-
-    def group(self, leaves: int) -> HeldOutGroup:
-        """More leaves than any held-out plant had are judged like the most that one had."""
-        return self.groups[self.leaf_group(leaves)]
-
-    def leaf_group(self, leaves: int) -> int:
-        return min(leaf_group(leaves), max(self.groups))
+def cutoffs(table: Table, leaves: int, options: Options) -> Cutoffs:
+    """More leaves than any unknown plant had are judged like the most that one had."""
+    size = leaf_group(leaves)
+    mixed = [each for each, group in table.items() if group.unknown and each <= size]
+    return _cutoffs(table.get(size), table[max(mixed)] if mixed else None, options)
 
 
-def prior_odds(options: Options) -> float:
-    # Rounded, as a database may refuse to multiply by a number that is all but zero.
-    share = round(options.unknown_share, 6)
-    return share / (1 - share)
+def strengths(
+    calibration: Calibration, hierarchy: Hierarchy, posterior: Posterior, options: Options
+) -> Floats:
+    """Each species' claim to a place in the set, (S,), to compare with `Cutoffs.named`."""
+    belief, method, level = posterior.log_probabilities, options.method, options.confidence
+    if calibration.basis == "posterior":
+        members = credible_set(hierarchy, belief, method, level)
+        return np.where(np.isin(np.arange(len(belief)), members), ALWAYS, 0.0)
+    scores = nonconformity(hierarchy, belief, method, posterior.threshold_offset)
+    sure = ALWAYS_COVERED
+    if not calibration.reaches(posterior.leaves, level):
+        # Past the data's reach, the set keeps growing on the posterior's word.
+        sure = scores[credible_set(hierarchy, belief, method, level)].max()
+    return np.where(scores <= sure, ALWAYS, _strength(scores))
 
 
-@lru_cache(maxsize=256)
-def cutoffs(group: HeldOutGroup, options: Options, known_threshold: float) -> Cutoffs:
-    """`known_threshold` is the one for known species alone, which holds if none are unknown."""
-    odds = prior_odds(options)
-    named, other = _set_thresholds(group, options) if odds else (known_threshold, 0)
-    least_other = 0 if np.isinf(other) else _OTHER_HANDICAP * float(strength(other))
-    return Cutoffs(odds, float(strength(named)), least_other, _accept_cutoff(group, options))
+def set_thresholds(
+    group: Group, method: Method, level: float, odds: float = 0
+) -> tuple[float, float]:
+    """The conformal quantile, for named species and for "another species".
 
-
-def _set_thresholds(group: HeldOutGroup, options: Options) -> tuple[float, float]:
-    """The conformal quantile of the mixture, for named species and for "another species"."""
-    known, unknown, odds = group.known, group.unknown, prior_odds(options)
-    named = group.scores[options.method]
-    named = np.where(named == ALWAYS_COVERED, named, named - known.log_known(odds))
-    log_other = unknown.novelties + np.log(odds) + unknown.log_known(odds)
-    other = unknown.offsets + np.log(_OTHER_HANDICAP) - log_other
+    `odds` are the prior ones of an unknown species. Past the data's reach, the first is the worst
+    score seen, and "another species" is never ruled out.
+    """
+    known, unknown = group.known, group.unknown
+    named = known.nonconformity(method)
+    named = np.where(named == ALWAYS_COVERED, named, named - _log_known(known, odds))
     # The next query may be the worst yet. It brings a new plant or, if unknown, a new species.
-    masses = (
-        known.weights.astype(np.float64) / (known.plants + 1),
-        unknown.weights / unknown.weights.sum() * odds / (1 + 1 / group.unknown_species),
-    )
-    scores = np.concatenate([named, other])
+    scores, masses = named, known.weights.astype(np.float64) / (known.plants + 1)
+    if unknown and odds:
+        log_other = unknown.novelties + np.log(odds) + _log_known(unknown, odds)
+        scores = np.append(scores, unknown.offsets + np.log(_OTHER_HANDICAP) - log_other)
+        shares = unknown.weights / unknown.weights.sum()
+        masses = np.append(masses, shares * odds / (1 + 1 / group.unknown_species))
     order = np.argsort(scores, kind="stable")
-    covered = np.cumsum(np.concatenate(masses)[order]) / (1 + odds)
-    rank = np.searchsorted(covered, options.confidence - _TOLERANCE)
-    # Past the data's reach, "another species" is never ruled out.
+    rank = np.searchsorted(np.cumsum(masses[order]) / (1 + odds), level - _TOLERANCE)
     threshold = float(scores[order[rank]]) if rank < len(order) else np.inf
     return min(threshold, float(named.max())), threshold
 
 
-def _accept_cutoff(group: HeldOutGroup, options: Options) -> float:
+def accept_cutoff(group: Group, options: Options) -> float:
     """The lowest probability down to which held-out answers are rarely enough wrong.
 
     The margin is one more plant, accepted as often as the others and wrong whenever it is. The
     accepted plants must also be so many that one of them is within the rate.
     """
+    known, unknown, odds = group.known, group.unknown, _prior_odds(options)
     # The next unknown species may be a known one's double. After few, that is too likely.
-    if options.unknown_share / (group.unknown_species + 1) > options.max_error / 2:
+    if not unknown or options.unknown_share / (group.unknown_species + 1) > options.max_error / 2:
         return NEVER_ACCEPTED
-    known, unknown, odds = group.known, group.unknown, prior_odds(options)
     per_known, per_unknown = 1 / known.plants / (1 + odds), odds / unknown.plants / (1 + odds)
-    chances = np.exp(np.concatenate([q.first + q.log_known(odds) for q in (known, unknown)]))
+    chances = np.exp(np.concatenate([r.first + _log_known(r, odds) for r in (known, unknown)]))
     masses = np.concatenate([known.weights * per_known, unknown.weights * per_unknown])
-    wrong = np.concatenate([group.wrong_first, np.ones(len(unknown.weights), np.bool_)])
+    wrong = np.concatenate([known.wrong_first, unknown.wrong_first])
     order = np.argsort(-chances, kind="stable")
     chances, one_plant = chances[order], per_known + per_unknown
     accepted, errors = (np.cumsum(each[order], dtype=float) for each in (masses, masses * wrong))
@@ -152,3 +128,31 @@ def _accept_cutoff(group: HeldOutGroup, options: Options) -> float:
         & (chances >= _LEAST_ACCEPTED)
     )
     return float(chances[safe].min()) if safe.any() else NEVER_ACCEPTED
+
+
+@lru_cache(maxsize=256)
+def _cutoffs(own: Group | None, mixed: Group | None, options: Options) -> Cutoffs:
+    odds = _prior_odds(options) if mixed else 0
+    named, other = ALWAYS_COVERED, np.inf
+    if group := mixed if odds else own:
+        named, other = set_thresholds(group, options.method, options.confidence, odds)
+    least_other = 0 if np.isinf(other) else _OTHER_HANDICAP * float(_strength(other))
+    accept = accept_cutoff(mixed, options) if mixed else NEVER_ACCEPTED
+    return Cutoffs(odds, float(_strength(named)), least_other if odds else ALWAYS, accept)
+
+
+def _prior_odds(options: Options) -> float:
+    # Rounded, as a database may refuse to multiply by a number that is all but zero.
+    share = round(options.unknown_share, 6)
+    return share / (1 - share)
+
+
+def _log_known(rows: Rows, prior_odds: float) -> Floats:
+    """The log probability that each is of a known species."""
+    return -np.log1p(np.exp(rows.novelties, dtype=np.float64) * prior_odds)
+
+
+def _strength(nonconformity: Floats | float) -> Floats:
+    """The larger, the sooner an outcome enters the set."""
+    claims: Floats = np.exp(-np.minimum(nonconformity, _WEAKEST_SCORE))
+    return claims

@@ -1,82 +1,107 @@
-"""Thresholds that make a level true on plants that the model has never seen."""
+"""The held-out table: what the scorer made of plants that it was not fitted on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
-import numpy as np
+from pydantic import NonNegativeInt
 
-from leafset.arrays import Floats
+from leafset.arrays import Flags, Floats, Ints
 from leafset.calibration.sets import ALWAYS_COVERED
 from leafset.features.leaf import Framing, LeafFeatures
 from leafset.options import MAX_CONFIDENCE, MIN_CONFIDENCE, Method
+from leafset.scoring.fusion import leaf_group
 
-LEAF_GROUPS = (1, 2, 3, 5)
-"""The fewest leaves of each group that is calibrated apart: 1, 2, 3-4, and 5 or more."""
-
-
-def leaf_group(leaves: int) -> int:
-    return max(group for group in LEAF_GROUPS if group <= leaves)
+UNRECORDED = -1
+"""The true species of a row that comes from a file which did not keep it."""
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOutScores:
-    """The true species' nonconformity in held-out queries, ascending. The weights count plants."""
+class Rows:
+    """A row for each query: some leaves of a held-out plant, as a user might send them."""
 
-    values: Floats
     weights: Floats
+    """They count plants."""
+    promised: Floats
+    """The weights without species that have one plant, which would all look rather unknown."""
+    species: Ints
+    """The true one."""
+    ranked: Floats
+    """The true species' nonconformity in a `ranked` set, or 0 if the scorer lacked it."""
+    tree: Floats
+    first: Floats
+    """The first species' log probability."""
+    novelties: Floats
+    offsets: Floats
+    photo_shares: Floats
+    rivals: Ints
+    """The likeliest species but the true one, likeliest first: (n, K)."""
+    rival_log_probabilities: Floats
 
     @cached_property
     def plants(self) -> int:
         return round(float(self.weights.sum()))
 
-    @cached_property
-    def _plants_up_to(self) -> Floats:
-        return np.cumsum(self.weights)
+    @property
+    def wrong_first(self) -> Flags:
+        wrong: Flags = self.ranked != ALWAYS_COVERED
+        return wrong
 
-    def supports(self, level: float) -> bool:
-        return level * (self.plants + 1) <= self.plants + 1e-9
+    def nonconformity(self, method: Method) -> Floats:
+        return self.ranked if method == "ranked" else self.tree
 
-    def threshold(self, level: float) -> float:
-        """The conformal quantile, with n counted in plants; past its reach, the worst one seen."""
-        if not len(self.values):
-            return ALWAYS_COVERED
-        rank = np.searchsorted(self._plants_up_to, level * (self.plants + 1) - 1e-9)
-        return float(self.values[min(int(rank), len(self.values) - 1)])
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """The rows of one leaf group, of species that the scorer knew and of others."""
+
+    known: Rows
+    unknown: Rows | None = None
+    unknown_species: NonNegativeInt = 0
+
+
+Table = Mapping[int, Group]
+"""By leaf group. One is missing if no held-out plant had that many leaves."""
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    scores: Mapping[tuple[Method, int], HeldOutScores]
-    """By method and leaf group. Empty for the `paper` recipe."""
-    by_plant: bool
-    """False if images stood in for plants, which says nothing about new plants."""
-    leaf_correlation: float
-    """How much a plant's leaves repeat each other: 0 is not at all and 1 is wholly."""
+    """A held-out table, and what it speaks for."""
+
+    table: Table
+    basis: Literal["plants", "images", "posterior"]
+    """What was held out. Images say nothing about new plants, and the paper holds nothing out."""
     untried: tuple[Framing, ...] = ()
     """The framings that too few held-out leaves had for the level to speak for them."""
     marks_tried: bool = False
     """Whether enough of them were marked in clutter, which is harder than lying on paper."""
-    threshold_offsets: tuple[float, float] = (0, 0)
-    """What is added to the nonconformity scores of isolated leaves, and of cluttered photos.
-
-    One threshold for both would cover the easier scene too often and the harder one too seldom.
-    """
     crowds_tried: bool = False
     """Whether enough of them showed leaves that overlap, or a whole pressed plant."""
     untraced_species: tuple[int, ...] = ()
     """Those whose images, unlike the others', did not say which plants they are of."""
 
-    def speaks_for(self, leaf: LeafFeatures) -> bool:
-        return leaf.framing not in self.untried and (self.marks_tried or not leaf.marked_in_clutter)
+    @property
+    def by_plant(self) -> bool:
+        return self.basis == "plants"
 
-    def held_out(self, method: Method, leaves: int) -> HeldOutScores:
-        nothing = HeldOutScores(np.empty(0), np.empty(0))
-        return self.scores.get((method, leaf_group(leaves)), nothing)
+    @property
+    def unknown_species(self) -> int:
+        """How many stood for those that the model lacks. Without any, it cannot tell them."""
+        return self.table[1].unknown_species if self.table else 0
+
+    def speaks_for(self, leaf: LeafFeatures) -> bool:
+        """False for a kind of image that the level was checked without."""
+        marks_untried = leaf.marked_in_clutter and not self.marks_tried
+        return self.basis == "posterior" or not (leaf.framing in self.untried or marks_untried)
+
+    def reaches(self, leaves: int, level: float) -> bool:
+        held_out = self._held_out(leaves)
+        return level * (held_out + 1) <= held_out + 1e-9
 
     def plants_with(self, leaves: int) -> int:
         """The held-out plants behind a set for this many leaves."""
-        return self.held_out("ranked", leaves).plants if self.by_plant else 0
+        return self._held_out(leaves) if self.by_plant else 0
 
     def highest_level_with(self, leaves: int) -> float | None:
         plants = self.plants_with(leaves)
@@ -92,5 +117,6 @@ class Calibration:
         """The highest level that is calibrated for a single leaf, if any is."""
         return self.highest_level_with(1)
 
-
-NOT_CALIBRATED = Calibration({}, by_plant=False, leaf_correlation=1.0)
+    def _held_out(self, leaves: int) -> int:
+        group = self.table.get(leaf_group(leaves))
+        return group.known.plants if group else 0

@@ -1,12 +1,14 @@
 """What is believed of a plant once its place and a checklist have had their say."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from leafset.arrays import Flags, Floats, log_normalise
-from leafset.model.recipes import Posterior
-from leafset.results.margins import ALWAYS
+from leafset.calibration.checklist import novelty_among
+from leafset.results.margins import ALWAYS, Margins
+from leafset.scoring.fusion import Posterior, leaf_group
 
 # An unlisted species is named if it is likelier than all other species together.
 _STRONG_RESEMBLANCE = 0.5
@@ -73,6 +75,21 @@ class Belief:
         if not self.listed.all():
             strengths[self.first] = ALWAYS
         return strengths
+
+    def margins(self, strengths: Floats, vote: float, unfamiliar: bool) -> Margins:
+        novelty, unlisted = self.seen.novelty, self.unlisted is not None
+        if self.rescaled:
+            novelty = float(novelty_among(novelty, self.listed_mass, self.listed))
+        # What is unlike every training leaf may well be another species, whatever its novelty.
+        surely_other = unfamiliar or unlisted
+        return Margins(
+            leaf_group=leaf_group(self.seen.leaves),
+            odds=math.exp(novelty),
+            first=self.first_probability,
+            runner_up=float(np.partition(strengths, -2)[-2]),
+            other=ALWAYS if surely_other else math.exp(novelty - self.seen.threshold_offset),
+            vote=1.0 if unlisted else vote,
+        )
 
     def _among_listed(self, log_probabilities: Floats) -> Floats:
         if not self.rescaled:

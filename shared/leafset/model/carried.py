@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from leafset.arrays import Floats
 from leafset.features.leaf import LeafFeatures
 from leafset.scoring.evidence import fingerprint
+from leafset.serialising import Blob, Stored
 
 LEAF_NOTE = np.dtype(
     [
@@ -30,7 +32,7 @@ LEAF_NOTE = np.dtype(
     ]
 )
 """All that training knows of a leaf besides its features."""
-LeafNotes = NDArray[np.void]
+LeafNotes = Annotated[NDArray[np.void], Stored(LEAF_NOTE)]
 UNTAGGED = -1
 
 # Rounding then adds a quarter of a per cent to a feature's variance, and leaves under five bits.
@@ -48,9 +50,9 @@ class CarriedSample:
     notes: LeafNotes
     grid: Floats
     """Each feature's origin and step, (2, D)."""
-    codes: bytes
+    codes: Blob
     """The features in whole steps, compressed. They are unpacked only to extend the model."""
-    fitted_on: NDArray[np.uint64]
+    fitted_on: Annotated[NDArray[np.uint64], Stored("u")]
     """The keys of all training images, also those that the sample had no room for."""
     settings: int | None
     """Which of its recipe's candidates cross-validation chose."""

@@ -1,83 +1,64 @@
-"""Whether a plant may be of another species, and whether its first species can be accepted."""
+"""Whether an answer's level is calibrated, and whether its first species can be accepted."""
 
-import math
 from collections.abc import Container, Iterator, Sequence
 
-import numpy as np
-
-from leafset.arrays import Floats
-from leafset.calibration.guarantees import NEVER_ACCEPTED, OpenSet
-from leafset.calibration.table import leaf_group
+from leafset.calibration.guarantees import NEVER_ACCEPTED, Cutoffs
+from leafset.calibration.table import Calibration
 from leafset.model import notices
 from leafset.model.belief import Belief
-from leafset.model.shortlist import novelty_among
-from leafset.model.unknown_share import vote
-from leafset.results.margins import ALWAYS, Cutoffs, Margins
+from leafset.results.margins import Margins
 from leafset.results.result import NO_STATISTICS, Notice
-from leafset.scoring.classifier import Classifier
 from leafset.scoring.evidence import Evidence
-from leafset.scoring.novelty import plant_signs
-from leafset.wording import percent
-
-_UNFAMILIAR = Notice("unfamiliar", "This is unlike the leaves that the model was trained on.")
-_NOT_CALIBRATED = Notice("not_calibrated", "The answer is not calibrated; its warnings say why.")
-_OTHER_SPECIES = Notice("other_species", "It may be a species that this model does not know.")
-_UNCERTAIN = Notice("uncertain_species", "The first species is not sure enough.")
+from leafset.scoring.organs import Organs
 
 
-def measure_margins(
-    open_set: OpenSet,
-    classifier: Classifier,
-    sent: Sequence[Evidence],
+def uncalibrated_because(
+    calibration: Calibration,
+    organs: Organs,
     counted: Sequence[Evidence],
     belief: Belief,
-    strengths: Floats,
-) -> Margins:
-    """`counted` are those of the leaves `sent` that the posterior rests on."""
-    novelties = np.array([leaf.novelty for leaf in counted])
-    first, group = belief.seen.log_probabilities.max(), open_set.leaf_group(len(counted))
-    novelty = float(np.sort(novelties).mean())
-    if group > 1:
-        embedded = np.stack([leaf.embedded for leaf in counted])
-        scenes = np.array([leaf.scene for leaf in counted])
-        signs = plant_signs(classifier, novelties, embedded, scenes, first)
-        novelty = open_set.detector.of_plant(signs, group)
-    if belief.rescaled:
-        novelty = float(novelty_among(novelty, belief.listed_mass, belief.listed))
-    unlisted = belief.unlisted is not None
-    # What is unlike every training leaf may well be another species, whatever its novelty.
-    surely_other = counted[0].unfamiliar or unlisted
-    return Margins(
-        leaf_group=leaf_group(len(counted)),
-        odds=math.exp(novelty),
-        first=belief.first_probability,
-        runner_up=float(np.partition(strengths, -2)[-2]),
-        other=ALWAYS if surely_other else math.exp(novelty - belief.seen.threshold_offset),
-        vote=1.0 if unlisted else vote(open_set.groups[1], sent),
-    )
+    level: float,
+) -> Iterator[Notice]:
+    if counted[0].unfamiliar:
+        yield notices.unfamiliar(organs)
+    if counted[0].untried_crowd:
+        yield notices.UNTRIED_CROWD
+    if all(notices.UNTRIED_KIND in leaf.warnings for leaf in counted):
+        yield notices.UNTRIED_KIND
+    if not any(organs.is_tried(leaf.organ) for leaf in counted):
+        yield notices.untried_organs(str(leaf.organ) for leaf in counted)
+    if calibration.basis == "posterior":
+        yield notices.POSTERIOR_ONLY
+    elif calibration.basis == "images":
+        yield notices.NO_PLANT_IDS
+    elif not calibration.reaches(belief.seen.leaves, level):
+        yield notices.too_few_plants(calibration, organs, belief.seen.leaves, level)
+    elif belief.first in calibration.untraced_species:
+        yield notices.UNTRACED_SPECIES
 
 
-def obstacles(doubts: Sequence[Notice], remarks: Container[Notice]) -> Iterator[Notice]:
-    """What rules acceptance out at any error rate, from a result's warnings."""
-    if notices.UNFAMILIAR in doubts:
-        yield _UNFAMILIAR
-    if set(doubts) - {notices.UNFAMILIAR}:
-        yield _NOT_CALIBRATED
-    if notices.LEAVES_DISAGREE in remarks:
-        yield notices.LEAVES_DISAGREE
+def obstacles(
+    organs: Organs, caveats: Sequence[Notice], remarks: Container[Notice]
+) -> Iterator[Notice]:
+    """What rules acceptance out at any error rate. `caveats` are from `uncalibrated_because`."""
+    unfamiliar, disagreement = notices.unfamiliar(organs), notices.leaves_disagree(organs)
+    if unfamiliar in caveats:
+        yield notices.unfamiliar_for_review(organs)
+    if set(caveats) - {unfamiliar}:
+        yield notices.NOT_CALIBRATED
+    if disagreement in remarks:
+        yield disagreement
 
 
-def shortfall(margins: Margins | None, cutoffs: Cutoffs, max_error: float) -> Iterator[Notice]:
-    """Why the first species is too doubtful for the error rate, if it is."""
+def shortfall(
+    organs: Organs, margins: Margins | None, cutoffs: Cutoffs, max_error: float
+) -> Iterator[Notice]:
+    """Why the first species is not sure enough for the error rate, if it is not."""
     if margins is None:
         yield NO_STATISTICS
     elif cutoffs.accept == NEVER_ACCEPTED:
-        yield Notice(
-            "too_few_plants",
-            f"The model's held-out plants or species are too few, or too often mistaken, for an "
-            f"error rate of {percent(max_error)} for this many leaves at this unknown share.",
-        )
+        yield notices.too_few_to_accept(organs, max_error)
     elif not cutoffs.accepts(margins.first, margins.odds):
         # Both are relative to the probability that the species is known.
         unknown, other_known = margins.odds * cutoffs.prior_odds, 1 - margins.first
-        yield _OTHER_SPECIES if unknown > other_known else _UNCERTAIN
+        yield notices.OTHER_SPECIES if unknown > other_known else notices.UNCERTAIN

@@ -1,4 +1,7 @@
-"""The model file: safetensors that hold a JSON manifest, arrays and a checksum. No pickle."""
+"""The model file: safetensors that hold a JSON manifest, arrays and a checksum. No pickle.
+
+The manifest is the `Model` dataclass as JSON, with the name of each array in its place.
+"""
 
 import hashlib
 import json
@@ -11,11 +14,17 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from leafset.errors import ModelError
+from leafset.features.spec import is_current
+from leafset.legacy.specs import FIRST_DEFAULT
 from leafset.model.model import Model
-from leafset.model.packing.model import FORMAT_VERSION, pack, unpack
-from leafset.model.packing.tensors import Tensors
+from leafset.model.soundness import is_sound
+from leafset.model.upgrade import upgraded
+from leafset.scoring.cues import CUES
+from leafset.scoring.novelty import LEAF_SIGNS
+from leafset.serialising import Tensors, from_json, to_json
 from leafset.system import write_whole
 
+FORMAT_VERSION = 4
 STARTERS = ("starter", "starter-careful")
 """The models in the package. The second has the same species, and a cascade."""
 _ID_LENGTH = 16
@@ -60,7 +69,7 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def model_to_bytes(model: Model) -> bytes:
-    tensors = pack(model)
+    tensors = _tensors(model)
     return safetensors.numpy.save(tensors | {"checksum": np.frombuffer(_checksum(tensors), "u1")})
 
 
@@ -69,27 +78,70 @@ def model_from_bytes(data: bytes) -> Model:
         tensors = safetensors.numpy.load(data)
         version = json.loads(tensors["manifest"].tobytes())["format"]
         if version > FORMAT_VERSION:
-            raise ModelError(
-                "model_too_new",
-                f"this model has format {version} and this release reads up to "
-                f"{FORMAT_VERSION}; upgrade Leafset",
-            )
+            raise _too_new(f"has format {version} and this release reads up to {FORMAT_VERSION}")
         checksum = tensors.pop("checksum").tobytes()
         if checksum != _checksum(tensors):
             raise ValueError("wrong checksum")
-        model = unpack(tensors)
+        model = _unpack(tensors)
+        _refuse_what_is_unknown(model)
+        if not is_sound(model):
+            raise ValueError("inconsistent model")
     except (SafetensorError, LookupError, ValueError, TypeError) as error:
         raise ModelError(
             "damaged_model",
             "this is not a Leafset model, or it is damaged; copy it again, or make it again "
             "with `leafset train`",
         ) from error
-    return replace(model, id=_short(checksum), is_starter=checksum in _starter_checksums())
+    is_starter = checksum in _starter_checksums()
+    return replace(
+        model, id=_short(checksum), is_starter=is_starter, shortlist=None, loaded_from=tensors
+    )
 
 
 def with_id(model: Model) -> Model:
-    """A newly fitted model under the id that its file will have."""
-    return replace(model, id=_short(_checksum(pack(model))))
+    """A model that was fitted or changed, under the id that its file will have."""
+    return replace(model, id=_short(_checksum(_tensors(model))))
+
+
+def _tensors(model: Model) -> Tensors:
+    """An id is a checksum, so a model keeps it only by keeping its file, of whatever format."""
+    tensors, earlier = _pack(model), dict(model.loaded_from or {})
+    unchanged = earlier and _checksum(_pack(_unpack(earlier))) == _checksum(tensors)
+    return earlier if unchanged else tensors
+
+
+def _pack(model: Model) -> Tensors:
+    tensors: Tensors = {}
+    manifest = {"format": FORMAT_VERSION, **to_json(model, tensors=tensors)}
+    return tensors | {"manifest": np.frombuffer(json.dumps(manifest).encode(), "u1")}
+
+
+def _unpack(tensors: Tensors) -> Model:
+    manifest, tensors = json.loads(tensors["manifest"].tobytes()), dict(tensors)
+    if manifest["format"] < FORMAT_VERSION:
+        manifest = upgraded(manifest, tensors)
+    return from_json(Model, manifest, tensors)
+
+
+def _refuse_what_is_unknown(model: Model) -> None:
+    if not is_current(model.spec) and model.spec != FIRST_DEFAULT:
+        raise ModelError(
+            "unknown_extractor",
+            "this model was trained on features that this release does not compute; "
+            "upgrade Leafset, or train it again",
+        )
+    scorer = model.scorer
+    used = {
+        *scorer.blend.weights,
+        *(scorer.second_look.blend.weights if scorer.second_look else ()),
+    }
+    signs = set(scorer.detector.leaf_weights if scorer.detector else ())
+    if lacking := (used - CUES.keys()) | (signs - set(LEAF_SIGNS)):
+        raise _too_new(f"weighs {min(lacking)!r}, which this release does not compute")
+
+
+def _too_new(because: str) -> ModelError:
+    return ModelError("model_too_new", f"this model {because}; upgrade Leafset")
 
 
 def _short(checksum: bytes) -> str:

@@ -2,128 +2,126 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
-from leafset.arrays import Floats, log_normalise
-from leafset.calibration.guarantees import NEVER_ACCEPTED, OpenSet, cutoffs
+from leafset.arrays import Flags, Floats, Ints, rows_of
+from leafset.calibration import checklist as listing
+from leafset.calibration.guarantees import Cutoffs, cutoffs, strengths
 from leafset.calibration.table import Calibration
+from leafset.errors import OptionError
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
 from leafset.model import notices
+from leafset.model.belief import Belief
 from leafset.model.carried import CarriedSample
-from leafset.model.concluding import Conclusion, conclude
-from leafset.model.places import Places
-from leafset.model.recipes import DefaultRecipe, Recipe
+from leafset.model.decision import obstacles, shortfall, uncalibrated_because
+from leafset.model.places import Context, Places
+from leafset.model.selection import remarks_on_unused, unused_because
 from leafset.model.shortlist import Shortlist, shortlist_for
 from leafset.model.sources import Source
-from leafset.model.unknown_share import FEWEST_PLANTS, ShareEstimate, Votes, estimate_share
+from leafset.model.unknown_share import FEWEST_PLANTS, ShareEstimate, Votes, estimate_share, vote
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
-from leafset.names.species import Species
+from leafset.names.species import Species, common_taxon
 from leafset.observations.observation import NO_OBSERVATION, Observation
 from leafset.options import DEFAULT_OPTIONS, Options
-from leafset.results.margins import ALWAYS, Cutoffs, strength
-from leafset.scoring.cascade import FirstLook, SecondLook
-from leafset.scoring.classifier import Classifier, scenes
+from leafset.results.margins import Margins
+from leafset.results.result import Candidate, Notice, OtherSpecies, Result
 from leafset.scoring.evidence import Evidence, fingerprint
+from leafset.scoring.fusion import Posterior
 from leafset.scoring.hierarchy import Hierarchy
-from leafset.scoring.novelty import leaf_signs
-from leafset.scoring.organs import LEAVES_ONLY, Organs
+from leafset.scoring.organs import Organs
+from leafset.scoring.scorer import Scorer, Scores
+from leafset.serialising import Blob
 
-__all__ = ["Conclusion", "Model"]
+# Leaves disagree when this share of them rule out the plant's first species at this level.
+_DISSENTING_SHARE = 0.25
+_DISSENT = Options(confidence=0.95, unknown_share=0)
+_NOT_STORED = Field(exclude=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Conclusion:
+    result: Result
+    unused_because: tuple[Notice | None, ...]
+    """For each leaf, with a page's leaves in place of the page. None if it counted."""
+    probabilities: Floats
+    """The plant's posterior over the model's species. The rest to 1 is "another species"."""
+    strengths: Floats
+    """Each species' claim to a place in the set."""
+    margins: Margins | None
+    """None if the model cannot tell unknown species."""
+
+    @property
+    def used(self) -> tuple[bool, ...]:
+        return tuple(reason is None for reason in self.unused_because)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
+    """Its file follows from these fields. One that is added needs a default, for older files."""
+
     spec: ExtractorSpec
     species: tuple[Species, ...]
-    classifier: Classifier
-    recipe: Recipe
-    familiar_above: Floats
-    """The lowest familiar value of each measure, for each framing."""
-    open_set: OpenSet | None = None
-    """What the model learned about species that it lacks, if anything."""
-    second_look: SecondLook | None = None
-    """What a cascade makes of the leaves that `classifier` leaves in doubt."""
+    scorer: Scorer
+    calibration: Calibration
     description: str = ""
     credit: str = ""
-    pictures: Mapping[str, tuple[bytes, ...]] = field(default_factory=dict)
+    pictures: Mapping[str, tuple[Blob, ...]] = field(default_factory=dict)
     picture_credits: Mapping[str, tuple[Source | None, ...]] = field(default_factory=dict)
     """For each of `pictures`, where it has one."""
     sources: tuple[Source, ...] = ()
-    organs: Organs = LEAVES_ONLY
     places: Places | None = None
     sample: CarriedSample | None = None
-    id: str = ""
-    """A hash of everything above."""
-    is_starter: bool = False
-    shortlist: Shortlist | None = None
+    id: Annotated[str, _NOT_STORED] = ""
+    """A hash of its file."""
+    is_starter: Annotated[bool, _NOT_STORED] = False
+    shortlist: Annotated[Shortlist | None, _NOT_STORED] = None
+    loaded_from: Annotated[Mapping[str, Any] | None, _NOT_STORED] = None
+    """The arrays of its file, which are written again unless the model has been changed."""
 
     def __repr__(self) -> str:
         return f"<Model {self.id}: {len(self.species)} species, {self.spec.recipe} recipe>"
 
     @property
     def hierarchy(self) -> Hierarchy:
-        return self.classifier.hierarchy
+        return self.scorer.classifier.hierarchy
 
     @property
-    def calibration(self) -> Calibration:
-        return self.recipe.calibration
+    def organs(self) -> Organs:
+        return self.scorer.organs
 
-    @cached_property
+    @property
     def doubts(self) -> Doubts:
-        """Which leaves need the second encoder's features, if there is one."""
-        if self.second_look and isinstance(self.recipe, DefaultRecipe):
-            return FirstLook(self.classifier, self.recipe.blend, self.second_look.sure_from)
-        return always
+        return self.scorer.doubts if self.scorer.second_look else always
 
     @property
     def why_not_extendable(self) -> str | None:
         if self.sample:
             return None
-        cause = (
-            "was made by a release that kept no training features in it"
-            if self.organs is LEAVES_ONLY
-            else "was trained with --no-features, so it carries none"
+        return (
+            "the model carries no training features, as it was trained with --no-features or by a "
+            "release that kept none; train it again from its images, together with the new ones"
         )
-        return f"the model {cause}; train it again from its images, together with the new ones"
 
     def within(self, checklist: Checklist | None, synonyms: Synonyms | None = None) -> "Model":
         """The same model, cutting its sets among a checklist's species. Raises OptionError."""
         if checklist is None:
             return replace(self, shortlist=None) if self.shortlist else self
-        shortlist = shortlist_for(checklist, self.species, self.open_set, synonyms)
+        shortlist = shortlist_for(checklist, self.species, self.calibration.table, synonyms)
         return replace(self, shortlist=shortlist)
 
-    def weigh(self, features: LeafFeatures) -> Evidence:
-        if features.parts:
-            parts = tuple(map(self.weigh, features.parts))
-            nothing = np.empty(0, np.float32)
-            return Evidence(nothing, fingerprint(features), warnings=features.warnings, parts=parts)
-        framings = np.array([features.framing])
-        scores, scene = self.classifier.score(features.vector[None], framings), scenes(framings)
-        log_probabilities = log_normalise(self.recipe.log_evidence(scores, framings))
-        if self.second_look and len(features.second_vector):
-            both = features.vector[None], features.second_vector[None]
-            log_probabilities = self.second_look.revised(log_probabilities, *both, framings)
-        tried = self.recipe.speaks_for(features)
-        evidence = Evidence(
-            log_probabilities=log_probabilities[0].astype(np.float32),
-            fingerprint=fingerprint(features),
-            unfamiliar=bool(np.any(scores.familiarity < self.familiar_above[framings])),
-            warnings=features.warnings + (() if tried else (notices.UNTRIED_KIND,)),
-            threshold_offset=self.calibration.threshold_offsets[scene[0]],
-            scene=int(scene[0]),
-            organ=self.organs.guess(features.vector),
-            untried_crowd=features.crowded and not self.calibration.crowds_tried,
-        )
-        if self.open_set is None:
-            return evidence
-        (novelty,) = self.open_set.detector.of_leaves(leaf_signs(scores, log_probabilities), scene)
-        embedded = self.classifier.embed(features.vector[None], framings)[0].astype(np.float32)
-        return replace(evidence, novelty=float(novelty), embedded=embedded)
+    def weigh(self, image: LeafFeatures) -> Evidence:
+        leaves = image.leaves
+        scores = self.scorer.score(*_arrays(leaves), [leaf.second_vector for leaf in leaves])
+        parts = tuple(self._evidence(leaf, scores, at) for at, leaf in enumerate(leaves))
+        if not image.parts:
+            return parts[0]
+        nothing = np.empty(0, np.float32)
+        return Evidence(nothing, fingerprint(image), warnings=image.warnings, parts=parts)
 
     def conclude(
         self,
@@ -132,22 +130,133 @@ class Model:
         observation: Observation = NO_OBSERVATION,
     ) -> Conclusion:
         """The confidence set of the plant that all of `images` come from."""
-        return conclude(self, images, options, observation)
+        if not images:
+            raise OptionError("no_images", "give at least one image of the plant")
+        organs, leaves = self.organs, [leaf for image in images for leaf in image.leaves]
+        unused = unused_because(leaves, organs)
+        counted = [leaf for leaf, reason in zip(leaves, unused, strict=True) if reason is None]
+        belief, context_used = self._believe(Scores.of(counted), options, observation)
+        caveats = tuple(
+            uncalibrated_because(self.calibration, organs, counted, belief, options.confidence)
+        )
+        remarks = {
+            *remarks_on_unused(leaves, unused, organs),
+            *(warning for each in (*images, *leaves) for warning in each.warnings),
+            *([notices.leaves_disagree(organs)] if self._disagree(images, counted, belief) else []),
+        }
+        unlisted, arrivals = None, []
+        if belief.unlisted is not None:
+            unlisted = self._candidate(belief.unlisted, np.exp(belief.seen.log_probabilities))
+            arrivals = [notices.unlisted_species(unlisted.species)]
+
+        claims = strengths(self.calibration, self.hierarchy, belief.posterior, options)
+        claims, cut = belief.listed_strengths(claims), self.cutoffs(belief.seen.leaves, options)
+        margins, other, odds = None, None, 0.0
+        if self.calibration.unknown_species:
+            judged = [leaf for leaf in leaves if organs.knows(leaf.organ)] or leaves
+            votes = vote(self.calibration.table[1], judged)
+            margins = belief.margins(claims, votes, counted[0].unfamiliar)
+            odds = margins.odds
+            unknown = 1 - cut.known(odds) * belief.named_mass
+            other = OtherSpecies(_rounded(unknown), cut.holds_other(margins.other, odds))
+        barriers = (*arrivals, *obstacles(organs, caveats, remarks))
+        reasons = (*barriers, *shortfall(organs, margins, cut, options.max_error))
+
+        probabilities = belief.probabilities * cut.known(odds)
+        members = np.flatnonzero(cut.holds(claims, odds))
+        members = members[np.argsort(-belief.placed[members], kind="stable")]
+        result = Result(
+            confidence_set=tuple(self._candidate(at, probabilities) for at in members.tolist()),
+            confidence=options.confidence,
+            set_probability=_rounded(probabilities[members].sum()),
+            method=options.method,
+            calibrated=not caveats,
+            unfamiliar=counted[0].unfamiliar,
+            common_taxon=common_taxon([self.species[at] for at in members]),
+            leaves_used=len(counted),
+            model=self.id,
+            warnings=(*caveats, *arrivals, *sorted(remarks - set(caveats), key=repr)),
+            other_species=other,
+            decision="review" if reasons else "accept",
+            review_reasons=reasons,
+            unknown_share=options.unknown_share,
+            max_error=options.max_error,
+            checklist=self.shortlist.name if self.shortlist else None,
+            unlisted_species=unlisted,
+            context_used=context_used,
+        )
+        margins = replace(margins, first=0) if margins and barriers else margins
+        return Conclusion(result, tuple(unused), probabilities, claims, margins)
 
     def cutoffs(self, leaves: int, options: Options) -> Cutoffs:
         """For plants with this many usable leaves."""
-        if self.shortlist and (group := self.shortlist.group(leaves, options)):
-            return cutoffs(group, options, group.ranked.threshold(options.confidence))
-        threshold = self.calibration.held_out(options.method, leaves).threshold(options.confidence)
-        if self.open_set is None:
-            return Cutoffs(0, float(strength(threshold)), ALWAYS, NEVER_ACCEPTED)
-        return cutoffs(self.open_set.group(leaves), options, threshold)
+        if self.shortlist and listing.is_enough(self.shortlist.table, leaves, options):
+            return cutoffs(self.shortlist.table, leaves, options)
+        return cutoffs(self.calibration.table, leaves, options)
+
+    def plain_set(self, posterior: Posterior, options: Options) -> Flags:
+        """Whether each species is in the set of a plant that is surely of a known species."""
+        cut = cutoffs(self.calibration.table, posterior.leaves, options)
+        held: Flags = cut.holds(strengths(self.calibration, self.hierarchy, posterior, options), 0)
+        return held
 
     def estimate_unknown_share(self, votes: Votes) -> ShareEstimate | None:
         """None if the model cannot tell, or if its own plants or the collection's are too few.
 
         A model without plant ids has none: it would take every new plant for a little unknown.
         """
-        if not self.open_set or min(round(votes.plants), self.calibration.plants) < FEWEST_PLANTS:
+        plants = min(round(votes.plants), self.calibration.plants)
+        if not self.calibration.unknown_species or plants < FEWEST_PLANTS:
             return None
-        return estimate_share(self.open_set, votes)
+        return estimate_share(self.calibration.table[1], votes)
+
+    def _evidence(self, leaf: LeafFeatures, scores: Scores, at: int) -> Evidence:
+        tried, tells_unknown = self.calibration.speaks_for(leaf), bool(self.scorer.detector)
+        return Evidence(
+            log_probabilities=scores.log_probabilities[at].astype(np.float32),
+            fingerprint=fingerprint(leaf),
+            unfamiliar=bool(scores.unfamiliar[at]),
+            warnings=leaf.warnings + (() if tried else (notices.UNTRIED_KIND,)),
+            threshold_offset=float(scores.offsets[at]),
+            scene=int(scores.scenes[at]),
+            novelty=float(scores.novelties[at]) if tells_unknown else None,
+            embedded=scores.embedded[at, : None if tells_unknown else 0].astype(np.float32),
+            organ=scores.organs[at],
+            untried_crowd=leaf.crowded and not self.calibration.crowds_tried,
+        )
+
+    def _believe(
+        self, leaves: Scores, options: Options, observation: Observation
+    ) -> tuple[Belief, tuple[Context, ...]]:
+        seen, shortlist = self.scorer.fuse(leaves), self.shortlist
+        context, said = self.places.log_evidence(observation) if self.places else (None, ())
+        listed = shortlist.listed if shortlist else np.ones(len(self.species), np.bool_)
+        rescaled = bool(shortlist and listing.is_enough(shortlist.table, seen.leaves, options))
+        return Belief.of(seen, context if said else None, listed, rescaled), said
+
+    def _disagree(
+        self, images: Sequence[Evidence], counted: Sequence[Evidence], belief: Belief
+    ) -> bool:
+        """On a page one dissenting leaf is enough, as pages often gather several plants."""
+        if len(counted) < 2:
+            return False
+        scores, top = Scores.of(counted), np.argmax(belief.seen.log_probabilities)
+        alone = (self.scorer.fuse(rows_of(scores, at)) for at in np.arange(len(counted))[:, None])
+        dissents = ~np.array([self.plain_set(each, _DISSENT)[top] for each in alone])
+        on_pages = {part for image in images for part in image.parts}
+        on_a_page = np.array([leaf in on_pages for leaf in counted])
+        return bool(dissents.mean() >= _DISSENTING_SHARE or dissents[on_a_page].any())
+
+    def _candidate(self, position: int, probabilities: Floats) -> Candidate:
+        species, probability = self.species[position], _rounded(probabilities[position])
+        return Candidate(
+            species.name, probability, species.family, species.common_name, species.taxon_id
+        )
+
+
+def _arrays(leaves: Sequence[LeafFeatures]) -> tuple[Floats, Ints]:
+    return np.stack([leaf.vector for leaf in leaves]), np.array([leaf.framing for leaf in leaves])
+
+
+def _rounded(probability: float) -> float:
+    return float(f"{probability:.6g}")

@@ -1,18 +1,15 @@
-"""The warnings that a model attaches to a result."""
+"""What a model says beside its set: warnings, and reasons for review.
+
+Those that take the model's organs speak of leaves, or of photos if it knows more than leaves.
+"""
 
 from collections.abc import Iterable, Sequence
 
 from leafset.calibration.table import Calibration
 from leafset.results.result import Notice
+from leafset.scoring.organs import Organs
+from leafset.wording import counted, percent
 
-UNFAMILIAR = Notice(
-    "unfamiliar",
-    "This is unlike the training leaves: it may be another species, or no leaf. "
-    "The level does not apply.",
-)
-LEAVES_DISAGREE = Notice(
-    "leaves_disagree", "The leaves point to different species. Check that they are of one plant."
-)
 POSTERIOR_ONLY = Notice(
     "not_calibrated",
     "The paper recipe takes its posterior at its word: the level was not checked on "
@@ -38,15 +35,30 @@ UNTRACED_SPECIES = Notice(
     "The first species was learned from images without plant ids, so the level may not hold on "
     "a new plant of it.",
 )
+NOT_CALIBRATED = Notice("not_calibrated", "The answer is not calibrated; its warnings say why.")
+OTHER_SPECIES = Notice("other_species", "It may be a species that this model does not know.")
+UNCERTAIN = Notice("uncertain_species", "The first species is not sure enough.")
 UNSEEN_ORGAN = "unseen_organ"
 
-_PHOTO_WORDING = {
-    "training leaves": "training photos",
-    "or no leaf": "or no plant",
-    "The leaves point": "The photos point",
-    "this many leaves": "this many photos",
-    "the leaves that the model": "the photos that the model",
-}
+
+def unfamiliar(organs: Organs) -> Notice:
+    return Notice(
+        "unfamiliar",
+        f"This is unlike the training {organs.nouns[1]}: it may be another species, or no "
+        f"{'leaf' if organs.leaves_only else 'plant'}. The level does not apply.",
+    )
+
+
+def unfamiliar_for_review(organs: Organs) -> Notice:
+    message = f"This is unlike the {organs.nouns[1]} that the model was trained on."
+    return Notice("unfamiliar", message)
+
+
+def leaves_disagree(organs: Organs) -> Notice:
+    return Notice(
+        "leaves_disagree",
+        f"The {organs.nouns[1]} point to different species. Check that they are of one plant.",
+    )
 
 
 def untried_organs(organs: Iterable[str]) -> Notice:
@@ -63,9 +75,9 @@ def unlisted_species(name: str) -> Notice:
     )
 
 
-def too_few_plants(calibration: Calibration, leaves: int, level: float) -> Notice:
+def too_few_plants(calibration: Calibration, organs: Organs, leaves: int, level: float) -> Notice:
     highest = calibration.highest_level_with(leaves)
-    which = "" if leaves == 1 else " with this many leaves"
+    which = "" if leaves == 1 else f" with this many {organs.nouns[1]}"
     if not (plants := calibration.plants_with(leaves)):
         return Notice(
             "too_few_plants", f"No plant{which} was held out, so {level:g} is not calibrated."
@@ -77,42 +89,42 @@ def too_few_plants(calibration: Calibration, leaves: int, level: float) -> Notic
     )
 
 
-def repeated_leaves(count: int) -> Notice:
-    return Notice("repeated_leaf", f"{_images(count)} repeated another and did not count again.")
-
-
-def unfamiliar_leaves(count: int) -> Notice:
+def too_few_to_accept(organs: Organs, max_error: float) -> Notice:
     return Notice(
-        "unfamiliar_leaf", f"{_images(count)} looked unlike the training leaves and did not count."
+        "too_few_plants",
+        "The model's held-out plants or species are too few, or too often mistaken, for an error "
+        f"rate of {percent(max_error)} for this many {organs.nouns[1]} at this unknown share.",
+    )
+
+
+def repeated_leaves(count: int) -> Notice:
+    message = f"{counted(count, 'image')} repeated another and did not count again."
+    return Notice("repeated_leaf", message)
+
+
+def unfamiliar_leaves(organs: Organs, count: int) -> Notice:
+    return Notice(
+        "unfamiliar_leaf",
+        f"{counted(count, 'image')} looked unlike the training {organs.nouns[1]} and did not "
+        "count.",
     )
 
 
 def crowded_images(count: int) -> Notice:
     return Notice(
         "crowded_image",
-        f"{_images(count)} showed leaves that overlap, or a whole plant, and did not count.",
+        f"{counted(count, 'image')} showed leaves that overlap, or a whole plant, and did not "
+        "count.",
     )
 
 
 def unseen_organs(organs: Sequence[str]) -> Notice:
     return Notice(
         UNSEEN_ORGAN,
-        f"{_images(len(organs))} did not count, as the model was not trained on this kind: "
-        f"{_kinds(organs)}.",
+        f"{counted(len(organs), 'image')} did not count, as the model was not trained on this "
+        f"kind: {_kinds(organs)}.",
     )
-
-
-def about_photos(notice: Notice) -> Notice:
-    """For a model that knows more than leaves."""
-    message = notice.message
-    for about_leaves, about_any in _PHOTO_WORDING.items():
-        message = message.replace(about_leaves, about_any)
-    return Notice(notice.code, message)
 
 
 def _kinds(organs: Iterable[str]) -> str:
     return ", ".join(sorted(set(organs)))
-
-
-def _images(count: int) -> str:
-    return "1 image" if count == 1 else f"{count} images"

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from leafset.arrays import Floats, Ints
 from leafset.observations.observation import Observation
@@ -27,6 +28,7 @@ _PRIOR_PLANTS = 5
 _OUT_OF_PLACE = 0.2
 
 Context = Literal["place", "date"]
+_Weight = Annotated[float, Field(ge=0, le=10)]
 
 
 def cell_of(observation: Observation) -> int:
@@ -85,8 +87,8 @@ class Sightings:
 class Places:
     cells: Sightings
     months: Sightings
-    place_weight: float = 1.0
-    date_weight: float = 1.0
+    place_weight: _Weight = 1.0
+    date_weight: _Weight = 1.0
 
     def cues(self, cell: int, month: int | None) -> Floats:
         """The log evidence of the place and of the date, (2, S), before their weights."""

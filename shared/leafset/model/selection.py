@@ -1,6 +1,7 @@
 """Which of a plant's leaves count, and what is said of the others."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from leafset.model import notices
 from leafset.results.result import Notice
@@ -29,17 +30,20 @@ def unused_because(leaves: Sequence[Evidence], organs: Organs) -> list[Notice | 
         seen.add(leaf.fingerprint)
         if not organs.knows(leaf.organ):
             return notices.unseen_organs([str(leaf.organ)])
-        return notices.crowded_images(1) if leaf.untried_crowd else notices.unfamiliar_leaves(1)
+        if leaf.untried_crowd:
+            return notices.crowded_images(1)
+        return notices.unfamiliar_leaves(organs, 1)
 
     return [None if counts else reason(leaf) for leaf, counts in zip(leaves, used, strict=True)]
 
 
 def remarks_on_unused(
-    leaves: Sequence[Evidence], reasons: Sequence[Notice | None]
+    leaves: Sequence[Evidence], reasons: Sequence[Notice | None], organs: Organs
 ) -> Iterator[Notice]:
     """One warning for each kind of reason."""
     codes = [reason and reason.code for reason in reasons]
-    for warn in (notices.repeated_leaves, notices.unfamiliar_leaves, notices.crowded_images):
+    unfamiliar = partial(notices.unfamiliar_leaves, organs)
+    for warn in (notices.repeated_leaves, unfamiliar, notices.crowded_images):
         if count := codes.count(warn(1).code):
             yield warn(count)
     unseen = [

@@ -13,7 +13,7 @@ from statistics import fmean
 import numpy as np
 
 from leafset.arrays import Floats
-from leafset.calibration.guarantees import HeldOutGroup, OpenSet, Queries
+from leafset.calibration.table import Group, Rows
 from leafset.options import MAX_UNKNOWN_SHARE
 from leafset.results.result import Notice
 from leafset.scoring.evidence import Evidence
@@ -71,7 +71,7 @@ class Votes:
         return cls(float(shares.sum()), float(shares @ values), float(shares @ values**2))
 
 
-def vote(single_leaves: HeldOutGroup, leaves: Sequence[Evidence]) -> float:
+def vote(single_leaves: Group, leaves: Sequence[Evidence]) -> float:
     """The mean of the leaves' own votes, which erred less in cross-validation than a fused one."""
 
     def own(novelty: float, scene: int) -> float:
@@ -82,11 +82,11 @@ def vote(single_leaves: HeldOutGroup, leaves: Sequence[Evidence]) -> float:
     return fmean(own(leaf.novelty or 0, leaf.scene) for leaf in distinct)
 
 
-def estimate_share(open_set: OpenSet, votes: Votes) -> ShareEstimate:
+def estimate_share(group: Group, votes: Votes) -> ShareEstimate:
     mean = votes.total / votes.plants
     share = min(max(mean, 0), 1)
     spread = max(votes.squares / votes.plants - mean**2, 0)
-    group = open_set.group(1)
+    assert group.unknown
     known, unknown = _usual_chances(group, None)
     # Of the two ends of the scale. Plants of one unknown species tend to vote alike.
     scale = (
@@ -99,9 +99,10 @@ def estimate_share(open_set: OpenSet, votes: Votes) -> ShareEstimate:
 
 
 @lru_cache(maxsize=64)
-def _usual_chances(group: HeldOutGroup, photos: bool | None) -> tuple[float, float]:
+def _usual_chances(group: Group, photos: bool | None) -> tuple[float, float]:
     """The mean chance of known queries and of unknown ones, in one scene if it has enough."""
-    kinds, weights = (group.known, group.unknown), [group.promised, group.unknown.weights]
+    assert group.unknown
+    kinds, weights = (group.known, group.unknown), [group.known.promised, group.unknown.weights]
     in_scene = [
         own * ((kind.photo_shares > 0.5) == photos)
         for kind, own in zip(kinds, weights, strict=True)
@@ -115,10 +116,10 @@ def _usual_chances(group: HeldOutGroup, photos: bool | None) -> tuple[float, flo
     return known, unknown
 
 
-def _chances(queries: Queries) -> Floats:
-    chances: Floats = 1 / (1 + np.exp(-queries.novelties))
+def _chances(rows: Rows) -> Floats:
+    chances: Floats = 1 / (1 + np.exp(-rows.novelties))
     return chances
 
 
-def _variance(queries: Queries) -> float:
-    return float(np.cov(_chances(queries), aweights=queries.weights, ddof=0))
+def _variance(rows: Rows) -> float:
+    return float(np.cov(_chances(rows), aweights=rows.weights, ddof=0))

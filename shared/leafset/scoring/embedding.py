@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from leafset.arrays import Floats, Ints, unit_length
+from leafset.arrays import Floats, FloatsOrNaN, Ints, unit_length
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Embedding:
     `centres` is (framings, D). `axes`, (D, K), reduces and whitens; without it K = D.
     """
 
-    centres: Floats
+    centres: FloatsOrNaN
     encoder_dimensions: int | None = None
     axes: Floats | None = None
     guess: FrameGuess | None = None

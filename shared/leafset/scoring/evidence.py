@@ -25,7 +25,7 @@ class Evidence:
     unfamiliar: bool = False
     warnings: tuple[Notice, ...] = ()
     threshold_offset: float = 0
-    """Of the leaf's scene: see `Calibration.threshold_offsets`."""
+    """Of the leaf's scene: see `Scorer.threshold_offsets`."""
     scene: int = 0
     """1 for a cluttered photo."""
     novelty: float | None = None

@@ -1,8 +1,30 @@
 """Several leaves of one plant, pooled into one posterior (paper 6)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from leafset.arrays import Floats, log_normalise
+
+LEAF_GROUPS = (1, 2, 3, 5)
+"""The fewest leaves of each group that is calibrated apart: 1, 2, 3-4, and 5 or more."""
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """What a plant's leaves say together."""
+
+    log_probabilities: Floats
+    leaves: int
+    threshold_offset: float
+    novelty: float
+    """The log likelihood ratio of an unknown species, or 0 if the scorer cannot tell."""
+    signs: Floats | None
+    """What the novelty of several leaves rests on, (PLANT_SIGNS,)."""
+
+
+def leaf_group(leaves: int) -> int:
+    return max(group for group in LEAF_GROUPS if group <= leaves)
 
 
 def effective_leaves(leaves: int, correlation: float) -> float:

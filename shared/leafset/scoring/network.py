@@ -85,11 +85,11 @@ class GaussianNetwork:
         ways = self.standardise(self.means - self.centre, np.arange(len(self.means)))
         return max(float(np.mean(ways**2)), 1e-9)
 
-    def mahalanobis_form(self, scorer: NodeScorer) -> MahalanobisForm:
+    def mahalanobis_form(self, svms: NodeScorer) -> MahalanobisForm:
         slopes, precisions = self._slopes, 1 / self._conditional_variances
         intercepts = self.means - slopes * self.means[:, self.parents]
         weighted = intercepts * precisions
-        affine = np.vstack([scorer.weights, scorer.biases])
+        affine = np.vstack([svms.weights, svms.biases])
         linear = 2 * (affine[:, self.parents] @ (weighted * slopes).T - affine @ weighted.T)
         return MahalanobisForm(
             self.parents,

@@ -6,18 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats, Ints
-from leafset.calibration.table import leaf_group
-from leafset.scoring.classifier import FIT_MEASURES, Classifier, LeafScores
+from leafset.scoring.classifier import Classifier, Reading
+from leafset.scoring.fusion import leaf_group
 
-LEAF_SIGNS = (*FIT_MEASURES, "entropy", "constant")
+LEAF_SIGNS = (
+    *("distance", "own_nodes", "sibling_nodes", "other_nodes", "spread", "reach"),
+    *("likeness", "unseen", "contrast", "entropy", "constant"),
+)
 PLANT_SIGNS = ("mean_novelty", "distance_of_mean", "first_species", "photo_share", "constant")
 NOVELTY_LIMIT = 30
 
 
-def leaf_signs(scores: LeafScores, log_probabilities: Floats) -> Floats:
-    """(n, LEAF_SIGNS), from the engine's scores and the blended probabilities, (n, S)."""
+def leaf_signs(reading: Reading, log_probabilities: Floats) -> Floats:
+    """(n, LEAF_SIGNS). A sign that the classifier does not give is 0."""
     entropy = -(np.exp(log_probabilities) * log_probabilities).sum(axis=1)
-    return np.column_stack([scores.fit, entropy, np.ones(len(entropy))])
+    signs = {**reading.fit, "entropy": entropy, "constant": np.ones(len(entropy))}
+    return np.column_stack([signs.get(name, np.zeros(len(entropy))) for name in LEAF_SIGNS])
 
 
 def plant_signs(
@@ -38,15 +42,18 @@ def plant_signs(
 class NoveltyDetector:
     """Logistic regressions of unknown against known species, at even odds."""
 
-    leaf_weights: Floats
-    """For each scene, (2, LEAF_SIGNS)."""
+    leaf_weights: Mapping[str, Floats]
+    """Of each of the LEAF_SIGNS that has a say, for each scene."""
     plant_weights: Mapping[int, Floats]
-    """For each group of several leaves, (PLANT_SIGNS,)."""
+    """For each group of several leaves that held-out plants had, (PLANT_SIGNS,)."""
 
     def of_leaves(self, signs: Floats, scenes: Ints) -> Floats:
-        novelties: Floats = (signs * self.leaf_weights[scenes]).sum(axis=1)
+        weights = np.column_stack([self.leaf_weights.get(name, (0, 0)) for name in LEAF_SIGNS])
+        novelties: Floats = (signs * weights[scenes]).sum(axis=1)
         return novelties.clip(-NOVELTY_LIMIT, NOVELTY_LIMIT)
 
     def of_plant(self, signs: Floats, leaves: int) -> float:
-        novelty = signs @ self.plant_weights[leaf_group(leaves)]
+        """More leaves than any held-out plant had are judged like the most that one had."""
+        group = min(leaf_group(leaves), max(self.plant_weights, default=1))
+        novelty = signs @ self.plant_weights[group] if group > 1 else signs[0]
         return float(np.clip(novelty, -NOVELTY_LIMIT, NOVELTY_LIMIT))

@@ -1,9 +1,11 @@
 """The parts of a plant that a model has seen, and how much each one counts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from leafset.arrays import Floats
 from leafset.observations.observation import Organ
@@ -12,7 +14,7 @@ from leafset.observations.observation import Organ
 @dataclass(frozen=True)
 class SeenOrgan:
     plants: int
-    weight: float = 1.0
+    weight: Annotated[float, Field(gt=0, lt=10)] = 1.0
     """What its log probabilities are multiplied by before they are fused."""
     tried: bool = True
     """Whether enough held-out plants showed it for the level to speak for it."""
@@ -38,12 +40,14 @@ class Organs:
     def weight(self, organ: Organ | None) -> float:
         return self.seen[organ].weight if organ is not None and organ in self.seen else 1.0
 
-    def guess(self, vector: Floats) -> Organ | None:
-        """What an untagged image seems to show. None if there is nothing to choose from."""
+    def shown(self, vectors: Floats, tags: Sequence[Organ | None]) -> list[Organ | None]:
+        """Each image's tag, or what it seems to show if there is anything to choose from."""
+        tags = tags or [None] * len(vectors)
         if self.means is None:
-            return None
-        distances = np.linalg.norm(self.means - vector[: self.means.shape[1]], axis=1)
-        return list(self.seen)[int(np.argmin(distances))]
+            return list(tags)
+        encoded, kinds = vectors[:, : self.means.shape[1]], list(self.seen)
+        nearest = np.argmin([np.linalg.norm(encoded - mean, axis=1) for mean in self.means], axis=0)
+        return [tag or kinds[at] for tag, at in zip(tags, nearest, strict=True)]
 
     @property
     def leaves_only(self) -> bool:
@@ -53,7 +57,3 @@ class Organs:
     def nouns(self) -> tuple[str, str]:
         """What messages call one image, and several."""
         return ("leaf", "leaves") if self.leaves_only else ("photo", "photos")
-
-
-LEAVES_ONLY = Organs({"leaf": SeenOrgan(0)})
-"""For models of earlier releases, which were meant for leaves."""

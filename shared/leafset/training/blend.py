@@ -1,11 +1,13 @@
 """Fitting the weights that turn the engine's cues into probabilities for new plants."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 from scipy.optimize import minimize
 
 from leafset.arrays import Floats, Ints, log_normalise
 from leafset.features.leaf import Framing
-from leafset.scoring.classifier import CUES
+from leafset.scoring.cues import CUES, Blend, Cues
 
 # How many plants' worth of evidence the priors have. The weights of all framings together are
 # pulled weakly toward the unfitted blend, and each framing's own more firmly toward those.
@@ -15,11 +17,10 @@ _FRAMING_PULL = 2.0
 _MOST_PAIRS = 3_000_000
 
 
-def unfitted_blend(cues: int = len(CUES)) -> Floats:
-    """Without held-out leaves only the SVM's margin has a known scale."""
-    blend = np.zeros((len(Framing), cues))
-    blend[:, CUES.index("own_score")] = 3
-    return blend
+def unfitted_blend(names: Iterable[str]) -> Blend:
+    """Of those among the cues that the `default` recipe fits."""
+    fitted = {name: CUES[name].unfitted_weight for name in names if CUES[name].fitted}
+    return Blend({name: np.full(len(Framing), float(weight)) for name, weight in fitted.items()})
 
 
 def thinned(rows: Ints, species: int) -> Ints:
@@ -27,27 +28,37 @@ def thinned(rows: Ints, species: int) -> Ints:
     return rows[:: 1 + len(rows) * species // _MOST_PAIRS]
 
 
-def fit_blend(cues: Floats, framings: Ints, labels: Ints, weights: Floats) -> Floats:
-    """The cues' weights, (framings, cues), that best predict held-out labels."""
-    unfitted = unfitted_blend(cues.shape[2])
+def fit_blend(cues: Cues, framings: Ints, labels: Ints, weights: Floats) -> Blend:
+    """The cues' weights that best predict held-out labels."""
+    unfitted = unfitted_blend(cues)
     if not len(labels):
         return unfitted
-    centred = cues - cues.mean(axis=1, keepdims=True)
+    names = list(unfitted.weights)
+    centred = np.stack([cues[name] for name in names], axis=-1)
+    centred -= centred.mean(axis=1, keepdims=True)
     scales = np.maximum(np.sqrt(np.mean(centred**2, axis=(0, 1))), 1e-6)
     centred /= scales
-    overall = _most_likely(centred, labels, weights, unfitted[0] * scales, _OVERALL_PULL)
+    bounds = [(None if CUES[name].may_be_negative else 0, None) for name in names]
+    prior = np.array([weight[0] for weight in unfitted.weights.values()]) * scales
+    overall = _most_likely(centred, labels, weights, prior, _OVERALL_PULL, bounds)
     blend = np.tile(overall, (len(Framing), 1))
     for framing in np.unique(framings):
         own = framings == framing
         if not own.all():
             blend[framing] = _most_likely(
-                centred[own], labels[own], weights[own], overall, _FRAMING_PULL
+                centred[own], labels[own], weights[own], overall, _FRAMING_PULL, bounds
             )
-    unscaled: Floats = blend / scales
-    return unscaled
+    return Blend(dict(zip(names, (blend / scales).T, strict=True)))
 
 
-def _most_likely(cues: Floats, labels: Ints, weights: Floats, prior: Floats, pull: float) -> Floats:
+def _most_likely(
+    cues: Floats,
+    labels: Ints,
+    weights: Floats,
+    prior: Floats,
+    pull: float,
+    bounds: Sequence[tuple[float | None, None]],
+) -> Floats:
     flat = cues.reshape(-1, cues.shape[2])
     leaves = np.arange(len(labels))
     observed = weights @ cues[leaves, labels]
@@ -59,8 +70,5 @@ def _most_likely(cues: Floats, labels: Ints, weights: Floats, prior: Floats, pul
         misfit = -weights @ log_probabilities[leaves, labels]
         return float(misfit + pull * drift @ drift / 2), expected - observed + pull * drift
 
-    # Beside the contrast, plain likeness may count against a species: what is left of it is mostly
-    # what the species shares with others.
-    bounds = [(None if cue == CUES.index("likeness") else 0, None) for cue in range(len(prior))]
     fitted: Floats = minimize(loss, prior, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
     return fitted

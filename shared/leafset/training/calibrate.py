@@ -1,18 +1,17 @@
-"""Calibration from leaves that were scored by classifiers blind to their plants."""
+"""The small parts of a scorer, which are fitted on leaves that its classifier never saw."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import product
+from collections.abc import Sequence
 
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
-from leafset.calibration.table import LEAF_GROUPS, Calibration, HeldOutScores
+from leafset.calibration.queries import Query
 from leafset.features.leaf import Framing
-from leafset.options import METHODS
 from leafset.scoring.classifier import FAMILIARITY_MEASURES
 from leafset.scoring.fusion import effective_leaves
-from leafset.training.queries import Query
+
+ALL_FAMILIAR = np.full((len(Framing), len(FAMILIARITY_MEASURES)), np.finfo(np.float32).min)
+"""The thresholds of a model that could hold nothing out."""
 
 _CORRELATIONS = np.linspace(1, 0, 21)
 _SIZE_LEVELS = (0.85, 0.9, 0.93, 0.95, 0.97)
@@ -26,21 +25,6 @@ _TRIED_SHARE = 0.05
 # Scans and photos would each need their own threshold for equal coverage. Closing a third of the
 # gap between the two hardly lengthens the sets, while closing all of it makes them a third longer.
 _GAP_CLOSED = 1 / 3
-
-
-def calibrate(queries: Mapping[int, Sequence[Query]], *, by_plant: bool) -> Calibration:
-    """`queries` are by leaf group."""
-    correlation = _leaf_correlation([q for group in LEAF_GROUPS[1:] for q in queries[group]])
-    offsets = _threshold_offsets(queries[1])
-    fusion = Calibration({}, by_plant, correlation, threshold_offsets=offsets)
-    held_out = {}
-    for (group, drawn), method in product(queries.items(), METHODS):
-        if drawn:
-            weights = np.array([query.weight for query in drawn])
-            values = np.array([query.nonconformity(fusion, method) for query in drawn])
-            order = np.argsort(values, kind="stable")
-            held_out[method, group] = HeldOutScores(values[order], weights[order])
-    return replace(fusion, scores=held_out)
 
 
 def is_tried(kind: Flags, weights: Floats) -> bool:
@@ -61,9 +45,7 @@ def typical_set_size(log_probabilities: Floats, labels: Ints, weights: Floats) -
 
 def familiarity_thresholds(measures: Floats, framings: Ints, weights: Floats) -> Floats:
     """The lowest familiar value of each measure for each framing, (framings, measures)."""
-    thresholds = np.full((len(Framing), measures.shape[1]), np.finfo(np.float32).min)
-    if not len(measures):
-        return thresholds
+    thresholds = ALL_FAMILIAR.copy()
     for framing in Framing:
         own = framings == framing
         if weights[own].sum() < _MIN_PLANTS_PER_FRAMING:
@@ -77,26 +59,28 @@ def familiarity_thresholds(measures: Floats, framings: Ints, weights: Floats) ->
     return thresholds
 
 
-def _threshold_offsets(single_leaves: Sequence[Query]) -> tuple[float, float]:
+def threshold_offsets(single_leaves: Sequence[Query]) -> tuple[float, float]:
     """Part of the gap between the thresholds that each scene would need, for the easier one."""
     needed = []
     for scene in (0, 1):
-        own = [query for query in single_leaves if query.plant.scenes[query.chosen[0]] == scene]
+        own = [
+            query for query in single_leaves if query.plant.leaves.scenes[query.chosen[0]] == scene
+        ]
         weights = np.array([query.weight for query in own])
         if weights.sum() < _MIN_PLANTS_PER_FRAMING:
-            return 0, 0
-        values = np.array([-query.leaves[0, query.plant.label] for query in own])
+            return 0.0, 0.0
+        values = np.array([-_tempered(query)[0, query.plant.species] for query in own])
         needed.append(float(_quantiles(values, weights, np.array(_SIZE_LEVELS)).mean()))
     isolated, cluttered = (_GAP_CLOSED * (max(needed) - threshold) for threshold in needed)
     return isolated, cluttered
 
 
-def _leaf_correlation(queries: Sequence[Query]) -> float:
+def leaf_correlation(queries: Sequence[Query]) -> float:
     """The correlation under which fused leaves best predict their plant's species."""
     if not queries:
         return 1.0
-    means = np.stack([query.leaves.mean(axis=0) for query in queries])
-    truth = np.arange(len(queries)), [query.plant.label for query in queries]
+    means = np.stack([_tempered(query).mean(axis=0) for query in queries])
+    truth = np.arange(len(queries)), [query.plant.species for query in queries]
     weights = np.array([query.weight for query in queries])
 
     def misfit(correlation: float) -> float:
@@ -104,6 +88,10 @@ def _leaf_correlation(queries: Sequence[Query]) -> float:
         return float(-weights @ log_normalise(means * worth[:, None].astype(np.float32))[truth])
 
     return float(min(_CORRELATIONS, key=misfit))
+
+
+def _tempered(query: Query) -> Floats:
+    return query.plant.scorer.tempered(query.leaves)
 
 
 def _quantiles(values: Floats, weights: Floats, shares: Floats) -> Floats:

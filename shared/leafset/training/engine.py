@@ -61,7 +61,7 @@ def assemble(
     sample: Sample,
     embedding: Embedding,
     hierarchy: Hierarchy,
-    scorer: NodeScorer,
+    svms: NodeScorer,
     network: GaussianNetwork,
     contrast: Contrast | None = None,
 ) -> Classifier:
@@ -69,4 +69,4 @@ def assemble(
     seen = np.zeros((2, sample.species_count), np.bool_)
     seen[scenes(sample.framings), sample.labels] = True
     centroids = unit_length(sample.species_means(centred))
-    return Classifier(embedding, hierarchy, scorer, network, centroids, seen, contrast)
+    return Classifier(embedding, hierarchy, svms, network, centroids, seen, contrast)

@@ -1,12 +1,13 @@
 """From labelled feature vectors to a calibrated model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from leafset.arrays import Floats, Ints
+from leafset.arrays import Floats, Ints, rows_of
+from leafset.calibration.queries import HeldOutPlant
 from leafset.errors import DatasetError, ModelError
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
@@ -16,15 +17,16 @@ from leafset.model.model import Model
 from leafset.model.places import NO_CELL
 from leafset.model.sources import Source
 from leafset.names.species import Species
-from leafset.scoring.classifier import FAMILIARITY_MEASURES, scenes
-from leafset.training.calibrate import familiarity_thresholds
+from leafset.observations.observation import ORGANS
+from leafset.scoring.fusion import Posterior
+from leafset.scoring.scorer import Scores
 from leafset.training.carrying import carried_sample
-from leafset.training.crossfit import CrossFit
+from leafset.training.crossfit import without_embedding
 from leafset.training.inheritance import inherit
 from leafset.training.leaves import TrainingLeaves
 from leafset.training.organs import organs_seen
 from leafset.training.pool import Base, Pool, pool_leaves
-from leafset.training.recipes import Fitted, Job
+from leafset.training.recipes import Job
 from leafset.training.recipes.default import LEAVES_TO_CHOOSE_BY, fit_default_recipe
 from leafset.training.recipes.paper import fit_paper_recipe
 from leafset.training.sample import Sample
@@ -36,15 +38,19 @@ _RECIPES = {"default": fit_default_recipe, "paper": fit_paper_recipe}
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The arrays have an entry for each of the n images that were given."""
+    """The sequences have an entry for each of the images that were given."""
 
     model: Model
-    held_out: Floats
-    """Its probabilities, (n, S), from a fit without its plant; NaN if there was none."""
-    threshold_offsets: Floats
-    """To cut its set with."""
+    held_out: Sequence[Scores | None]
+    """Its leaves' scores from a fit without its plant, if there was one."""
     groups: Ints
     """Images that may be of one plant have the same number."""
+
+    def posterior(self, images: Iterable[int]) -> Posterior | None:
+        """What some images of one plant say together, as far as they were held out."""
+        leaves = [scores for at in images if (scores := self.held_out[at])]
+        fusing = replace(self.model.scorer, detector=None)
+        return fusing.fuse(without_embedding(leaves)) if leaves else None
 
 
 def fit_model(
@@ -95,11 +101,8 @@ def fit_model(
             replace(species.get(name, Species(name)), name=name, plants=int(n), leaves=int(m))
             for name, n, m in counts
         ),
-        classifier=outcome.classifier,
-        recipe=outcome.recipe,
-        familiar_above=_familiar_above(outcome.cross_fit),
-        open_set=outcome.open_set,
-        second_look=outcome.second_look,
+        scorer=outcome.scorer,
+        calibration=outcome.calibration,
         description=description,
         credit=credit,
         pictures={name: shown for name, shown in (pictures or {}).items() if name in names},
@@ -107,15 +110,13 @@ def fit_model(
             name: own for name, own in (picture_credits or {}).items() if name in names and any(own)
         },
         sources=tuple(sources),
-        organs=outcome.organs or job.organs,
         places=outcome.places,
         sample=carried_sample(pool, extended, outcome.settings) if keep_features else None,
     )
     first_leaves = np.unique(pool.images, return_index=True)[1]
     return Fit(
         with_id(inherit(model, extended) if extended else model),
-        _held_out(outcome, pool),
-        np.take(model.calibration.threshold_offsets, scenes(whole.framings[first_leaves])),
+        _held_out(outcome.held_out, pool.images),
         whole.plants[first_leaves],
     )
 
@@ -154,22 +155,13 @@ def _worths(notes: LeafNotes) -> Floats:
     return worths
 
 
-def _held_out(outcome: Fitted, pool: Pool) -> Floats:
-    """A page has the mean of its leaves."""
-    leaves = np.full((len(pool.notes), len(pool.names)), np.nan, np.float32)
-    if outcome.cross_fit is not None and outcome.log_probabilities is not None:
-        leaves[outcome.cross_fit.rows] = np.exp(outcome.log_probabilities)
-    _, starts, counts = np.unique(pool.images, return_index=True, return_counts=True)
-    means: Floats = np.add.reduceat(leaves[: len(pool.images)], starts)
-    means /= counts[:, None]
-    return means
-
-
-def _familiar_above(fit: CrossFit | None) -> Floats:
-    if fit is None:
-        nothing = np.empty((0, len(FAMILIARITY_MEASURES)))
-        return familiarity_thresholds(nothing, np.empty(0, np.intp), np.empty(0))
-    return fit.familiar_above
+def _held_out(plants: Sequence[HeldOutPlant], images: Ints) -> list[Scores | None]:
+    """`images` are those of the given leaves, which come before the base's."""
+    parts: list[list[Scores]] = [[] for _ in range(images[-1] + 1 if len(images) else 0)]
+    for plant in plants:
+        for at in np.flatnonzero(plant.rows < len(images)):
+            parts[images[plant.rows[at]]].append(rows_of(plant.leaves, np.array([at])))
+    return [without_embedding(leaves) if leaves else None for leaves in parts]
 
 
 def _sample(pool: Pool, spec: ExtractorSpec) -> Sample:
@@ -181,4 +173,6 @@ def _sample(pool: Pool, spec: ExtractorSpec) -> Sample:
         species_count=len(pool.names),
         encoder_dimensions=spec.encoder_dimensions,
         second_vectors=pool.vectors[:, spec.dimensions :] if spec.second_encoder else None,
+        # An untagged leaf's position, -1, takes the last entry.
+        tags=np.array([*ORGANS, None], object)[pool.notes["organ"]],
     )

@@ -10,8 +10,8 @@ from leafset.features.leaf import Framing
 from leafset.model.carried import UNTAGGED, LeafNotes
 from leafset.observations.observation import ORGANS
 from leafset.scoring.organs import Organs, SeenOrgan
+from leafset.scoring.scorer import Scores
 from leafset.training.calibrate import is_tried
-from leafset.training.crossfit import CrossFit
 from leafset.training.sample import Sample
 
 _WEIGHT_BOUNDS = (0.1, 2.0)
@@ -35,26 +35,17 @@ def organs_seen(sample: Sample, notes: LeafNotes) -> Organs:
     return Organs(seen, untagged_photos, np.array(means, np.float32))
 
 
-def organ_of_each(organs: Organs, sample: Sample, notes: LeafNotes) -> Ints:
-    """Positions in `ORGANS`. An untagged leaf is taken for what identification would take it."""
-    tags = notes["organ"].astype(np.intp)
-    for at in np.flatnonzero(tags == UNTAGGED):
-        if guess := organs.guess(sample.vectors[at]):
-            tags[at] = ORGANS.index(guess)
-    return tags
-
-
-def weighted_organs(organs: Organs, kinds: Ints, fit: CrossFit, blind: Floats) -> Organs:
-    """`kinds` and `blind`, the log probabilities, are those of the held-out leaves."""
+def weighted_organs(organs: Organs, sample: Sample, blind: Scores) -> Organs:
+    """From held-out leaves and their scores."""
     if len(organs.seen) < 2:
         return organs
-    shares, seen = fit.sample.held_out_shares, {}
+    shares, seen = sample.held_out_shares, {}
     for name, organ in organs.seen.items():
-        own = kinds == ORGANS.index(name)
-        weight = _best_weight(blind[own], fit.sample.labels[own], shares[own])
+        own = blind.organs == name
+        weight = _best_weight(blind.log_probabilities[own], sample.labels[own], shares[own])
         # A plant's leaves share its weight, but here a single photo speaks for the whole plant.
-        plants = np.unique(fit.sample.plants[own])
-        tried = is_tried(np.isin(fit.sample.plants, plants), shares)
+        plants = np.unique(sample.plants[own])
+        tried = is_tried(np.isin(sample.plants, plants), shares)
         seen[name] = replace(organ, weight=weight, tried=tried)
     return replace(organs, seen=seen)
 

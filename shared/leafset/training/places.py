@@ -7,10 +7,11 @@ from itertools import product
 import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
-from leafset.calibration.table import Calibration
+from leafset.calibration.guarantees import set_thresholds
+from leafset.calibration.queries import Query
+from leafset.calibration.table import Group
 from leafset.model.carried import LeafNotes
 from leafset.model.places import NO_CELL, Places, Sightings
-from leafset.training.queries import Query
 
 # Fewer plants say little about a species' range, and their cells would give them away.
 _FEWEST_PLANTS_OF_A_SPECIES = 3
@@ -29,9 +30,7 @@ def rare_leaves(notes: LeafNotes) -> Flags:
     return _of_rare_species(notes, notes["cell"] != NO_CELL)
 
 
-def fit_places(
-    notes: LeafNotes, single_leaves: Sequence[Query], calibration: Calibration
-) -> Places | None:
+def fit_places(notes: LeafNotes, single_leaves: Sequence[Query], held_out: Group) -> Places | None:
     """The weights that best predict held-out plants, and cover no fewer at the same thresholds.
 
     So one calibration serves plants with a place and without. None if neither weight helps.
@@ -46,7 +45,7 @@ def fit_places(
     cues = {key: without(key[0]).cues(*key[1:]) for key in set(keys) if key[0] in tried}
     queries = [query for query, key in zip(single_leaves, keys, strict=True) if key in cues]
     stacked = np.array([cues[key] for key in keys if key in cues], np.float32)
-    place_weight, date_weight = _best_weights(queries, stacked, calibration)
+    place_weight, date_weight = _best_weights(queries, stacked, held_out)
     return places_with(notes, place_weight, date_weight) if place_weight or date_weight else None
 
 
@@ -69,14 +68,13 @@ def _by_plant(notes: LeafNotes) -> Callable[[int], Places]:
     return lambda plant: Places(seen(cells, "cell", plant), seen(months, "month", plant))
 
 
-def _best_weights(
-    queries: Sequence[Query], cues: Floats, calibration: Calibration
-) -> tuple[float, float]:
-    seen = np.concatenate([query.leaves for query in queries])
-    truth = np.arange(len(queries)), np.array([query.plant.label for query in queries])
+def _best_weights(queries: Sequence[Query], cues: Floats, held_out: Group) -> tuple[float, float]:
+    answers = [query.answer() for query in queries]
+    seen = np.array([answer.log_probabilities for answer in answers], np.float32)
+    truth = np.arange(len(queries)), np.array([query.plant.species for query in queries])
     weights = np.array([query.weight for query in queries])
-    offsets = np.array([query.threshold_offset(calibration) for query in queries])
-    thresholds = [calibration.held_out("ranked", 1).threshold(each) for each in _CHECKED_LEVELS]
+    offsets = np.array([answer.threshold_offset for answer in answers])
+    thresholds = [set_thresholds(held_out, "ranked", each)[0] for each in _CHECKED_LEVELS]
 
     def tried(pair: tuple[float, float]) -> tuple[float, Floats]:
         belief = log_normalise(seen + pair[0] * cues[:, 0] + pair[1] * cues[:, 1])

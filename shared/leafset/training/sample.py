@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from leafset.arrays import Flags, Floats, Ints
+from leafset.arrays import Flags, Floats, Ints, rows_of
+from leafset.scoring.scorer import Scorer, Scores
 
 NEVER_HELD_OUT = -1
 
@@ -25,21 +27,19 @@ class Sample:
     """How much of a plant each leaf's plant counts for when it is held out. None: a whole one."""
     second_vectors: Floats | None = None
     """The features of a cascade's second encoder."""
+    tags: NDArray[np.object_] | None = None
+    """The organ that each leaf was tagged with, if any."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def subset(self, chosen: Flags | Ints) -> "Sample":
-        return Sample(
-            self.vectors[chosen],
-            self.framings[chosen],
-            self.labels[chosen],
-            self.plants[chosen],
-            self.species_count,
-            self.encoder_dimensions,
-            None if self.worths is None else self.worths[chosen],
-            None if self.second_vectors is None else self.second_vectors[chosen],
-        )
+        return rows_of(self, chosen)
+
+    def scored_by(self, scorer: Scorer) -> Scores:
+        second = () if self.second_vectors is None else list(self.second_vectors)
+        tags = () if self.tags is None else list(self.tags)
+        return scorer.score(self.vectors, self.framings, second, tags)
 
     def one_plant_per_leaf(self) -> "Sample":
         return replace(self, plants=np.arange(len(self)))

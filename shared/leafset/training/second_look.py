@@ -1,47 +1,49 @@
 """Fitting a cascade's second classifier, on the same folds as its first."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from leafset.arrays import Floats
-from leafset.scoring.cascade import SecondLook, both_encoders, in_doubt, with_first_look
+from leafset.scoring.cascade import SecondLook, both_encoders, in_doubt
 from leafset.scoring.classifier import Classifier
+from leafset.scoring.cues import Blend
+from leafset.scoring.scorer import Scorer
 from leafset.training.crossfit import CrossFit, cross_fit
 from leafset.training.sample import NEVER_HELD_OUT, Sample
 
-# As much doubt as keeps half the pace of the first encoder alone. More would shorten the sets.
+# As many second looks as keep half the pace of the first encoder. More would shorten the sets.
 SURE_FROM = 0.72
 
 
-@dataclass(frozen=True, eq=False)
-class SecondLooks:
-    """Gives the second look that goes with a first classifier fitted on the same sample."""
-
-    fit: Callable[[Sample], Classifier]
-    blend: Floats
-
-    def __call__(self, sample: Sample) -> SecondLook:
-        return SecondLook(self.fit(_with_both_encoders(sample)), self.blend, SURE_FROM)
+def second_look(sample: Sample, fit: Callable[[Sample], Classifier], blend: Blend) -> SecondLook:
+    """The one that goes with a first classifier fitted on the same sample."""
+    return SecondLook(fit(_with_both_encoders(sample)), blend, SURE_FROM)
 
 
-def cross_fit_second_look(
-    sample: Sample, first: CrossFit, blind: Floats, fit: Callable[[Sample], Classifier]
-) -> tuple[SecondLooks, Floats]:
-    """Also gives `blind`, the held-out leaves' log probabilities, as the whole cascade has them.
-
-    What is calibrated on those holds for the cascade as one procedure, its doubts included.
-    """
+def fit_cascade(
+    sample: Sample,
+    first: CrossFit,
+    final: Scorer,
+    blind: Sequence[Scorer],
+    fit: Callable[[Sample], Classifier],
+) -> tuple[Scorer, list[Scorer]]:
+    """The final scorer and each fold's, with second looks. So the whole cascade is calibrated."""
     folds = np.full(len(sample), NEVER_HELD_OUT)
     folds[first.rows] = first.folds
     (second,) = cross_fit(_with_both_encoders(sample), folds, lambda rest: [fit(rest)])
-    cues = with_first_look(second.scores.cues, blind)
-    second = replace(second, scores=replace(second.scores, cues=cues))
-    doubtful = in_doubt(blind, SURE_FROM)
+    first_look = np.concatenate([scores.log_probabilities for scores in first.scores(blind)])
+    second = replace(second, cues={**second.cues, "first_look": first_look})
     # The blend is fitted on the leaves that it will meet, which are the hard ones.
-    revised = np.where(doubtful[:, None], second.blindly_blended(doubtful), blind)
-    return SecondLooks(fit, second.fit_blend(among=doubtful)), revised
+    hard = in_doubt(first_look, SURE_FROM)
+    looks = (
+        SecondLook(classifier, second.fit_blend(fold, hard), SURE_FROM)
+        for fold, classifier in enumerate(second.classifiers)
+    )
+    return (
+        replace(final, second_look=second_look(sample, fit, second.fit_blend(among=hard))),
+        [replace(scorer, second_look=look) for scorer, look in zip(blind, looks, strict=True)],
+    )
 
 
 def _with_both_encoders(sample: Sample) -> Sample:

@@ -1,17 +1,17 @@
 """Plants as a classifier sees them that lacks their species, beside plants of species it has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from leafset.arrays import Flags, Floats, Ints, log_normalise
-from leafset.scoring.cascade import SecondLook
-from leafset.scoring.classifier import Classifier, blend_cues, scenes
-from leafset.scoring.novelty import leaf_signs
-from leafset.training.crossfit import on_every_core
-from leafset.training.queries import UNKNOWN, HeldOutPlant
+from leafset.arrays import Flags, Ints
+from leafset.calibration.queries import HeldOutPlant
+from leafset.scoring.classifier import FAMILIARITY_MEASURES, Classifier
+from leafset.scoring.scorer import Scorer
+from leafset.training.crossfit import held_out_plants, on_every_core
 from leafset.training.sample import Sample
+from leafset.training.second_look import second_look
 
 FOLDS = 6
 MIN_SPECIES = 4
@@ -26,76 +26,43 @@ def species_folds(species_count: int, rng: np.random.Generator) -> Ints:
 
 
 def hold_out_species(
-    sample: Sample,
-    folds: Ints,
-    left_out: Ints,
-    fit: Callable[[Sample], Classifier],
-    final: Classifier,
-    blend: Floats,
-    familiar_above: Floats,
-    second_looks: Callable[[Sample], SecondLook] | None,
+    sample: Sample, folds: Ints, left_out: Ints, fit: Callable[[Sample], Classifier], final: Scorer
 ) -> list[HeldOutPlant]:
     """Each fold loses the species that `left_out` puts in it, and the other plants of `folds`."""
 
     def score_fold(fold: int) -> list[HeldOutPlant]:
-        kept = left_out != fold
-        labels = np.where(kept, np.cumsum(kept) - 1, UNKNOWN)
+        kept, totals = left_out != fold, sample.plants_per_species
         unknown, held = ~kept[sample.labels], kept[sample.labels] & (folds == fold)
         rest = sample.subset(~unknown & ~held)
-        rest = replace(rest, labels=labels[rest.labels], species_count=int(kept.sum()))
-        classifier, second_look = fit(rest), second_looks(rest) if second_looks else None
-        # The limit on the network's distance is meant for the final classifier's scale.
-        limits = familiar_above.copy()
-        limits[:, -1] *= _scale(classifier) / _scale(final)
-        return [
-            _plant(sample, leaves, labels, classifier, blend, limits, second_look)
-            for kind in (unknown, held)
-            for leaves in _plants(sample, kind)
-        ]
+        labels = (np.cumsum(kept) - 1)[rest.labels]
+        scorer = _refitted(final, replace(rest, labels=labels, species_count=int(kept.sum())), fit)
+        plants: list[HeldOutPlant] = []
+        for rows in (_some_plants(sample, kind) for kind in (unknown, held) if kind.any()):
+            part, species = sample.subset(rows), np.flatnonzero(kept)
+            # An unknown plant is no harder for being held out, so its support stays whole.
+            scores, supports = part.scored_by(scorer), totals - kept
+            plants += held_out_plants(scorer, scores, part, rows, species, supports, totals)
+        return plants
 
     by_fold = on_every_core(score_fold, range(left_out.max() + 1))
     return [plant for plants in by_fold for plant in plants]
+
+
+def _refitted(final: Scorer, sample: Sample, fit: Callable[[Sample], Classifier]) -> Scorer:
+    classifier, limits = fit(sample), final.familiar_above.copy()
+    # The limit on the network's distance is meant for the final classifier's scale.
+    limits[:, FAMILIARITY_MEASURES.index("network")] *= _scale(classifier) / _scale(
+        final.classifier
+    )
+    look = final.second_look and second_look(sample, fit, final.second_look.blend)
+    return replace(final, classifier=classifier, familiar_above=limits, second_look=look)
 
 
 def _scale(classifier: Classifier) -> float:
     return classifier.hierarchy.root * classifier.network.separation
 
 
-def _plants(sample: Sample, chosen: Flags) -> Iterator[Ints]:
+def _some_plants(sample: Sample, chosen: Flags) -> Ints:
+    """Their leaves."""
     plants = np.unique(sample.plants[chosen])
-    for plant in plants[:: 1 + len(plants) // _MOST_PLANTS]:
-        yield np.flatnonzero(sample.plants == plant)
-
-
-def _plant(
-    sample: Sample,
-    leaves: Ints,
-    labels: Ints,
-    classifier: Classifier,
-    blend: Floats,
-    familiar_above: Floats,
-    second_look: SecondLook | None,
-) -> HeldOutPlant:
-    framings, species = sample.framings[leaves], int(sample.labels[leaves[0]])
-    scores = classifier.score(sample.vectors[leaves], framings)
-    log_probabilities = log_normalise(blend_cues(scores.cues, blend[framings]))
-    if second_look and sample.second_vectors is not None:
-        both = sample.vectors[leaves], sample.second_vectors[leaves]
-        log_probabilities = second_look.revised(log_probabilities, *both, framings)
-    plants = int(sample.plants_per_species[species])
-    return HeldOutPlant(
-        species=species,
-        label=int(labels[species]),
-        rows=leaves,
-        worth=sample.worth(leaves[0]),
-        known_species=np.flatnonzero(labels != UNKNOWN),
-        log_probabilities=log_probabilities,
-        scenes=scenes(framings),
-        signs=leaf_signs(scores, log_probabilities),
-        embedded=classifier.embed(sample.vectors[leaves], framings),
-        unfamiliar=np.any(scores.familiarity < familiar_above[framings], axis=1),
-        classifier=classifier,
-        # An unknown plant is no harder for being held out, so it needs no weight for that.
-        support=plants - int(labels[species] != UNKNOWN),
-        final_support=plants,
-    )
+    return np.flatnonzero(np.isin(sample.plants, plants[:: 1 + len(plants) // _MOST_PLANTS]))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +10,6 @@ import numpy as np
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.exports.spreadsheet import table_chunks
 from leafset.options import Options
-from leafset.scoring.evidence import Evidence
 from leafset.training.fit import Fit
 from leafset.workflows.labels import Specimen
 
@@ -61,9 +60,10 @@ class PlantAuditRow:
 
 def audit_labels(fit: Fit, specimens: Sequence[Specimen]) -> tuple[AuditRow, ...]:
     """The likeliest mislabels first, with sets at the default level."""
-    judge = _Judge(fit)
     rows = (
-        AuditRow(each.leaf.path, each.leaf.plant_id, each.species, **judge(each.species, [at]))
+        AuditRow(
+            each.leaf.path, each.leaf.plant_id, each.species, **_judged(fit, each.species, [at])
+        )
         for at, each in enumerate(specimens)
     )
     return tuple(sorted(rows, key=_suspicion))
@@ -74,11 +74,11 @@ def audit_plants(fit: Fit, specimens: Sequence[Specimen]) -> tuple[PlantAuditRow
     plants: dict[str | int, list[int]] = {}
     for at, specimen in enumerate(specimens):
         plants.setdefault(specimen.plant or at, []).append(at)
-    judge, rows = _Judge(fit), []
+    rows = []
     for members in plants.values():
         first = specimens[members[0]]
         paths = LIST_SEPARATOR.join(specimens[at].leaf.path for at in members)
-        verdict = judge(first.species, members)
+        verdict = _judged(fit, first.species, members)
         rows.append(PlantAuditRow(first.leaf.plant_id, paths, first.species, **verdict))
     return tuple(sorted(rows, key=_suspicion))
 
@@ -97,31 +97,20 @@ def audit_workbook(leaves: Sequence[AuditRow], plants: Sequence[PlantAuditRow]) 
     return workbook_chunks(sheets, _MEANINGS)
 
 
-class _Judge:
-    def __init__(self, fit: Fit) -> None:
-        self._fit = fit
-        # These probabilities come with no novelty, which unknown species would need.
-        self._model = replace(fit.model, open_set=None)
-        self._positions = {species.name: at for at, species in enumerate(fit.model.species)}
-
-    def __call__(self, species: str, leaves: Sequence[int]) -> dict[str, Any]:
-        """The columns that say how `species` fares as the name of the leaves at these positions."""
-        evidence = [self._evidence(at) for at in leaves if not np.isnan(self._fit.held_out[at, 0])]
-        if not evidence:
-            return {"name_check": "not_checked"}
-        conclusion = self._model.conclude(evidence, _KNOWN_SPECIES)
-        result = conclusion.result
-        return {
-            "name_check": "in_set" if species in result.species else "outside_set",
-            "name_probability": float(conclusion.probabilities[self._positions[species]]),
-            "top_species": result.species[0],
-            "top_probability": result.confidence_set[0].probability,
-            "confidence_set": LIST_SEPARATOR.join(result.species),
-        }
-
-    def _evidence(self, at: int) -> Evidence:
-        logarithms = np.log(np.maximum(self._fit.held_out[at], np.finfo("f4").tiny))
-        return Evidence(logarithms, str(at), threshold_offset=self._fit.threshold_offsets[at])
+def _judged(fit: Fit, species: str, images: Sequence[int]) -> dict[str, Any]:
+    """The columns that say how `species` fares as the name of the images at these positions."""
+    if (posterior := fit.posterior(images)) is None:
+        return {"name_check": "not_checked"}
+    names, probabilities = [x.name for x in fit.model.species], np.exp(posterior.log_probabilities)
+    members = np.flatnonzero(fit.model.plain_set(posterior, _KNOWN_SPECIES))
+    held = [names[at] for at in members[np.argsort(-probabilities[members], kind="stable")]]
+    return {
+        "name_check": "in_set" if species in held else "outside_set",
+        "name_probability": float(probabilities[names.index(species)]),
+        "top_species": held[0],
+        "top_probability": float(f"{probabilities[members].max():.6g}"),
+        "confidence_set": LIST_SEPARATOR.join(held),
+    }
 
 
 def _suspicion(row: AuditRow | PlantAuditRow) -> float:

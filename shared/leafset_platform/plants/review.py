@@ -11,12 +11,12 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from leafset.calibration.table import LEAF_GROUPS
 from leafset.errors import OptionError
 from leafset.model.model import Model
 from leafset.options import Options
 from leafset.results.margins import Margins
 from leafset.results.outcome import PlantOutcome
+from leafset.scoring.fusion import LEAF_GROUPS
 from leafset.serialising import Json
 from leafset_platform.db.tables import plants
 
@@ -161,7 +161,7 @@ def standing_with(changes: Json, cohorts: Iterable[Cohort]) -> Standing:
     cases = [
         (members & (plants.c.margin_leaf_group == leaves), _recut(model, leaves, options, changes))
         for members, model, options in cohorts
-        if model.open_set and options.changed(**changes) != options
+        if model.calibration.unknown_species and options.changed(**changes) != options
         for leaves in LEAF_GROUPS
     ]
 

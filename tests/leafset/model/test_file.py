@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+from leafset.calibration.table import Calibration, Group
 from leafset.errors import ModelError
 from leafset.features.extractor import create_extractor
 from leafset.features.spec import spec_for
@@ -22,8 +23,9 @@ from leafset.model.file import (
 )
 from leafset.model.places import NO_CELL
 from leafset.options import RECIPE_NAMES
+from leafset.scoring.cues import Blend
 from leafset.scoring.hierarchy import Hierarchy
-from tests.support.simulation import Flora
+from tests.support.simulation import Flora, for_known_species, with_scorer
 
 
 def refusal(data):
@@ -66,10 +68,10 @@ def test_the_id_follows_the_content():
 
 def test_the_careful_starter_is_a_cascade_with_the_same_species():
     careful = load_model(Path("starter-careful"))
-    assert careful.is_starter and careful.second_look and careful.sample
+    assert careful.is_starter and careful.scorer.second_look and careful.sample
     assert (careful.species, careful.pictures, careful.places) == (load_model().species, {}, None)
     assert model_from_bytes(model_to_bytes(careful)).id == careful.id
-    assert refusal(model_to_bytes(replace(careful, second_look=None))).code == "damaged_model"
+    assert refusal(model_to_bytes(with_scorer(careful, second_look=None))).code == "damaged_model"
 
 
 def test_the_starter_is_small_and_holds_numbers_only():
@@ -102,11 +104,14 @@ def test_a_damaged_file_is_refused(damage):
 def test_a_file_with_a_right_checksum_and_wrong_arrays_is_refused():
     starter = load_model()
     tree = starter.hierarchy
-    looped = replace(starter.classifier, hierarchy=Hierarchy(tree.merges[::-1], tree.heights))
+    looped = Hierarchy(tree.merges[::-1], tree.heights)
+    known = starter.calibration.table[1].known
+    ragged = {1: Group(replace(known, first=known.first[1:]))}
     for broken in (
-        replace(starter, classifier=looped),
+        with_scorer(starter, classifier=replace(starter.scorer.classifier, hierarchy=looped)),
         replace(starter, species=starter.species[1:]),
-        replace(starter, recipe=replace(starter.recipe, blend=starter.recipe.blend * np.nan)),
+        with_scorer(starter, blend=Blend({"network": np.full(3, np.nan)})),
+        replace(for_known_species(starter), calibration=Calibration(ragged, "plants")),
     ):
         assert refusal(model_to_bytes(broken)).code == "damaged_model"
 
@@ -116,6 +121,22 @@ def test_a_newer_format_asks_for_an_upgrade():
     error = refusal(safetensors.numpy.save({"manifest": manifest}))
     assert error.code == "model_too_new"
     assert "upgrade" in error.message
+
+
+def test_a_cue_that_this_release_lacks_asks_for_an_upgrade():
+    newer = with_scorer(load_model(), blend=Blend({"venation": np.ones(3)}))
+    error = refusal(model_to_bytes(newer))
+    assert error.code == "model_too_new" and "venation" in error.message
+
+
+def test_a_changed_model_of_format_3_is_written_in_format_4_with_the_same_answers():
+    starter, flora = load_model(), Flora(species=1, dimensions=spec_for("default").dimensions)
+    data = model_to_bytes(replace(starter, credit="other"))
+    assert json.loads(safetensors.numpy.load(data)["manifest"].tobytes())["format"] == 4
+    again, leaves = model_from_bytes(data), flora.plant(0, 3)
+    then, now = (x.conclude(list(map(x.weigh, leaves))).result for x in (starter, again))
+    assert replace(now, model=starter.id) == then
+    assert np.array_equal(again.sample.notes, starter.sample.notes)
 
 
 def test_a_model_of_other_features_is_refused():

@@ -21,7 +21,7 @@ SPECIES = Flora().species
 @cache
 def simulated_model(recipe="default"):
     """Made-up evidence has no novelty, so these models know nothing of unknown species."""
-    return replace(simulation.simulated_model(recipe), open_set=None)
+    return simulation.for_known_species(simulation.simulated_model(recipe))
 
 
 def evidence(log_weights, **fields):

@@ -9,6 +9,7 @@ from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
 from leafset.names.species import Species
 from leafset.options import Options
+from tests.support.simulation import for_known_species
 from tests.support.unknown import new_plants, trained
 
 
@@ -19,9 +20,9 @@ def within(count, model=None):
 
 def test_a_held_out_plant_that_a_listed_species_beat_stays_wrong():
     _, model = within(15)
-    whole, listed = model.open_set.groups[1], model.shortlist.listed
-    beaten = (whole.wrong_first & listed[whole.known.rivals[:, 0]])[listed[whole.species]]
-    assert beaten.any() and model.shortlist.groups[1].wrong_first[beaten].all()
+    whole, listed = model.calibration.table[1].known, model.shortlist.listed
+    beaten = (whole.wrong_first & listed[whole.rivals[:, 0]])[listed[whole.species]]
+    assert beaten.any() and model.shortlist.table[1].known.wrong_first[beaten].all()
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_the_level_and_the_error_rate_hold_with_unknown_species():
 @pytest.mark.parametrize("count", [4, 15])
 @pytest.mark.parametrize("tells_unknown", [True, False])
 def test_a_plant_of_an_unlisted_species_is_sent_to_review_and_named(count, tells_unknown):
-    names, model = within(count, None if tells_unknown else replace(trained(), open_set=None))
+    names, model = within(count, None if tells_unknown else for_known_species(trained()))
     arrivals = [(x, model.conclude(f).result) for x, f in new_plants(True)[:90] if x not in names]
     named = [(x, result) for x, result in arrivals if result.unlisted_species]
     assert np.mean([result.unlisted_species.species == x for x, result in named]) > 0.9
@@ -89,7 +90,7 @@ def test_names_are_matched_as_botanists_mean_them():
         "Rosa rubra",
     ]
     classes += ["Sorbus aria", "Aria edulis", "Ulmus minor"]
-    model = replace(trained(), species=tuple(map(Species, classes)), open_set=None)
+    model = replace(for_known_species(trained()), species=tuple(map(Species, classes)))
     names = ("ACER CAMPESTRE L.", "Acer opalus", "Quercus ilex", "Rosa", "Sorbus aria", "Ilex x")
     synonyms = Synonyms({"Sorbus aria": "Aria edulis"})
     shortlist = model.within(Checklist("list", names), synonyms).shortlist

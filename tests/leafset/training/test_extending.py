@@ -11,7 +11,6 @@ from leafset.model.places import NO_CELL
 from leafset.model.sources import Source
 from leafset.observations.observation import Observation
 from leafset.options import Options
-from leafset.scoring.organs import LEAVES_ONLY
 from leafset.training.fit import TrainingLeaves
 from leafset.training.pool import Base, pool_leaves
 from tests.support.simulation import Flora, without_plant_ids
@@ -57,7 +56,7 @@ def test_a_base_keeps_its_species_its_credits_and_its_level():
     fit = flora(2).fit(flora(2).collect(NEW, leaves=2), base=base(), credit="New", sources=sources)
     model, name = fit.model, flora(0).name(0)
     assert [(each.plants, each.leaves) for each in model.species] == [(8, 16)] * 8
-    assert (model.calibration.plants, fit.held_out.shape) == (64, (32, 8))
+    assert (model.calibration.plants, len(fit.held_out)) == (64, 32)
     assert (model.credit, model.pictures) == ("Old; New", {name: (b"old",)})
     assert model.picture_credits == {name: (Source("A", "CC0"),)}
     assert model.sources == (Source("A", "CC0", 3), Source("B", "CC BY", 1))
@@ -115,7 +114,6 @@ def test_a_base_that_cannot_be_extended_says_why():
     withheld = replace(base(), sample=None)
     assert base().why_not_extendable is None
     assert "--no-features" in withheld.why_not_extendable
-    assert "release" in replace(withheld, organs=LEAVES_ONLY).why_not_extendable
     cut_short = replace(base(), sample=replace(base().sample, codes=base().sample.codes[:99]))
     for model, code in ((withheld, "base_not_extendable"), (cut_short, "damaged_model")):
         with pytest.raises(ModelError) as caught:
@@ -146,7 +144,7 @@ def test_a_page_is_one_plant_and_a_rare_species_or_an_opt_out_leaves_no_place():
     )
     fit = source.fit(leaves)
     assert [(each.plants, each.leaves) for each in fit.model.species] == [(3, 9), (2, 6)]
-    assert fit.held_out.sum(axis=1) == pytest.approx([1] * 5, abs=1e-3)
+    assert [len(scores) for scores in fit.held_out] == [len(x.leaves) for x in leaves.features]
     assert (fit.model.sample.notes["cell"] != NO_CELL).tolist() == [True] * 9 + [False] * 6
     notes = source.fit(leaves, places=False).model.sample.notes
     assert (set(notes["cell"]), set(notes["month"])) == ({NO_CELL}, {0})

@@ -114,7 +114,7 @@ def test_the_harder_scene_is_given_part_of_the_easier_ones_margin():
     features = list(leaves.features)
     features[::2] = map(photographed, features[::2])
     model = flora.fit(replace(leaves, features=features)).model
-    isolated, cluttered = model.calibration.threshold_offsets
+    isolated, cluttered = model.scorer.threshold_offsets
     assert isolated > 0.2 > cluttered == 0
 
     def covered(leaf, index):
@@ -139,7 +139,7 @@ def test_large_data_choose_settings_on_a_part_and_calibrate_on_all(monkeypatch, 
     fitted = flora.fit(collection, progress=lambda *step: steps.append(step))
     assert steps[-1] == (len(steps), len(steps)) == (25, 25)
     assert fitted.model.calibration.plants == 160
-    assert not np.isnan(fitted.held_out).any()
+    assert all(fitted.held_out)
     assert coverage_and_size(fitted.model, weigh_new_plants(fitted.model), 0.95)[0] >= 0.925
 
 
@@ -172,7 +172,7 @@ def test_a_split_by_image_would_break_the_promise_and_so_is_not_called_calibrate
 
 
 def test_more_leaves_shorten_the_set_but_are_not_taken_as_independent(model, new_plants):
-    assert model.calibration.leaf_correlation > 0.5
+    assert model.scorer.leaf_correlation > 0.5
     one, six = (coverage_and_size(model, new_plants(leaves), 0.9)[1] for leaves in (1, 6))
     assert six < one
 
@@ -195,8 +195,9 @@ def test_species_with_one_plant_are_learned_but_left_out_of_calibration():
     fit = flora.fit(leaves)
     assert [species.plants for species in fit.model.species] == [1, 3, 3, 4]
     assert fit.model.calibration.plants == 10
-    assert np.isnan(fit.held_out[:3]).all()
-    assert [flora.name(index) for index in fit.held_out[3:].argmax(axis=1)] == [*leaves.labels[3:]]
+    assert fit.posterior(range(3)) is None
+    firsts = [scores.log_probabilities.argmax() for scores in fit.held_out[3:]]
+    assert list(map(flora.name, firsts)) == [*leaves.labels[3:]]
     result = fit.model.conclude(
         [fit.model.weigh(flora.plant(0, 1)[0])], Options(confidence=0.9, unknown_share=0)
     ).result

@@ -7,7 +7,7 @@ import pytest
 from leafset.features.leaf import Framing, LeafFeatures
 from leafset.options import Options
 from leafset.training.fit import TrainingLeaves
-from tests.support.simulation import Flora, simulated_model
+from tests.support.simulation import Flora, simulated_model, with_scorer
 
 FLORA = Flora(species=8, plant_spread=0.5)
 BARK = 6 * np.eye(FLORA.dimensions)[0]
@@ -40,7 +40,7 @@ def codes(result):
 def test_a_misleading_organ_counts_for_less_tagged_or_not():
     seen = model().organs.seen
     assert seen["bark"].weight < 0.7 * seen["flower"].weight
-    alike = replace(model(), organs=replace(model().organs, seen={}))
+    alike = with_scorer(model(), organs=replace(model().organs, seen={}))
     rng, right, guesses = np.random.default_rng(1), np.zeros(3), []
     for species in np.arange(160) % 8:
         leaves, name = list(map(model().weigh, photos(species, rng))), FLORA.name(species)

@@ -10,7 +10,7 @@ from leafset.model.unknown_share import ShareEstimate, Votes
 from leafset.options import METHODS, Options
 from leafset.results.result import NO_STATISTICS
 from leafset.scoring.evidence import Evidence
-from tests.support.simulation import without_plant_ids
+from tests.support.simulation import for_known_species, without_plant_ids
 from tests.support.unknown import flora, new_plants, trained
 
 
@@ -59,7 +59,7 @@ def test_a_stricter_error_rate_accepts_less_and_is_kept():
 @pytest.mark.parametrize("method", METHODS)
 def test_with_no_unknown_share_sets_are_those_for_known_species(method):
     model, options = trained(), Options(method=method, unknown_share=0, confidence=0.99)
-    closed = replace(model, open_set=None)
+    closed = for_known_species(model)
     for _, plant in new_plants(False)[:40]:
         result = model.conclude(plant[:1], options).result
         assert result.confidence_set == closed.conclude(plant[:1], options).result.confidence_set

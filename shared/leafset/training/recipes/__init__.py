@@ -1,20 +1,18 @@
 """How each recipe fits the engine: a function from a `Job` to what is `Fitted`."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from leafset.arrays import Floats
-from leafset.calibration.guarantees import OpenSet
+from leafset.calibration.queries import HeldOutPlant
+from leafset.calibration.table import Calibration
 from leafset.model.carried import LeafNotes
 from leafset.model.places import Places
-from leafset.model.recipes import Recipe
-from leafset.scoring.cascade import SecondLook
 from leafset.scoring.classifier import Classifier
 from leafset.scoring.organs import Organs
-from leafset.training.crossfit import CrossFit
+from leafset.scoring.scorer import Scorer
 from leafset.training.sample import Sample
 
 Counted = Callable[[Iterable[Classifier]], Iterator[Classifier]]
@@ -49,13 +47,9 @@ class Job:
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    classifier: Classifier
-    recipe: Recipe
-    cross_fit: CrossFit | None = None
-    log_probabilities: Floats | None = None
-    """Of the cross-fit's leaves."""
-    open_set: OpenSet | None = None
-    organs: Organs | None = None
+    scorer: Scorer
+    calibration: Calibration
+    held_out: Sequence[HeldOutPlant] = ()
+    """Of the species that their scorers knew."""
     places: Places | None = None
     settings: int | None = None
-    second_look: SecondLook | None = None

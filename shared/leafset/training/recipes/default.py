@@ -1,24 +1,30 @@
 """Fitting the `default` recipe, with hyperparameters that cross-validation chooses."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
 from leafset.arrays import Ints
-from leafset.calibration.table import NOT_CALIBRATED, Calibration
+from leafset.calibration.queries import Queries, answered_by, draw_queries, tabulate
+from leafset.calibration.table import Calibration, Table
 from leafset.features.leaf import Framing
-from leafset.model.recipes import DefaultRecipe
-from leafset.observations.observation import ORGANS
-from leafset.scoring.classifier import CUES, Classifier
+from leafset.scoring.classifier import Classifier
 from leafset.scoring.embedding import Embedding, NodeScorer
-from leafset.scoring.fusion import tempered
+from leafset.scoring.fusion import LEAF_GROUPS
+from leafset.scoring.scorer import Scorer
 from leafset.training import strangers
 from leafset.training.blend import unfitted_blend
-from leafset.training.calibrate import calibrate, is_tried, typical_set_size
-from leafset.training.crossfit import CrossFit, cross_fit
+from leafset.training.calibrate import (
+    ALL_FAMILIAR,
+    is_tried,
+    leaf_correlation,
+    threshold_offsets,
+    typical_set_size,
+)
+from leafset.training.crossfit import CrossFit, cross_fit, without_embedding
 from leafset.training.embedding import (
     fit_contrast,
     fit_frame_guess,
@@ -27,13 +33,12 @@ from leafset.training.embedding import (
     whitening,
 )
 from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy
-from leafset.training.open_set import fit_open_set
-from leafset.training.organs import organ_of_each, weighted_organs
+from leafset.training.novelty import fit_detector
+from leafset.training.organs import weighted_organs
 from leafset.training.places import fit_places
-from leafset.training.queries import HeldOutPlant, Query, draw_queries
 from leafset.training.recipes import Counted, Fitted, Job
 from leafset.training.sample import NEVER_HELD_OUT, Sample, folds_by_plant
-from leafset.training.second_look import SecondLooks, cross_fit_second_look
+from leafset.training.second_look import fit_cascade, second_look
 from leafset.training.svm import fit_svms
 
 _FOLDS = 6
@@ -84,51 +89,56 @@ def fit_default_recipe(job: Job) -> Fitted:
 
     final = fit(sample)
     if chosen is None:
-        second_look = (
-            SecondLooks(fit, unfitted_blend(len(CUES) + 1))(sample) if is_cascade else None
-        )
-        recipe = DefaultRecipe(NOT_CALIBRATED, unfitted_blend())
-        return Fitted(final, recipe, second_look=second_look)
-    blind, blend, second_looks = chosen.blindly_blended(), chosen.fit_blend(), None
+        return Fitted(_uncalibrated(job, final, fit), Calibration({}, "images"))
+    scorer = Scorer(final, chosen.fit_blend(), chosen.familiar_above, job.organs)
+    blind = [
+        replace(scorer, classifier=classifier, blend=chosen.fit_blend(without_fold=fold))
+        for fold, classifier in enumerate(chosen.classifiers)
+    ]
     if is_cascade:
-        second_looks, blind = cross_fit_second_look(sample, chosen, blind, fit)
-    kinds = organ_of_each(job.organs, sample, job.notes)
-    organs = weighted_organs(job.organs, kinds[chosen.rows], chosen, blind)
-    # An untagged leaf's position, -1, takes the last weight.
-    weights = np.array([*map(organs.weight, ORGANS), 1])[kinds]
+        scorer, blind = fit_cascade(sample, chosen, scorer, blind, fit)
+    scores = chosen.scores(blind)
+    organs = weighted_organs(job.organs, chosen.sample, without_embedding(scores))
+    plants = chosen.plants([replace(each, organs=organs) for each in blind], scores)
+    known = draw_queries(plants, job.rng)
+    several = [query for size in LEAF_GROUPS[1:] for query in known[size]]
+    correlation, offsets = leaf_correlation(several), threshold_offsets(known[1])
 
-    def weighted(plants: Sequence[HeldOutPlant]) -> list[HeldOutPlant]:
-        return [
-            replace(each, log_probabilities=tempered(each.log_probabilities, weights[each.rows]))
-            for each in plants
-        ]
-
-    queries = draw_queries(weighted(chosen.plants(blind)), job.rng)
-    calibration = _calibration(job, chosen, queries)
-    open_set = None
-    if tells_unknown:
-        plants = strangers.hold_out_species(
-            sample, folds, left_out, fit, final, blend, chosen.familiar_above, second_looks
+    def fusing(unfinished: Scorer) -> Scorer:
+        return replace(
+            unfinished, organs=organs, leaf_correlation=correlation, threshold_offsets=offsets
         )
-        open_set = fit_open_set(queries, weighted(plants), left_out, calibration, rng)
+
+    scorer, known = fusing(scorer), answered_by(known, lambda plant: fusing(plant.scorer))
+    unknown: Queries = {}
+    if tells_unknown:
+        left_alone = strangers.hold_out_species(sample, folds, left_out, fit, scorer)
+        detector, known, unknown = fit_detector(known, left_alone, left_out, rng)
+        scorer = replace(scorer, detector=detector)
+    table = tabulate(known, unknown, sample.species_count)
+    places = fit_places(job.notes, known[1], table[1]) if job.by_plant else None
+    held_out = list(dict.fromkeys(query.plant for query in known[1]))
     return Fitted(
-        classifier=final,
-        recipe=DefaultRecipe(calibration, blend),
-        cross_fit=chosen,
-        log_probabilities=blind,
-        open_set=open_set,
-        organs=organs,
-        places=fit_places(job.notes, queries[1], calibration) if job.by_plant else None,
-        settings=CANDIDATES.index(best),
-        second_look=second_looks(sample) if second_looks else None,
+        scorer, _calibration(job, chosen, table), held_out, places, CANDIDATES.index(best)
     )
 
 
-def _calibration(job: Job, fit: CrossFit, queries: Mapping[int, Sequence[Query]]) -> Calibration:
+def _uncalibrated(job: Job, final: Classifier, fit: Callable[[Sample], Classifier]) -> Scorer:
+    sample = job.sample
+    cues = list(final.read(sample.vectors[:1], sample.framings[:1]).cues)
+    scorer = Scorer(final, unfitted_blend(cues), ALL_FAMILIAR, job.organs)
+    if sample.second_vectors is None:
+        return scorer
+    blend = unfitted_blend([*cues, "first_look"])
+    return replace(scorer, second_look=second_look(sample, fit, blend))
+
+
+def _calibration(job: Job, fit: CrossFit, table: Table) -> Calibration:
     framings, shares, notes = fit.sample.framings, fit.sample.plant_shares, job.notes
     untraced = np.flatnonzero(np.bincount(notes["label"], notes["traced"]) == 0)
-    return replace(
-        calibrate(queries, by_plant=job.by_plant),
+    return Calibration(
+        table,
+        basis="plants" if job.by_plant else "images",
         untried=tuple(kind for kind in Framing if not is_tried(framings == kind, shares)),
         marks_tried=is_tried(notes["marked"][fit.rows], shares),
         crowds_tried=is_tried(notes["crowded"][fit.rows], shares),
@@ -159,12 +169,12 @@ def fit_default(sample: Sample, candidates: Sequence[Hyperparameters]) -> Iterat
         embedded = embedding.project(centred)
         hierarchy = ward_hierarchy(sample.species_means(embedded))
         inside = inside_nodes(hierarchy, sample)
-        scorer = NodeScorer(*fit_svms(embedded, inside, cost * sample.weights))
-        scores = scorer.scores(embedded)
+        svms = NodeScorer(*fit_svms(embedded, inside, cost * sample.weights))
+        scores = svms.scores(embedded)
         contrast = fit_contrast(sample, embedded, variances, strength)
         for settings in alike:
             network = fit_network(hierarchy, sample, scores, prior=settings.variance_prior)
-            yield assemble(sample, embedding, hierarchy, scorer, network, contrast)
+            yield assemble(sample, embedding, hierarchy, svms, network, contrast)
 
 
 def _best_candidate(
@@ -180,7 +190,7 @@ def _best_candidate(
         return cross_fit(sample, among, lambda rest: counted(fit_default(rest, tried)))
 
     fits = fits_of(candidates, np.where(folds < trials, folds, NEVER_HELD_OUT))
-    best = min(range(len(fits)), key=lambda index: _merit(fits[index]), default=0)
+    best = int(np.argmin(list(map(_merit, fits)))) if len(fits) > 1 else 0
     if trials <= folds.max():
         fits.clear()
     fits = fits[best : best + 1] or fits_of([candidates[best]], folds)
@@ -189,7 +199,7 @@ def _best_candidate(
 
 def _merit(fit: CrossFit) -> float:
     """Lower is better: the size of held-out sets, with the log loss to part sets of one species."""
-    log_probabilities = fit.blended(fit.fit_blend())
+    log_probabilities = fit.fit_blend().log_probabilities(fit.cues, fit.sample.framings)
     labels, weights = fit.sample.labels, fit.sample.held_out_shares
     log_loss = -np.average(log_probabilities[np.arange(len(labels)), labels], weights=weights)
     return float(np.log(typical_set_size(log_probabilities, labels, weights)) + log_loss)

@@ -1,12 +1,18 @@
 """Fitting the `paper` recipe (4.4 and 4.5)."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from leafset.arrays import Flags, Floats, log_normalise
-from leafset.calibration.table import NOT_CALIBRATED
-from leafset.model.recipes import PaperRecipe
+from leafset.arrays import Flags, Floats
+from leafset.calibration.queries import HeldOutPlant
+from leafset.calibration.table import Calibration
+from leafset.features.leaf import Framing
 from leafset.scoring.classifier import Classifier
+from leafset.scoring.cues import Blend
 from leafset.scoring.embedding import Embedding, NodeScorer
+from leafset.scoring.scorer import Scorer
+from leafset.training.calibrate import ALL_FAMILIAR
 from leafset.training.crossfit import cross_fit
 from leafset.training.embedding import framing_centres
 from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy
@@ -23,15 +29,18 @@ PAPER_VARIANCE_FLOOR = 3.0
 
 
 def fit_paper_recipe(job: Job) -> Fitted:
-    """Cross-fitted only to learn what a familiar leaf looks like, and for the label audit."""
+    """Cross-fitted only to learn what a familiar leaf looks like, and for the label check."""
     folds = folds_by_plant(job.sample, _FOLDS, job.rng)
     seed, counted = int(job.rng.integers(2**32)), job.counter(int(folds.max()) + 2)
     fits = cross_fit(job.sample, folds, lambda rest: counted([fit_paper(rest, seed)]))
     (classifier,) = counted([fit_paper(job.sample, seed)])
-    recipe = PaperRecipe(NOT_CALIBRATED)
-    if not fits:
-        return Fitted(classifier, recipe)
-    return Fitted(classifier, recipe, fits[0], log_normalise(fits[0].scores.log_likelihood))
+    blend = Blend({"likelihood": np.ones(len(Framing))})
+    scorer = Scorer(classifier, blend, fits[0].familiar_above if fits else ALL_FAMILIAR, job.organs)
+    held_out: list[HeldOutPlant] = []
+    for fit in fits:
+        scorers = [replace(scorer, classifier=each) for each in fit.classifiers]
+        held_out = fit.plants(scorers, fit.scores(scorers))
+    return Fitted(scorer, Calibration({}, "posterior"), held_out)
 
 
 def fit_paper(sample: Sample, seed: int) -> Classifier:
@@ -44,19 +53,19 @@ def fit_paper(sample: Sample, seed: int) -> Classifier:
     hierarchy = ward_hierarchy(sample.species_means(embedded))
     inside = inside_nodes(hierarchy, sample)
     thirds = folds_by_plant(sample.one_plant_per_leaf(), 3, np.random.default_rng(seed))
-    scorers = [
+    turns = [
         _dedicated_svms(embedded[rest], inside[rest], sample.weights[rest])
         for rest in (thirds != third for third in range(3))
     ]
-    scorer = NodeScorer(
-        np.mean([each.weights for each in scorers], axis=0),
-        np.mean([each.biases for each in scorers], axis=0),
+    svms = NodeScorer(
+        np.mean([each.weights for each in turns], axis=0),
+        np.mean([each.biases for each in turns], axis=0),
     )
-    scores = scorer.scores(embedded)
-    for third, blind in enumerate(scorers):
+    scores = svms.scores(embedded)
+    for third, blind in enumerate(turns):
         scores[thirds == third] = blind.scores(embedded[thirds == third])
     network = fit_network(hierarchy, sample, scores, prior=0, floor=PAPER_VARIANCE_FLOOR)
-    return assemble(sample, embedding, hierarchy, scorer, network)
+    return assemble(sample, embedding, hierarchy, svms, network)
 
 
 def dedicated_features(vectors: Floats, inside: Flags, share: float) -> Flags:

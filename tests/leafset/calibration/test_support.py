@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafset.training.support import eased, support_weights
+from leafset.calibration.support import eased, support_weights
 
 
 def held_out_in_turn(plants_per_species):
