@@ -3,7 +3,16 @@
 import csv
 import io
 
-from tests.support.api import IDENTIFICATIONS, assert_problem, finished, identify, leaf, listed
+from tests.support.api import (
+    IDENTIFICATIONS,
+    assert_problem,
+    finished,
+    identify,
+    images,
+    leaf,
+    listed,
+    url_of,
+)
 from tests.support.batches import results, submit_batch
 
 MANY = "/v1/determinations"
@@ -113,3 +122,73 @@ def test_exported_results_can_be_filled_in_and_sent_back(embedded):
         unedited = api.get(f"{url}/results", params={"format": format}).content
         [(_, outcome)] = outcomes(api.post(MANY, content=unedited).json())
         assert outcome == "unchanged"
+
+
+def names(api):
+    plants = api.get(IDENTIFICATIONS, params={"order": "oldest"}).json()["items"]
+    return [(plant["determination"] or {}).get("species") for plant in plants]
+
+
+def test_doubts_are_kept_and_superseded_doubtful_and_chosen_rows_are_skipped(embedded):
+    api = embedded.new_client()
+    collection(api)
+    sheet = (
+        "plant_id,species,identificationQualifier,identificationIsCurrent\n"
+        "H-1,Acer opalus,,0\nH-1,Quercus ilex,,1\nH-2,Quercus ilex,cf.,1\n"
+        "H-3,Quercus ilx,,1\nH-4,don't know,,1\nH-5,Acer opalus,,1\n"
+    )
+    report = api.post(MANY, content=sheet, params={"skip_doubtful": True, "skip_rows": "7"}).json()
+    assert [(row["row"], row["reason"]["code"]) for row in report["skipped_rows"]] == [
+        *((2, "superseded"), (4, "doubtful_name"), (5, "new_name"), (6, "not_a_name")),
+        (7, "skipped"),
+    ]
+    assert names(api) == ["Quercus ilex", None, None, None, None]
+    api.post(MANY, content=sheet)
+    assert names(api)[1] == "Quercus cf. ilex"
+
+    two = "plant_id,species,May\nH-4,Acer opalus,Quercus ilex\n"
+    assert_problem(refusal := api.post(MANY, content=two), 422, "ambiguous_column", "May")
+    assert refusal.json()["columns"] == ["plant_id", "species", "May"]
+    report = api.post(MANY, content=two, params={"name_column": "may"}).json()
+    assert (report["name_column"], names(api)[3]) == ("May", "Quercus ilex")
+
+
+def test_an_upload_is_undone_but_for_answers_that_came_later(service, api):
+    collection(api)
+    plants = api.get(IDENTIFICATIONS, params={"order": "oldest"}).json()["items"]
+    first, _, third, *_ = (f"{url_of(plant)}/determination" for plant in plants)
+    typed = api.put(first, json={"species": "Carex sp. 2", "determined_by": "A. B."}).json()
+    api.put(third, json={"species": "Acer opalus"})
+    sheet = "plant_id,species\n" + "".join(f"H-{at},Quercus ilex\n" for at in (1, 2, 3))
+    upload_id = api.post(MANY, files={"file": ("may.csv", sheet)}).json()["upload_id"]
+    assert api.post(MANY, content=sheet).json()["upload_id"] is None
+    api.put(third, json={"species": "Olea europaea"})
+    [upload] = api.get(f"{MANY}/uploads").json()["items"]
+    assert (upload["id"], upload["name"], upload["plants"]) == (upload_id, "may.csv", 3)
+
+    undo = f"{MANY}/uploads/{upload_id}/undo"
+    assert_problem(service.new_client().post(undo), 404, "upload_not_found")
+    assert api.post(undo).json() == {"restored": 2, "kept": 1}
+    assert names(api)[:3] == ["Carex sp. 2", None, "Olea europaea"]
+    assert api.get(url_of(typed)).json()["determination"] == typed["determination"]
+    assert (listed(api, q="carex"), listed(api, q="ilex")) == ([typed["id"]], [])
+    assert_problem(api.post(undo), 404, "upload_not_found")
+    assert api.post(f"{third}/undo").json()["determination"]["species"] == "Acer opalus"
+
+
+def test_undo_brings_back_the_name_before_and_a_non_name_replaces_none(api):
+    plant = identify(api, leaf())
+    url = f"{url_of(plant)}/determination"
+    for species in ("Carex sp. 2", "Quercus ilex", "Quercus ilex", "don't know"):
+        latest = api.put(url, json={"species": species}).json()["determination"]
+    assert latest["species"] == "Quercus ilex"
+    seen = {"determined_at": latest["determined_at"]}
+    assert api.post(f"{url}/undo", params=seen).json()["determination"]["typed"] == "Carex sp. 2"
+    assert_problem(api.post(f"{url}/undo", params=seen), 409, "determination_changed")
+
+    api.put(url, json={"species": "Quercus ilex"})
+    api.post(f"{url_of(plant)}/leaves", files=images(leaf(1)))
+    undone = api.post(f"{url}/undo").json()
+    assert undone["determination"] is None
+    assert undone["previous_determination"]["species"] == "Carex sp. 2"
+    assert api.post(f"{url}/undo").json()["previous_determination"] is None

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.api import finished
+from tests.support.api import finished, identify
 from tests.support.pages import (
     assert_accessible,
     choose,
@@ -79,6 +79,33 @@ def test_a_typed_name_is_kept_and_known_names_are_suggested(phone, api):
     phone.get_by_role("button", name="Acer pictum").click()
     press(phone, "Record")
     expect(phone.locator(".recorded strong")).to_have_text("Determined as Acer pictum")
+    press(phone, "Undo")
+    expect(phone.locator(".recorded strong")).to_have_text("Determined as Quercus gemella")
+
+
+def test_a_sheets_column_is_chosen_its_doubtful_rows_are_skipped_and_it_is_undone(phone, api):
+    plants = [identify(api, drawn("lanceolate", leaf=4), external_id=f"H-{at}") for at in "123"]
+
+    def names():
+        found = (api.get(f"/v1/identifications/{plant['id']}").json() for plant in plants)
+        return [(plant["determination"] or {}).get("species") for plant in found]
+
+    rows = ("H-1,Acer pictum,Salix picta", "H-2,,Salix pictta", "H-3,,Salix picta")
+    sheet = "\n".join(("plant_id,Species,In May", *rows)).encode()
+    phone.goto("/#/determinations")
+    choose(phone, "Choose a spreadsheet", {"may.csv": sheet})
+    expect(phone.get_by_role("alert")).to_contain_text("different names in Species")
+    phone.get_by_label("Column of names").select_option("In May")
+    phone.get_by_label("Skip 1 row with a new or doubted name").check()
+    expect(phone.get_by_label("Skip row 3")).to_be_checked()
+    phone.get_by_label("Skip row 4").check()
+    assert_accessible(phone)
+    press(phone, "Record 1 determination")
+    expect(phone.get_by_role("button", name="Undo may.csv")).to_be_visible()
+    assert names() == ["Salix picta", None, None]
+    press(phone, "Undo this upload")
+    expect(phone.get_by_text("1 plant is as before.")).to_be_visible()
+    assert names() == [None] * 3
 
 
 def test_an_answer_to_a_set_that_has_since_changed_is_refused(page, api):

@@ -1,7 +1,7 @@
 """Recording many answers, with a report on each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
@@ -9,21 +9,26 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leafset.errors import LeafsetError, OptionError
+from leafset.names.as_typed import split_doubt, with_doubt
+from leafset.names.parsing import is_none_of_these, parse_name
 from leafset.results.result import Notice
 from leafset.wording import listed
-from leafset_gateway.determinations.rows import Row, RowInput
+from leafset_gateway.determinations.rows import Row, RowInput, Rows
 from leafset_gateway.determinations.slips import Proofreader
 from leafset_gateway.identifications.determinations import answer_for, is_skip, revision_changed
 from leafset_gateway.identifications.naming import Namer
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound, Unavailable
-from leafset_platform.plants.determinations import Answer, determine_plants
+from leafset_platform.plants.determinations import Answer, Upload, determine_plants
 from leafset_platform.plants.finding import PlantFinder
 from leafset_platform.plants.listing import read_in_steps
 from leafset_platform.plants.reading import Reading
 from leafset_platform.plants.records import PlantRecord
 
 RowStatus = Literal["recorded", "replaced", "unchanged", "failed"]
+
+_ASKED = Notice("skipped", "you chose to skip it")
+_SUPERSEDED = Notice("superseded", "the sheet gives this as an earlier name, not the current one")
 
 
 class RowReport(BaseModel):
@@ -35,16 +40,27 @@ class RowReport(BaseModel):
     taxon_id: str | None = None
     previous_species: str | None = None
     error: Notice | None = None
-    warning: Notice | None = Field(default=None, description="A new name, perhaps misspelt.")
+    warning: Notice | None = Field(default=None, description="A new or a doubted name.")
+
+
+class SkippedRow(BaseModel):
+    row: int
+    plant: str | None
+    reason: Notice
 
 
 class Report(BaseModel):
     dry_run: bool
+    upload_id: str | None = Field(description="To undo it by. Null if nothing was recorded.")
+    name_column: str | None = Field(description="The header that a sheet's names were read from.")
+    columns: list[str] = Field(description="All of a sheet's headers.")
     recorded: int
     replaced: int
     unchanged: int
     failed: int
+    skipped: int
     rows: list[RowReport]
+    skipped_rows: list[SkippedRow]
 
 
 @dataclass(frozen=True)
@@ -55,19 +71,30 @@ class Terms:
     batch_id: str | None
     determined_by: str | None
     dry_run: bool
+    upload: Upload
+    skip_rows: Container[int]
+    skip_doubtful: bool
 
 
-def record_rows(deployment: Deployment, terms: Terms, rows: Sequence[Row]) -> Report:
+def record_rows(deployment: Deployment, terms: Terms, read: Rows) -> Report:
     """Sending the same rows again changes nothing, so a lost request can be repeated."""
-    reports = sorted(_Recorder(deployment, terms).record(rows), key=lambda report: report.row)
+    lines = sorted(_Recorder(deployment, terms).record(read.rows), key=lambda line: line.row)
+    reports = [line for line in lines if isinstance(line, RowReport)]
+    skipped = [line for line in lines if isinstance(line, SkippedRow)]
     counts = Counter(report.status for report in reports)
+    has_written = not terms.dry_run and counts["recorded"] + counts["replaced"]
     return Report(
         dry_run=terms.dry_run,
+        upload_id=terms.upload.id if has_written else None,
+        name_column=read.name_column,
+        columns=read.columns,
         recorded=counts["recorded"],
         replaced=counts["replaced"],
         unchanged=counts["unchanged"],
         failed=counts["failed"],
+        skipped=len(skipped),
         rows=reports,
+        skipped_rows=skipped,
     )
 
 
@@ -80,11 +107,16 @@ class _Recorder:
         self._namer = cache(lambda model_id: Namer(load(model_id), taxonomy))
         self._proofreader = cache(lambda model_id: Proofreader(load(model_id), taxonomy))
 
-    def record(self, rows: Sequence[Row]) -> Iterator[RowReport]:
-        sound = {row.number: row.given for row in rows if isinstance(row.given, RowInput)}
+    def record(self, rows: Sequence[Row]) -> Iterator[RowReport | SkippedRow]:
+        sound = {}
         for row in rows:
-            if isinstance(row.given, Notice):
+            if reason := self._why_skipped(row):
+                plant = None if isinstance(row.given, Notice) else row.given.plant_as_given
+                yield SkippedRow(row=row.number, plant=plant, reason=reason)
+            elif isinstance(row.given, Notice):
                 yield RowReport(row=row.number, status="failed", plant=None, error=row.given)
+            else:
+                sound[row.number] = row.given
         finder = self._finder([given for given in sound.values() if not given.identification_id])
         by_plant: dict[str, dict[int, RowInput]] = defaultdict(dict)
         for number, given in sound.items():
@@ -97,6 +129,18 @@ class _Recorder:
             yield from self._record_some([(plant, by_plant.pop(plant.id)) for plant in own])
         for its_rows in by_plant.values():
             yield from (_failed(*row, _not_found(row[1])) for row in its_rows.items())
+
+    def _why_skipped(self, row: Row) -> Notice | None:
+        if row.superseded:
+            return _SUPERSEDED
+        if row.number in self._terms.skip_rows:
+            return _ASKED
+        if isinstance(row.given, Notice) or row.given.taxon_id:
+            return None
+        name = row.given.species
+        if name and name.strip() and parse_name(name).placeholder and not is_none_of_these(name):
+            return Notice("not_a_name", f"{name} is no name")
+        return None
 
     def _finder(self, rows: Sequence[RowInput]) -> PlantFinder:
         return PlantFinder(
@@ -113,21 +157,28 @@ class _Recorder:
 
     def _record_some(
         self, plants: Sequence[tuple[PlantRecord, Mapping[int, RowInput]]]
-    ) -> Iterator[RowReport]:
+    ) -> Iterator[RowReport | SkippedRow]:
         planned, warnings = [], {}
         for plant, its_rows in plants:
             try:
                 answer = self._agreed_answer(plant, its_rows)
                 warnings[plant.id] = self._proofreader(plant.model_id).warning(answer.species)
-                planned.append((plant, its_rows, answer, _effect(plant, answer)))
             except Unavailable:
                 raise
             except LeafsetError as error:
                 yield from (_failed(*row, error, plant.id) for row in its_rows.items())
+                continue
+            if self._terms.skip_doubtful and (doubt := warnings[plant.id]):
+                for number, given in its_rows.items():
+                    yield SkippedRow(row=number, plant=given.plant_as_given, reason=doubt)
+            else:
+                planned.append((plant, its_rows, answer, _effect(plant, answer)))
         new = [(plant, answer) for plant, _, answer, effect in planned if effect != "unchanged"]
         overtaken = set()
         if new and not self._terms.dry_run:
-            written = determine_plants(self._database, new, self._reading.taxonomy)
+            written = determine_plants(
+                self._database, new, self._reading.taxonomy, self._terms.upload
+            )
             overtaken = {plant.id for plant, _ in new} - written
         for plant, its_rows, answer, effect in planned:
             if plant.id in overtaken:
@@ -137,14 +188,25 @@ class _Recorder:
 
     def _agreed_answer(self, plant: PlantRecord, its_rows: Mapping[int, RowInput]) -> Answer:
         namer = self._namer(plant.model_id)
-        answers = [answer_for(plant, given, namer) for given in its_rows.values()]
+        answers = [_doubted(answer_for(plant, row, namer), row) for row in its_rows.values()]
         if any(map(is_skip, answers)):
-            raise OptionError("not_a_name", "that is no name; write the species out")
+            raise OptionError("not_a_name", "the label is no name; write the species out")
         if len({answer.species for answer in answers}) > 1:
             numbers = listed([str(number) for number in its_rows])
             raise OptionError("conflicting_rows", f"rows {numbers} give one plant different names")
         signatures = (answer.determined_by for answer in answers if answer.determined_by)
         return replace(answers[0], determined_by=next(signatures, self._terms.determined_by))
+
+
+def _doubted(answer: Answer, given: RowInput) -> Answer:
+    """As if the doubt had been typed into the name, which then has no id."""
+    qualifier = split_doubt(given.qualifier or "")[1]
+    if not (qualifier and answer.species):
+        return answer
+    typed = with_doubt(answer.typed or answer.species, qualifier)
+    return replace(
+        answer, species=with_doubt(answer.species, qualifier), taxon_id=None, typed=typed
+    )
 
 
 def _one_plant(finder: PlantFinder, given: RowInput) -> str:

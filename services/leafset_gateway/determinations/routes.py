@@ -1,18 +1,31 @@
-"""Many determinations in one request."""
+"""Many determinations in one request, and undoing such an upload."""
 
 import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
+from fastapi.responses import JSONResponse
 
+from leafset.datasets.lists.determinations import UnclearColumn
 from leafset.names.parsing import as_typed
+from leafset.names.resolver import Resolver, resolver_for
+from leafset.observations.observation import stated
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.determinations.recording import Report, Terms, record_rows
 from leafset_gateway.determinations.rows import MAX_MEGABYTES, RowInput, read_rows
 from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.documents import document_body, receive_document
+from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from leafset_gateway.http.problems import problem
+from leafset_gateway.identifications.forms import RecordId
 from leafset_platform.batches.records import find_batch
 from leafset_platform.clients.submissions import Text
+from leafset_platform.deployment import Deployment
+from leafset_platform.ids import new_id
+from leafset_platform.plants import uploads
+from leafset_platform.plants.determinations import Upload
+from leafset_platform.plants.uploads import Undone, UploadRecord
+from leafset_platform.taxonomy.records import taxonomy_of
 
 router = APIRouter(prefix="/v1/determinations", tags=["identifications"])
 
@@ -23,7 +36,7 @@ _BODY = document_body(
 )
 
 
-@router.post("", openapi_extra=_BODY)
+@router.post("", response_model=Report, openapi_extra=_BODY)
 async def determine_many(
     request: Request,
     gateway: GatewayContext,
@@ -31,15 +44,52 @@ async def determine_many(
     batch_id: Annotated[Text | None, Query(description="Look for plants only in it.")] = None,
     determined_by: Annotated[Text | None, Query(description="For rows that lack it.")] = None,
     dry_run: Annotated[bool, Query(description="Give the report, and record nothing.")] = False,
-) -> Report:
+    name_column: Annotated[Text | None, Query(description="The header of the answers.")] = None,
+    skip_rows: Annotated[
+        str, Query(pattern=r"^([0-9]{1,9}(,[0-9]{1,9})*)?$", description="Such as `4,17`.")
+    ] = "",
+    skip_doubtful: Annotated[bool, Query(description="Skip new and doubted names.")] = False,
+) -> Report | JSONResponse:
     """Record up to 5,000 answers, from JSON, CSV or xlsx. A row that fails stops no other."""
     deployment = gateway.deployment
-    if batch_id:
-        await asyncio.to_thread(find_batch, deployment, caller.client_id, batch_id)
+    resolver = await asyncio.to_thread(_resolver, deployment, caller.client_id, batch_id)
     document = await receive_document(request, gateway, "determinations", MAX_MEGABYTES)
     signed = as_typed(determined_by or "") or None
-    terms = Terms(caller.client_id, batch_id or None, signed, dry_run)
+    upload = Upload(new_id(), stated(document.name[:255]) or "")
+    skipped = {int(number) for number in skip_rows.split(",") if number}
+    terms = Terms(
+        caller.client_id, batch_id or None, signed, dry_run, upload, skipped, skip_doubtful
+    )
     # The slot keeps one client's long requests from taking all the threads that store.
     with gateway.upload_slot(caller.client_id):
-        rows = await gateway.parse(read_rows, document)
+        try:
+            rows = await gateway.parse(read_rows, document, name_column, resolver)
+        except UnclearColumn as error:
+            return problem(422, error.code, error.message, extensions={"columns": error.columns})
         return await gateway.store(record_rows, deployment, terms, rows)
+
+
+@router.get("/uploads")
+def list_uploads(
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    cursor: Cursor = None,
+    limit: Limit = DEFAULT_LIMIT,
+) -> Page[UploadRecord]:
+    """The uploads that can be undone, newest first."""
+    found = uploads.list_uploads(gateway.deployment.database, caller.client_id, cursor, limit + 1)
+    return Page(items=found[:limit], next_cursor=found[limit - 1].id if found[limit:] else None)
+
+
+@router.post("/uploads/{id}/undo")
+async def undo_upload(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Undone:
+    """Give each plant the determination that it had before, unless it has had another since."""
+    with gateway.upload_slot(caller.client_id):
+        return await gateway.store(uploads.undo_upload, gateway.deployment, caller.client_id, id)
+
+
+def _resolver(deployment: Deployment, client_id: str, batch_id: str | None) -> Resolver:
+    """For the batch's model, or else the active one."""
+    batch = find_batch(deployment, client_id, batch_id) if batch_id else None
+    model = deployment.models.load(batch.model if batch else deployment.models.active_id(client_id))
+    return resolver_for(model.species, taxonomy_of(deployment.database, client_id))

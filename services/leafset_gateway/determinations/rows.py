@@ -1,12 +1,14 @@
 """The answers in a request, each with what it says of its plant. A bad row spoils no other."""
 
-from dataclasses import dataclass
+from collections.abc import Sized
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
 from leafset.datasets.lists.determinations import DeterminationRow, parse_determinations
 from leafset.errors import OptionError
+from leafset.names.resolver import Resolver
 from leafset.results.result import Notice
 from leafset_gateway.http.documents import Document
 from leafset_gateway.identifications.determinations import AnswerInput
@@ -34,6 +36,8 @@ class RowInput(AnswerInput):
         description="Of one of its images.",
     )
 
+    qualifier: Text | None = Field(None, description="A doubt about the name, such as `cf.`.")
+
     @property
     def plant_as_given(self) -> str | None:
         return self.external_id or self.path or self.identification_id
@@ -45,21 +49,34 @@ class Row:
 
     number: int
     given: RowInput | Notice
+    superseded: bool = False
 
 
-def read_rows(document: Document) -> list[Row]:
+@dataclass(frozen=True)
+class Rows:
+    rows: list[Row]
+    name_column: str | None = None
+    columns: list[str] = field(default_factory=list)
+
+
+def read_rows(document: Document, name_column: str | None, resolver: Resolver) -> Rows:
     if document.is_json:
-        items = list(enumerate(_json_items(document.json()), 1))
-    else:
-        sheet = parse_determinations(document.name, document.data)
-        items = [(row.row, _fields(row)) for row in sheet]
+        items = _json_items(document.json())
+        _check_count(document, items)
+        return Rows([Row(number, _validated(item)) for number, item in enumerate(items, 1)])
+    sheet = parse_determinations(document.name, document.data, name_column, resolver)
+    _check_count(document, sheet.rows)
+    rows = [Row(row.row, _validated(_fields(row)), row.superseded) for row in sheet.rows]
+    return Rows(rows, sheet.name_column, sheet.columns)
+
+
+def _check_count(document: Document, items: Sized) -> None:
     if len(items) > _MAX_ANSWERS:
         raise TooLarge(
             "too_many_entries",
             f"{document.name} has {len(items):,} answers, and one request takes {_MAX_ANSWERS:,}; "
             "split it",
         )
-    return [Row(number, _validated(item)) for number, item in items]
 
 
 def _json_items(body: Any) -> list[Any]:
@@ -77,7 +94,7 @@ def _json_items(body: Any) -> list[Any]:
 
 def _fields(row: DeterminationRow) -> dict[str, Any]:
     names = ("identification_id", "plant_id", "path", "species", "taxon_id", "determined_by")
-    return {name: getattr(row, name) for name in names}
+    return {name: getattr(row, name) for name in (*names, "qualifier")}
 
 
 def _validated(item: object) -> RowInput | Notice:

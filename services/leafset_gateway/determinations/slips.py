@@ -1,4 +1,4 @@
-"""Slips in a sheet's names. Nobody looks at each row, and a training would learn them."""
+"""Slips in a sheet's names. Nobody looks at each row."""
 
 import re
 from functools import cache
@@ -24,12 +24,13 @@ class Proofreader:
         self.warning = cache(self._warning)
 
     def _warning(self, name: str | None) -> Notice | None:
-        """For a name that is new. Raises OptionError for one that can be no species' name."""
-        if (
-            name is None
-            or (meaning := self._resolver.resolve(name)).known_as
-            or meaning.in_taxonomy
-        ):
+        """For a name that is new or doubted. Raises OptionError for one that is no name."""
+        if name is None:
+            return None
+        meaning = self._resolver.resolve(name)
+        if meaning.name.qualifier:
+            return Notice("doubtful_name", "the name is in doubt, so no training will learn it")
+        if meaning.known_as or meaning.in_taxonomy:
             return None
         if _NO_NAME.fullmatch(name):
             raise OptionError("not_a_name", f"{name} is no name; write the species out")

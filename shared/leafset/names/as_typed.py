@@ -44,6 +44,15 @@ def split_doubt(label: str) -> tuple[str, str | None]:
     return " ".join(_DOUBT.sub(" ", label).split()), qualifier
 
 
+def with_doubt(name: str, qualifier: str) -> str:
+    """The inverse of `split_doubt`. A name that has a doubt already keeps that one."""
+    if split_doubt(name)[1]:
+        return name
+    genus, _, rest = name.partition(" ")
+    is_latin = qualifier in ("cf.", "aff.", "nr.") and rest[:1].islower()
+    return f"{genus} {qualifier} {rest}" if is_latin else f"{name} ({qualifier})"
+
+
 def split_cultivar(label: str) -> tuple[str, str | None]:
     found = _CULTIVAR.search(label)
     return _CULTIVAR.sub("", label), found and (found["quoted"] or found["bare"])

@@ -117,13 +117,13 @@ def test_a_sheet_of_determinations():
         "Checked in May\nID;Genus;Species;Taxon ID;Det.\n007;Acer;opalus;;Ana\n8;;;;\n"
         f"{key};;;52;\n9;;None of these;;\n"
     )
-    assert parse_determinations("a.csv", text.encode()) == [
+    assert parse_determinations("a.csv", text.encode()).rows == [
         DeterminationRow(3, plant_id="007", species="Acer opalus", determined_by="Ana"),
         DeterminationRow(5, key, taxon_id="52"),
         DeterminationRow(6, plant_id="9", none_of_these=True),
     ]
     beside_label = b"file,species,determination\na.jpg,Aa bb,Cc dd\nb.jpg,Aa bb,\n"
-    assert parse_determinations("a", beside_label) == [
+    assert parse_determinations("a", beside_label).rows == [
         DeterminationRow(2, path="a.jpg", species="Cc dd")
     ]
     assert "which plant" in refusal(parse_determinations, "species\nAa bb")

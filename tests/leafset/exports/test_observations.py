@@ -68,7 +68,7 @@ def test_exported_results_are_a_sheet_of_determinations():
     plants = [replace(SEEN, columns=columns), replace(SEEN, columns=columns, determination=None)]
     plants.append(replace(SEEN, id="i8", determination=Determination(None, "2026")))
     for format in ("csv", "xlsx"):
-        rows = parse_determinations("results", exported(format, plants, [*columns]))
+        rows = parse_determinations("results", exported(format, plants, [*columns])).rows
         assert [replace(row, row=0) for row in rows] == [
             DeterminationRow(0, "i7", "7", "page.jpg", "Quercus suber", "13", "=Ana"),
             DeterminationRow(0, "i8", "7", "page.jpg", none_of_these=True),

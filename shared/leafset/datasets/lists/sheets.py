@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from leafset.datasets.manifests.columns import name_layout
+from leafset.datasets.manifests.columns import Layout, name_layout
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import DatasetError
 from leafset.files.limits import Limits, check_manifest_size, too_many_rows
@@ -31,13 +31,19 @@ def values(cells: Sequence[str], positions: Mapping[str, int]) -> dict[str, str]
 
 def name_reader(header: Sequence[str]) -> Callable[[Sequence[str]], str | None] | None:
     """Reads a row's name as a manifest would. None if no column holds names."""
+    if (layout := list_layout(header)) is None:
+        return None
+    return lambda cells: ManifestRow(None, tuple(cells), layout).label
+
+
+def list_layout(header: Sequence[str]) -> Layout | None:
     layout = name_layout(header)
     if not (layout.names or {"genus", "epithet"} <= layout.fields.keys()):
         if plain := Header(header).among(_NAME_HEADERS):
             layout = name_layout([*header[: plain[0]], "species", *header[plain[0] + 1 :]])
         elif "genus" not in layout.fields:
             return None
-    return lambda cells: ManifestRow(None, tuple(cells), layout).label
+    return layout
 
 
 def read_file(path: Path, code: str, limits: Limits) -> bytes:
