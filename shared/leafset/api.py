@@ -12,7 +12,7 @@ from leafset.datasets.collection import Leaf
 from leafset.datasets.lists.checklists import checklist_names, read_checklist
 from leafset.datasets.reader import open_collection
 from leafset.errors import ImageError, OptionError
-from leafset.evaluation.cases import weigh_cases
+from leafset.evaluation.cases import check_some_are_new, weigh_cases
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
@@ -147,6 +147,7 @@ def evaluate(
     model = _loaded(model).within(_checklist(checklist), known)
     with open_collection([Path(data)], labelled=True) as collection:
         cases = weigh_cases(model, labelled_leaves(collection, []), synonyms=known)
+    check_some_are_new(cases)
     return evaluate_cases(model, cases, options, per_plant=per_plant)
 
 

@@ -8,7 +8,7 @@ import leafset
 from leafset.imaging.decode import decode_image
 
 
-def test_train_save_load_identify_and_evaluate(garden, tmp_path):
+def test_train_save_load_identify_and_evaluate(garden, new_garden, tmp_path):
     training = leafset.train(garden, holdout=0.25, synonyms={"Salix picta": "Salix nova"})
     assert (training.holdout.overall.n, training.failures) == (6, ())
     leafset.save_model(training.model, str(tmp_path / "model"))
@@ -18,8 +18,8 @@ def test_train_save_load_identify_and_evaluate(garden, tmp_path):
     result = leafset.identify([str(first), second.read_bytes()], model=model, confidence=0.8)
     assert (result.species, result.leaves_used, result.model) == (["Salix nova"], 2, model.id)
     assert leafset.identify(first, model=tmp_path / "model").model == model.id
-    overall = leafset.evaluate(garden, model=str(tmp_path / "model"), per_plant=True).overall
-    assert (overall.n, overall.top1, overall.unknown_species) == (8, 1, 4)
+    overall = leafset.evaluate(new_garden, model=str(tmp_path / "model"), per_plant=True).overall
+    assert (overall.n, overall.top1, overall.unknown_species) == (6, 1, 3)
 
 
 def test_identify_raises_the_librarys_errors(garden_model, tmp_path):

@@ -14,15 +14,24 @@ def write_leaf(path, shape, plant=0, leaf=0):
     return path
 
 
+def write_garden(root, plants):
+    for shape, species in SPECIES.items():
+        for number, plant in enumerate(plants):
+            for leaf in range(2):
+                write_leaf(root / species / str(number) / f"{leaf}.jpg", shape, plant, leaf)
+    return root
+
+
 @pytest.fixture(scope="session")
 def garden(tmp_path_factory):
     """SPECIES/PLANT/LEAF.jpg: three species of four plants of two leaves."""
-    root = tmp_path_factory.mktemp("garden")
-    for shape, species in SPECIES.items():
-        for plant in range(4):
-            for leaf in range(2):
-                write_leaf(root / species / str(plant) / f"{leaf}.jpg", shape, plant, leaf)
-    return root
+    return write_garden(tmp_path_factory.mktemp("garden"), range(4))
+
+
+@pytest.fixture(scope="session")
+def new_garden(tmp_path_factory):
+    """As `garden`, with three plants a species that `garden_model` never saw."""
+    return write_garden(tmp_path_factory.mktemp("new-garden"), range(4, 7))
 
 
 @pytest.fixture(scope="session")

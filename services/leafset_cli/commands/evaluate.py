@@ -44,7 +44,7 @@ def evaluate(
     reading: options.ReadingFlags,
 ) -> None:
     """Measure a model's accuracy, coverage and set size on labelled images."""
-    from leafset.evaluation.cases import weigh_cases
+    from leafset.evaluation.cases import check_some_are_new, weigh_cases
     from leafset.evaluation.metrics import evaluate_cases
     from leafset.workflows.labels import labelled_leaves
     from leafset_cli.terminal.scores import print_evaluation
@@ -62,6 +62,7 @@ def evaluate(
             cases = weigh_cases(
                 loaded, leaves, chosen.background, synonyms=accepted, progress=progress
             )
+        check_some_are_new(cases)
         evaluation = evaluate_cases(loaded, cases, chosen, per_plant=per_plant)
         tell_failures(evaluation.failures)
         if len(evaluation.failures) == len(cases):

@@ -18,6 +18,7 @@ from leafset_gateway.identifications.forms import IMAGES_SCHEMA
 from leafset_gateway.identifications.views import PREFIX as IDENTIFICATIONS
 from leafset_gateway.identifications.views import Identification
 from leafset_gateway.plantnet.access import PlantNetCaller
+from leafset_gateway.plantnet.doubt import best_match, is_rejected
 from leafset_gateway.plantnet.errors import ERROR_RESPONSES, PREFIX
 from leafset_gateway.plantnet.organs import ORGANS, sort_images
 from leafset_gateway.plantnet.projects import ProjectId, find_flora
@@ -61,7 +62,7 @@ async def identify_as_plantnet(
     related_images: Annotated[bool, Query(alias="include-related-images")] = False,
     lang: Annotated[str, Query(max_length=35, description="Names are not translated.")] = "en",
 ) -> PlantNetAnswer:
-    """Identify one plant from 1 to 5 images. An unfamiliar one gets 404, unless `no-reject`."""
+    """Identify one plant from 1 to 5 images. A stranger gets 404, unless `no-reject`."""
     deployment = gateway.deployment
     flora = await asyncio.to_thread(find_flora, deployment, caller.client_id, project)
     model = await asyncio.to_thread(deployment.models.load, flora.model.id)
@@ -84,7 +85,7 @@ async def identify_as_plantnet(
         view = await await_plant(deployment, caller, plant.id, watch, _WAIT_SECONDS)
     result = _result_of(plant.id, view, no_reject)
     taxonomy = await asyncio.to_thread(taxonomy_of, deployment.database, caller.client_id)
-    matches = matches_of(result.confidence_set[:nb_results], model, taxonomy)
+    matches = matches_of(result, model, taxonomy)[:nb_results]
     return PlantNetAnswer(
         query=Echo(
             project=project,
@@ -95,7 +96,7 @@ async def identify_as_plantnet(
         ),
         language=lang,
         preferedReferential=flora.checklist or flora.model.name,
-        bestMatch=matches[0].species.scientificName,
+        bestMatch=best_match(matches[0].species.scientificName, result),
         results=matches,
         predictedOrgans=[],
         version=flora.model.id,
@@ -128,7 +129,7 @@ def _observation_in(form: Form) -> tuple[Observation, list[Notice]]:
 
 
 def _result_of(plant_id: str, view: Identification | None, no_reject: bool) -> Result:
-    if view and view.result and (no_reject or not view.result.unfamiliar):
+    if view and view.result and (no_reject or not is_rejected(view.result)):
         return view.result
     if view is None or not (view.result or view.error):
         message = f"the service is busy; the result will be at {IDENTIFICATIONS}/{plant_id}"

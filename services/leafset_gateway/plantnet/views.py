@@ -1,6 +1,5 @@
 """Answers with Pl@ntNet's field names."""
 
-from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal
 
@@ -9,7 +8,8 @@ from pydantic import BaseModel, Field
 from leafset.model.model import Model
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
-from leafset.results.result import Candidate, Notice, OtherSpecies
+from leafset.results.result import Candidate, Notice, OtherSpecies, Result
+from leafset_gateway.plantnet.doubt import scores
 
 
 class Project(BaseModel):
@@ -67,7 +67,7 @@ class Gbif(BaseModel):
 
 
 class Match(BaseModel):
-    score: float = Field(description="The model's probability.")
+    score: float = Field(description="The probability, lowered where it is not to be trusted.")
     species: SpeciesTaxon
     gbif: Gbif | None
     images: list[Any] = Field(description="Always empty.")
@@ -77,7 +77,7 @@ class PlantNetAnswer(BaseModel):
     query: Echo
     language: str
     preferedReferential: str = Field(description="The checklist's name, or else the model's.")
-    bestMatch: str
+    bestMatch: str = Field(description="With `cf.` in front if it may well be another species.")
     results: list[Match] = Field(description="The confidence set, cut to `nb-results`.")
     predictedOrgans: list[Any] = Field(description="Always empty.")
     version: str = Field(description="The model's id.")
@@ -110,17 +110,17 @@ def listed_species(species: Species) -> ListedSpecies:
     )
 
 
-def matches_of(candidates: Sequence[Candidate], model: Model, taxonomy: Taxonomy) -> list[Match]:
+def matches_of(result: Result, model: Model, taxonomy: Taxonomy) -> list[Match]:
     known = {species.name: species for species in model.species}
     return [
-        _match(taxonomy.rename_species(known[each.model_species or each.species]), each.probability)
-        for each in candidates
+        _match(taxonomy.rename_species(known[each.model_species or each.species]), score)
+        for each, score in zip(result.confidence_set, scores(result), strict=True)
     ]
 
 
-def _match(species: Species, probability: float) -> Match:
+def _match(species: Species, score: float) -> Match:
     return Match(
-        score=probability,
+        score=score,
         species=SpeciesTaxon(
             **vars(_taxon(species.name, species.authorship or "")),
             genus=_taxon(species.genus),

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from leafset.datasets.collection import Leaf
+from leafset.errors import DatasetError
+from leafset.evaluation.training_images import TrainingImages
+from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.names.resolver import Resolver
@@ -11,6 +14,7 @@ from leafset.observations.observation import NO_OBSERVATION, Observation, combin
 from leafset.options import Background
 from leafset.results.result import Notice
 from leafset.scoring.evidence import Evidence
+from leafset.wording import counted, listed
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
 
@@ -31,6 +35,7 @@ class Case:
     leaves: tuple[Leaf, ...] = ()
     failures: tuple[Notice, ...] = ()
     observation: Observation = NO_OBSERVATION
+    was_trained_on: bool = False
 
     @property
     def known(self) -> bool:
@@ -50,9 +55,13 @@ def weigh_cases(
     extracted = extract_leaves(
         model.spec, leaves, background, cached=True, doubts=model.doubts, progress=progress
     )
+    training = TrainingImages(model.sample) if model.sample else None
     cases = []
     for number, (leaf, item) in enumerate(zip(leaves, extracted, strict=True)):
         weighed, meaning = weigh(model, leaf.path, item), resolver.resolve(leaf.species or "")
+        was_trained_on = False
+        if training and weighed.evidence and isinstance(item, LeafFeatures):
+            was_trained_on = training.hold(item, weighed.evidence)
         cases.append(
             Case(
                 species=meaning.species or meaning.name.canonical,
@@ -64,9 +73,36 @@ def weigh_cases(
                 leaves=(leaf,),
                 failures=(weighed.outcome.error,) if weighed.outcome.error else (),
                 observation=leaf.observation,
+                was_trained_on=was_trained_on,
             )
         )
     return cases
+
+
+def new_cases(cases: Sequence[Case]) -> list[Case]:
+    """Without training images and the other images of their plants, which flatter a model."""
+    trained = {(case.plant, case.species) for case in cases if case.was_trained_on}
+    return [case for case in cases if (case.plant, case.species) not in trained]
+
+
+def check_some_are_new(cases: Sequence[Case]) -> None:
+    """Raises DatasetError."""
+    if any(x.was_trained_on for x in cases) and not any(x.evidence for x in new_cases(cases)):
+        raise DatasetError(
+            "no_new_images",
+            "the model was trained on all of these images or their plants, so they cannot test "
+            "it; evaluate on other plants, or train with a holdout",
+        )
+
+
+def training_images_warning(cases: Sequence[Case]) -> Notice | None:
+    trained = [leaf.path for case in cases if case.was_trained_on for leaf in case.leaves]
+    if not trained:
+        return None
+    message = f"left out {counted(len(trained), 'image')} that the model was trained on"
+    if others := len(cases) - len(new_cases(cases)) - len(trained):
+        message += f", and {others:,} more of the same plants"
+    return Notice("training_images", f"{message}: {listed(trained)}")
 
 
 def whole_plants(cases: Iterable[Case]) -> list[Case]:

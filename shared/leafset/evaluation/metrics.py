@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from leafset.evaluation.cases import Case, whole_plants
+from leafset.evaluation.cases import Case, new_cases, training_images_warning, whole_plants
 from leafset.evaluation.trials import Trial, by_plant, rate_interval, run_trials
 from leafset.evaluation.unknown import (
     Acceptance,
@@ -76,6 +76,8 @@ class Evaluation:
     """The items with more leaves than the level is calibrated for."""
     image_nouns: tuple[str, str] = ("leaf", "leaves")
     checklist: str | None = None
+    training_images: int | None = None
+    """How many were left out as not new. None if the model carries no features to tell by."""
 
     @property
     def item_nouns(self) -> tuple[str, str]:
@@ -91,6 +93,7 @@ class Evaluation:
             "unknown_share": self.options.unknown_share,
             "max_error": self.options.max_error,
             "checklist": self.checklist,
+            "training_images": self.training_images,
             "acceptance": list(map(asdict, self.acceptance)),
             "unknown_to_model": list(map(asdict, self.unknown_species)),
             "warnings": list(map(asdict, self.warnings)),
@@ -113,8 +116,10 @@ def evaluate_cases(
         own = trials_of(cases)
         return summarise(own, estimate_share(model, own))
 
+    given, leaves = leaves, new_cases(leaves)
     trials = trials_of(leaves)
     estimate = estimate_share(model, trials)
+    share_warning = estimate.warning(options.unknown_share) if estimate else None
     views = sorted({case.view for case in leaves if case.view})
     lone = {species.name for species in model.species if species.plants == 1}
     promised = [case for case in leaves if case.species not in lone]
@@ -130,6 +135,7 @@ def evaluate_cases(
         failures=tuple(failure for case in leaves for failure in case.failures),
         promised=metrics(promised) if len(promised) < len(leaves) else None,
         options=options,
+        training_images=len(given) - len(leaves) if model.sample else None,
         image_nouns=model.organs.nouns,
         checklist=model.shortlist.name if model.shortlist else None,
         beyond_calibration=sum(
@@ -140,9 +146,7 @@ def evaluate_cases(
         ),
         acceptance=acceptance_curve(model, trials, options),
         unknown_species=unknown_species(trials),
-        warnings=tuple(
-            filter(None, [estimate.warning(options.unknown_share) if estimate else None])
-        ),
+        warnings=tuple(filter(None, [training_images_warning(given), share_warning])),
     )
 
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from leafset.errors import ImageError
 from leafset.evaluation import charts
-from leafset.evaluation.cases import Case, whole_plants
+from leafset.evaluation.cases import Case, new_cases, whole_plants
 from leafset.evaluation.curves import by_leaf_count, by_level
 from leafset.evaluation.metrics import Evaluation, summarise
 from leafset.evaluation.summary import (
@@ -36,7 +36,7 @@ _PICTURE_SIDE = 320
 
 def render_report(model: Model, leaves: Sequence[Case], evaluation: Evaluation, data: str) -> str:
     """The leaves' files must still be open, for the pictures of the worst misses."""
-    leaves = [as_seen_by(model, case) for case in leaves]
+    leaves = [as_seen_by(model, case) for case in new_cases(leaves)]
     known = [case for case in leaves if case.known]
     items = whole_plants(known) if evaluation.per_plant else known
     trials = run_trials(model, items, evaluation.options)

@@ -67,6 +67,8 @@ def remarks(evaluation: Evaluation) -> Iterator[str]:
             "Without plant ids each image counts as a plant. If images share plants, with each "
             "other or with the training data, these figures are too good."
         )
+    if evaluation.training_images is None:
+        yield "This model carries no features, so its training images could not be left out."
     if (promised := evaluation.promised) and promised.n:
         others = counted(overall.n - promised.n, *item)
         yield (

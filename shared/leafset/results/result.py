@@ -82,9 +82,20 @@ class Result:
     context_used: tuple[Literal["place", "date"], ...] = ()
     """What had a say besides the images."""
 
+    def __post_init__(self) -> None:
+        # Here, so that it also holds for results that are read from storage.
+        if self.is_likelier_other:
+            object.__setattr__(self, "common_taxon", None)
+
     @property
     def holds_other_species(self) -> bool:
         return self.other_species is not None and self.other_species.in_set
+
+    @property
+    def is_likelier_other(self) -> bool:
+        """Whether "another species" outweighs all the named ones of the set together."""
+        other = self.other_species
+        return other is not None and other.probability > self.set_probability
 
     @property
     def species(self) -> list[str]:

@@ -68,8 +68,9 @@ def test_the_answer_has_the_protocols_fields(embedded, garden_project, oak):
         "includeRelatedImages": True,
         "noReject": False,
     }
+    assert not answer["calibrated"] and answer["confidenceSet"][0]["probability"] > 0.9
     assert answer["results"][0] == {
-        "score": answer["confidenceSet"][0]["probability"],
+        "score": 0.5,
         "species": {
             **taxon("Quercus picta", "L."),
             "genus": taxon("Quercus"),
@@ -110,6 +111,7 @@ def test_an_unfamiliar_image_is_not_found_unless_no_reject(embedded):
     assert_error(ask(embedded, portrait), 404, "Not Found", "Species not found")
     answer = ask(embedded, portrait, no_reject="true").json()
     assert (answer["unfamiliar"], answer["calibrated"]) == (True, False)
+    assert answer["results"][0]["score"] <= 0.1 and answer["bestMatch"].startswith("cf. ")
     blank = picture(Image.new("RGB", (300, 300), "white"))
     assert_error(ask(embedded, blank), 404, "Not Found", "Species not found")
 
