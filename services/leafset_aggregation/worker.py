@@ -13,10 +13,10 @@ from leafset_aggregation.webhooks import add_webhook_senders
 from leafset_platform.batches.lifecycle import finish_batches
 from leafset_platform.db.tables import QUEUED, plants
 from leafset_platform.deployment import Deployment
+from leafset_platform.plants.rechecking import recheck_some
 from leafset_platform.plants.records import ALL_SETTLED
 from leafset_platform.queue.backlog import release
 from leafset_platform.queue.names import queue_of
-from leafset_platform.taxonomy.rechecking import recheck_some
 from leafset_platform.workers.worker import Worker
 
 _SWEEPS_PER_EXPIRY = 12

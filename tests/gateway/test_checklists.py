@@ -5,8 +5,8 @@ from datetime import timedelta
 import openpyxl
 import pytest
 
-from leafset.datasets.lists.taxa import Taxon
 from leafset.names.checklist import Checklist
+from leafset.names.taxonomy import Taxon
 from leafset_platform.checklists import lifecycle
 from leafset_platform.checklists.lifecycle import collect_unused_copies, store_checklist
 from leafset_platform.clients.lifecycle import ensure_client

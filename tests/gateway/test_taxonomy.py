@@ -177,3 +177,17 @@ def test_two_of_a_sets_species_can_become_one(embedded):
     [merged] = api.get(url_of(plant)).json()["result"]["confidence_set"]
     assert merged["probability"] == pytest.approx(plant["result"]["set_probability"], abs=1e-4)
     eventually(lambda: not listed(api, reason="several_species"), "the filter to follow")
+
+
+def test_the_models_species_and_the_plants_are_found_by_any_name_that_results_use(embedded):
+    api = embedded.new_client()
+    plant = identify(api, leaf())
+    api.put(f"{url_of(plant)}/determination", json={"species": "Quercus ilex"})
+    rows = "Quercus nova,Quercus ilex|Quercus smilax,Chêne vert"
+    api.put("/v1/taxonomy", content=f"name,synonyms,common_name\n{rows}\n")
+    api.put(f"{url_of(plant)}/determination", json={"species": "chene vert"})
+    for name in ("Quercus nova", "Quercus smilax", "CHÊNE VERT", "Holm oak"):
+        found = api.get("/v1/models/starter/species", params={"q": name}).json()
+        assert (found["match"], found["rank"]) == ("Quercus ilex", "species")
+        assert found["items"][0]["accepted_name"] == "Quercus nova"
+        assert listed(api, q=name) == [plant["id"]]

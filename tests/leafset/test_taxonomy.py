@@ -1,8 +1,7 @@
 """A taxonomy laid over a model's names."""
 
-from leafset.datasets.lists.taxa import Taxon
 from leafset.names.species import Species
-from leafset.names.taxonomy import NO_TAXONOMY, Taxonomy
+from leafset.names.taxonomy import NO_TAXONOMY, Taxon, Taxonomy
 from leafset.results.result import Candidate, CommonTaxon, Result
 
 TAXONOMY = Taxonomy(

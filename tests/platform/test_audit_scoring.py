@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from leafset.datasets.lists.taxa import Taxon
-from leafset.names.taxonomy import Taxonomy
+from leafset.names.taxonomy import Taxon, Taxonomy
 from leafset.results.result import Candidate, OtherSpecies, Result
 from leafset_platform.monitoring.scoring import Score, score_answer
 from leafset_platform.monitoring.sums import Sums

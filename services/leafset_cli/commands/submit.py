@@ -11,7 +11,7 @@ import typer
 
 from leafset.errors import LeafsetError, OptionError
 from leafset.files.limits import GB, MB, Limits
-from leafset.names.parsing import NameIndex
+from leafset.names.resolver import Resolver
 from leafset.options import Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
@@ -101,10 +101,10 @@ def submit(
         tell_notices(collection.notices)
 
         # The service has no table of synonyms, so it gets such names as the model spells them.
-        known = NameIndex((species["name"] for species in described["species"]), accepted)
+        known = Resolver((species["name"] for species in described["species"]), accepted)
 
         def spelling(label: str) -> str:
-            return (reading.synonyms and known.find(label)) or label
+            return (reading.synonyms and known.resolve(label).known_as) or label
 
         if listed:
             spelled = replace(listed, names=tuple(map(spelling, listed.names)))

@@ -8,7 +8,6 @@ from fastapi.responses import JSONResponse
 
 from leafset.datasets.lists.determinations import UnclearColumn
 from leafset.names.parsing import as_typed
-from leafset.names.resolver import Resolver, resolver_for
 from leafset.observations.observation import stated
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.determinations.recording import Report, Terms, record_rows
@@ -18,14 +17,13 @@ from leafset_gateway.http.documents import document_body, receive_document
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.http.problems import problem
 from leafset_gateway.identifications.forms import RecordId
+from leafset_gateway.identifications.naming import resolver_of
 from leafset_platform.batches.records import find_batch
 from leafset_platform.clients.submissions import Text
-from leafset_platform.deployment import Deployment
 from leafset_platform.ids import new_id
 from leafset_platform.plants import uploads
 from leafset_platform.plants.determinations import Upload
 from leafset_platform.plants.uploads import Undone, UploadRecord
-from leafset_platform.taxonomy.records import taxonomy_of
 
 router = APIRouter(prefix="/v1/determinations", tags=["identifications"])
 
@@ -52,7 +50,11 @@ async def determine_many(
 ) -> Report | JSONResponse:
     """Record up to 5,000 answers, from JSON, CSV or xlsx. A row that fails stops no other."""
     deployment = gateway.deployment
-    resolver = await asyncio.to_thread(_resolver, deployment, caller.client_id, batch_id)
+    model_id = None
+    if batch_id:
+        batch = await asyncio.to_thread(find_batch, deployment, caller.client_id, batch_id)
+        model_id = batch.model
+    resolver = await asyncio.to_thread(resolver_of, deployment, caller.client_id, model_id)
     document = await receive_document(request, gateway, "determinations", MAX_MEGABYTES)
     signed = as_typed(determined_by or "") or None
     upload = Upload(new_id(), stated(document.name[:255]) or "")
@@ -86,10 +88,3 @@ async def undo_upload(id: RecordId, gateway: GatewayContext, caller: ClientCalle
     """Give each plant the determination that it had before, unless it has had another since."""
     with gateway.upload_slot(caller.client_id):
         return await gateway.store(uploads.undo_upload, gateway.deployment, caller.client_id, id)
-
-
-def _resolver(deployment: Deployment, client_id: str, batch_id: str | None) -> Resolver:
-    """For the batch's model, or else the active one."""
-    batch = find_batch(deployment, client_id, batch_id) if batch_id else None
-    model = deployment.models.load(batch.model if batch else deployment.models.active_id(client_id))
-    return resolver_for(model.species, taxonomy_of(deployment.database, client_id))

@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Response
 
 from leafset.exports.formats import ExportFormat
+from leafset.names.parsing import parse_name
 from leafset_gateway.audits.views import hide_answer
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.http.reading import ListOptionChanges
 from leafset_gateway.identifications.exporting import FILE_RESPONSES, Blind, Publishing, download
+from leafset_gateway.identifications.naming import resolver_of
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise
 from leafset_platform.plants.listing import (
     Filters,
@@ -40,10 +42,15 @@ def list_identifications(
 ) -> Page[IdentificationSummary] | Response:
     """List identifications. Any other `format` exports all that match, with no paging.
 
-    `q` finds words in ids, file names, labels, species, your own columns and metadata.
+    `q` finds words in ids, file names, labels, species, your own columns and metadata. A
+    synonym or a common name also finds its species.
     """
     deployment = gateway.deployment
     selection = Selection(client_id=caller.client_id, order=order, **vars(filters))
+    if filters.q:
+        meaning = resolver_of(deployment, caller.client_id).resolve(filters.q)
+        if meaning.name.key != parse_name(filters.q).key:
+            selection = replace(selection, species_sought=meaning.name.canonical)
     if blind and selection.tells_of_answers:
         selection = replace(selection, without_audit_pending=True)
     selection = selection.recut(deployment, changes)

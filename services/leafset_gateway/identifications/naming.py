@@ -8,11 +8,13 @@ from pydantic import BaseModel, BeforeValidator, Field
 from leafset.errors import OptionError
 from leafset.model.model import Model
 from leafset.names.parsing import Name, as_typed, parse_name
-from leafset.names.resolver import resolver_for
+from leafset.names.resolver import Resolver, resolver_for
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
 from leafset_platform.clients.submissions import Text
+from leafset_platform.deployment import Deployment
 from leafset_platform.plants.determinations import Answer
+from leafset_platform.taxonomy.records import taxonomy_of
 
 # A number, an address, a prefixed key or a UUID. "Sp. 2" and "M-12" are working names.
 _LOOKS_LIKE_ID = re.compile(
@@ -35,6 +37,12 @@ class NameInput(BaseModel):
     @property
     def says_species(self) -> bool:
         return "species" in self.model_fields_set or self.taxon_id is not None
+
+
+def resolver_of(deployment: Deployment, client_id: str, model_id: str | None = None) -> Resolver:
+    """With the client's taxonomy, and by default its active model."""
+    model = deployment.models.load(model_id or deployment.models.active_id(client_id))
+    return resolver_for(model.species, taxonomy_of(deployment.database, client_id))
 
 
 class Namer:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from leafset.datasets.lists.taxa import Taxon
 from leafset.datasets.lists.taxonomy import parse_taxonomy, taxa_from_table
 from leafset.errors import OptionError
 from leafset.files.entries import tidy_cell
 from leafset.files.limits import Limits
+from leafset.names.taxonomy import Taxon
 from leafset.tables.columns import header_key
 from leafset.tables.table import Table
 from leafset_gateway.http.documents import Document

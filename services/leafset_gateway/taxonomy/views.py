@@ -7,10 +7,10 @@ from itertools import islice
 
 from pydantic import BaseModel, Field
 
-from leafset.datasets.lists.taxa import Taxon
 from leafset.exports.spreadsheet import table_chunks
 from leafset.model.model import Model
-from leafset.names.taxonomy import Taxonomy
+from leafset.names.resolver import Resolver
+from leafset.names.taxonomy import Taxon, Taxonomy
 from leafset_platform.plants.search import searchable
 
 _HEADER = ("name", "taxon_id", "authorship", "family", "common_name", "synonyms")
@@ -43,7 +43,7 @@ class TaxonomyView(TaxonomySummary):
 
 
 class TaxaFound(BaseModel):
-    match: Taxon | None = Field(description="The taxon whose name, synonym or id this is.")
+    match: Taxon | None = Field(description="The taxon of this name, synonym, common name or id.")
     items: list[Taxon] = Field(description="The match, and those whose names begin so.")
 
 
@@ -65,7 +65,10 @@ def fit_of(model: Model, taxonomy: Taxonomy) -> ModelFit:
 
 
 def search_taxa(taxonomy: Taxonomy, text: str, limit: int) -> TaxaFound:
-    match = taxonomy.find(text) or taxonomy.with_id(text.strip())
+    name = Resolver((), taxonomy).accepted(text)
+    match = (None if name.qualifier else taxonomy.find(name.canonical)) or taxonomy.with_id(
+        text.strip()
+    )
     starts = [f" {word}" for word in searchable(text).split() if word != "x"]
 
     def fits(name: str | None) -> bool:

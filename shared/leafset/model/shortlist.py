@@ -11,7 +11,8 @@ from leafset.calibration.checklist import among_listed
 from leafset.calibration.table import Table
 from leafset.errors import OptionError
 from leafset.names.checklist import Checklist
-from leafset.names.parsing import NameIndex, Synonyms, parse_name, without_lower_ranks
+from leafset.names.parsing import Synonyms
+from leafset.names.resolver import Resolver
 from leafset.names.species import Species
 from leafset.wording import listed as in_words
 
@@ -36,7 +37,11 @@ def shortlist_for(
     synonyms: Synonyms | None,
 ) -> Shortlist:
     names = [each.name for each in species]
-    listed, missing = _matched(checklist.names, names, synonyms)
+    resolver = Resolver(species, synonyms)
+    meant = [resolver.resolve(text).classes for text in checklist.names]
+    found = set().union(*meant)
+    listed = np.array([name in found for name in names])
+    missing = tuple(compress(checklist.names, (not classes for classes in meant)))
     if not listed.any():
         raise OptionError(
             "checklist_without_species",
@@ -45,25 +50,3 @@ def shortlist_for(
         )
     table = among_listed(table, listed)
     return Shortlist(checklist.name, listed, tuple(compress(names, listed)), missing, table)
-
-
-def _matched(
-    names: Sequence[str], species: Sequence[str], synonyms: Synonyms | None
-) -> tuple[Flags, tuple[str, ...]]:
-    """A name stands for the model's synonyms and varieties of it. A genus, for its species."""
-    accepted, index = (synonyms or Synonyms()).accepted, NameIndex(species, synonyms)
-    under: dict[str, list[int]] = {}
-    for position, known in enumerate(species):
-        name = accepted(known)
-        for taxon in {name.canonical, without_lower_ranks(name.canonical), name.genus}:
-            under.setdefault(parse_name(taxon).key, []).append(position)
-    listed, missing = np.zeros(len(species), np.bool_), []
-    for text in names:
-        name = accepted(text)
-        # A model may have a whole genus as one class.
-        found = index.find(text) or index.find(name.genus)
-        meant = [*under.get(name.key, ()), *([species.index(found)] if found else ())]
-        listed[meant] = True
-        if not meant:
-            missing.append(text)
-    return listed, tuple(missing)

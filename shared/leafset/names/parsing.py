@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -241,47 +241,3 @@ class Synonyms:
             seen.add(name.key)
             name = replace(self._accepted[name.key], qualifier=given.qualifier)
         return name
-
-
-class NameIndex:
-    """Finds the class that a label means, among those of a model."""
-
-    def __init__(self, species: Iterable[str], synonyms: Synonyms | None = None) -> None:
-        self._synonyms = synonyms or Synonyms()
-        # A model may have both "Acer cf. opalus" and "Acer opalus". Later names win below.
-        names = sorted(species, key=lambda name: parse_name(name).qualifier is None)
-        self._as_written = {name.casefold(): name for name in names}
-        self._species = {self._synonyms.accepted(name).key: name for name in names}
-        self._species |= {parse_name(name).key: name for name in names}
-        self._equals: dict[tuple[str, str | None], list[str]] = {}
-        for name in names:
-            accepted = self._synonyms.accepted(name)
-            self._equals.setdefault((accepted.key, accepted.qualifier), []).append(name)
-
-    def equals(self, species: str) -> list[str]:
-        """One of the classes, and the others that the synonyms give the same accepted name."""
-        accepted = self._synonyms.accepted(species)
-        return self._equals[accepted.key, accepted.qualifier]
-
-    def find(self, label: str) -> str | None:
-        """The class as the model spells it. A variety or cultivar falls under its species."""
-        name = self._synonyms.accepted(label)
-        if name == parse_name(label) and (known := self._as_written.get(label.casefold())):
-            return known
-        if name.key in self._species:
-            return self._species[name.key]
-        species = without_lower_ranks(name.canonical)
-        words = species.split()
-        is_trinomial = name.rank in ("subspecies", "other") and len(words) == 3
-        if (is_trinomial or name.rank == "cultivar_group") and "×" not in words:
-            species = " ".join(words[:2])
-        elif name.rank == "species":
-            # Only the model's names can tell the sign in "Platanus xhispanica" from a letter.
-            species = species.replace(" x", " ", 1)
-        return self._species.get(self._synonyms.accepted(species).key)
-
-    def spelling(self, text: str) -> str:
-        """The model's spelling if `text` says just that, and else `text` as it was typed."""
-        name = parse_name(text)
-        known = None if name.qualifier else self._species.get(name.key)
-        return known if known and not parse_name(known).qualifier else as_typed(text)

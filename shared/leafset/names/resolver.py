@@ -118,8 +118,8 @@ class Resolver:
         typed = meaning.name.canonical.capitalize()
         alike = {name for end in _ends(typed) for name in self._by_ends.get(end, ())}
         for name in get_close_matches(typed, alike, 3, _ALIKE_NAMES):
-            epithets = (each.rpartition(" ")[2] for each in (typed, name))
-            if SequenceMatcher(None, *epithets).ratio() >= _ALIKE_EPITHETS:
+            ours, theirs = (each.rpartition(" ")[2] for each in (typed, name))
+            if SequenceMatcher(None, ours, theirs).ratio() >= _ALIKE_EPITHETS:
                 return name
         return None
 

@@ -2,13 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from leafset.datasets.lists.taxa import Taxon
 from leafset.names.parsing import Name, Synonyms, common_name_keys, parse_name
 from leafset.names.species import Species, common_taxon
 from leafset.results.result import Candidate, Result
+
+
+@dataclass(frozen=True)
+class Taxon:
+    """An accepted name. Names are without their authors."""
+
+    name: str
+    taxon_id: str | None = None
+    synonyms: tuple[str, ...] = ()
+    synonym_ids: tuple[str, ...] = ()
+    """Other ids that lead to it."""
+    authorship: str | None = None
+    family: str | None = None
+    common_name: str | None = None
 
 
 class Taxonomy(Synonyms):

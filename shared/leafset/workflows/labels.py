@@ -13,6 +13,7 @@ from leafset.files.entries import Readable
 from leafset.model.sources import Source
 from leafset.names.as_typed import split_doubt
 from leafset.names.parsing import Name, Synonyms, parse_name, species_of
+from leafset.names.resolver import Resolver
 from leafset.names.species import Species
 from leafset.observations.observation import Observation, Organ, stated
 from leafset.results.result import Notice
@@ -67,10 +68,14 @@ class Naming:
     known: Sequence[Species] = ()
 
     def name(self, label: str) -> Name:
-        name = self.synonyms.accepted(label)
+        name = self.resolver.accepted(label)
         if self.to_species and (species := species_of(name)) != name:
             return self.synonyms.accepted(species.canonical)
         return name
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.known, self.synonyms)
 
     @cached_property
     def renamed(self) -> dict[str, str]:
@@ -124,7 +129,9 @@ def classify(
             f"{species}/{leaf.plant_id}" if number == 1 else f"{number}:{species}/{leaf.plant_id}"
         )
         specimens.append(Specimen(leaf, species, plant if leaf.plant_id else None))
-    notices += _merged_labels(specimens) + _shared_plant_ids(specimens)
+    notices += (
+        _likely_slips(specimens, naming) + _merged_labels(specimens) + _shared_plant_ids(specimens)
+    )
     if keep_genera:
         return specimens
     return _without_higher_taxa(specimens, naming.families, notices, advice)
@@ -230,6 +237,17 @@ def _without_higher_taxa(
         )
         notices.append(Notice("above_species", message))
     return [specimen for specimen in specimens if specimen.species not in higher]
+
+
+def _likely_slips(specimens: list[Specimen], naming: Naming) -> list[Notice]:
+    resolver = naming.resolver
+    slips = [
+        f"{name} (for {meant}?)"
+        for name in sorted({specimen.species for specimen in specimens})
+        if (meant := resolver.resembling(resolver.resolve(name)))
+    ]
+    message = f"new names that are spelt almost as the base's species: {listed(slips)}"
+    return [Notice("likely_slips", message)] if slips else []
 
 
 def _merged_labels(specimens: list[Specimen]) -> list[Notice]:

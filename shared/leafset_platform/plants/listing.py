@@ -57,6 +57,8 @@ class Selection(Filters):
     order: Order = "oldest"
     finished: bool | None = None
     without_audit_pending: bool = False
+    species_sought: str | None = None
+    """The species that `q` is another name for."""
     determined_since: datetime | None = None
     determined_before: datetime | None = None
     standing: Standing = field(default_factory=Standing)
@@ -90,7 +92,9 @@ class Selection(Filters):
         ):
             if wanted is not None:
                 yield holds if wanted else ~holds
-        yield from matches(self.q or "")
+        if self.q:
+            sought = filter(None, (self.q, self.species_sought))
+            yield sa.or_(*(sa.and_(sa.true(), *matches(words)) for words in sought))
         if self.observer is not None:
             yield seen_by(plants, self.observer)
         if self.without_audit_pending:

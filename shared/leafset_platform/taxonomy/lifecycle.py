@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from leafset.datasets.lists.taxa import Taxon
+from leafset.names.taxonomy import Taxon
 from leafset_platform.db.tables import now
 from leafset_platform.db.tables.taxonomy_tables import taxonomies
 from leafset_platform.deployment import Deployment

@@ -7,8 +7,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from leafset.datasets.lists.taxa import Taxon
-from leafset.names.taxonomy import NO_TAXONOMY, Taxonomy
+from leafset.names.taxonomy import NO_TAXONOMY, Taxon, Taxonomy
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables.taxonomy_tables import taxonomies
 

@@ -5,9 +5,10 @@ import pytest
 
 from leafset.datasets.lists.checklists import parse_checklist, read_checklist
 from leafset.datasets.lists.determinations import DeterminationRow, parse_determinations
-from leafset.datasets.lists.taxonomy import Taxon, parse_taxonomy
+from leafset.datasets.lists.taxonomy import parse_taxonomy
 from leafset.errors import DatasetError
 from leafset.files.limits import Limits
+from leafset.names.taxonomy import Taxon
 from tests.support.zips import zip_bytes
 
 NAMES = ("Acer opalus", "Quercus ilex", "Quercus robur")

@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from leafset.datasets.lists.taxa import Taxon
 from leafset.evaluation.cases import Case
 from leafset.evaluation.trials import run_trials
 from leafset.names.checklist import Checklist
 from leafset.names.resolver import Resolver
 from leafset.names.species import Species
-from leafset.names.taxonomy import Taxonomy
+from leafset.names.taxonomy import Taxon, Taxonomy
 from leafset.options import DEFAULT_OPTIONS
 from leafset.results.name_check import check_name
+from leafset.workflows.labels import Naming
 from tests.support.unknown import new_plants, trained
 
 MAPLES = ("Acer opalus subsp. opalus", "Acer opalus subsp. obtusatum")
@@ -76,6 +76,7 @@ def test_a_common_name_keeps_its_doubt_and_needs_no_class():
     assert RESOLVER.resolve("Coquelicot ?").name.qualifier == "?"
     daisy = RESOLVER.resolve("paquerette")
     assert (daisy.name.canonical, daisy.classes, daisy.is_new) == ("Bellis perennis", (), False)
+    assert Naming(known=KNOWN).name("corn poppy").canonical == "Papaver rhoeas"
 
 
 @pytest.mark.parametrize(

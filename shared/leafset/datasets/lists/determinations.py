@@ -137,7 +137,7 @@ def parse_determinations(
                 found.append((row, given))
     titles = header.distinct
     columns = list(filter(None, titles))
-    read = column and " + ".join(titles[at] for at in column.positions)
+    read = " + ".join(titles[at] for at in column.positions) if column else None
     if read and chosen is None and "results" not in positions and (others := rivals.found()):
         both = listed([read, *(titles[at] for at in others)])
         message = f"{name} has different names in {both}; say which is the name_column"

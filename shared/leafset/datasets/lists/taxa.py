@@ -7,22 +7,9 @@ from itertools import islice
 
 from leafset.errors import DatasetError
 from leafset.names.parsing import Name, parse_name
+from leafset.names.taxonomy import Taxon
 
 _HOMONYMS_COMPARED = 20
-
-
-@dataclass(frozen=True)
-class Taxon:
-    """An accepted name. Names are without their authors."""
-
-    name: str
-    taxon_id: str | None = None
-    synonyms: tuple[str, ...] = ()
-    synonym_ids: tuple[str, ...] = ()
-    """Other ids that lead to it."""
-    authorship: str | None = None
-    family: str | None = None
-    common_name: str | None = None
 
 
 @dataclass(frozen=True)

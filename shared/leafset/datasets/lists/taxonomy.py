@@ -3,21 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
 from leafset.datasets.lists.sheets import (
     name_reader,
     open_sheet,
-    read_file,
     refusing_as,
     values,
     whole_rows,
 )
-from leafset.datasets.lists.taxa import Taxon as Taxon
 from leafset.datasets.lists.taxa import Usage, resolve
 from leafset.errors import DatasetError
 from leafset.files.limits import DEFAULT_LIMITS, Limits
 from leafset.names.parsing import parse_name
+from leafset.names.taxonomy import Taxon
 from leafset.observations.observation import stated
 from leafset.tables.columns import Header
 from leafset.tables.table import Table
@@ -53,10 +51,6 @@ _NAMES_PER_ROW = 5
 _ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+")
 # A comma parts two names only before a genus and an epithet, as it also stands between authors.
 _BETWEEN_NAMES = re.compile(r"\s*[|;\n]\s*|,\s*(?=[A-Z](?:[a-z]+|\.) (?:[x×] ?)?[a-z-]{4,})")
-
-
-def read_taxonomy(path: Path, limits: Limits = DEFAULT_LIMITS) -> list[Taxon]:
-    return parse_taxonomy(str(path), read_file(path, _CODE, limits), limits)
 
 
 def parse_taxonomy(name: str, data: bytes, limits: Limits = DEFAULT_LIMITS) -> list[Taxon]:
