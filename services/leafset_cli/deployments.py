@@ -46,19 +46,16 @@ def open_deployment(data_dir: Path | None, *, create: bool = False) -> "Deployme
 
 
 def migrate_deployment(data_dir: Path | None) -> "Deployment":
-    from leafset_platform.provisioning import provision
-
     if not _means_five_services(data_dir):
         return open_deployment(data_dir, create=True)
     deployment = five_services()
-    _announce(_database_of(deployment), new=provision(deployment))
+    _announce(_database_of(deployment), new=_provision(deployment))
     return deployment
 
 
 def open_folder(folder: Path, *, create: bool) -> "Deployment":
     """An embedded deployment, upgraded on the way."""
     from leafset_platform.deployment import DATABASE_FILE, Deployment
-    from leafset_platform.provisioning import provision
     from leafset_platform.settings import Settings, from_environment
 
     if not create and not (folder / DATABASE_FILE).is_file():
@@ -68,7 +65,7 @@ def open_folder(folder: Path, *, create: bool) -> "Deployment":
             "`leafset serve`, or for five services set LEAFSET_DATABASE_URL",
         )
     deployment = Deployment.embedded(from_environment(Settings), folder)
-    _announce(str(folder.resolve()), new=provision(deployment))
+    _announce(str(folder.resolve()), new=_provision(deployment))
     return deployment
 
 
@@ -116,3 +113,13 @@ def _announce(place: str, *, new: bool) -> None:
         say(f"Made a new deployment in {place}.", "yellow")
     else:
         say(f"Using the deployment in {place}.")
+
+
+def _provision(deployment: "Deployment") -> bool:
+    """True if the deployment is new."""
+    from leafset_platform.provisioning import provision
+    from leafset_training.tracing import trace_pictures
+
+    is_new = provision(deployment)
+    trace_pictures(deployment)
+    return is_new

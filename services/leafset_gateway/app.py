@@ -21,7 +21,14 @@ from leafset_gateway.determinations import routes as determination_routes
 from leafset_gateway.http.middleware import LocalOnly, RequestFrame
 from leafset_gateway.http.problems import PROBLEM_RESPONSES, install_problem_handlers
 from leafset_gateway.http.queries import refuse_unknown_parameters
-from leafset_gateway.identifications import determinations, leaves, listing, pictures, routes
+from leafset_gateway.identifications import (
+    determinations,
+    leaves,
+    listing,
+    observers,
+    pictures,
+    routes,
+)
 from leafset_gateway.models import routes as model_routes
 from leafset_gateway.monitoring import routes as monitoring_routes
 from leafset_gateway.operations import health, metrics
@@ -41,6 +48,7 @@ _ROUTERS = (
     determinations.router,
     leaves.router,
     pictures.router,
+    observers.router,
     # Before the routes that would take its paths for ids.
     preview.router,
     batch_routes.router,

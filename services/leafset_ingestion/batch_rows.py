@@ -9,7 +9,8 @@ from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
 from leafset.files.archive import Archive
 from leafset.names.parsing import Synonyms
-from leafset.observations.observation import Observation, combined
+from leafset.observations.licences import parse_licence
+from leafset.observations.observation import Observation, combined, stated
 from leafset.results.name_check import label_warnings
 from leafset.results.result import Notice
 from leafset.serialising import from_json, to_json
@@ -68,6 +69,7 @@ def _plant_values(batch: Row, plant: Plant, synonyms: Synonyms) -> Values:
         "observation": to_json(
             combined([plant.observation, from_json(Observation, batch.observation)])
         ),
+        "licence": _licence(plant, batch.licence),
         "checklist": batch.checklist,
         "checklist_id": batch.checklist_id,
         "external_id": _storable(plant.plant_id),
@@ -79,6 +81,13 @@ def _plant_values(batch: Row, plant: Plant, synonyms: Synonyms) -> Values:
             plant.plant_id, plant.species, plant.columns, [leaf.path for leaf in plant.leaves]
         ),
     }
+
+
+def _licence(plant: Plant, default: str | None) -> str | None:
+    """None unless all of its photos have the same one."""
+    licences = {parse_licence(stated(leaf.field("licence")) or default) for leaf in plant.leaves}
+    licence = licences.pop()
+    return licence.name if licence and not licences else None
 
 
 def _leaf_values(batch: Row, leaf: Leaf) -> Values:

@@ -1,59 +1,70 @@
 """One training, from the stored plants to a model file. It runs in a child, and writes nothing."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
-from leafset.errors import ImageError, ModelError
-from leafset.features.leaf import LeafFeatures
+from leafset.datasets.credits import source_of
+from leafset.errors import ModelError
 from leafset.model.file import model_to_bytes
 from leafset.model.model import Model
+from leafset.model.provenance import without_plants
 from leafset.model.sources import Source, tallied
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
 from leafset.wording import counted, listed
-from leafset.workflows.labels import Specimen, describe_species, sources_of
+from leafset.workflows.labels import Specimen, describe_species
 from leafset.workflows.learning import LearningPlan, learn, plan_learning
-from leafset.workflows.pictures import credited_pictures
-from leafset.workflows.progress import Progress, quietly, tracked
+from leafset.workflows.progress import Progress
 from leafset_platform.clients.records import client_name
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage
 from leafset_platform.taxonomy.records import taxonomy_of
+from leafset_platform.trainings.erasure import erased_from
 from leafset_platform.trainings.lifecycle import Product
+from leafset_platform.trainings.pictures import digest_of, sources_of_photos
 from leafset_platform.trainings.records import Learned, Order, Usage, learned_by
 from leafset_platform.trainings.selection import nothing_to_learn
 from leafset_training.lessons import Lessons, gather_lessons
+from leafset_training.pictures import new_pictures, with_lasting_pictures
 from leafset_training.stored import PlantReader
+
+_NO_SOURCE = Source("", "")
 
 
 def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product:
     database = deployment.database
     base_name = deployment.models.find(order.base_id, order.client_id).name
     base, taxonomy = _load(deployment, order.base_id), taxonomy_of(database, order.client_id)
+    erased = erased_from(database, order.client_id, base)
     learned = learned_by(database, order.client_id, base.id)
+    learned = {each: how for each, how in learned.items() if each not in erased}
     reader, notices = PlantReader(deployment, order, base.spec), list[Notice]()
     stored = reader.read(learned, progress)
     lessons = gather_lessons(stored, base, learned, taxonomy, notices)
-    if not lessons.plants:
+    if not (lessons.plants or erased):
         raise nothing_to_learn(order, [x.name for x in stored if x.name and x.images])
 
     progress("Choosing plants to compare on", 0, 1)
-    base = _without_doubtful_pictures(base, lessons, learned)
+    base = with_lasting_pictures(
+        database, order.client_id, base, _species_touched(lessons, learned)
+    )
+    base = without_plants(base, erased)
     plan = plan_learning(
         base, lessons.plants, order.holdout, learned=learned, forget=lessons.forget
     )
     new = [x for each in plan.taught if each not in learned for x in lessons.specimens[each]]
+    taught = (str(x.leaf.entry) for each in plan.taught for x in lessons.specimens[each])
+    photos = sources_of_photos(database, taught)
+    pictures = new_pictures(plan, lessons, photos, progress)
     # With the client's name in it, no two clients' models can have one id.
     whose = f"{counted(len(plan.taught), 'plant')} of {client_name(database, order.client_id)}"
     model, comparison = learn(
         plan,
         species=_describe(plan, lessons, taxonomy),
         description=f"{base_name}, extended with {whose}",
-        pictures=_pictures(plan, lessons, progress),
-        sources=tallied(sources_of(new)),
+        pictures={name: [(x.jpeg, x.source) for x in own] for name, own in pictures.items()},
+        sources=tallied(_source(specimen, photos) for specimen in new),
         synonyms=taxonomy,
         progress=progress,
     )
@@ -72,6 +83,7 @@ def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product
         [*notices, *_remarks(reader, plan, model)],
         {each: how for each, how in learned.items() if each not in retracted}
         | {each: Learned(plant.species, each in determined) for each, plant in plan.taught.items()},
+        {digest_of(x.jpeg): x.leaf_id for own in pictures.values() for x in own},
     )
 
 
@@ -85,16 +97,16 @@ def _load(deployment: Deployment, model_id: str) -> Model:
         raise ModelError("model_not_found", outage.message) from None
 
 
-def _without_doubtful_pictures(
-    base: Model, lessons: Lessons, learned: Mapping[str, Learned]
-) -> Model:
-    """A species' pictures may show a plant that has since been given another name, or none."""
-    doubted = {learned[plant_id].species for plant_id in lessons.retracted} | {
-        learned[plant_id].species
-        for plant_id, plant in lessons.plants.items()
-        if plant_id in learned and learned[plant_id].species != plant.species
-    }
-    return replace(base, pictures={k: v for k, v in base.pictures.items() if k not in doubted})
+def _species_touched(lessons: Lessons, learned: Mapping[str, Learned]) -> set[str]:
+    """Those that are taught, and those that had a plant which has another name now, or none."""
+    before = (learned[x].species for x in (*lessons.plants, *lessons.retracted) if x in learned)
+    return {*before, *(plant.species for plant in lessons.plants.values())}
+
+
+def _source(specimen: Specimen, photos: Mapping[str, Source]) -> Source:
+    """Public keys can read a model's sources, so these name only people whom a manifest credits."""
+    stated, photo = source_of(specimen.leaf) or _NO_SOURCE, photos.get(str(specimen.leaf.entry))
+    return replace(stated, licence=photo.licence) if photo and photo.licence else stated
 
 
 def _describe(plan: LearningPlan, lessons: Lessons, taxonomy: Taxonomy) -> dict[str, Species]:
@@ -104,25 +116,6 @@ def _describe(plan: LearningPlan, lessons: Lessons, taxonomy: Taxonomy) -> dict[
         name: replace(taxonomy.rename_species(species), name=name, taxon_id=species.taxon_id)
         for name, species in described.items()
     }
-
-
-def _pictures(
-    plan: LearningPlan, lessons: Lessons, progress: Progress
-) -> dict[str, tuple[tuple[bytes, Source | None], ...]]:
-    wanted: dict[str, list[tuple[Specimen, LeafFeatures]]] = defaultdict(list)
-    for plant_id, plant in plan.taught.items():
-        if not plan.base.pictures.get(plant.species):
-            pairs = zip(lessons.specimens[plant_id], plant.photos, strict=True)
-            # A page from which a leaf was left out may show another species too.
-            wanted[plant.species] += [
-                (x, photo.features) for x, photo in pairs if not photo.left_out
-            ]
-    pictures: dict[str, tuple[tuple[bytes, Source | None], ...]] = {}
-    for images in tracked(wanted.values(), "Making pictures", len(wanted), progress):
-        # A plant may have been deleted since it was read, and a model can do without pictures.
-        with suppress(ImageError):
-            pictures |= credited_pictures([x for x, _ in images], [x for _, x in images], quietly)
-    return pictures
 
 
 def _remarks(reader: PlantReader, plan: LearningPlan, model: Model) -> Iterator[Notice]:

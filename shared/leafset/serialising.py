@@ -92,17 +92,12 @@ def to_record(value: object, *vectors: str) -> bytes:
     return b"".join([line, b"\n", *(array.tobytes() for array in arrays), *parts])
 
 
-def from_record(
-    kind: type[_Value], data: bytes, *vectors: str, upgrade: Callable[[Any], Any] = dict
-) -> _Value:
-    """`upgrade` brings a header of an earlier release up to date. Raises ValueError."""
+def from_record(kind: type[_Value], data: bytes, *vectors: str) -> _Value:
+    """Raises ValueError."""
     line, _, body = data.partition(b"\n")
-    header = upgrade(json.loads(line))
+    header = json.loads(line)
     sizes = header.get("part_sizes", [])
     ends = list(accumulate(sizes, initial=len(body) - sum(sizes)))
     arrays = np.split(np.frombuffer(body[: ends[0]], "<f4"), header.get("starts", []))
-    parts = [
-        from_record(kind, body[start:end], *vectors, upgrade=upgrade)
-        for start, end in pairwise(ends)
-    ]
+    parts = [from_record(kind, body[start:end], *vectors) for start, end in pairwise(ends)]
     return from_json(kind, header | dict(zip(vectors, arrays, strict=False)) | {"parts": parts})

@@ -1,5 +1,7 @@
+import json
 from datetime import datetime
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic import command
@@ -8,7 +10,9 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 
 from leafset.errors import OptionError
+from leafset.files.packed import PackedEntry
 from leafset.model.file import load_model
+from leafset.observations.observation import Observation
 from leafset.options import Options
 from leafset_platform.db.database import Database
 from leafset_platform.db.engines import sqlite_engine
@@ -113,6 +117,28 @@ def test_rows_of_the_first_release_are_carried_over(deployment):
         entry = {"batch_id": "x", "place": [7, 50, 9, True, 123]}
         insert("leaves", id="a", plant_id="kept", background="plain", entry=entry)
         insert("leaves", id="b", plant_id="unanswered", stage="features")
+        vector = np.array([-0.5, 10.0], "<f4").tobytes()
+        crowd = {"background": "plain", "warnings": [{"code": "several_leaves", "message": ""}]}
+        columns = {"Recorded by": "Ann", "lat": "43,6", "Long": "3.9", "Date": "3/4/2024"}
+        check = {"label": "Olea", "species": None, "status": "in_set", "probability": 1}
+        insert(
+            "plants",
+            **options,
+            id="first",
+            label_probability=1,
+            status="queued",
+            passthrough=columns,
+            name_check=check,
+        )
+        insert(
+            "leaves",
+            id="c",
+            plant_id="first",
+            background="auto",
+            evidence=b'["hash", true, []]\n' + vector,
+            features=json.dumps(crowd).encode() + b"\n" + vector,
+            entry={"batch_id": "x", "place": [1, 2, 3, True, 4]},
+        )
         judged = now()
         result = {**RESULT, "warnings": [{"code": "leaf_failed", "message": "left out b.jpg"}]}
         for name, leaf_id in (("judged", "0" * 32), ("changed", new_id())):
@@ -127,6 +153,14 @@ def test_rows_of_the_first_release_are_carried_over(deployment):
     assert leaf_rows(deployment, plant)[0].entry == {"batch_id": "x", "place": place}
     assert batch_row(deployment, "x").options == options
     assert not any(row.idempotency_key for row in deployment.database.read(plants.select()))
+    [first] = load_plants(deployment.database, ["first"])
+    [leaf], evidence = first.leaves, first.leaves[0].weighed().evidence
+    assert (evidence.fingerprint, evidence.unfamiliar) == ("hash", True)
+    assert evidence.log_probabilities.tolist() == [-0.5, 10]
+    assert b'"crowded": true' in leaf.features
+    assert PackedEntry(**leaf.entry["place"]) == PackedEntry(1, 2, 3, True, 4)
+    assert first.observation == Observation(43.6, 3.9, observer="Ann")
+    assert first.name_check.consistent
 
     def found(**filters):
         selection = Selection(client_id="x", **filters)

@@ -1,60 +1,21 @@
 """What a training learns from a client's records. The job runs in the test's own process."""
 
-import secrets
-
 import pytest
 
 from leafset.datasets.lists.taxa import Taxon
 from leafset.imaging.drawing import draw_page
-from leafset.model.file import model_from_bytes, model_to_bytes
-from leafset.workflows.progress import quietly
-from leafset_platform.clients.lifecycle import ensure_client
-from leafset_platform.db.tables.training_tables import trainings
-from leafset_platform.ids import new_id
+from leafset.model.file import model_to_bytes
 from leafset_platform.taxonomy.lifecycle import store_taxonomy
-from leafset_platform.trainings.records import Order
-from leafset_training.job import run_job
 from tests.support.api import IDENTIFICATIONS, finished, identify, images, url_of
 from tests.support.batches import submit_batch
+from tests.support.herbarium import Herbarium
 from tests.support.models import paper_model
 from tests.support.trained import (
     BASE,
-    add_trained,
     determine,
     drawn_plant,
-    features_of,
     teach,
-    upload_base,
 )
-
-
-class Herbarium:
-    """A client of the shared service."""
-
-    def __init__(self, service):
-        self.name = secrets.token_hex(4)
-        self.api = service.new_client("admin", self.name)
-        self.base = upload_base(service)
-        self.id = ensure_client(service.deployment.database, self.name)
-        self._deployment = service.deployment
-
-    def train(self, batch_id=None):
-        """Extends its last model with every plant. Gives the new one's plants by species."""
-        order = Order(client_id=self.id, base_id=self.base, batch_id=batch_id, holdout=0)
-        self.product = product = run_job(self._deployment, order, quietly)
-        self.model = model_from_bytes(product.model_file)
-        self.base = add_trained(self._deployment, product.model_file, self.name, self.name)
-        row = {"id": new_id(), "request_id": "test", "name": self.name, "due": 0, **vars(order)}
-        ended = {"status": "done", "model_id": self.base, "learned": product.learned}
-        self._deployment.database.write(trainings.insert().values(row | ended))
-        return {each.name: each.plants for each in self.model.species if " " in each.name}
-
-    def knows(self, image):
-        return self.model.sample.holds(features_of(image))
-
-    @property
-    def warnings(self):
-        return {notice.code for notice in self.product.warnings}
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def lease_of(deployment, job_id, token):
 def test_only_the_holder_of_the_lease_ends_a_job_and_only_once(deployment):
     model = paper_model()
     used = Usage(plants=1, images=1, held_out=0, images_read_again=0)
-    product = Product(model_to_bytes(model), compare_models(model, model, []), used, [], {})
+    product = Product(model_to_bytes(model), compare_models(model, model, []), used, [], {}, {})
     held = {"status": "running", "lease": "new", "callback_url": "http://127.0.0.1/hook"}
     job, cancelled = add_job(deployment, **held), add_job(deployment, "cancelled", **held)
 

@@ -22,6 +22,8 @@ from leafset_platform.logs import log, log_exception
 JSON_BODY_BYTES = 64_000
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+# A person's name must not outlast their erasure in a log.
+_OBSERVER = re.compile(r"(?<=^/v1/observers/).+", re.DOTALL)
 _PROBES = {"/healthz", "/readyz", "/metrics"}
 _OTHER_SITES = ("same-site", "cross-site")
 
@@ -92,7 +94,7 @@ class RequestFrame:
             logging.DEBUG if route in _PROBES else logging.INFO,
             request_id=scope["state"]["request_id"],
             method=method,
-            path=scope["path"][:200],
+            path=_OBSERVER.sub("{observer}", scope["path"])[:200],
             status=status,
             ms=round(seconds * 1000, 1),
             key_id=scope["state"].get("key_id"),

@@ -9,6 +9,7 @@ from fastapi import Header, Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json, WithJsonSchema
 
 from leafset.errors import OptionError
+from leafset.observations.licences import read_licence
 from leafset.observations.marks import Marks, Point
 from leafset.options import Options
 from leafset_gateway.http.uploads import FileLimit, Upload
@@ -173,6 +174,7 @@ class SubmissionForm(Options, ObservationFields, MultipartForm):
             "model_id": chosen_model(deployment, caller, self.model),
             "options": Options(**self.model_dump(include=set(Options.model_fields))),
             "observation": self.observation(),
+            "licence": read_licence(self.licence),
             "checklist": self.checklist,
             "external_id": self.external_id,
             "metadata": self.metadata,

@@ -27,15 +27,22 @@ class ObservationFields(BaseModel):
     uncertainty: _Typed = Field(None, description="Of the place, in metres.")
     date: _Typed = Field(None, description="Such as `2024-05-12`, `2024-05` or `12 May 2024`.")
     observer: str | None = Field(None, description="Who saw or collected the plant.")
+    licence: Text | None = Field(
+        None,
+        description="Of its photos, such as `CC BY 4.0`. Only under an open licence may a trained "
+        "model show one to public keys, with the observer's name.",
+    )
 
     def observation_changes(self) -> ObservationChanges:
-        given = OBSERVATION_FIELDS & self.model_fields_set
+        given = ObservationFields.model_fields.keys() & self.model_fields_set
         # JSON's 2024 has become 2024.0, which is no year.
         return {name: _whole(getattr(self, name)) for name in given}
 
     def observation(self) -> Observation:
         """Raises OptionError."""
-        return parse_observation(**self.observation_changes())
+        return parse_observation(
+            **{name: _whole(getattr(self, name)) for name in OBSERVATION_FIELDS}
+        )
 
 
 def _whole(value: str | float | None) -> str | float | None:

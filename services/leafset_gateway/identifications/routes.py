@@ -90,7 +90,7 @@ async def correct_identification(
     caller: ClientCaller,
     wait: Wait = DEFAULT_WAIT,
 ) -> Response:
-    """Correct its place, date, observer or checklist. A determination stays."""
+    """Correct its place, date, observer, licence or checklist. A determination stays."""
 
     def change() -> None:
         correct_plant(

@@ -106,6 +106,7 @@ class _Identification(BaseModel):
     uncertainty: float | None = Field(description="Of the place, in metres.")
     date: str | None = Field(description="In ISO 8601, as far as it is known.")
     observer: str | None
+    licence: str | None = Field(description="Of its photos.")
     external_id: str | None
     metadata: dict[str, Any] | None
     batch_id: str | None

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
 
 from leafset.errors import ModelError
+from leafset.model.file import model_to_bytes
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.http.access import AdminCaller, AnyCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
@@ -15,6 +16,7 @@ from leafset_gateway.identifications.forms import MultipartForm
 from leafset_gateway.models import switching
 from leafset_gateway.models.species import SpeciesFound, search_species
 from leafset_gateway.models.views import PREFIX, ListedModel, ModelId, ModelView, describe
+from leafset_platform.clients.roles import Caller
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import Forbidden, NotFound
 from leafset_platform.models.catalogue import NAME_PATTERN
@@ -22,6 +24,7 @@ from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.models.records import ModelSummary, agreement_by_model
 from leafset_platform.models.weights import OfferedWeights
 from leafset_platform.taxonomy.records import taxonomy_of
+from leafset_platform.trainings.pictures import showing, shown_pictures, shown_sources
 
 router = APIRouter(prefix=PREFIX, tags=["models"])
 router.include_router(switching.router)
@@ -92,9 +95,13 @@ async def upload_model_with_weights(
 @router.get("/{id}")
 def get_model(id: ModelId, gateway: GatewayContext, caller: AnyCaller) -> ModelView:
     """A model's species, tree, calibration and agreement with your determinations."""
-    row = gateway.deployment.models.find(id, caller.client_id)
-    agreement = agreement_by_model(gateway.deployment.database, caller)[row.id]
-    return describe(row, gateway.deployment.models.load(row.id), agreement)
+    database, row = (
+        gateway.deployment.database,
+        gateway.deployment.models.find(id, caller.client_id),
+    )
+    model, agreement = gateway.deployment.models.load(row.id), agreement_by_model(database, caller)
+    gallery = shown_pictures(database, model, _curator_of(caller))
+    return describe(row, model, agreement[row.id], gallery, shown_sources(database, model))
 
 
 @router.get("/{id}/species")
@@ -117,12 +124,18 @@ def find_species(
     responses={200: {"content": {"application/octet-stream": {}}}},
 )
 def download_model(id: ModelId, gateway: GatewayContext, caller: AdminCaller) -> Response:
-    """The file of a model that your client trained or uploaded. It holds features of images."""
+    """The file of a model that your client trained or uploaded. It holds features of images.
+
+    Pictures of deleted plants and the names of erased people are left out, which changes its id.
+    """
     row = gateway.deployment.models.find(id, caller.client_id)
     if row.owner is None:
         raise Forbidden("not_your_model", f"{row.name} was not trained or uploaded by your client")
+    database, model = gateway.deployment.database, gateway.deployment.models.load(row.id)
+    gallery = shown_pictures(database, model, caller.client_id)
+    shown = showing(model, gallery, shown_sources(database, model))
     return Response(
-        gateway.deployment.models.read_file(row.id),
+        gateway.deployment.models.read_file(row.id) if shown is model else model_to_bytes(shown),
         media_type="application/octet-stream",
         headers={"Content-Disposition": f'attachment; filename="{row.name}.leafset"'},
     )
@@ -142,15 +155,21 @@ def remove_model(id: ModelId, gateway: GatewayContext, caller: AdminCaller) -> N
 def get_reference_picture(
     id: ModelId, species: Number, picture: Number, gateway: GatewayContext, caller: AnyCaller
 ) -> Response:
-    """A training leaf of a species. Both are numbered from 0."""
+    """A training leaf of a species. The model lists these URLs, each with the credit to show."""
     models = gateway.deployment.models
     model = models.load(models.find(id, caller.client_id).id)
     try:
-        jpeg = model.pictures[model.species[species].name][picture]
+        name = model.species[species].name
+        gallery = shown_pictures(gateway.deployment.database, model, _curator_of(caller), [name])
+        found = gallery[name][picture]
     except LookupError:
         raise NotFound("picture_not_found", "the model has no such picture") from None
-    headers = {"Cache-Control": "private, max-age=86400"}
-    return Response(jpeg, media_type="image/jpeg", headers=headers)
+    headers = {"Cache-Control": "no-store" if found.volunteered else "private, max-age=86400"}
+    return Response(found.jpeg, media_type="image/jpeg", headers=headers)
+
+
+def _curator_of(caller: Caller) -> str | None:
+    return None if caller.role == "identify" else caller.client_id
 
 
 async def _upload(

@@ -1,5 +1,6 @@
 """A model as the API shows it."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import Path
@@ -13,6 +14,7 @@ from leafset.observations.observation import ORGANS, Organ
 from leafset.scoring.fusion import LEAF_GROUPS
 from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.models.records import Agreement, ModelSummary, why_not_extendable
+from leafset_platform.trainings.pictures import Gallery
 
 PREFIX = "/v1/models"
 
@@ -44,7 +46,7 @@ class SpeciesView(BaseModel):
     gbif_id: str | None
     plants: int = Field(description="Training plants. With only one, it cannot be calibrated.")
     leaves: int
-    pictures: list[str] = Field(description="URLs of its reference pictures.")
+    pictures: list[str] = Field(description="URLs of the reference pictures that you may see.")
     picture_credits: list[CreditView | None] = Field(description="To be shown with each picture.")
 
 
@@ -92,12 +94,18 @@ class ModelView(ListedModel):
     calibration: CalibrationView
 
 
-def describe(row: ModelSummary, model: Model, agreement: Agreement | None) -> ModelView:
+def describe(
+    row: ModelSummary,
+    model: Model,
+    agreement: Agreement | None,
+    gallery: Gallery,
+    sources: Sequence[Source],
+) -> ModelView:
     return ModelView(
         **vars(row),
         agreement=agreement,
         credit=model.credit,
-        sources=[SourceView(**vars(_credit(each)), images=each.images) for each in model.sources],
+        sources=[SourceView(**vars(_credit(each)), images=each.images) for each in sources],
         is_starter=model.is_starter,
         encoder=model.spec.encoder_title if model.spec.encoder else None,
         organs=list(filter(model.organs.knows, ORGANS)),
@@ -111,7 +119,9 @@ def describe(row: ModelSummary, model: Model, agreement: Agreement | None) -> Mo
         why_not_extendable=why_not_extendable(row, model),
         tells_unknown_species=bool(model.calibration.unknown_species),
         single_plant_species=sum(species.plants == 1 for species in model.species),
-        species=[_species(model, number, each) for number, each in enumerate(model.species)],
+        species=[
+            _species(model, number, each, gallery) for number, each in enumerate(model.species)
+        ],
         tree=TreeView(
             merges=model.hierarchy.merges.tolist(), heights=model.hierarchy.heights.tolist()
         ),
@@ -131,13 +141,12 @@ def describe(row: ModelSummary, model: Model, agreement: Agreement | None) -> Mo
     )
 
 
-def _species(model: Model, number: int, species: Species) -> SpeciesView:
-    pictures = range(len(model.pictures.get(species.name, ())))
-    credits = {at: x for at, x in enumerate(model.picture_credits.get(species.name, ())) if x}
+def _species(model: Model, number: int, species: Species, gallery: Gallery) -> SpeciesView:
+    pictures = gallery.get(species.name, {})
     return SpeciesView(
         **vars(species),
         pictures=[f"{PREFIX}/{model.id}/species/{number}/pictures/{at}" for at in pictures],
-        picture_credits=[_credit(credits[at]) if at in credits else None for at in pictures],
+        picture_credits=[_credit(x.source) if x.source else None for x in pictures.values()],
     )
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from zipstream import ZIP_DEFLATED, ZipStream
 
-from leafset.datasets.manifests.headers import MARK_FIELDS, headers_of
+from leafset.datasets.manifests.headers import MARK_FIELDS
 from leafset.exports.spreadsheet import Cell, table_chunks
 from leafset.files.entries import is_document
 from leafset.names.parsing import parse_name
@@ -27,7 +27,7 @@ _OBSERVATION = ("latitude", "longitude", "coordinate_uncertainty", "date", "obse
 _HEADER = (
     *("path", "species", "plant_id", "genus", "qualifier", *_SPECIES_FIELDS, *MARK_FIELDS),
     *("external_id", "original_filename", "determined_at", "was_in_set", "metadata"),
-    *("determined_by", *_OBSERVATION, "organ"),
+    *("determined_by", *_OBSERVATION, "organ", "licence"),
 )
 _PIECE = 256 * 1024
 
@@ -96,6 +96,8 @@ def _suffix(filename: str) -> str:
 def _row(path: str, species: Species, plant: PlantRecord, leaf: LeafRecord) -> list[Cell]:
     marks, name = leaf.marks or {}, parse_name(species.name)
     points = (marks.get(mark, ("", "")) for mark in ("base", "apex", "edge"))
+    seen = plant.observation
+    observed = (seen.latitude, seen.longitude, seen.uncertainty, seen.date, seen.observer)
     return [
         path,
         species.name,
@@ -111,16 +113,7 @@ def _row(path: str, species: Species, plant: PlantRecord, leaf: LeafRecord) -> l
         plant.determined_in_set,
         json.dumps(plant.metadata, ensure_ascii=False) if plant.metadata else None,
         plant.determined_by,
-        *_observation(plant),
+        *(None if value is None else str(value) for value in observed),
         leaf.organ,
+        plant.licence,
     ]
-
-
-def _observation(plant: PlantRecord) -> Iterator[Cell]:
-    """Plants that earlier releases stored have theirs only among the user's columns."""
-    seen = plant.observation
-    own = {header_key(name): cell for name, cell in (plant.passthrough or {}).items()}
-    values = (seen.latitude, seen.longitude, seen.uncertainty, seen.date, seen.observer)
-    for field, value in zip(_OBSERVATION, values, strict=True):
-        typed = (own.get(header_key(header)) for header in headers_of(field))
-        yield next(filter(None, typed), None) if value is None else str(value)

@@ -2,7 +2,7 @@
 
 from leafset.datasets.collection import Leaf
 from leafset.model.sources import Source
-from leafset.observations.licences import parse_licence
+from leafset.observations.licences import allows_picture, parse_licence
 from leafset.observations.observation import stated
 
 _LONGEST_CREDIT = 300
@@ -25,5 +25,4 @@ def may_be_shown(leaf: Leaf) -> bool:
     """Data with no licence column are the user's own. In such a column, a blank grants nothing."""
     if "licence" not in leaf.manifest_row.layout.fields:
         return True
-    licence = parse_licence(leaf.field("licence"))
-    return licence is not None and licence.allows_picture
+    return allows_picture(leaf.field("licence"))

@@ -10,7 +10,7 @@ from leafset.features.sketch import Sketch
 from leafset.observations.marks import Landmarks, Point
 from leafset.options import Scene
 from leafset.results.result import Notice
-from leafset.serialising import Json, Vector, from_record, to_record
+from leafset.serialising import Vector, from_record, to_record
 
 
 class Framing(IntEnum):
@@ -63,7 +63,7 @@ class LeafFeatures:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "LeafFeatures":
-        return from_record(cls, data, "vector", "second_vector", upgrade=_with_crowding)
+        return from_record(cls, data, "vector", "second_vector")
 
 
 Doubts = Callable[[LeafFeatures], bool]
@@ -77,9 +77,3 @@ def always(leaf: LeafFeatures) -> bool:
 
 def awaits_second_look(image: LeafFeatures, doubts: Doubts) -> bool:
     return any(not len(leaf.second_vector) and doubts(leaf) for leaf in image.leaves)
-
-
-def _with_crowding(header: Json) -> Json:
-    """Earlier releases recorded it only as a warning."""
-    warned = any(notice["code"] == "several_leaves" for notice in header.get("warnings", ()))
-    return {"crowded": warned, **header}

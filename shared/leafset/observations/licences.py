@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from leafset.errors import OptionError
-from leafset.observations.observation import stated
+from leafset.observations.observation import Typed, stated
 
 CC0 = "CC0"
 PUBLIC_DOMAIN = "Public domain"
@@ -85,7 +85,7 @@ def parse_licence(text: str | None) -> Licence | None:
     return Licence(RESERVED) if _RESERVATION.search(words) else None
 
 
-def read_licence(value: str | None) -> str | None:
+def read_licence(value: Typed) -> str | None:
     """Its usual name, or None for a blank. Raises OptionError."""
     if (text := stated(value)) is None:
         return None

@@ -26,10 +26,6 @@ class NameCheck:
     consistent: bool = False
     """It is in the set, or the model lacks it and "another species" is in the set."""
 
-    def __post_init__(self) -> None:
-        # Checks that earlier releases stored have only the status.
-        object.__setattr__(self, "consistent", self.consistent or self.status == "in_set")
-
 
 def check_name(
     label: str, model: "Model", conclusion: "Conclusion", synonyms: Synonyms | None = None
@@ -42,7 +38,8 @@ def check_name(
         return NameCheck(label, None, "unknown_to_model", None, result.holds_other_species), None
     agrees = not set(meaning.classes).isdisjoint(result.species)
     probability = float(f"{conclusion.probabilities[meant].sum():.4g}")
-    check = NameCheck(label, meaning.known_as, "in_set" if agrees else "outside_set", probability)
+    status: NameStatus = "in_set" if agrees else "outside_set"
+    check = NameCheck(label, meaning.known_as, status, probability, consistent=agrees)
     return check, float(conclusion.strengths[meant].max())
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from leafset.features.leaf import LeafFeatures
-from leafset.legacy.evidence import named_header
 from leafset.observations.observation import Organ
 from leafset.results.result import Notice
 from leafset.serialising import Vector, from_record, to_record
@@ -53,4 +52,4 @@ class Evidence:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Evidence":
-        return from_record(cls, data, "log_probabilities", "embedded", upgrade=named_header)
+        return from_record(cls, data, "log_probabilities", "embedded")

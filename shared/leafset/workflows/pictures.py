@@ -26,18 +26,27 @@ def credited_pictures(
 
     pictures = {}
     for species in tracked(members, "Making pictures", len(members), progress):
-        by_plant: dict[str | int, Specimen] = {}
-        for rank in _best_first([features[at] for at in members[species]]):
-            at = members[species][rank]
-            by_plant.setdefault(specimens[at].plant or at, specimens[at])
-        chosen = list(by_plant.values())[:PICTURES_PER_SPECIES]
-        pictures[species] = tuple(
-            (thumbnail(decode_image(s.leaf.read()), _SIDE), source_of(s.leaf)) for s in chosen
-        )
+        own = members[species]
+        chosen = best_to_picture([specimens[at] for at in own], [features[at] for at in own])
+        pictures[species] = tuple((picture_of(x.leaf.read()), source_of(x.leaf)) for x in chosen)
     return pictures
 
 
-def _best_first(leaves: list[LeafFeatures]) -> list[int]:
+def best_to_picture(
+    specimens: Sequence[Specimen], features: Sequence[LeafFeatures]
+) -> list[Specimen]:
+    """Among the images of one species."""
+    by_plant: dict[str | int, Specimen] = {}
+    for at in _best_first(features) if features else ():
+        by_plant.setdefault(specimens[at].plant or at, specimens[at])
+    return list(by_plant.values())[:PICTURES_PER_SPECIES]
+
+
+def picture_of(image: bytes) -> bytes:
+    return thumbnail(decode_image(image), _SIDE)
+
+
+def _best_first(leaves: Sequence[LeafFeatures]) -> list[int]:
     """Clean leaves on plain backgrounds come first, then typical ones, as few are mislabelled."""
     vectors = np.stack([leaf.vector for leaf in leaves])
     vectors = vectors[:, ~np.isnan(vectors).any(axis=0)]

@@ -27,6 +27,7 @@ class Submission:
     model_id: str
     options: Options
     observation: Observation = NO_OBSERVATION
+    licence: str | None = None
     checklist: str | None = None
     idempotency_key: str | None = None
     fingerprint: str | None = None

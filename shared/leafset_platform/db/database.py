@@ -5,8 +5,9 @@ statement does the job. `transaction` is for the rest.
 """
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
@@ -20,6 +21,7 @@ from leafset_platform.errors import Outage
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Parameters: TypeAlias = Mapping[str, object]
 
+_KEYS_PER_QUERY = 1000
 _NAMED_LOCK = sa.select(sa.func.pg_advisory_xact_lock(sa.bindparam("key", type_=sa.BigInteger)))
 # With so little memory, these rows spill to a temporary file beside the tables.
 _SPILL = ("SET LOCAL work_mem = '64kB'", "SELECT count(*) FROM generate_series(1, 20000)")
@@ -49,6 +51,12 @@ class Database:
             if getattr(outage.__cause__, "connection_invalidated", False):
                 return self.write(query, parameters)
             raise
+
+    def read_each(self, query: sa.Executable, keys: Iterable[str]) -> Iterator[Row]:
+        """Gives the query any number of `keys`, as many at a time as a statement may have."""
+        remaining = iter(keys)
+        while some := list(islice(remaining, _KEYS_PER_QUERY)):
+            yield from self.read(query, {"keys": some})
 
     def write(
         self, statement: sa.Executable, parameters: Parameters | Sequence[Parameters] | None = None

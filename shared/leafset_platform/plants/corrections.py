@@ -10,8 +10,7 @@ from typing import TypedDict
 from leafset.errors import OptionError
 from leafset.features.leaf import LeafFeatures
 from leafset.observations.marks import Marks
-from leafset.observations.observation import Observation, Organ
-from leafset.serialising import from_json, to_json
+from leafset.observations.observation import Organ
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.tables import leaves
 from leafset_platform.deployment import Deployment
@@ -24,7 +23,7 @@ from leafset_platform.plants.lifecycle import (
     require_leaf,
     revise_plant,
 )
-from leafset_platform.plants.observations import ObservationChanges, corrected
+from leafset_platform.plants.observations import ObservationChanges, corrected_columns
 from leafset_platform.plants.records import PlantRecord
 from leafset_platform.queue.backlog import Chunk, choose_lane, dispatch
 from leafset_platform.queue.names import Lane, Stage, queue_of
@@ -47,10 +46,7 @@ def correct_plant(
     copy_id = deployment.shortlists.keep(plant.client_id, checklist, plant.model_id)
     with deployment.database.transaction() as connection:
         stored = lock_plant(connection, plant.client_id, plant.id)
-        before = from_json(Observation, stored.observation)
-        values: dict[str, object] = {}
-        if (observation := corrected(before, changes)) != before:
-            values["observation"] = to_json(observation)
+        values = corrected_columns(stored, changes)
         if checklist is not None and copy_id != stored.checklist_id:
             if stored.model_id != plant.model_id:
                 raise Conflict(

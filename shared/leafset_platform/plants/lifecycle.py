@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from leafset.errors import OptionError
 from leafset.observations.marks import Marks
-from leafset.observations.observation import Observation, Organ
+from leafset.observations.observation import Organ
 from leafset.serialising import from_json, to_json
 from leafset_platform.checkpoints import checkpoint
 from leafset_platform.clients.submissions import Submission, check_same_request, find_repeated
@@ -21,7 +21,7 @@ from leafset_platform.db.tables import leaves, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.ids import new_id
-from leafset_platform.plants.observations import ObservationChanges, corrected
+from leafset_platform.plants.observations import ObservationChanges, corrected_columns
 from leafset_platform.plants.review import UNCONCLUDED
 from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.backlog import Chunk, choose_lane, dispatch
@@ -109,9 +109,9 @@ def add_leaves(
             if earlier := connection.scalar(sa.select(leaves.c.fingerprint).where(same_key)):
                 check_same_request(earlier, fingerprint)
                 return
-        observation = to_json(corrected(from_json(Observation, stored.observation), changes or {}))
+        values = corrected_columns(stored, changes or {})
         plant = replace(
-            revise_plant(connection, plant_id, request_id, reopen=True, observation=observation),
+            revise_plant(connection, plant_id, request_id, reopen=True, **values),
             idempotency_key=idempotency_key,
             fingerprint=fingerprint,
         )
@@ -222,7 +222,7 @@ def _store_leaves(
 def lock_plant(connection: sa.Connection, client_id: str, plant_id: str) -> Row:
     lock_for_writing(connection, client_id)
     its_row = (plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)
-    changeable = plants.c["model_id", "observation", "checklist_id"]
+    changeable = plants.c["model_id", "observation", "licence", "checklist_id"]
     plant = connection.execute(locking(plants, *its_row).add_columns(*changeable)).first()
     if plant is None:
         raise plant_not_found()

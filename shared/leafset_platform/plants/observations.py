@@ -1,20 +1,34 @@
-"""A stored plant's place, date and observer: correcting them, and finding by them."""
+"""A stored plant's place, date, observer and licence: correcting them, and finding by them."""
 
 from collections.abc import Mapping
 from dataclasses import fields
 
 import sqlalchemy as sa
 
+from leafset.observations.licences import read_licence
 from leafset.observations.observation import Observation, Typed, parse_observation, stated
+from leafset.serialising import from_json, to_json
+from leafset_platform.db.database import Row
 
 OBSERVATION_FIELDS = frozenset(field.name for field in fields(Observation))
 
 ObservationChanges = Mapping[str, Typed]
-"""Some of `OBSERVATION_FIELDS`, as people type them. None or a blank clears one."""
+"""Some of `OBSERVATION_FIELDS` and `licence`, as people type them. None or a blank clears one."""
 
 
-def corrected(observation: Observation, changes: ObservationChanges) -> Observation:
-    """Raises OptionError."""
+def corrected_columns(stored: Row, changes: ObservationChanges) -> dict[str, object]:
+    """Those of a plant's columns that get another value. Raises OptionError."""
+    values: dict[str, object] = {}
+    before = from_json(Observation, stored.observation)
+    after = _corrected(before, {name: changes[name] for name in OBSERVATION_FIELDS & set(changes)})
+    if after != before:
+        values["observation"] = to_json(after)
+    if "licence" in changes and (licence := read_licence(changes["licence"])) != stored.licence:
+        values["licence"] = licence
+    return values
+
+
+def _corrected(observation: Observation, changes: ObservationChanges) -> Observation:
     if not changes:
         return observation
     values: dict[str, Typed] = {name: getattr(observation, name) for name in OBSERVATION_FIELDS}

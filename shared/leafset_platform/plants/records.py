@@ -90,6 +90,7 @@ class PlantRecord:
     model_id: str
     options: Options
     observation: Observation
+    licence: str | None
     checklist: str | None
     checklist_id: str | None
     external_id: str | None

@@ -21,6 +21,7 @@ from leafset_platform.ids import new_id
 from leafset_platform.logs import log
 from leafset_platform.models.lifecycle import LOCK
 from leafset_platform.queue.names import TRAININGS
+from leafset_platform.trainings.pictures import record_pictures
 from leafset_platform.trainings.records import Learned, Order, Usage, find_training, read_training
 from leafset_platform.trainings.selection import check_order
 from leafset_platform.webhooks.lifecycle import queue_event, wake_senders
@@ -49,6 +50,8 @@ class Product:
     used: Usage
     warnings: Sequence[Notice]
     learned: Mapping[str, Learned]
+    pictures: Mapping[str, str]
+    """By the digest of each new picture, the leaf that it shows."""
 
 
 def accept_training(deployment: Deployment, training: NewTraining) -> str:
@@ -116,6 +119,7 @@ def complete_training(deployment: Deployment, lease: Lease, product: Product) ->
             deployment.models.add_trained(
                 connection, model, product.model_file, training.name, training.client_id
             )
+            record_pictures(deployment.database, connection, product.pictures)
             _end(connection, lease.held, outcome)
     wake_senders(deployment)
 

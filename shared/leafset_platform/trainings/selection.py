@@ -20,6 +20,7 @@ from leafset_platform.errors import Conflict
 from leafset_platform.models.records import why_not_extendable
 from leafset_platform.plants.review import DETERMINED
 from leafset_platform.taxonomy.records import taxonomy_of
+from leafset_platform.trainings.erasure import erased_from
 from leafset_platform.trainings.files import StoredFiles
 from leafset_platform.trainings.records import Order
 
@@ -78,7 +79,8 @@ def check_order(deployment: Deployment, order: Order) -> None:
         for chosen in answered_or_labelled(order)
         for [label] in database.read(query.where(chosen))
     ]
-    if not classified(images, base, taxonomy_of(database, order.client_id), []):
+    teaches = classified(images, base, taxonomy_of(database, order.client_id), [])
+    if not (teaches or erased_from(database, order.client_id, base)):
         raise nothing_to_learn(order, [str(image.species) for image in images])
 
 

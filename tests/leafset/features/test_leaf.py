@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -23,11 +22,3 @@ def test_a_page_keeps_its_parts_in_bytes():
     ]
     with pytest.raises(ValueError):
         LeafFeatures.from_bytes(data[:-5])
-
-
-@pytest.mark.parametrize("warnings", [[], [{"code": "several_leaves", "message": ""}]])
-def test_features_of_an_earlier_release_are_read_as_uncounted(warnings):
-    header = {"background": "plain", "outline": None, "warnings": warnings, "framing": 0}
-    old = LeafFeatures.from_bytes(json.dumps(header).encode() + b"\n" + np.float32(2).tobytes())
-    assert (old.vector.tolist(), old.parts, old.leaves_counted) == ([2], (), False)
-    assert old.crowded == bool(warnings)

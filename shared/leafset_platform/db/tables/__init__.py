@@ -8,6 +8,7 @@ from leafset_platform.db.tables import (
     determination_tables,
     taxonomy_tables,
     training_tables,
+    volunteer_tables,
 )
 from leafset_platform.db.tables.base import Timestamp, metadata, now
 from leafset_platform.db.tables.batch_tables import RUNNING_BATCH, STALE_ARCHIVE, UNSEALED, batches
@@ -63,6 +64,7 @@ __all__ = [
     "tallies",
     "taxonomy_tables",
     "training_tables",
+    "volunteer_tables",
     "webhook_secrets",
     "webhooks",
     "workers",

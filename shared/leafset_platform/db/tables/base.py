@@ -49,6 +49,8 @@ def submission_columns() -> list[sa.Column[Any]]:
         sa.Column("options", JSON, nullable=False, server_default="{}"),
         # A batch's serves the plants whose rows have none.
         sa.Column("observation", JSON, nullable=False, server_default="{}"),
+        # Of the photos. A batch's, too, serves the plants whose rows have none.
+        sa.Column("licence", sa.Text),
         # The list's name, and its row in `checklist_copies`.
         sa.Column("checklist", sa.Text),
         sa.Column("checklist_id", sa.Text),

@@ -30,6 +30,8 @@ trainings = sa.Table(
     sa.Column("used", JSON),
     # The plants that the model and its trained bases were fitted on: a `Learned` for each id.
     sa.Column("learned", JSON),
+    # Its model's pictures are not yet in `volunteer_pictures`, so none of them is shown.
+    sa.Column("untraced", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("lease", sa.Text),
     # When the worker's lease runs out. With no lease, when the job was last queued.
     sa.Column("due", sa.Double, nullable=False),
@@ -39,9 +41,11 @@ trainings = sa.Table(
     sa.UniqueConstraint("client_id", "idempotency_key"),
     sa.Index("ix_trainings_client", "client_id", "id"),
     partial_index("ix_trainings_unfinished", "id", where=_UNFINISHED),
+    partial_index("ix_trainings_untraced", "id", where="untraced = true"),
 )
 
-# Spelled as in the partial index, with no bound values, so that both databases use it.
+# Spelled as in the partial indexes, with no bound values, so that both databases use them.
+UNTRACED_TRAINING = trainings.c.untraced == sa.literal_column("true")
 UNFINISHED_TRAINING = sa.or_(
     trainings.c.status == sa.literal_column("'queued'"),
     trainings.c.status == sa.literal_column("'running'"),

@@ -8,6 +8,7 @@ import { thumbnail } from "../shared/pictures.js";
 import { address, amendAddress } from "../shared/router.js";
 import { searchField } from "../shared/search.js";
 import { counted, plantName, when } from "../shared/wording.js";
+import { erasurePanel } from "./erasure.js";
 import { PLANTS } from "./requests.js";
 import { standing } from "./standing.js";
 
@@ -34,11 +35,12 @@ export async function showHistory({ query, signal }) {
   const tally = el("p.quiet", { role: "status" });
   const list = el("ul.recent");
   const more = el("div.slot");
+  const { observer } = query;
   let wanted = query.q;
 
   async function load(q, cursor, stop) {
     // A collection would bury the rest, so its plants are listed only when searched for.
-    const which = q ? { q } : { in_batch: false };
+    const which = q || observer ? { q: q || null, observer } : { in_batch: false };
     const { items, next_cursor } = await get(
       PLANTS,
       { ...which, ...BLIND, cursor, limit: PAGE_SIZE },
@@ -50,7 +52,7 @@ export async function showHistory({ query, signal }) {
     if (cursor) list.append(...entries);
     else redraw(list, entries);
     if (cursor) entries[0]?.firstChild.focus();
-    tally.textContent = tallyWords(q, list.childElementCount, next_cursor);
+    tally.textContent = tallyWords(q, observer, list.childElementCount, next_cursor);
     const older = button("Show older ones", () => show(q, next_cursor, stop));
     redraw(more, next_cursor && older);
   }
@@ -65,7 +67,8 @@ export async function showHistory({ query, signal }) {
   await load(query.q, null, signal);
   return el(
     "div.stack",
-    el("h1", "History"),
+    el("h1", observer ? `Plants of ${observer}` : "History"),
+    observer && erasurePanel(observer, () => show(wanted, null, signal)),
     searchField(label, query.q, search, signal).element,
     tally,
     list,
@@ -73,9 +76,10 @@ export async function showHistory({ query, signal }) {
   );
 }
 
-function tallyWords(q, count, hasMore) {
+function tallyWords(q, observer, count, hasMore) {
   const plants = `${hasMore ? "The latest " : ""}${counted(count, "plant")}`;
   if (q) return count ? `${plants} with “${q}”.` : `No plant has “${q}”.`;
+  if (observer) return count ? `${plants}.` : "No plants.";
   return `${count ? plants : "No plants yet"}. A search also finds those in collections.`;
 }
 

@@ -1,4 +1,4 @@
-// What a plant's record says besides its images: place, date, observer and checklist.
+// What a plant's record says besides its images: place, date, observer, licence and checklist.
 
 import { checklistChoice, checklistLink } from "../checklists/choice.js";
 import { listChecklists } from "../checklists/requests.js";
@@ -6,6 +6,7 @@ import { mayCurate } from "../shared/caller.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { attempt } from "../shared/notices.js";
 import { observationFacts, observationFields } from "../shared/observation.js";
+import { address } from "../shared/router.js";
 import { number } from "../shared/wording.js";
 
 /** `save(changes)` stores the fields that the person has changed. */
@@ -21,7 +22,10 @@ export function particularsPanel(model, save, signal) {
       checklistLink(plant.checklist, model.id),
       lacking > 0 && el("small.quiet", ` (the model lacks ${number(lacking)} of its species)`),
     ];
-    const facts = factList({ ...observationFacts(plant), Checklist: checklist });
+    const theirs = address("/history", { observer: plant.observer });
+    const observer =
+      plant.observer && mayCurate() ? el("a", { href: theirs }, plant.observer) : plant.observer;
+    const facts = factList({ ...observationFacts({ ...plant, observer }), Checklist: checklist });
     const label = facts ? "Change these" : "Add a place, date, observer or checklist";
     const opener = button(label, edit, { class: "link", "data-key": "particulars" });
     redraw(shown, facts, mayCurate() && opener);

@@ -37,8 +37,8 @@ export async function showStart({ query, signal }) {
   const observation = foldedObservation(
     "Place, date and observer",
     placeHint,
-    { observer: remembered("observer") },
-    () => remember("observer", observation.values().observer),
+    { observer: remembered("observer"), licence: remembered("licence") },
+    () => ["observer", "licence"].forEach((name) => remember(name, observation.values()[name])),
   );
   const first = query.checklist ?? usualChecklist(checklists);
   const checklist = checklistChoice(checklists, first, chooseChecklist, signal);

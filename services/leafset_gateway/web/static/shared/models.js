@@ -30,6 +30,11 @@ export async function modelDetails(id, signal) {
   return details.get(id);
 }
 
+/** For when pictures and credits have gone. */
+export function forgetModelDetails() {
+  details.clear();
+}
+
 export async function findSpecies(model, text, limit, signal) {
   if (!text) return { match: null, items: [] };
   return get(`/v1/models/${model.id}/species`, { q: text, limit }, signal);

@@ -1,4 +1,5 @@
-// Where, when and by whom a plant was seen. The service reads what is typed, in any usual notation.
+// Where, when and by whom a plant was seen, and the licence of its photos. The service reads what
+// is typed, in any usual notation.
 
 import { button, el } from "./dom.js";
 import { attempt } from "./notices.js";
@@ -10,8 +11,17 @@ const LABELS = {
   uncertainty: "Uncertainty (m)",
   date: "Date",
   observer: "Observer",
+  licence: "Licence of the photos",
 };
-const EXAMPLES = { latitude: "43.6112", longitude: "3.8767", date: "2024-05-31" };
+const EXAMPLES = {
+  latitude: "43.6112",
+  longitude: "3.8767",
+  date: "2024-05-31",
+  licence: "CC BY 4.0",
+};
+const LICENCES = ["CC0", "CC BY 4.0", "CC BY-SA 4.0", "CC BY-NC 4.0", "All rights reserved"];
+const LICENCE_HINT =
+  "Under an open licence, a trained model may show a photo to everyone, with the observer’s name.";
 // As maps copy a place. With decimal points, the comma can only be a separator.
 const COORDINATE_PAIR = /^\s*(-?\d+\.\d+)\s*[,;\s]\s*(-?\d+\.\d+)\s*$/;
 const DECIMALS = 5;
@@ -23,6 +33,8 @@ export function observationFields(given, onChange = () => {}) {
   const inputs = Object.fromEntries(
     Object.keys(LABELS).map((name) => [name, input(name, given[name])]),
   );
+  inputs.licence.setAttribute("list", "licences");
+  const licences = LICENCES.map((value) => el("option", { value }));
   const trouble = el("div.slot");
   const locate = button("Use my position", takePosition, { class: "link" });
   const today = button("Today", () => set({ date: localDate() }), { class: "link" });
@@ -78,6 +90,8 @@ export function observationFields(given, onChange = () => {}) {
   const element = el(
     "div.stack.close",
     el("div.observation-fields", fields),
+    el("datalist", { id: "licences" }, licences),
+    el("p.hint", LICENCE_HINT),
     // Browsers give a position only to a page on HTTPS or on this machine.
     el("div.row", isSecureContext && locate, today),
     trouble,
@@ -105,12 +119,13 @@ export function foldedObservation(title, hint, given, onChange) {
 }
 
 /** What a record has of them, in words, by heading. */
-export function observationFacts({ latitude, longitude, uncertainty, date, observer }) {
+export function observationFacts({ latitude, longitude, uncertainty, date, observer, licence }) {
   const margin = uncertainty ? ` (± ${number(Math.ceil(uncertainty))}\u00a0m)` : "";
   return {
     Place: latitude != null && `${degrees(latitude, "NS")}, ${degrees(longitude, "EW")}${margin}`,
     Date: date && el("time", { datetime: date }, dateWords(date)),
     Observer: observer,
+    Licence: licence,
   };
 }
 

@@ -1,11 +1,17 @@
 """Safe defaults: what is private stays so, and each client has its own models."""
 
-from leafset_platform.db.migrations.steps_0005 import client_models, entries, names
+from leafset_platform.db.migrations.steps_0005 import (
+    client_models,
+    entries,
+    first_rows,
+    names,
+    volunteers,
+)
 
 revision = "0005"
 down_revision = "0004"
 
 
 def upgrade() -> None:
-    for step in (client_models, entries, names):
+    for step in (first_rows, volunteers, client_models, entries, names):
         step.upgrade()
