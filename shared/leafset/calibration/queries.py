@@ -62,14 +62,13 @@ class Query:
     weight: float
     promised_weight: float
     """Among the plants that the level is promised for. It may be 0."""
-    sent: int = 0
 
     @property
     def leaves(self) -> Scores:
         return rows_of(self.plant.leaves, self.chosen)
 
     def answer(self) -> Posterior:
-        return self.plant.scorer.fuse(self.leaves, self.sent)
+        return self.plant.scorer.fuse(self.leaves)
 
 
 Queries = Mapping[int, Sequence[Query]]

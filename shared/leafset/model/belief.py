@@ -76,12 +76,11 @@ class Belief:
             strengths[self.first] = ALWAYS
         return strengths
 
-    def margins(self, strengths: Floats, vote: float, unfamiliar: bool) -> Margins:
+    def margins(self, strengths: Floats, vote: float) -> Margins:
         novelty, unlisted = self.seen.novelty, self.unlisted is not None
         if self.rescaled:
             novelty = float(novelty_among(novelty, self.listed_mass, self.listed))
-        # What is unlike every training leaf may well be another species, whatever its novelty.
-        surely_other = unfamiliar or unlisted
+        surely_other = self.seen.suspect or unlisted
         return Margins(
             leaf_group=leaf_group(self.seen.leaves),
             odds=math.exp(novelty),

@@ -19,7 +19,7 @@ def uncalibrated_because(
     belief: Belief,
     level: float,
 ) -> Iterator[Notice]:
-    if counted[0].unfamiliar:
+    if belief.seen.unfamiliar:
         yield notices.unfamiliar(organs)
     if counted[0].untried_crowd:
         yield notices.UNTRIED_CROWD
@@ -38,12 +38,14 @@ def uncalibrated_because(
 
 
 def obstacles(
-    organs: Organs, caveats: Sequence[Notice], remarks: Container[Notice]
+    organs: Organs, belief: Belief, caveats: Sequence[Notice], remarks: Container[Notice]
 ) -> Iterator[Notice]:
     """What rules acceptance out at any error rate. `caveats` are from `uncalibrated_because`."""
     unfamiliar, disagreement = notices.unfamiliar(organs), notices.leaves_disagree(organs)
     if unfamiliar in caveats:
         yield notices.unfamiliar_for_review(organs)
+    elif belief.seen.suspect:
+        yield notices.OTHER_SPECIES
     if set(caveats) - {unfamiliar}:
         yield notices.NOT_CALIBRATED
     if disagreement in remarks:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Annotated, Any
 
 import numpy as np
@@ -134,8 +135,12 @@ class Model:
             raise OptionError("no_images", "give at least one image of the plant")
         organs, leaves = self.organs, [leaf for image in images for leaf in image.leaves]
         unused = unused_because(leaves, organs)
-        counted = [leaf for leaf, reason in zip(leaves, unused, strict=True) if reason is None]
-        belief, context_used = self._believe(Scores.of(counted), options, observation)
+        usable = [at for at, reason in enumerate(unused) if reason is None]
+        scores = Scores.of([leaves[at] for at in usable])
+        belief, context_used = self._believe(scores, options, observation)
+        for at in compress(usable, ~belief.seen.counted):
+            unused[at] = notices.unfamiliar_leaves(organs, 1)
+        counted = [leaves[at] for at in compress(usable, belief.seen.counted)]
         caveats = tuple(
             uncalibrated_because(self.calibration, organs, counted, belief, options.confidence)
         )
@@ -155,11 +160,11 @@ class Model:
         if self.calibration.unknown_species:
             judged = [leaf for leaf in leaves if organs.knows(leaf.organ)] or leaves
             votes = vote(self.calibration.table[1], judged)
-            margins = belief.margins(claims, votes, counted[0].unfamiliar)
+            margins = belief.margins(claims, votes)
             odds = margins.odds
             unknown = 1 - cut.known(odds) * belief.named_mass
             other = OtherSpecies(_rounded(unknown), cut.holds_other(margins.other, odds))
-        barriers = (*arrivals, *obstacles(organs, caveats, remarks))
+        barriers = (*arrivals, *obstacles(organs, belief, caveats, remarks))
         reasons = (*barriers, *shortfall(organs, margins, cut, options.max_error))
 
         probabilities = belief.probabilities * cut.known(odds)
@@ -171,14 +176,14 @@ class Model:
             set_probability=_rounded(probabilities[members].sum()),
             method=options.method,
             calibrated=not caveats,
-            unfamiliar=counted[0].unfamiliar,
+            unfamiliar=belief.seen.unfamiliar,
             common_taxon=common_taxon([self.species[at] for at in members]),
             leaves_used=len(counted),
             model=self.id,
             warnings=(*caveats, *arrivals, *sorted(remarks - set(caveats), key=repr)),
             other_species=other,
             decision="review" if reasons else "accept",
-            review_reasons=reasons,
+            review_reasons=tuple(dict.fromkeys(reasons)),
             unknown_share=options.unknown_share,
             max_error=options.max_error,
             checklist=self.shortlist.name if self.shortlist else None,

@@ -106,7 +106,7 @@ def unfamiliar_leaves(organs: Organs, count: int) -> Notice:
     return Notice(
         "unfamiliar_leaf",
         f"{counted(count, 'image')} looked unlike the training {organs.nouns[1]} and did not "
-        "count.",
+        "count toward the species.",
     )
 
 

@@ -20,7 +20,7 @@ def usable_leaves(leaves: Sequence[Evidence], organs: Organs) -> tuple[bool, ...
 
 
 def unused_because(leaves: Sequence[Evidence], organs: Organs) -> list[Notice | None]:
-    """For each leaf, None if it counts."""
+    """For each leaf, None if the scorer is to have it."""
     used = usable_leaves(leaves, organs)
     seen = {leaf.fingerprint for leaf, counts in zip(leaves, used, strict=True) if counts}
 
@@ -30,9 +30,7 @@ def unused_because(leaves: Sequence[Evidence], organs: Organs) -> list[Notice | 
         seen.add(leaf.fingerprint)
         if not organs.knows(leaf.organ):
             return notices.unseen_organs([str(leaf.organ)])
-        if leaf.untried_crowd:
-            return notices.crowded_images(1)
-        return notices.unfamiliar_leaves(organs, 1)
+        return notices.crowded_images(1)
 
     return [None if counts else reason(leaf) for leaf, counts in zip(leaves, used, strict=True)]
 
@@ -53,6 +51,6 @@ def remarks_on_unused(
         yield notices.unseen_organs([str(leaf.organ) for leaf in unseen])
 
 
-def _standing(leaf: Evidence, organs: Organs) -> tuple[bool, bool, bool]:
+def _standing(leaf: Evidence, organs: Organs) -> tuple[bool, bool]:
     """Lower is better."""
-    return not organs.knows(leaf.organ), leaf.untried_crowd, leaf.unfamiliar
+    return not organs.knows(leaf.organ), leaf.untried_crowd

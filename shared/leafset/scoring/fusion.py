@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafset.arrays import Floats, log_normalise
+from leafset.arrays import Flags, Floats, log_normalise
 
 LEAF_GROUPS = (1, 2, 3, 5)
 """The fewest leaves of each group that is calibrated apart: 1, 2, 3-4, and 5 or more."""
@@ -15,12 +15,27 @@ class Posterior:
     """What a plant's leaves say together."""
 
     log_probabilities: Floats
-    leaves: int
+    counted: Flags
+    """Whether each leaf had a say in them."""
+    unfamiliar_share: float
     threshold_offset: float
     novelty: float
     """The log likelihood ratio of an unknown species, or 0 if the scorer cannot tell."""
     signs: Floats | None
     """What the novelty of several leaves rests on, (PLANT_SIGNS,)."""
+
+    @property
+    def leaves(self) -> int:
+        return len(self.counted)
+
+    @property
+    def unfamiliar(self) -> bool:
+        return self.unfamiliar_share > 0.5
+
+    @property
+    def suspect(self) -> bool:
+        """The familiar leaves are no majority, so it may be another species at any novelty."""
+        return self.unfamiliar_share >= 0.5
 
 
 def leaf_group(leaves: int) -> int:

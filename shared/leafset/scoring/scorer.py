@@ -111,15 +111,21 @@ class Scorer:
         weights = np.array([self.organs.weight(organ) for organ in leaves.organs])
         return tempered(leaves.log_probabilities, weights)
 
-    def fuse(self, leaves: Scores, sent: int = 0) -> Posterior:
-        """What the leaves of one plant say together."""
-        fused = fuse(self.tempered(leaves), self.leaf_correlation)
+    def fuse(self, leaves: Scores) -> Posterior:
+        """What the leaves of one plant say together.
+
+        An unfamiliar leaf has no say in which known species it is, if another leaf has. It keeps
+        its say in whether it is a known one, or a stranger's least odd leaf would speak alone.
+        """
+        counted = ~leaves.unfamiliar | leaves.unfamiliar.all()
+        fused = fuse(self.tempered(leaves)[counted], self.leaf_correlation)
         novelty, signs = float(leaves.novelties[0]), None
-        if self.detector and (sent or len(leaves)) > 1:
+        if self.detector and len(leaves) > 1:
             seen = leaves.novelties, leaves.embedded, leaves.scenes
             signs = plant_signs(self.classifier, *seen, fused.max())
-            novelty = self.detector.of_plant(signs, sent or len(leaves))
-        return Posterior(fused, len(leaves), fmean(leaves.offsets), novelty, signs)
+            novelty = self.detector.of_plant(signs, len(leaves))
+        unfamiliar = float(leaves.unfamiliar.mean())
+        return Posterior(fused, counted, unfamiliar, fmean(leaves.offsets), novelty, signs)
 
     def _score(
         self,

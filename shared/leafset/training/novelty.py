@@ -35,8 +35,6 @@ def fit_detector(
     """
     unknown = draw_queries([plant for plant in plants if plant.label is None], rng)
     beside = draw_queries([plant for plant in plants if plant.label is not None], rng)
-    # A plant's unfamiliar leaves are left out when it is identified, which hides a stranger.
-    unknown = {size: list(map(_familiar_part, drawn)) for size, drawn in unknown.items()}
     both = {size: [*unknown[size], *beside[size]] for size in groups_with_both(known, unknown)}
 
     def blindly(queries: Queries) -> Queries:
@@ -59,11 +57,6 @@ def fit_detector(
             by_size = {**without[fold].plant_weights, size: weights}
             without[fold] = replace(without[fold], plant_weights=by_size)
     return without[_ALL_FOLDS], blindly(known), blindly(unknown)
-
-
-def _familiar_part(query: Query) -> Query:
-    familiar = query.chosen[~query.plant.leaves.unfamiliar[query.chosen]]
-    return replace(query, chosen=familiar, sent=len(query.chosen)) if len(familiar) else query
 
 
 def _without_each_fold(

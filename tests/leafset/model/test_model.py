@@ -105,6 +105,13 @@ def test_unfamiliar_leaves_are_left_out_only_if_others_remain():
     assert (alone.unfamiliar, alone.calibrated, codes(alone)) == (True, False, {"unfamiliar"})
 
 
+def test_a_plant_is_unfamiliar_if_most_of_its_leaves_are():
+    odd = [sure_of(index, unfamiliar=True) for index in (5, 6)]
+    conclusion = simulated_model().conclude([*odd, sure_of(2)])
+    assert conclusion.used == (False, False, True)
+    assert (conclusion.result.unfamiliar, conclusion.result.calibrated) == (True, False)
+
+
 def test_leaves_of_two_species_get_a_warning():
     model = simulated_model()
     assert "leaves_disagree" in codes(model.conclude([sure_of(0), sure_of(7)]).result)

@@ -117,6 +117,18 @@ def test_uncalibrated_unfamiliar_and_disagreeing_results_are_never_accepted():
     assert "leaves_disagree" in reasons(model, [*sure, other[0]], max_error=0.5)
 
 
+def test_a_leaf_that_is_left_out_as_unfamiliar_still_speaks_for_another_species():
+    model = trained()
+    sure = next(plant[0] for _, plant in new_plants(True) if not reasons(model, plant[:1]))
+    odd = max((plant[0] for _, plant in new_plants(False)), key=lambda leaf: leaf.novelty)
+    alone, both = model.conclude([sure]), model.conclude([sure, replace(odd, unfamiliar=True)])
+    assert both.used == (True, False)
+    assert both.margins.odds > 10 * alone.margins.odds
+    half = [sure, replace(sure, fingerprint="another", unfamiliar=True)]
+    assert reasons(model, half) == ["other_species"]
+    assert model.conclude(half).result.holds_other_species
+
+
 def test_a_rate_that_the_plants_cannot_support_accepts_nothing_and_says_so():
     for _, plant in new_plants(True)[:20]:
         assert "too_few_plants" in reasons(trained(), plant, max_error=0.002)
