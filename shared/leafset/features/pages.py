@@ -42,10 +42,10 @@ class PageExtractor(ABC):
         marks: Marks | None = None,
         sharper: Sharper | None = None,
     ) -> LeafFeatures:
-        features, pixels = self._describe(image, background, marks, sharper), _sketched(image)
-        parts = (replace(x, sketch=_part_sketch(pixels, x)) for x in features.parts)
+        features, sketch = self._describe(image, background, marks, sharper), sketch_of(image)
+        parts = (replace(x, sketch=_on_page(sketch, x)) for x in features.parts)
         marked = (marks.base, marks.apex, marks.edge) if marks else ()
-        return replace(features, sketch=Sketch(pixels, marked), parts=tuple(parts))
+        return replace(features, sketch=replace(sketch, where=marked), parts=tuple(parts))
 
     def _describe(
         self, image: RgbImage, background: Background, marks: Marks | None, sharper: Sharper | None
@@ -89,17 +89,18 @@ class PageExtractor(ABC):
         return replace(part, outline=alone.on_page(*part.outline), landmarks=landmarks)
 
 
-def _sketched(image: RgbImage) -> str:
+def sketch_of(image: RgbImage) -> Sketch:
     # Averaging is far quicker over whole numbers of pixels.
     square = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (20 * SIDE, 20 * SIDE))
-    return cv2.resize(square, (SIDE, SIDE), interpolation=cv2.INTER_AREA).tobytes().hex()
+    greys = cv2.resize(square, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return Sketch(greys.tobytes().hex(), max(image.shape))
 
 
-def _part_sketch(pixels: str, part: LeafFeatures) -> Sketch | None:
+def _on_page(page: Sketch, part: LeafFeatures) -> Sketch | None:
     if not part.outline:
         return None
     across, down = zip(*part.outline, strict=True)
-    return Sketch(pixels, ((min(across), min(down)), (max(across), max(down))))
+    return replace(page, where=((min(across), min(down)), (max(across), max(down))))
 
 
 def _too_many(count: int) -> Notice:

@@ -23,23 +23,23 @@ _MOST_SHIFT = 0.01
 class Sketch:
     pixels: str
     """`SIDE` x `SIDE` grey levels of the whole image, in hexadecimal."""
+    length: int = 0
+    """The long side of the image, in pixels."""
     where: tuple[Point, ...] = ()
     """Which of the image's leaves is meant: its marks, or the corners of its box on a page."""
 
 
 def originals(sketches: Sequence[Sketch | None]) -> list[int]:
-    """For each sketch, the position of the first that shows the same, which may be its own."""
+    """For each sketch, the position of the largest that shows the same, which may be its own."""
     greys = np.zeros((len(sketches), SIDE * SIDE), np.int16)
-    found: list[int] = []
-    firsts: dict[int, Sketch] = {}
-    for position, sketch in enumerate(sketches):
-        first = position
-        if sketch:
-            greys[position] = np.frombuffer(bytes.fromhex(sketch.pixels), np.uint8)
-            alike = _alike(greys, position, np.fromiter(firsts, np.intp))
-            first = next((at for at in alike if _is_same_leaf(firsts[at], sketch)), position)
-            firsts.setdefault(first, sketch)
-        found.append(first)
+    found = list(range(len(sketches)))
+    distinct: dict[int, Sketch] = {}
+    drawn = ((position, sketch) for position, sketch in enumerate(sketches) if sketch)
+    for position, sketch in sorted(drawn, key=lambda pair: -pair[1].length):
+        greys[position] = np.frombuffer(bytes.fromhex(sketch.pixels), np.uint8)
+        alike = _alike(greys, position, np.fromiter(distinct, np.intp))
+        found[position] = next((x for x in alike if _is_same_leaf(distinct[x], sketch)), position)
+        distinct.setdefault(found[position], sketch)
     return found
 
 

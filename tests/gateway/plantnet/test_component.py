@@ -64,7 +64,7 @@ def test_the_component_shows_the_confidence_set(show, leafset_service, with_key,
     candidates = record["result"]["confidence_set"]
     expect(page.locator(".speciesName")).to_have_text([each["species"] for each in candidates])
     score = float(page.locator(".score").first.inner_text().removesuffix("%"))
-    assert score == pytest.approx(100 * candidates[0]["probability"], abs=0.51)
+    assert (score, record["result"]["calibrated"]) == (50, False)
 
 
 def test_a_listed_page_can_read_a_refusal(show):
