@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from leafset.model.file import model_to_bytes
 from leafset_platform.db.tables import batches, leaves, plants
-from tests.support.api import IDENTIFICATIONS, assert_problem, identify, leaf
+from leafset_platform.errors import Conflict
+from tests.support.api import IDENTIFICATIONS, identify, leaf
 from tests.support.batches import results
 from tests.support.gates import Gate
 from tests.support.models import paper_model
@@ -33,18 +34,19 @@ def test_every_message_is_delivered_twice(drill, recover):
 
 @pytest.mark.thorough
 def test_the_active_model_is_switched(drill, recover):
-    admin, other = drill.service.new_client("admin"), paper_model(species=4)
-    admin.post("/v1/models", files={"file": model_to_bytes(other)}).raise_for_status()
+    models, other = drill.service.deployment.models, paper_model(species=4)
+    models.add(model_to_bytes(other))
     drill.hold_half_way()
-    admin.post(f"/v1/models/{other.id}/activate").raise_for_status()
+    models.activate(other.id)
     try:
-        assert_problem(admin.delete(f"/v1/models/{paper_model().id}"), 409, "model_in_use")
+        with pytest.raises(Conflict, match="identifications made with"):
+            models.remove(paper_model().id)
         drill.gate.open()
         recover(drill, "another model is activated", time.monotonic())
         drill.verify()
-        assert identify(admin, leaf())["result"]["model"] == other.id
+        assert identify(drill.service.new_client(), leaf())["result"]["model"] == other.id
     finally:
-        admin.post("/v1/models/rollback").raise_for_status()
+        models.roll_back()
 
 
 @pytest.mark.thorough

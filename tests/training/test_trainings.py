@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from leafset.model.file import model_from_bytes, model_to_bytes
+from leafset_platform.errors import Conflict
 from tests.support.api import assert_problem, identify, post
 from tests.support.receiver import run_receiver
 from tests.support.trained import (
@@ -64,7 +65,8 @@ def test_trainings_wait_for_a_worker_say_so_and_can_be_cancelled(stack, training
         assert_problem(admin.post(TRAININGS, json=choices), 429, "too_many_trainings")
         assert [each["code"] for each in kept["warnings"]] == ["no_training_worker"]
         assert admin.get("/readyz").status_code == 200
-        assert_problem(admin.delete(f"/v1/models/{BASE}"), 409, "model_in_use")
+        with pytest.raises(Conflict, match=BASE):
+            stack.deployment.models.remove(BASE)
         for url in (*urls, urls[0]):
             assert admin.post(f"{url}/cancel").json()["status"] == "cancelled"
 
