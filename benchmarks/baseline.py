@@ -1,4 +1,4 @@
-"""The rivals: DINOv2 on the whole 224 px image, in PyTorch or OpenVINO. It does not import Leafset.
+"""The rivals: a network on the whole 224 px image, in PyTorch or OpenVINO, without Leafset.
 
 Each line that it reads is a JSON list of image paths. It answers with a line that has the leaves
 per second and its settings, which are the best of several on the first list.
@@ -76,6 +76,7 @@ def rate(run: Run, paths: Sequence[str]) -> float:
 def main() -> None:
     rival, repository, revision, threads = sys.argv[1:]
     model = AutoModel.from_pretrained(repository, revision=revision).eval()
+    model = getattr(model, "vision_model", model)
     runs = {"PyTorch": in_pytorch, "OpenVINO": in_openvino}[rival](model, int(threads))
     best = None
     for line in sys.stdin:

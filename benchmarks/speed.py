@@ -48,17 +48,16 @@ def paper_rate(model: Model, leaves: Sequence[Leaf]) -> float:
 class Rival:
     """`baseline.py`, in a process that stays loaded between rounds."""
 
-    def __init__(self, name: str, python: str, trial: Sequence[Path], cleanup: ExitStack) -> None:
+    def __init__(
+        self,
+        name: str,
+        python: str,
+        trial: Sequence[Path],
+        cleanup: ExitStack,
+        network: tuple[str, str] = (DINOV2_SMALL.repository, DINOV2_SMALL.revision),
+    ) -> None:
         script, cores = str(Path(__file__).with_name("baseline.py")), str(available_cores())
-        command = [
-            python,
-            "-P",
-            script,
-            name,
-            DINOV2_SMALL.repository,
-            DINOV2_SMALL.revision,
-            cores,
-        ]
+        command = [python, "-P", script, name, *network, cores]
         process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )

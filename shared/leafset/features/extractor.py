@@ -9,7 +9,7 @@ import cv2
 from leafset.features.cascade import CascadeExtractor
 from leafset.features.default import PatchExtractor
 from leafset.features.encoders.own.finding import find_files
-from leafset.features.encoders.own.spec import OwnEncoder, PictureNetwork
+from leafset.features.encoders.own.spec import OwnEncoder, PictureNetwork, Towers
 from leafset.features.encoders.spec import ENCODERS
 from leafset.features.leaf import Doubts, LeafFeatures
 from leafset.features.pages import Sharper
@@ -45,6 +45,8 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
 
     threads = threads or available_cores()
     if isinstance(own := spec.encoder, OwnEncoder):
+        if isinstance(own.network, Towers):
+            return _photo_extractor(own, threads)
         if isinstance(own.network, PictureNetwork):
             return _picture_extractor(own, own.network, threads)
         return PatchExtractor(OnnxEncoder.load_own(own, threads), spec)
@@ -64,6 +66,13 @@ def with_doubts(extractor: Extractor, doubts: Doubts) -> Extractor:
     if isinstance(extractor, CascadeExtractor):
         return replace(extractor, doubts=doubts)
     return extractor
+
+
+def _photo_extractor(encoder: OwnEncoder, threads: int) -> Extractor:
+    from leafset.features.encoders.towers.images import ImageTower
+    from leafset.features.photos import PhotoExtractor
+
+    return PhotoExtractor(ImageTower(encoder, threads))
 
 
 def _picture_extractor(own: OwnEncoder, network: PictureNetwork, threads: int) -> Extractor:

@@ -42,10 +42,12 @@ class PageExtractor(ABC):
         marks: Marks | None = None,
         sharper: Sharper | None = None,
     ) -> LeafFeatures:
-        features, sketch = self._describe(image, background, marks, sharper), sketch_of(image)
+        features, sketch = (
+            self._describe(image, background, marks, sharper),
+            sketch_of(image, marks),
+        )
         parts = (replace(x, sketch=_on_page(sketch, x)) for x in features.parts)
-        marked = (marks.base, marks.apex, marks.edge) if marks else ()
-        return replace(features, sketch=replace(sketch, where=marked), parts=tuple(parts))
+        return replace(features, sketch=sketch, parts=tuple(parts))
 
     def _describe(
         self, image: RgbImage, background: Background, marks: Marks | None, sharper: Sharper | None
@@ -89,11 +91,12 @@ class PageExtractor(ABC):
         return replace(part, outline=alone.on_page(*part.outline), landmarks=landmarks)
 
 
-def sketch_of(image: RgbImage) -> Sketch:
+def sketch_of(image: RgbImage, marks: Marks | None = None) -> Sketch:
     # Averaging is far quicker over whole numbers of pixels.
     square = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (20 * SIDE, 20 * SIDE))
     greys = cv2.resize(square, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    return Sketch(greys.tobytes().hex(), max(image.shape))
+    marked = (marks.base, marks.apex, marks.edge) if marks else ()
+    return Sketch(greys.tobytes().hex(), max(image.shape), marked)
 
 
 def _on_page(page: Sketch, part: LeafFeatures) -> Sketch | None:

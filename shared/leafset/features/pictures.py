@@ -20,7 +20,7 @@ class PictureExtractor(EncoderExtractor):
         self._output = output
 
     def describe_whole(self, image: RgbImage, framing: Framing, mask: Flags | None) -> Floats:
-        return self._describe(centre_picture(image, self._encoder.preprocessing))
+        return self._encoded(centre_picture(image, self._encoder.preprocessing))
 
     def upright_views(
         self, image: RgbImage, mask: Flags, leaf: LeafGeometry, in_clutter: bool = False
@@ -29,9 +29,9 @@ class PictureExtractor(EncoderExtractor):
         preprocessing = self._encoder.preprocessing
         height, width = preprocessing.crop
         picture = leaf_picture(image, mask, -math.radians(leaf.tilt), width / height)
-        return [self._describe(fitted(picture, preprocessing))]
+        return [self._encoded(fitted(picture, preprocessing))]
 
-    def _describe(self, picture: RgbImage) -> Floats:
+    def _encoded(self, picture: RgbImage) -> Floats:
         vector = pooled(self._encoder.run(picture, self._output))
         if not np.isfinite(vector).all():
             raise ImageError("processing_crashed", "the model's encoder overflows on this image")

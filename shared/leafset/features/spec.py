@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from leafset.errors import OptionError
-from leafset.features.encoders.own.spec import OwnEncoder
+from leafset.features.encoders.own.spec import OwnEncoder, Towers
 from leafset.features.encoders.spec import (
     DINOV2_BASE,
     DINOV2_SMALL,
@@ -16,6 +16,7 @@ from leafset.features.encoders.spec import (
     PUBLISHED,
     EncoderSpec,
 )
+from leafset.features.encoders.towers.published import SIGLIP
 from leafset.options import RECIPE_NAMES, RecipeName, check_choice
 
 LANDMARK_DETECTOR = "01f26aeded5ad831"
@@ -32,7 +33,7 @@ class ExtractorSpec:
     dimensions: int
     landmark_detector: str = LANDMARK_DETECTOR
     encoder: str | OwnEncoder | None = None
-    """A name in `ENCODERS`, or a user's own weights."""
+    """A name in `ENCODERS`, or the record of other weights."""
     leaf_patches: int = 0
     frame_patches: int = 0
     """The budget for an image that is encoded whole."""
@@ -54,8 +55,20 @@ class ExtractorSpec:
         return ENCODERS[self.second_encoder].dimensions if self.second_encoder else 0
 
     @property
-    def own_encoder(self) -> OwnEncoder | None:
+    def pinned_encoder(self) -> OwnEncoder | None:
         return self.encoder if isinstance(self.encoder, OwnEncoder) else None
+
+    @property
+    def own_encoder(self) -> OwnEncoder | None:
+        """One whose files its user must supply, as they cannot be downloaded."""
+        pinned = self.pinned_encoder
+        return pinned if pinned and pinned.repository is None else None
+
+    @property
+    def towers(self) -> Towers | None:
+        """Of an encoder that reads names. The features are then a multiple of an embedding."""
+        network = self.pinned_encoder.network if self.pinned_encoder else None
+        return network if isinstance(network, Towers) else None
 
     @property
     def encoder_dimensions(self) -> int | None:
@@ -77,7 +90,8 @@ class ExtractorSpec:
 
     @property
     def key(self) -> str:
-        fields = vars(self) | ({"encoder": self.own_encoder.key} if self.own_encoder else {})
+        pinned = self.pinned_encoder
+        fields = vars(self) | ({"encoder": pinned.key} if pinned else {})
         if self.second_encoder is None:
             # Earlier releases keyed their features without these.
             del fields["second_encoder"], fields["second_leaf_patches"]
@@ -101,7 +115,7 @@ SPECS: dict[RecipeName, ExtractorSpec] = {
 }
 """Stored models pin these, so one that is replaced moves to `leafset.legacy`."""
 CASCADE = replace(SPECS["default"], second_encoder=DINOV2_BASE.name, second_leaf_patches=160)
-ENCODER_NAMES = (*PUBLISHED, "cascade")
+ENCODER_NAMES = (*PUBLISHED, "cascade", "siglip")
 
 
 def spec_for(recipe: RecipeName, encoder: str | OwnEncoder | None = None) -> ExtractorSpec:
@@ -114,17 +128,24 @@ def spec_for(recipe: RecipeName, encoder: str | OwnEncoder | None = None) -> Ext
     if isinstance(encoder, OwnEncoder):
         return _with_encoder(encoder)
     check_choice("encoder", encoder, ENCODER_NAMES)
-    return CASCADE if encoder == "cascade" else _with_encoder(PUBLISHED[encoder])
+    if encoder == "cascade":
+        return CASCADE
+    return _with_encoder(SIGLIP if encoder == "siglip" else PUBLISHED[encoder])
 
 
 def is_current(spec: ExtractorSpec) -> bool:
     """Whether this release could have trained with it."""
-    encoders = [spec.own_encoder] if spec.own_encoder else PUBLISHED.values()
+    encoders = [spec.pinned_encoder] if spec.pinned_encoder else PUBLISHED.values()
     return spec in (*SPECS.values(), CASCADE, *map(_with_encoder, encoders))
 
 
 def _with_encoder(encoder: EncoderSpec | OwnEncoder) -> ExtractorSpec:
-    named = encoder.name if isinstance(encoder, EncoderSpec) else encoder
-    return replace(
-        SPECS["default"], encoder=named, dimensions=encoder.dimensions + FRAME_DIMENSIONS
-    )
+    usual = replace(SPECS["default"], dimensions=encoder.dimensions + FRAME_DIMENSIONS)
+    if isinstance(encoder, EncoderSpec):
+        return replace(usual, encoder=encoder.name)
+    if isinstance(encoder.network, Towers):
+        return ExtractorSpec("default", 2, encoder.dimensions, "", encoder)
+    # A leaf gets the same share of a whole picture's patches at any resolution.
+    frame = encoder.trained_patches or usual.frame_patches
+    leaf = max(frame * usual.leaf_patches // usual.frame_patches, 1)
+    return replace(usual, encoder=encoder, frame_patches=frame, leaf_patches=leaf)

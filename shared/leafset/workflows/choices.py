@@ -24,9 +24,10 @@ class TrainingChoices:
     encoder: str | PathLike[str] | None = _choice(
         None,
         "By default small, or the base's. base is slower, with shorter sets. cascade gets most of "
-        "that gain by asking base only about doubtful leaves. PATH is a DINOv2 checkpoint or an "
-        "ONNX file of your own.",
-        "small|base|cascade|PATH",
+        "that gain by asking base only about doubtful leaves. siglip, bioclip and bioclip-2 take "
+        "field photos of any organ. hf:OWNER/NAME or a PATH is any SigLIP, OpenCLIP or DINOv2 "
+        "checkpoint, and a PATH may also be an ONNX file.",
+        "NAME|hf:OWNER/NAME|PATH",
     )
     rank: Rank | None = _choice(
         None, "Learn subspecies, varieties, forms and cultivars as their species."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import safetensors.numpy
@@ -14,31 +14,27 @@ from safetensors import SafetensorError
 
 from leafset.arrays import Floats
 from leafset.errors import cache_error
-from leafset.features.encoders.spec import Transformer
 from leafset.system import cache_directory, write_whole, writing_whole
 
 if TYPE_CHECKING:
-    from leafset.features.encoders.graph import Graph
     from leafset.features.encoders.weights import Weights
+
+Writer = Callable[["Weights", BinaryIO, str], bytes]
+"""Returns a graph, and writes its matrices to the file, which will have that name."""
 
 
 @dataclass(frozen=True, eq=False)
 class BuiltGraph:
     graph: bytes
     positions: Floats
-    """The trained position embeddings of the patches, in reading order."""
+    """The trained position embeddings of the patches or words, in reading order."""
     folder: Path
     """Where the file of the graph's matrices lies."""
 
 
-def built_graph(
-    name: str,
-    network: Transformer,
-    load: "Callable[[], Weights]",
-    kind: "type[Graph] | None" = None,
-) -> BuiltGraph:
+def built_graph(name: str, load: "Callable[[], Weights]", write: Writer) -> BuiltGraph:
     """`name` stands for all that decides the graph. Once it is built, no weights are loaded."""
-    return _cached(_path(name)) or _build(_path(name), network, load(), kind)
+    return _cached(_path(name)) or _build(_path(name), load(), write)
 
 
 def discard_graph(name: str) -> None:
@@ -60,16 +56,11 @@ def _cached(path: Path) -> BuiltGraph | None:
     return None
 
 
-def _build(
-    path: Path, network: Transformer, weights: "Weights", kind: "type[Graph] | None"
-) -> BuiltGraph:
-    # Imported here, as every later start is quicker and smaller without it.
-    from leafset.features.encoders.graph import Graph
-
+def _build(path: Path, weights: "Weights", write: Writer) -> BuiltGraph:
     positions = weights["embeddings.position_embeddings"][0, 1:]
     try:
         with writing_whole(_matrices(path)) as data:
-            graph = (kind or Graph)(network, weights, data, _matrices(path).name).build()
+            graph = write(weights, data, _matrices(path).name)
         stored: dict[str, NDArray[Any]] = {
             "graph": np.frombuffer(graph, np.uint8),
             "positions": positions,

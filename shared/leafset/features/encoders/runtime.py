@@ -3,7 +3,7 @@
 import math
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import cv2
 import numpy as np
@@ -39,12 +39,23 @@ def session_options(threads: int, folder: Path) -> onnxruntime.SessionOptions:
     return options
 
 
+def start_session(built: BuiltGraph, threads: int) -> onnxruntime.InferenceSession:
+    options = session_options(threads, built.folder)
+    return onnxruntime.InferenceSession(built.graph, options, ["CPUExecutionProvider"])
+
+
+def patch_grid(image: RgbImage, side: int) -> RgbImage:
+    """(rows, columns, side, side, 3). A rim that fills no patch is left out."""
+    rows, columns = image.shape[0] // side, image.shape[1] // side
+    whole = image[: rows * side, : columns * side]
+    return whole.reshape(rows, side, columns, side, 3).swapaxes(1, 2)
+
+
 class OnnxEncoder:
     """An `Encoder`. `threads` is how many cores one call may use."""
 
     def __init__(self, spec: Transformer, built: BuiltGraph, threads: int) -> None:
-        options = session_options(threads, built.folder)
-        self._session = onnxruntime.InferenceSession(built.graph, options, ["CPUExecutionProvider"])
+        self._session = start_session(built, threads)
         self._trained_grid = math.isqrt(len(built.positions))
         self._positions = built.positions
         self._positions_on = lru_cache(_GRIDS_KEPT)(self._stretch_positions)
@@ -59,16 +70,18 @@ class OnnxEncoder:
         # The plain name is the one that release 0.1.0 filled the cache under.
         form = "" if spec.arithmetic == "8-bit" else "-" + spec.arithmetic.replace(" ", "-")
         name = f"{spec.revision[:12]}-{version}{form}"
-        return cls(spec, built_graph(name, spec, partial(_published, spec), graph), threads)
+        built = built_graph(name, partial(_published, spec), partial(_written, spec, graph))
+        return cls(spec, built, threads)
 
     @classmethod
     def load_own(cls, own: OwnEncoder, threads: int) -> "OnnxEncoder":
         assert isinstance(own.network, Transformer)
-        return cls(own.network, built_graph(own.key, own.network, partial(_own, own)), threads)
+        built = built_graph(own.key, partial(_own, own), partial(_written, own.network, None))
+        return cls(own.network, built, threads)
 
     def encode(self, image: RgbImage, kept: Flags) -> Floats:
         rows, columns = kept.shape
-        grid = image.reshape(rows, self.patch_side, columns, self.patch_side, 3).swapaxes(1, 2)
+        grid = patch_grid(image, self.patch_side)
         row, column = np.nonzero(kept)
         inputs = {
             "patches": grid[row, column].reshape(1, len(row), -1),
@@ -99,8 +112,16 @@ def _averaged(values: Floats, rows: int) -> Floats:
     return np.asarray(image.resize((image.width, rows), Image.Resampling.BICUBIC), np.float32)
 
 
+def _written(
+    spec: Transformer, kind: "type[Graph] | None", weights: "Weights", data: BinaryIO, name: str
+) -> bytes:
+    # These are imported late, as every start but the first is quicker and smaller without them.
+    from leafset.features.encoders.graph import Graph
+
+    return (kind or Graph)(spec, weights, data, name).build()
+
+
 def _published(spec: EncoderSpec) -> "Weights":
-    # Imported here, as every later start is quicker and smaller without it.
     from leafset.features.encoders.weights import load_weights
 
     return load_weights(spec)

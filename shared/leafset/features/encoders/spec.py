@@ -36,6 +36,19 @@ class Transformer:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Tower:
+    """The shape of the image's or the text's half of SigLIP or OpenCLIP, and how it is computed."""
+
+    family: Literal["siglip", "openclip"]
+    width: PositiveInt
+    layers: PositiveInt
+    heads: PositiveInt
+    activation: Literal["gelu", "gelu_pytorch_tanh", "quick_gelu"]
+    epsilon: PositiveFloat
+    arithmetic: Literal["8-bit balanced", "floats"] = "floats"
+
+
+@dataclass(frozen=True, kw_only=True)
 class EncoderSpec(Transformer):
     """Published weights, which are downloaded when first needed."""
 

@@ -1,25 +1,22 @@
 """Obtaining an encoder's published weights."""
 
-import errno
 import hashlib
-import logging
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from huggingface_hub import constants, hf_hub_download
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from leafset.errors import EncoderError, cache_error
+from leafset.errors import EncoderError
+from leafset.features.encoders import hub
 from leafset.features.encoders.spec import EncoderSpec
 
 Weights = Mapping[str, NDArray[np.float32]]
 
 _FILE = "model.safetensors"
-_DISK_ERRORS = (errno.ENOSPC, errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
 
 
 class _StoredWeights(Weights):
@@ -64,20 +61,11 @@ def _in_folder(folder: Path, spec: EncoderSpec) -> Path:
 
 
 def download_weights(spec: EncoderSpec) -> Path:
-    # Its retries and advice would bury the one line that says what to do.
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    try:
-        return Path(hf_hub_download(spec.repository, _FILE, revision=spec.revision))
-    except Exception as error:  # The hub's client lets its HTTP library's own errors through.
-        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
-            raise cache_error(Path(constants.HF_HUB_CACHE), error, "HF_HOME") from error
-        raise EncoderError(
-            "encoder_unavailable",
-            f"cannot download the encoder ({spec.megabytes} MB, needed once); connect to the "
-            f"internet, or save {_url(spec)} as {_in_folder(Path('FOLDER'), spec)} and set "
-            "LEAFSET_ENCODER_DIR to FOLDER",
-        ) from error
+    file = spec.repository, spec.revision, _FILE
+    advice = hub.offline_advice(*file, _in_folder(Path("FOLDER"), spec))
+    with hub.reaching(f"the encoder ({spec.megabytes} MB, needed once)", advice):
+        return hub.download(*file)
 
 
 def _url(spec: EncoderSpec) -> str:
-    return f"https://huggingface.co/{spec.repository}/resolve/{spec.revision}/{_FILE}"
+    return hub.public_url(spec.repository, spec.revision, _FILE)

@@ -23,6 +23,8 @@ _POSITIONS = "embeddings.position_embeddings"
 _KERNEL = "embeddings.patch_embeddings.projection"
 _OPTIONAL = re.compile(r".*\.(query|key|value)\.bias")
 
+_Shapes = dict[str, tuple[int, ...]]
+
 
 def read_transformer(paths: Sequence[Path]) -> Transformer:
     """In floats. Raises EncoderError unless every tensor has its place in DINOv2."""
@@ -113,22 +115,30 @@ def _leading_positions(rows: int, registers: int) -> list[int]:
     return [count for count in counts if math.isqrt(rows - count) ** 2 == rows - count]
 
 
-def _expected_shapes(network: Transformer, hidden: int, rows: int) -> dict[str, tuple[int, ...]]:
+def _expected_shapes(network: Transformer, hidden: int, rows: int) -> _Shapes:
     width, side = network.width, network.patch_side
-    shapes: dict[str, tuple[int, ...]] = {_CLASS: (1, 1, width), _POSITIONS: (1, rows, width)}
+    shapes: _Shapes = {_CLASS: (1, 1, width), _POSITIONS: (1, rows, width)}
     if network.registers:
         shapes[_REGISTERS] = (1, network.registers, width)
-    with_bias: dict[str, tuple[int, ...]] = {_KERNEL: (width, 3, side, side), "layernorm": (width,)}
+    shapes |= with_biases({_KERNEL: (width, 3, side, side), "layernorm": (width,)})
     for layer in range(network.layers):
-        prefix = f"encoder.layer.{layer}."
-        for part in ("attention.query", "attention.key", "attention.value", "output.dense"):
-            with_bias[f"{prefix}attention.{part}"] = (width, width)
-        with_bias[prefix + "mlp.fc1"] = (hidden * (2 if network.gated else 1), width)
-        with_bias[prefix + "mlp.fc2"] = (width, hidden)
-        for number in (1, 2):
-            with_bias[f"{prefix}norm{number}"] = (width,)
-            shapes[f"{prefix}layer_scale{number}.lambda1"] = (width,)
-    for name, shape in with_bias.items():
+        shapes |= layer_shapes(f"encoder.layer.{layer}.", width, hidden, network.gated)
+    return shapes
+
+
+def layer_shapes(prefix: str, width: int, hidden: int, gated: bool = False) -> _Shapes:
+    parts = ("attention.query", "attention.key", "attention.value", "output.dense")
+    matrices: _Shapes = {f"{prefix}attention.{part}": (width, width) for part in parts}
+    matrices[prefix + "mlp.fc1"] = (hidden * (2 if gated else 1), width)
+    matrices[prefix + "mlp.fc2"] = (width, hidden)
+    norms: _Shapes = {f"{prefix}norm{number}": (width,) for number in (1, 2)}
+    scales: _Shapes = {f"{prefix}layer_scale{number}.lambda1": (width,) for number in (1, 2)}
+    return scales | with_biases(matrices | norms)
+
+
+def with_biases(weights: Mapping[str, tuple[int, ...]]) -> _Shapes:
+    shapes: _Shapes = {}
+    for name, shape in weights.items():
         shapes |= {name + ".weight": shape, name + ".bias": shape[:1]}
     return shapes
 

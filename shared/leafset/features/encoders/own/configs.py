@@ -2,25 +2,31 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
 from leafset.features.encoders.own import unusable
-from leafset.features.encoders.own.spec import Interpolation, Preprocessing
+from leafset.features.encoders.own.spec import MAX_PATCHES, Interpolation, Preprocessing
 
 OWN_FILE = "preprocessing.json"
 _EXAMPLE = '{"size": 224, "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}'
 _OWN_KEYS = ("size", "resize", "interpolation", "mean", "std", "scale", "output")
 _FILES = (OWN_FILE, "preprocessor_config.json", "open_clip_config.json", "config.json")
 _OF_TRANSFORMERS = ("image_mean", "image_processor_type", "do_normalize")
-_MARKS = ("mean", "size", "preprocess_cfg", "pretrained_cfg", *_OF_TRANSFORMERS)
+_MARKS = ("mean", "size", "model_cfg", "preprocess_cfg", "pretrained_cfg", *_OF_TRANSFORMERS)
 # From this size on, transformers' ConvNeXt and ResNet processor squashes instead of cropping.
 _UNCROPPED_SIDE = 384
+_STATED_AS = {"deviation": "std", "crop": "size"}
+_OPEN_CLIP_COLOURS = {
+    "mean": [0.48145466, 0.4578275, 0.40821073],
+    "std": [0.26862954, 0.26130258, 0.27577711],
+}
 
 _Config = Mapping[str, Any]
+_Value = TypeVar("_Value")
 
 
 def read_json(path: Path) -> _Config:
@@ -35,8 +41,8 @@ def read_json(path: Path) -> _Config:
 
 def first_fault(error: ValidationError) -> str:
     fault = error.errors()[0]
-    name = {"deviation": "std", "crop": "size"}.get(str(fault["loc"][0]), fault["loc"][0])
-    return f"{name}: {fault['msg']}"
+    name = next(part for part in fault["loc"] if isinstance(part, str))
+    return f"{_STATED_AS.get(name, name)}: {fault['msg']}"
 
 
 def stated_preprocessing(weights: Path) -> tuple[Preprocessing, str | None]:
@@ -66,11 +72,27 @@ def stated_preprocessing(weights: Path) -> tuple[Preprocessing, str | None]:
 
 def stated_colours(weights: Path) -> _Config:
     """The `mean` and the `deviation` that a checkpoint was tuned with, if they are stated."""
+    return _stated(weights, _colours) or {}
+
+
+def stated_patches(weights: Path, side: int) -> int:
+    """How many patches of that side a picture had when the checkpoint was tuned, or else 0."""
+
+    def count(stated: _Config) -> int:
+        height, width = _pair(stated.get("size", 0))
+        if not 0 <= (patches := int(height // side * (width // side))) <= MAX_PATCHES:
+            raise ValueError(f"a picture may have up to {MAX_PATCHES:,} patches")
+        return patches
+
+    return _stated(weights, count) or 0
+
+
+def _stated(weights: Path, read: Callable[[_Config], _Value]) -> _Value | None:
     if not (found := _find(weights)):
-        return {}
+        return None
     path, config = found
     try:
-        return _colours(_in_our_terms(config))
+        return read(_in_our_terms(config))
     except (LookupError, TypeError, ValueError, ArithmeticError) as error:
         raise _unreadable(path, error) from None
 
@@ -99,10 +121,10 @@ def _unreadable(path: Path, error: Exception) -> Exception:
 
 
 def _in_our_terms(config: _Config) -> _Config:
-    if "preprocess_cfg" in config:
+    if "model_cfg" in config or "preprocess_cfg" in config:
         return _of_open_clip(config)
     if "pretrained_cfg" in config:
-        return _of_timm(config["pretrained_cfg"])
+        return _of_timm(config["pretrained_cfg"], config.get("model_args", {}))
     if any(key in config for key in _OF_TRANSFORMERS):
         return _of_transformers(config)
     if unknown := [key for key in config if key not in _OWN_KEYS]:
@@ -111,7 +133,7 @@ def _in_our_terms(config: _Config) -> _Config:
 
 
 def _of_open_clip(config: _Config) -> _Config:
-    stated = dict(config["preprocess_cfg"])
+    stated: dict[str, Any] = _OPEN_CLIP_COLOURS | config.get("preprocess_cfg", {})
     size = stated.get("size") or config["model_cfg"]["vision_cfg"]["image_size"]
     mode = stated.get("resize_mode", "shortest")
     if mode not in ("shortest", "squash"):
@@ -119,8 +141,10 @@ def _of_open_clip(config: _Config) -> _Config:
     return stated | {"size": size} | ({"resize": _pair(size)} if mode == "squash" else {})
 
 
-def _of_timm(config: _Config) -> _Config:
-    size, mode = config["input_size"][1:], config.get("crop_mode", "center")
+def _of_timm(config: _Config, arguments: _Config) -> _Config:
+    # A network that was built for another size still has its architecture's `input_size`.
+    size = _pair(arguments.get("img_size") or config["input_size"][1:])
+    mode = config.get("crop_mode", "center")
     if mode not in ("center", "squash"):
         raise ValueError(f"the crop_mode {mode} is not supported")
     resize = [math.floor(side / config.get("crop_pct", 0.875)) for side in size]

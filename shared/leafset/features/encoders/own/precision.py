@@ -1,18 +1,16 @@
 """Whether a checkpoint keeps its features in 8 bits. Outliers can ruin them without any error."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from leafset.arrays import Floats, unit_length
+from leafset.errors import EncoderError
 from leafset.features.default import describe_patches
-from leafset.features.encoders.built import built_graph, discard_graph
-from leafset.features.encoders.own import unusable
-from leafset.features.encoders.own.checkpoint import graph_weights
+from leafset.features.encoders.built import discard_graph
 from leafset.features.encoders.own.probes import probe_patches
 from leafset.features.encoders.own.spec import OwnEncoder
 from leafset.features.encoders.runtime import OnnxEncoder
@@ -24,32 +22,37 @@ LEAST_COSINE = 0.99
 # Features that all point one way keep a high cosine, even when the noise drowns their differences.
 _MOST_NOISE = 0.25
 
+_Form = TypeVar("_Form")
 
-def with_safe_arithmetic(exact: OwnEncoder, paths: Sequence[Path]) -> OwnEncoder:
-    """In 8 bits if that passes a trial against floats, whose verdict the cache keeps."""
+
+def with_safe_arithmetic(exact: OwnEncoder) -> OwnEncoder:
     assert isinstance(exact.network, Transformer)
-    rounded = replace(exact.network, arithmetic="8-bit after the first layer")
-    fast = replace(exact, network=rounded)
-    verdict = cache_directory() / f"encoder-{exact.key}.verdict"
-    with suppress(OSError):
-        if known := {each.key.encode(): each for each in (exact, fast)}.get(verdict.read_bytes()):
-            return known
-    expected = _probed(exact, paths)
+    fast = replace(exact, network=replace(exact.network, arithmetic="8-bit after the first layer"))
+    return after_trial({exact.key: exact, fast.key: fast}, _probed, exact.title)
+
+
+def after_trial(forms: Mapping[str, _Form], probed: Callable[[_Form], Floats], title: str) -> _Form:
+    """Of a network in floats and then in 8 bits, by their graphs' names, the quicker that is right.
+
+    The cache keeps the verdict.
+    """
+    exact, fast = forms
+    verdict = cache_directory() / f"encoder-{exact}.verdict"
+    with suppress(OSError, KeyError):
+        return forms[verdict.read_text(errors="replace")]
+    expected = probed(forms[exact])
     if not np.isfinite(expected).all():
-        raise unusable(paths[0], "its features are not finite")
-    chosen, other = (fast, exact) if _is_close(_probed(fast, paths), expected) else (exact, fast)
-    discard_graph(other.key)
+        raise EncoderError("encoder_unusable", f"{title}: its features are not finite")
+    chosen, other = (fast, exact) if _is_close(probed(forms[fast]), expected) else (exact, fast)
+    discard_graph(other)
     with suppress(OSError):
-        write_whole(verdict, chosen.key.encode())
-    return chosen
+        write_whole(verdict, chosen.encode())
+    return forms[chosen]
 
 
-def _probed(encoder: OwnEncoder, paths: Sequence[Path]) -> Floats:
-    network, spec = encoder.network, SPECS["default"]
-    assert isinstance(network, Transformer)
-    built = built_graph(encoder.key, network, partial(graph_weights, paths))
-    running = OnnxEncoder(network, built, available_cores())
-    probes = probe_patches(spec.leaf_patches, spec.frame_patches, network.patch_side)
+def _probed(encoder: OwnEncoder) -> Floats:
+    running, spec = OnnxEncoder.load_own(encoder, available_cores()), SPECS["default"]
+    probes = probe_patches(spec.leaf_patches, spec.frame_patches, running.patch_side)
     return unit_length(np.array([describe_patches(running, patches) for patches in probes]))
 
 

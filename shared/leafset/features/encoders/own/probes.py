@@ -18,10 +18,16 @@ def probe_leaves() -> list[DrawnLeaf]:
     return [scan, lobed, replace(outline, image=black)]
 
 
+def probe_photos() -> list[np.ndarray]:
+    leaves = probe_leaves()
+    cluttered = [_in_clutter(leaf, seed) for seed, leaf in enumerate(leaves[:2])]
+    return [leaf.image for leaf in leaves] + cluttered
+
+
 def probe_patches(leaf_budget: int, photo_budget: int, side: int) -> list[Patches]:
     leaves = probe_leaves()
     scans = [leaf_patches(leaf.image, leaf.mask, leaf_budget, side) for leaf in leaves]
-    photos = [_in_clutter(leaf, seed) for seed, leaf in enumerate(leaves[:2])]
+    photos = probe_photos()[len(leaves) :]
     return scans + [oval_patches(photo, photo_budget, side) for photo in photos]
 
 
