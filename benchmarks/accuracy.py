@@ -15,11 +15,12 @@ from benchmarks.common import (
     print_table,
     trained,
 )
-from leafset.evaluation.cases import Case, weigh_cases
+from leafset.evaluation.cases import Case
 from leafset.evaluation.metrics import Metrics, evaluate_cases
 from leafset.model.file import load_model, starter_path
 from leafset.model.model import Model
 from leafset.options import METHODS
+from leafset.workflows.weighing import weigh_cases
 
 _SEEDS = 5
 _STARTERS = {"small": "starter", "cascade": "starter-careful"}

@@ -9,7 +9,7 @@ from PIL import Image
 
 from benchmarks.common import leaves_of, parser, print_table
 from leafset.datasets.collection import Leaf
-from leafset.evaluation.training_images import TrainingImages
+from leafset.evaluation.cases import TrainingImages
 from leafset.features.extractor import create_extractor
 from leafset.features.leaf import LeafFeatures
 from leafset.features.pages import sketch_of

@@ -18,7 +18,7 @@ from statistics import fmean
 from benchmarks.common import leaves_of, parser, percent, print_table, trained
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
-from leafset.evaluation.cases import Case, weigh_cases, whole_plants
+from leafset.evaluation.cases import Case, whole_plants
 from leafset.evaluation.comparison import NamedPlant, Photo
 from leafset.evaluation.metrics import summarise
 from leafset.evaluation.trials import Trial, run_trials
@@ -29,7 +29,7 @@ from leafset.options import DEFAULT_OPTIONS
 from leafset.training.fit import TrainingLeaves
 from leafset.training.grouping import group_records
 from leafset.workflows.learning import learn, plan_learning
-from leafset.workflows.weighing import extract_leaves
+from leafset.workflows.weighing import extract_leaves, weigh_cases
 
 _ROUNDS = 3
 

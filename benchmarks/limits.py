@@ -22,13 +22,14 @@ from benchmarks.common import (
 from benchmarks.non_leaves import objects_on_paper, scenes
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
-from leafset.evaluation.cases import Case, weigh_cases, whole_plants
+from leafset.evaluation.cases import Case, whole_plants
 from leafset.evaluation.metrics import evaluate_cases
 from leafset.features.extractor import create_extractor
 from leafset.imaging.decode import RgbImage
 from leafset.model.file import load_model
 from leafset.model.model import Model
 from leafset.scoring.evidence import Evidence
+from leafset.workflows.weighing import weigh_cases
 
 
 def is_unfamiliar(image: Evidence) -> bool:

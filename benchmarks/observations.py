@@ -19,7 +19,7 @@ from benchmarks.common import (
     trained,
 )
 from leafset import load_model, train
-from leafset.evaluation.cases import Case, weigh_cases, whole_plants
+from leafset.evaluation.cases import Case, whole_plants
 from leafset.evaluation.metrics import summarise
 from leafset.evaluation.trials import Trial, run_trials
 from leafset.model.model import Model
@@ -28,6 +28,7 @@ from leafset.names.checklist import Checklist
 from leafset.observations.observation import NO_OBSERVATION
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.training.places import places_with
+from leafset.workflows.weighing import weigh_cases
 
 LISTS = 6
 MOVE_KM = 500

@@ -20,13 +20,13 @@ from benchmarks.common import (
     trained,
 )
 from leafset.errors import ImageError
-from leafset.evaluation.cases import Case, weigh_cases, whole_plants
+from leafset.evaluation.cases import Case, whole_plants
 from leafset.evaluation.metrics import summarise
 from leafset.evaluation.trials import Trial, run_trials
 from leafset.model.file import load_model
 from leafset.model.model import Model
 from leafset.options import RECIPE_NAMES, RecipeName
-from leafset.workflows.weighing import extract_leaves
+from leafset.workflows.weighing import extract_leaves, weigh_cases
 
 LEVEL = 0.99
 LOW_MASS = 0.1

@@ -22,10 +22,10 @@ from benchmarks.peer_chart import LEVELS, Scores, draw_chart
 from leafset.api import load_model
 from leafset.arrays import Flags, Floats
 from leafset.datasets.collection import Leaf
-from leafset.evaluation.cases import weigh_cases
 from leafset.evaluation.metrics import evaluate_cases
 from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.system import cache_directory
+from leafset.workflows.weighing import weigh_cases
 
 CHART = Path(__file__).parents[1] / "docs" / "sets.svg"
 SEEDS = range(5)

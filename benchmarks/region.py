@@ -23,10 +23,10 @@ from benchmarks.common import (
 )
 from benchmarks.planning import LEAFSET
 from leafset.datasets.collection import Leaf
-from leafset.evaluation.cases import weigh_cases
 from leafset.evaluation.metrics import evaluate_cases
 from leafset.model.file import load_model
 from leafset.options import DEFAULT_OPTIONS
+from leafset.workflows.weighing import weigh_cases
 
 LEAST_COVERAGE = 0.94
 MOST_GROWTH = 1.3

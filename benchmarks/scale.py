@@ -24,7 +24,7 @@ from leafset.model.file import load_model, model_from_bytes, model_to_bytes
 from leafset.model.model import Model
 from leafset.system import available_cores
 from leafset.training.fit import TrainingLeaves, fit_model
-from leafset.workflows.audit import audit_labels
+from leafset.workflows.label_check import check_leaves
 from leafset.workflows.plan import TrainingOptions, plan_training
 
 LEAVES_PER_PLANT = 3
@@ -86,7 +86,7 @@ def measure(case: Case, leaves_per_second: float) -> Sequence[object]:
 
     start = time.perf_counter()
     fit = fit_model(leaves, spec_for("default"), {})
-    audit_labels(fit, specimens)
+    check_leaves(fit, specimens)
     saved = model_to_bytes(fit.model)
     seconds += time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * MAXRSS_UNIT

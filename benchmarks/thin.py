@@ -10,8 +10,8 @@ from statistics import fmean
 
 from benchmarks.common import KNOWN_ONLY, leaves_of, parser, print_table, trained
 from leafset.datasets.collection import Leaf
-from leafset.evaluation.cases import weigh_cases
 from leafset.evaluation.metrics import Metrics, evaluate_cases
+from leafset.workflows.weighing import weigh_cases
 
 _DRAWS = {"imageclef2011": 8, "leafsnap": 2, "field-herbs": 8}
 

@@ -11,11 +11,12 @@ import numpy as np
 
 from benchmarks.common import leaves_of, parser, print_table, species_groups, trained
 from leafset.arrays import Floats
-from leafset.evaluation.cases import Case, weigh_cases, whole_plants
+from leafset.evaluation.cases import Case, whole_plants
 from leafset.evaluation.trials import Trial, by_plant, run_trials
 from leafset.evaluation.unknown import estimate_share, unknown_auroc
 from leafset.model.model import Model
 from leafset.options import Options
+from leafset.workflows.weighing import weigh_cases
 
 Run = tuple[Model, list[Case]]
 Measure = Callable[[Trial], float]

@@ -10,7 +10,6 @@ from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
 from leafset.serialising import to_json
 from leafset_platform.audits.drawing import count_first_answer, keep_waiting
-from leafset_platform.checkpoints import checkpoint
 from leafset_platform.db.database import Parameters
 from leafset_platform.db.tables import QUEUED, now, plants
 from leafset_platform.deployment import Deployment
@@ -21,6 +20,7 @@ from leafset_platform.plants.renaming import columns_for_queries, renamed
 from leafset_platform.plants.review import CONCLUSION
 from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.taxonomy.records import taxonomy_of
+from leafset_platform.waypoints import waypoint
 from leafset_platform.webhooks.lifecycle import queue_plant_event, wake_senders
 from leafset_platform.workers.tallies import ERRORS, SET_SIZE, STAGE_SECONDS
 
@@ -54,7 +54,7 @@ def fuse_plant(deployment: Deployment, plant: PlantRecord) -> None:
         "never_answered": plant.never_answered and not plant.result,
         "updated_at": now(),
     }
-    checkpoint("aggregation", plant.leaves[0].filename)
+    waypoint("aggregation", plant.leaves[0].filename)
     if not _finish(deployment, plant, changes, model, taxonomy):
         return
     deployment.signals.announce(plant.id)

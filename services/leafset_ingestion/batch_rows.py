@@ -11,9 +11,9 @@ from leafset.files.archive import Archive
 from leafset.names.parsing import Synonyms
 from leafset.observations.licences import parse_licence
 from leafset.observations.observation import Observation, combined, stated
-from leafset.results.name_check import label_warnings
 from leafset.results.result import Notice
 from leafset.serialising import from_json, to_json
+from leafset.workflows.conclusion import label_warnings
 from leafset_platform.batches.lifecycle import CANCELLED
 from leafset_platform.db.database import Row
 from leafset_platform.ids import member_id

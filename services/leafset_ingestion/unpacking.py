@@ -12,7 +12,6 @@ from leafset.errors import DatasetError, LeafsetError
 from leafset_ingestion.batch_rows import Step, steps
 from leafset_platform.batches.contents import read_contents
 from leafset_platform.batches.lifecycle import end_batch, finish_batches
-from leafset_platform.checkpoints import checkpoint
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.tables import UNSEALED, batches, leaves, plants
 from leafset_platform.errors import NotFound, Outage
@@ -23,6 +22,7 @@ from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.storage.blobs import read_blob
 from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.taxonomy.records import taxonomy_of
+from leafset_platform.waypoints import waypoint
 from leafset_platform.webhooks.lifecycle import wake_senders
 from leafset_platform.workers.leases import MAX_CRASHES, Lease, claiming
 from leafset_platform.workers.worker import Worker
@@ -113,7 +113,7 @@ class Unpacker:
         self, batch: Row, step: Step, held: sa.Update, described: Mapping[str, object]
     ) -> bool:
         """False if the batch was deleted, or another worker has taken it over."""
-        checkpoint("unpacking", str(step.leaves[0]["filename"]))
+        waypoint("unpacking", str(step.leaves[0]["filename"]))
         self._deployment.require_room()
         progress = held.values(
             **described,

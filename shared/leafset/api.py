@@ -12,7 +12,7 @@ from leafset.datasets.collection import Leaf
 from leafset.datasets.lists.checklists import checklist_names, read_checklist
 from leafset.datasets.reader import open_collection
 from leafset.errors import ImageError, OptionError
-from leafset.evaluation.cases import check_some_are_new, weigh_cases
+from leafset.evaluation.cases import check_some_are_new
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
@@ -28,7 +28,7 @@ from leafset.results.result import Result
 from leafset.workflows.choices import TrainingChoices
 from leafset.workflows.conclusion import conclude_plant
 from leafset.workflows.labels import labelled_leaves
-from leafset.workflows.weighing import weigh
+from leafset.workflows.weighing import weigh, weigh_cases
 
 if TYPE_CHECKING:
     from leafset.workflows.training import Training

@@ -41,7 +41,7 @@ def test_a_label_that_the_model_lacks_fits_another_species_and_nothing_else(sure
 
 def test_an_accepted_plant_needs_review_for_a_lost_image_or_two_labels(sure):
     two_labels = [Notice("conflicting_labels", "two")]
-    for outcome in (conclude(sure[1], LOST), conclude(sure[1], label_warnings=two_labels)):
+    for outcome in (conclude(sure[1], LOST), conclude(sure[1], about_labels=two_labels)):
         assert (outcome.result.decision, outcome.needs_review) == ("accept", True)
 
 

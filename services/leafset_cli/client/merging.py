@@ -9,11 +9,10 @@ from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
 from leafset.model.unknown_share import ShareEstimate
 from leafset.names.parsing import Synonyms
-from leafset.results.name_check import label_warnings
 from leafset.results.outcome import LeafOutcome, PlantOutcome
 from leafset.results.result import Notice
 from leafset.serialising import Json
-from leafset.workflows.conclusion import account_for_failures
+from leafset.workflows.conclusion import account_for_failures, label_warnings
 from leafset_cli.client.parts import Part, known_problem, sendable
 
 _DELETED = ImageError("deleted", "it was deleted on the service")

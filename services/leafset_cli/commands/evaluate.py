@@ -44,9 +44,10 @@ def evaluate(
     reading: options.ReadingFlags,
 ) -> None:
     """Measure a model's accuracy, coverage and set size on labelled images."""
-    from leafset.evaluation.cases import check_some_are_new, weigh_cases
+    from leafset.evaluation.cases import check_some_are_new
     from leafset.evaluation.metrics import evaluate_cases
     from leafset.workflows.labels import labelled_leaves
+    from leafset.workflows.weighing import weigh_cases
     from leafset_cli.terminal.scores import print_evaluation
 
     accepted, tags = reading.accepted_names, options.organ_tags(organ)

@@ -98,14 +98,14 @@ def _plants_file(audit: Path) -> Path | None:
 
 
 def _write_audit(training: "Training", path: Path) -> None:
-    from leafset.workflows.audit import audit_chunks, audit_workbook
+    from leafset.workflows.label_check import check_chunks, check_workbook
 
     leaves, plants = training.audit, training.plant_audit
     if plants_file := _plants_file(path):
-        write_output(path, b"".join(audit_chunks(leaves)))
-        write_output(plants_file, b"".join(audit_chunks(plants)))
+        write_output(path, b"".join(check_chunks(leaves)))
+        write_output(plants_file, b"".join(check_chunks(plants)))
     else:
-        write_output(path, b"".join(audit_workbook(leaves, plants)))
+        write_output(path, b"".join(check_workbook(leaves, plants)))
     for file, rows, unit in ((path, leaves, "label"), (plants_file or path, plants, "whole plant")):
         doubted = sum(row.name_check == "outside_set" for row in rows)
         say(f"Wrote {file}, with {counted(doubted, unit)} outside the set.")

@@ -3,20 +3,24 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from leafset.arrays import Floats
 from leafset.datasets.collection import Leaf
 from leafset.errors import DatasetError
-from leafset.evaluation.training_images import TrainingImages
 from leafset.features.leaf import LeafFeatures
-from leafset.model.model import Model
-from leafset.names.parsing import Synonyms
-from leafset.names.resolver import Resolver
+from leafset.model.carried import CarriedSample
 from leafset.observations.observation import NO_OBSERVATION, Observation, combined
-from leafset.options import Background
 from leafset.results.result import Notice
 from leafset.scoring.evidence import Evidence
 from leafset.wording import counted, listed
-from leafset.workflows.progress import Progress, quietly
-from leafset.workflows.weighing import extract_leaves, weigh
+
+# Distances are root mean squares, in each feature's standard deviations. Rounding leaves a
+# carried leaf 0.05 from itself, and no two of ImageCLEF's training plants come within 0.37.
+_SURELY_SAME = 0.1
+_FURTHEST_COPY = 0.3
+# Where all leaves of a species look alike, a copy must also stand out from the next nearest.
+_SHARE_OF_NEXT = 0.6
 
 
 @dataclass(frozen=True)
@@ -40,43 +44,6 @@ class Case:
     @property
     def known(self) -> bool:
         return bool(self.classes)
-
-
-def weigh_cases(
-    model: Model,
-    leaves: Sequence[Leaf],
-    background: Background = "auto",
-    *,
-    synonyms: Synonyms | None = None,
-    progress: Progress = quietly,
-) -> list[Case]:
-    """One case per labelled leaf, through the feature cache."""
-    resolver = Resolver(model.species, synonyms)
-    extracted = extract_leaves(
-        model.spec, leaves, background, cached=True, doubts=model.doubts, progress=progress
-    )
-    training = TrainingImages(model.sample) if model.sample else None
-    cases = []
-    for number, (leaf, item) in enumerate(zip(leaves, extracted, strict=True)):
-        weighed, meaning = weigh(model, leaf.path, item), resolver.resolve(leaf.species or "")
-        was_trained_on = False
-        if training and weighed.evidence and isinstance(item, LeafFeatures):
-            was_trained_on = training.hold(item, weighed.evidence)
-        cases.append(
-            Case(
-                species=meaning.species or meaning.name.canonical,
-                classes=meaning.classes,
-                plant=leaf.plant_id or number,
-                evidence=() if weighed.evidence is None else (weighed.evidence.tagged(leaf.organ),),
-                view=(leaf.field("view") or "").lower() or None,
-                photographer=leaf.field("photographer"),
-                leaves=(leaf,),
-                failures=(weighed.outcome.error,) if weighed.outcome.error else (),
-                observation=leaf.observation,
-                was_trained_on=was_trained_on,
-            )
-        )
-    return cases
 
 
 def new_cases(cases: Sequence[Case]) -> list[Case]:
@@ -123,3 +90,31 @@ def whole_plants(cases: Iterable[Case]) -> list[Case]:
         )
         for parts in plants.values()
     ]
+
+
+class TrainingImages:
+    """Equal files are always known. A resized or recompressed copy is, if it changed little."""
+
+    def __init__(self, sample: CarriedSample) -> None:
+        self._sample = sample
+        self._vectors = sample.vectors()
+        self._deviations = self._vectors.std(axis=0)
+
+    def hold(self, features: LeafFeatures, evidence: Evidence) -> bool:
+        return self._sample.holds(features) or any(
+            self._is_copy(leaf.vector, int(np.argmax(weighed.log_probabilities)))
+            for leaf, weighed in zip(features.leaves, evidence.leaves, strict=True)
+        )
+
+    def _is_copy(self, vector: Floats, first_species: int) -> bool:
+        """A model takes its training image for its own species, so no other is searched."""
+        deviations = self._deviations[: len(vector)]
+        compared = np.flatnonzero((deviations > 0) & ~np.isnan(vector))
+        known = self._vectors[self._sample.notes["label"] == first_species][:, compared]
+        if not known.size:
+            return False
+        steps = (known - vector[compared]) / deviations[compared]
+        nearest, *others = np.sort(np.sqrt(np.mean(steps**2, axis=1)))
+        if not others:
+            return bool(nearest < _SURELY_SAME)
+        return bool(nearest < min(_FURTHEST_COPY, _SHARE_OF_NEXT * others[0]))

@@ -1,7 +1,7 @@
 """An old model and a new one, side by side on plants that neither was fitted on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb, sqrt
 from statistics import NormalDist, fmean
 from typing import Literal
@@ -11,11 +11,8 @@ from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.names.resolver import Resolver
 from leafset.observations.observation import NO_OBSERVATION, Observation, Organ
-from leafset.options import DEFAULT_OPTIONS
-from leafset.results.outcome import LeafOutcome
 from leafset.results.result import Result
 from leafset.wording import counted
-from leafset.workflows.conclusion import WeighedLeaf, conclude_plant
 
 DEFAULT_HOLDOUT = 0.2
 
@@ -38,6 +35,11 @@ class Photo:
         """Those that count."""
         parts = self.features.leaves
         return [part for number, part in enumerate(parts) if number not in self.left_out]
+
+    @property
+    def kept(self) -> LeafFeatures:
+        """The image without the leaves that were set aside."""
+        return replace(self.features, parts=tuple(self.leaves)) if self.left_out else self.features
 
 
 @dataclass(frozen=True)
@@ -151,15 +153,9 @@ def _answers_of(
     resolver = Resolver(model.species, synonyms)
 
     def answer(plant: NamedPlant) -> Answer:
-        leaves = [
-            WeighedLeaf(
-                LeafOutcome.of("", photo.features, photo.organ, photo.left_out),
-                model.weigh(photo.features),
-            )
-            for photo in plant.photos
-        ]
-        outcome = conclude_plant(model, leaves, DEFAULT_OPTIONS, observation=plant.observation)
-        return Answer(outcome.result, resolver.resolve(plant.species).classes)
+        images = [model.weigh(x.kept).tagged(x.organ) for x in plant.photos if x.leaves]
+        result = model.conclude(images, observation=plant.observation).result if images else None
+        return Answer(result, resolver.resolve(plant.species).classes)
 
     return list(map(answer, plants))
 

@@ -1,7 +1,8 @@
 """How often a model's sets hold the truth, and how long they are."""
 
+import random
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -19,6 +20,10 @@ from leafset.model.model import Model
 from leafset.model.unknown_share import ShareEstimate
 from leafset.options import DEFAULT_OPTIONS, Method, Options
 from leafset.results.result import Notice
+
+LEVELS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99)
+_MOST_LEAVES = 5
+_DRAWS = 5
 
 
 @dataclass(frozen=True)
@@ -192,3 +197,31 @@ def imageclef_score(trials: Sequence[Trial]) -> float | None:
 
 def _mean(values: Sequence[float]) -> float | None:
     return fmean(values) if values else None
+
+
+def by_level(model: Model, cases: Sequence[Case], options: Options) -> dict[float, Metrics]:
+    return {
+        level: summarise(run_trials(model, cases, options.changed(confidence=level)))
+        for level in LEVELS
+    }
+
+
+def by_leaf_count(model: Model, plants: Sequence[Case], options: Options) -> dict[int, Metrics]:
+    """The same plants with 1, 2, ... random leaves each, up to what half of the plants have."""
+    plants = [plant for plant in plants if plant.known and len(plant.evidence) > 1]
+    if not plants:
+        return {}
+    most = min(sorted(len(plant.evidence) for plant in plants)[len(plants) // 2], _MOST_LEAVES)
+    rng = random.Random(0)
+    draws = [
+        (plant, rng.sample(plant.evidence, most))
+        for plant in plants
+        if len(plant.evidence) >= most
+        for _ in range(_DRAWS)
+    ]
+
+    def with_leaves(count: int) -> Metrics:
+        cases = [replace(plant, evidence=tuple(leaves[:count])) for plant, leaves in draws]
+        return summarise(run_trials(model, cases, options))
+
+    return {count: with_leaves(count) for count in range(1, most + 1)}

@@ -9,8 +9,7 @@ from importlib.resources import files
 from leafset.errors import ImageError
 from leafset.evaluation import charts
 from leafset.evaluation.cases import Case, new_cases, whole_plants
-from leafset.evaluation.curves import by_leaf_count, by_level
-from leafset.evaluation.metrics import Evaluation, summarise
+from leafset.evaluation.metrics import Evaluation, by_leaf_count, by_level, summarise
 from leafset.evaluation.summary import (
     ACCEPTANCE_HEADINGS,
     HEADINGS,

@@ -37,7 +37,7 @@ _SPECIES_OR_BELOW = {
 
 
 @dataclass(frozen=True, slots=True)
-class Taxon:
+class JudgedName:
     """The species that a label counts under."""
 
     key: str
@@ -56,9 +56,11 @@ class Criteria:
     """The keys of a checklist's species."""
     any_label: bool = False
     """Whether a genus or no name will do, as in a user's own list."""
-    _taxa: dict[str, Taxon] = field(default_factory=dict, init=False, compare=False, repr=False)
+    _taxa: dict[str, JudgedName] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
-    def taxon(self, label: str) -> Taxon:
+    def taxon(self, label: str) -> JudgedName:
         if (taxon := self._taxa.get(label)) is None:
             taxon = self._taxa[label] = taxon_of(label)
         return taxon
@@ -87,9 +89,9 @@ class Criteria:
         return known is not None and known.kind in self.licences
 
 
-def taxon_of(label: str) -> Taxon:
+def taxon_of(label: str) -> JudgedName:
     if not label:
-        return Taxon("", "", "no_name")
+        return JudgedName("", "", "no_name")
     name = parse_name(label)
     species = species_of(name)
     objection = None
@@ -97,7 +99,7 @@ def taxon_of(label: str) -> Taxon:
         objection = "no_name" if name.placeholder else "doubtful_name"
     elif name.rank not in _SPECIES_OR_BELOW:
         objection = "above_species"
-    return Taxon(species.key, species.canonical, objection)
+    return JudgedName(species.key, species.canonical, objection)
 
 
 def species_keys(names: Iterable[str]) -> frozenset[str]:

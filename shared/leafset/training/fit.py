@@ -20,9 +20,8 @@ from leafset.names.species import Species
 from leafset.observations.observation import ORGANS
 from leafset.scoring.fusion import Posterior
 from leafset.scoring.scorer import Scores
-from leafset.training.carrying import carried_sample
+from leafset.training.carrying import carried_sample, inherit
 from leafset.training.crossfit import without_embedding
-from leafset.training.inheritance import inherit
 from leafset.training.leaves import TrainingLeaves
 from leafset.training.organs import organs_seen
 from leafset.training.pool import Base, Pool, pool_leaves

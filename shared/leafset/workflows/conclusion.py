@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from leafset.model.model import Model
+from leafset.model.model import Conclusion, Model
 from leafset.names.parsing import Synonyms
+from leafset.names.resolver import resolver_for
 from leafset.observations.observation import NO_OBSERVATION, Observation
 from leafset.options import Options
-from leafset.results.name_check import check_name
+from leafset.results.name_check import NameCheck, NameStatus
 from leafset.results.outcome import LeafOutcome, Part, PlantOutcome
 from leafset.results.result import Notice
 from leafset.scoring.evidence import Evidence
+from leafset.wording import listed
 
 _LEAF_FAILED = "leaf_failed"
 _ALL_LEFT_OUT = Notice("no_images", "every leaf was left out; take one back")
@@ -29,7 +31,7 @@ def conclude_plant(
     leaves: Sequence[WeighedLeaf],
     options: Options,
     label: str | None = None,
-    label_warnings: Sequence[Notice] = (),
+    about_labels: Sequence[Notice] = (),
     synonyms: Synonyms | None = None,
     observation: Observation = NO_OBSERVATION,
 ) -> PlantOutcome:
@@ -61,7 +63,7 @@ def conclude_plant(
         margins=conclusion.margins and replace(conclusion.margins, label=strength),
         observation=observation,
     )
-    return account_for_failures(outcome, label_warnings)
+    return account_for_failures(outcome, about_labels)
 
 
 def _parts(leaf: WeighedLeaf) -> list[tuple[Part, Evidence]]:
@@ -80,7 +82,7 @@ def _to_count(leaf: WeighedLeaf) -> Evidence | None:
 
 
 def account_for_failures(
-    outcome: PlantOutcome, label_warnings: Sequence[Notice] = ()
+    outcome: PlantOutcome, about_labels: Sequence[Notice] = ()
 ) -> PlantOutcome:
     """A plant goes on without its failed leaves, and fails only if they all do.
 
@@ -95,6 +97,30 @@ def account_for_failures(
     warnings = (
         *(warning for warning in outcome.result.warnings if warning.code != _LEAF_FAILED),
         *(Notice(_LEAF_FAILED, f"left out {error.message}") for error in errors),
-        *label_warnings,
+        *about_labels,
     )
     return replace(outcome, result=replace(outcome.result, warnings=warnings))
+
+
+def check_name(
+    label: str, model: Model, conclusion: Conclusion, synonyms: Synonyms | None = None
+) -> tuple[NameCheck, float | None]:
+    """Also gives the label's strength. A genus or a family stands for all of its known species."""
+    meaning = resolver_for(model.species, synonyms).resolve(label)
+    meant = [at for at, species in enumerate(model.species) if species.name in meaning.classes]
+    result = conclusion.result
+    if not meant:
+        return NameCheck(label, None, "unknown_to_model", None, result.holds_other_species), None
+    agrees = not set(meaning.classes).isdisjoint(result.species)
+    probability = float(f"{conclusion.probabilities[meant].sum():.4g}")
+    status: NameStatus = "in_set" if agrees else "outside_set"
+    check = NameCheck(label, meaning.known_as, status, probability, consistent=agrees)
+    return check, float(conclusion.strengths[meant].max())
+
+
+def label_warnings(labels: Sequence[str], synonyms: Synonyms | None = None) -> list[Notice]:
+    """A warning if one plant's rows name several species."""
+    if len({(synonyms or Synonyms()).accepted(label).key for label in labels}) < 2:
+        return []
+    message = f"the plant's rows name {listed(labels)}; the first name was checked"
+    return [Notice("conflicting_labels", message)]

@@ -7,9 +7,8 @@ from leafset.datasets.collection import Plant
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.options import DEFAULT_OPTIONS, Options
-from leafset.results.name_check import label_warnings
 from leafset.results.outcome import PlantOutcome
-from leafset.workflows.conclusion import conclude_plant
+from leafset.workflows.conclusion import conclude_plant, label_warnings
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
 

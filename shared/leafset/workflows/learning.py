@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -133,10 +133,7 @@ def _choose(
 def _training_leaves(plants: Mapping[str, NamedPlant]) -> TrainingLeaves:
     images = [(each, plant, photo) for each, plant in plants.items() for photo in plant.photos]
     return TrainingLeaves(
-        [
-            replace(photo.features, parts=tuple(photo.leaves)) if photo.left_out else photo.features
-            for *_, photo in images
-        ],
+        [photo.kept for *_, photo in images],
         [plant.species for _, plant, _ in images],
         [plant_id for plant_id, *_ in images],
         [plant.observation for _, plant, _ in images],

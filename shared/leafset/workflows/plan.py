@@ -1,8 +1,10 @@
 """Which leaves a training run will use. Whatever can be refused is refused here, and quickly."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice, zip_longest
 
 from leafset.datasets.collection import Collection
 from leafset.errors import DatasetError, ModelError, OptionError
@@ -26,7 +28,6 @@ from leafset.workflows.labels import (
     labelled_leaves,
     unread_cultivars,
 )
-from leafset.workflows.sampling import at_most_per_species, hold_out
 
 _CORE_SECONDS_PER_LEAF: dict[RecipeName, float] = {"default": 0.07, "paper": 0.02}
 _DECODED_BYTES_PER_CORE_SECOND = 30e6
@@ -162,3 +163,47 @@ def check_species(
         raise DatasetError(
             "too_few_species", f"training needs two species, and {found} usable images{causes}"
         )
+
+
+def hold_out(
+    specimens: Sequence[Specimen], groups: Sequence[int], fraction: float, seed: int
+) -> tuple[list[Specimen], list[Specimen]]:
+    """(training, held out): that share of each species' plants, but never a species' last.
+
+    `groups` gives each leaf's plant.
+    """
+    held: set[int] = set()
+    owed = 0.0
+    for plants in _shuffled_plants(specimens, groups, seed):
+        if len(plants) > 1:
+            # Rounding is carried to the next species, or those with few plants would give none.
+            owed += fraction * len(plants)
+            count = min(int(owed + 0.5), len(plants) - 1)
+            owed = min(owed - count, 0.5)
+            held.update(chain.from_iterable(plants[:count]))
+    training = [specimen for at, specimen in enumerate(specimens) if at not in held]
+    return training, [specimens[at] for at in sorted(held)]
+
+
+def at_most_per_species(
+    specimens: Sequence[Specimen], groups: Sequence[int], most: int, seed: int
+) -> list[Specimen]:
+    """A leaf from each plant in turn, as plants are what calibration counts."""
+    kept: list[int] = []
+    for plants in _shuffled_plants(specimens, groups, seed):
+        turns = (at for turn in zip_longest(*plants) for at in turn if at is not None)
+        kept += islice(turns, most)
+    return [specimens[at] for at in sorted(kept)]
+
+
+def _shuffled_plants(
+    specimens: Sequence[Specimen], groups: Sequence[int], seed: int
+) -> Iterator[list[list[int]]]:
+    """For each species, its plants, as the positions of their leaves."""
+    species: dict[str, dict[int, list[int]]] = {}
+    for at, specimen in enumerate(specimens):
+        species.setdefault(specimen.species, {}).setdefault(groups[at], []).append(at)
+    rng = random.Random(seed)
+    for name in sorted(species):
+        plants = [rng.sample(leaves, len(leaves)) for leaves in species[name].values()]
+        yield rng.sample(plants, len(plants))

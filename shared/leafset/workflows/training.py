@@ -1,4 +1,4 @@
-"""Carries out a training plan: features, the fit, the audit and the holdout's evaluation."""
+"""Carries out a training plan: features, the fit, the label check and the holdout's evaluation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,6 @@ from functools import partial
 
 from leafset.arrays import Ints
 from leafset.errors import ImageError
-from leafset.evaluation.cases import weigh_cases
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
@@ -14,12 +13,12 @@ from leafset.model.sources import tallied
 from leafset.results.result import Notice
 from leafset.training.fit import TrainingLeaves, fit_model
 from leafset.wording import counted
-from leafset.workflows.audit import AuditRow, PlantAuditRow, audit_labels, audit_plants
+from leafset.workflows.label_check import LeafCheck, PlantCheck, check_leaves, check_plants
 from leafset.workflows.labels import Specimen, describe_species, sources_of
 from leafset.workflows.pictures import credited_pictures
 from leafset.workflows.plan import TrainingPlan, check_species
 from leafset.workflows.progress import Progress, quietly
-from leafset.workflows.weighing import extract_leaves
+from leafset.workflows.weighing import extract_leaves, weigh_cases
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,10 @@ class Training:
 
     model: Model
     holdout: Evaluation | None
-    audit: tuple[AuditRow, ...]
+    audit: tuple[LeafCheck, ...]
     failures: tuple[Notice, ...]
     notices: tuple[Notice, ...]
-    plant_audit: tuple[PlantAuditRow, ...] = ()
+    plant_audit: tuple[PlantCheck, ...] = ()
 
 
 def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
@@ -88,7 +87,7 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         cases = weigh_cases(fit.model, held, options.background, progress=progress)
         holdout = evaluate_cases(fit.model, cases)
         failures += holdout.failures
-    audit, plant_audit = audit_labels(fit, specimens), audit_plants(fit, specimens)
+    audit, plant_audit = check_leaves(fit, specimens), check_plants(fit, specimens)
     return Training(fit.model, holdout, audit, tuple(failures), tuple(notices), plant_audit)
 
 

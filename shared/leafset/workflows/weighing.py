@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
+from leafset.evaluation.cases import Case, TrainingImages
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
 from leafset.model.model import Model
+from leafset.names.parsing import Synonyms
+from leafset.names.resolver import Resolver
 from leafset.observations.observation import Organ
 from leafset.options import Background
 from leafset.results.outcome import LeafOutcome
@@ -38,3 +41,40 @@ def weigh(
         error = Notice(seen.code, seen.message)
         return WeighedLeaf(LeafOutcome(path, error=error, organ=organ), None)
     return WeighedLeaf(LeafOutcome.of(path, seen, organ), model.weigh(seen))
+
+
+def weigh_cases(
+    model: Model,
+    leaves: Sequence[Leaf],
+    background: Background = "auto",
+    *,
+    synonyms: Synonyms | None = None,
+    progress: Progress = quietly,
+) -> list[Case]:
+    """One case per labelled leaf, through the feature cache."""
+    resolver = Resolver(model.species, synonyms)
+    extracted = extract_leaves(
+        model.spec, leaves, background, cached=True, doubts=model.doubts, progress=progress
+    )
+    training = TrainingImages(model.sample) if model.sample else None
+    cases = []
+    for number, (leaf, item) in enumerate(zip(leaves, extracted, strict=True)):
+        weighed, meaning = weigh(model, leaf.path, item), resolver.resolve(leaf.species or "")
+        was_trained_on = False
+        if training and weighed.evidence and isinstance(item, LeafFeatures):
+            was_trained_on = training.hold(item, weighed.evidence)
+        cases.append(
+            Case(
+                species=meaning.species or meaning.name.canonical,
+                classes=meaning.classes,
+                plant=leaf.plant_id or number,
+                evidence=() if weighed.evidence is None else (weighed.evidence.tagged(leaf.organ),),
+                view=(leaf.field("view") or "").lower() or None,
+                photographer=leaf.field("photographer"),
+                leaves=(leaf,),
+                failures=(weighed.outcome.error,) if weighed.outcome.error else (),
+                observation=leaf.observation,
+                was_trained_on=was_trained_on,
+            )
+        )
+    return cases

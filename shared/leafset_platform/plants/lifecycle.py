@@ -13,7 +13,6 @@ from leafset.errors import OptionError
 from leafset.observations.marks import Marks
 from leafset.observations.observation import Organ
 from leafset.serialising import from_json, to_json
-from leafset_platform.checkpoints import checkpoint
 from leafset_platform.clients.submissions import Submission, check_same_request, find_repeated
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.locks import in_lock_order, locking
@@ -27,6 +26,7 @@ from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.backlog import Chunk, choose_lane, dispatch
 from leafset_platform.queue.names import Lane, queue_of
 from leafset_platform.storage.images import StoredImage, lock_for_writing
+from leafset_platform.waypoints import waypoint
 
 MAX_LEAVES = 50
 
@@ -213,7 +213,7 @@ def _store_leaves(
         for index, leaf in enumerate(new_leaves)
     ]
     connection.execute(_INSERT_LEAVES, rows)
-    checkpoint("gateway", new_leaves[0].file.filename)
+    waypoint("gateway", new_leaves[0].file.filename)
     for digest, file in {leaf.file.digest: leaf.file for leaf in new_leaves}.items():
         deployment.blobs.put(StoredImage(plant.client_id, digest).original, file.open(), file.size)
     return chunks

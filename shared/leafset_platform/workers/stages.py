@@ -9,7 +9,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from leafset.errors import EncoderError, ImageError
-from leafset_platform.checkpoints import checkpoint
 from leafset_platform.db.database import Row
 from leafset_platform.db.locks import in_lock_order
 from leafset_platform.db.tables import leaves
@@ -18,6 +17,7 @@ from leafset_platform.logs import log, log_exception
 from leafset_platform.plants.lifecycle import SETTLED
 from leafset_platform.queue.backlog import release
 from leafset_platform.queue.names import NEXT_STAGE, Lane, Stage, queue_of
+from leafset_platform.waypoints import waypoint
 from leafset_platform.workers.leases import MAX_CRASHES, Changes, Lease, claiming
 from leafset_platform.workers.tallies import ERRORS, STAGE_SECONDS
 from leafset_platform.workers.worker import Worker
@@ -89,7 +89,7 @@ class _StageTask:
         self._log(lease, changes)
 
     def _process(self, leaf: Row) -> Changes:
-        checkpoint(self.stage, leaf.filename)
+        waypoint(self.stage, leaf.filename)
         tallies = self.worker.deployment.tallies
         started = time.perf_counter()
         try:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leafset.evaluation.training_images import TrainingImages
+from leafset.evaluation.cases import TrainingImages
 from leafset.features.extractor import shared_extractor
 from leafset.imaging.decode import decode_image
 from leafset.model.file import load_model

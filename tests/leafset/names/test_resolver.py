@@ -9,7 +9,7 @@ from leafset.names.resolver import Resolver
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxon, Taxonomy
 from leafset.options import DEFAULT_OPTIONS
-from leafset.results.name_check import check_name
+from leafset.workflows.conclusion import check_name
 from leafset.workflows.labels import Naming
 from tests.support.unknown import new_plants, trained
 

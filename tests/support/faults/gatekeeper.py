@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from leafset_platform import checkpoints
+from leafset_platform import waypoints
 from leafset_platform.queue.broker import CeleryBroker
 
 
@@ -31,5 +31,5 @@ def install(folder):
             note("messages")
             send(*message, **options)
 
-    checkpoints.observers.append(wait_at_gate)
+    waypoints.observers.append(wait_at_gate)
     CeleryBroker.send = send_as_told

@@ -6,6 +6,6 @@ observers: list[Callable[[str, str], None]] = []
 """Each is called with the point and the leaf's file name. The product itself adds none."""
 
 
-def checkpoint(point: str, filename: str) -> None:
+def waypoint(point: str, filename: str) -> None:
     for observer in observers:
         observer(point, filename)

@@ -31,7 +31,7 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True)
-class AuditRow:
+class LeafCheck:
     """A leaf of a species with one plant is `not_checked`: no other plant can speak for it."""
 
     path: str
@@ -45,7 +45,7 @@ class AuditRow:
 
 
 @dataclass(frozen=True)
-class PlantAuditRow:
+class PlantCheck:
     """A plant's label, judged by all of its leaves together."""
 
     plant_id: str | None
@@ -58,10 +58,10 @@ class PlantAuditRow:
     confidence_set: str | None = None
 
 
-def audit_labels(fit: Fit, specimens: Sequence[Specimen]) -> tuple[AuditRow, ...]:
+def check_leaves(fit: Fit, specimens: Sequence[Specimen]) -> tuple[LeafCheck, ...]:
     """The likeliest mislabels first, with sets at the default level."""
     rows = (
-        AuditRow(
+        LeafCheck(
             each.leaf.path, each.leaf.plant_id, each.species, **_judged(fit, each.species, [at])
         )
         for at, each in enumerate(specimens)
@@ -69,8 +69,8 @@ def audit_labels(fit: Fit, specimens: Sequence[Specimen]) -> tuple[AuditRow, ...
     return tuple(sorted(rows, key=_suspicion))
 
 
-def audit_plants(fit: Fit, specimens: Sequence[Specimen]) -> tuple[PlantAuditRow, ...]:
-    """As `audit_labels`, by plant. A leaf with no id is a plant of its own."""
+def check_plants(fit: Fit, specimens: Sequence[Specimen]) -> tuple[PlantCheck, ...]:
+    """As `check_leaves`, by plant. A leaf with no id is a plant of its own."""
     plants: dict[str | int, list[int]] = {}
     for at, specimen in enumerate(specimens):
         plants.setdefault(specimen.plant or at, []).append(at)
@@ -79,15 +79,15 @@ def audit_plants(fit: Fit, specimens: Sequence[Specimen]) -> tuple[PlantAuditRow
         first = specimens[members[0]]
         paths = LIST_SEPARATOR.join(specimens[at].leaf.path for at in members)
         verdict = _judged(fit, first.species, members)
-        rows.append(PlantAuditRow(first.leaf.plant_id, paths, first.species, **verdict))
+        rows.append(PlantCheck(first.leaf.plant_id, paths, first.species, **verdict))
     return tuple(sorted(rows, key=_suspicion))
 
 
-def audit_chunks(rows: Sequence[AuditRow] | Sequence[PlantAuditRow]) -> Iterator[bytes]:
+def check_chunks(rows: Sequence[LeafCheck] | Sequence[PlantCheck]) -> Iterator[bytes]:
     return table_chunks(list(vars(rows[0])), map(astuple, rows))
 
 
-def audit_workbook(leaves: Sequence[AuditRow], plants: Sequence[PlantAuditRow]) -> Iterator[bytes]:
+def check_workbook(leaves: Sequence[LeafCheck], plants: Sequence[PlantCheck]) -> Iterator[bytes]:
     from leafset.exports.workbook import Sheet, workbook_chunks
 
     sheets = [
@@ -113,5 +113,5 @@ def _judged(fit: Fit, species: str, images: Sequence[int]) -> dict[str, Any]:
     }
 
 
-def _suspicion(row: AuditRow | PlantAuditRow) -> float:
+def _suspicion(row: LeafCheck | PlantCheck) -> float:
     return math.inf if row.name_probability is None else row.name_probability
