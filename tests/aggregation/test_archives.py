@@ -55,6 +55,7 @@ def test_a_deleted_image_is_wiped_and_nothing_is_copied(deployment, monkeypatch,
         stored, gone = all_stored(deployment), files.pop(doomed.filename)
         assert not any(gone[at : at + 16] in stored for at in (*range(0, 500_000, 50_000), 499_984))
         assert b"secret place" not in stored
+        assert doomed.filename.encode() not in stored
         assert {
             x.filename: read_original(deployment.blobs, x) for x in leaf_rows(deployment)
         } == files

@@ -100,3 +100,21 @@ def test_each_client_keeps_its_model_and_its_way_back(upgraded, api, club):
         earlier = [own.post("/v1/models/rollback").json()["name"] for _ in range(2)]
         assert (earlier, active(api)) == (["garden", "paper"], ["garden"])
         own.post("/v1/models/ours/activate").raise_for_status()
+
+
+def test_a_stored_model_shows_volunteers_photos_by_the_rules_and_names_itself_in_an_erasure(
+    upgraded, club
+):
+    def shown(client):
+        species = read(client, "/v1/models/ours")["species"]
+        pictures = {x["name"]: {url: read(client, url) for url in x["pictures"]} for x in species}
+        assert all(pictures[name].items() <= own.items() for name, own in club["pictures"].items())
+        return [len(pictures[name]) for name in ("Acer pictum", "Tilia picta", "Quercus picta")]
+
+    own, public = (upgraded.connect(club["keys"][role]) for role in ("admin", "identify"))
+    # One maple was deleted, only the limes have a licence, and the oaks are the base's own.
+    assert (shown(own), shown(public)) == ([2, 3, 3], [0, 3, 3])
+    erasure = own.delete("/v1/observers/volunteer 1").json()
+    assert [model["name"] for model in erasure["models"]] == ["ours"]
+    assert shown(public) == [0, 2, 3]
+    assert "volunteer 1" not in public.get("/v1/models/ours").text

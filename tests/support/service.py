@@ -24,6 +24,7 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.provisioning import provision
 from leafset_platform.queue.names import SERVICES
 from leafset_platform.settings import Backends, Settings
+from leafset_training.tracing import trace_pictures
 from tests.support.processes import PATIENCE_SECONDS, Process, eventually, free_port
 from tests.support.servers import Servers
 
@@ -163,6 +164,7 @@ def connect_to(namespace: Mapping[str, str], **settings: object) -> Deployment:
 
 def _provision(deployment: Deployment, model: bytes | None) -> None:
     provision(deployment)
+    trace_pictures(deployment)
     if model:
         deployment.models.activate(deployment.models.add(model)[0])
 

@@ -100,10 +100,13 @@ def download(
     data_dir: DataDir = None,
 ) -> None:
     """Write a stored model to a file, such as one that a training made."""
+    from leafset_platform.trainings.pictures import shown_file
+
     deployment = open_deployment(data_dir)
-    found = deployment.models.find(model, _whose(deployment, model, client))
+    owner = _whose(deployment, model, client)
+    found = deployment.models.find(model, owner)
     check_destinations([], [], model=output)
-    output.write_bytes(deployment.models.read_file(found.id))
+    output.write_bytes(shown_file(deployment, found.id, owner))
     say(f"Wrote {output}.")
 
 

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
 
 from leafset.errors import ModelError
-from leafset.model.file import model_to_bytes
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.http.access import AdminCaller, AnyCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
@@ -24,7 +23,7 @@ from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.models.records import ModelSummary, agreement_by_model
 from leafset_platform.models.weights import OfferedWeights
 from leafset_platform.taxonomy.records import taxonomy_of
-from leafset_platform.trainings.pictures import showing, shown_pictures, shown_sources
+from leafset_platform.trainings.pictures import shown_file, shown_pictures, shown_sources
 
 router = APIRouter(prefix=PREFIX, tags=["models"])
 router.include_router(switching.router)
@@ -131,11 +130,8 @@ def download_model(id: ModelId, gateway: GatewayContext, caller: AdminCaller) ->
     row = gateway.deployment.models.find(id, caller.client_id)
     if row.owner is None:
         raise Forbidden("not_your_model", f"{row.name} was not trained or uploaded by your client")
-    database, model = gateway.deployment.database, gateway.deployment.models.load(row.id)
-    gallery = shown_pictures(database, model, caller.client_id)
-    shown = showing(model, gallery, shown_sources(database, model))
     return Response(
-        gateway.deployment.models.read_file(row.id) if shown is model else model_to_bytes(shown),
+        shown_file(gateway.deployment, row.id, caller.client_id),
         media_type="application/octet-stream",
         headers={"Content-Disposition": f'attachment; filename="{row.name}.leafset"'},
     )

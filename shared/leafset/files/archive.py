@@ -92,7 +92,8 @@ class Archive:
 
     @cached_property
     def _starts(self) -> "array[int]":
-        offsets = (member.header_offset for member in self._zip.infolist())
+        # With the directory's, so that the last entry's range holds no other file's name.
+        offsets = [self._zip.start_dir, *(member.header_offset for member in self._zip.infolist())]
         return array("q", [*sorted(at for at in offsets if 0 <= at < self._size), self._size])
 
     def _safe_member(self, entry: str) -> zipfile.ZipInfo:

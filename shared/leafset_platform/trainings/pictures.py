@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from leafset.model.file import model_to_bytes
 from leafset.model.model import Model
 from leafset.model.sources import Source
 from leafset.observations.licences import allows_picture, parse_licence
@@ -19,6 +20,7 @@ from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import batches, leaves, plants
 from leafset_platform.db.tables.training_tables import UNTRACED_TRAINING, trainings
 from leafset_platform.db.tables.volunteer_tables import erased_credits, volunteer_pictures
+from leafset_platform.deployment import Deployment
 
 _KEYS = sa.bindparam("keys", type_=sa.Text, expanding=True)
 _LEAF_IDS = sa.select(volunteer_pictures).where(volunteer_pictures.c.digest.in_(_KEYS))
@@ -81,12 +83,19 @@ def shown_sources(database: Database, model: Model) -> tuple[Source, ...]:
 
 
 def showing(model: Model, gallery: Gallery, sources: tuple[Source, ...]) -> Model:
-    """The model itself if they are all that it has, so that it keeps its id."""
+    """The model itself, if they are all that it has."""
     pictures = {name: tuple(x.jpeg for x in own.values()) for name, own in gallery.items() if own}
     if (pictures, sources) == (model.pictures, model.sources):
         return model
     credits = {name: tuple(x.source for x in gallery[name].values()) for name in pictures}
     return replace(model, pictures=pictures, picture_credits=credits, sources=sources)
+
+
+def shown_file(deployment: Deployment, model_id: str, curator_of: str | None) -> bytes:
+    database, model = deployment.database, deployment.models.load(model_id)
+    gallery = shown_pictures(database, model, curator_of)
+    shown = showing(model, gallery, shown_sources(database, model))
+    return deployment.models.read_file(model_id) if shown is model else model_to_bytes(shown)
 
 
 def sources_of_photos(database: Database, leaf_ids: Iterable[str]) -> dict[str, Source]:
