@@ -18,7 +18,7 @@ from leafset.workflows.conclusion import conclude_plant
 from leafset_gateway.identifications.forms import MarksInput
 from leafset_platform.checklists.records import ChecklistReport, report_on
 from leafset_platform.plants.records import LeafRecord, PlantRecord, Status
-from leafset_platform.plants.review import Reason
+from leafset_platform.plants.review import ReasonName
 
 PREFIX = "/v1/identifications"
 
@@ -93,7 +93,7 @@ class _Identification(BaseModel):
     result: ResultView | None
     error: Notice | None
     needs_review: bool
-    reasons: list[Reason] = Field(description="Why it needs review.")
+    reasons: list[ReasonName] = Field(description="Why it needs review.")
     audit_pending: bool = Field(description="It waits to be named in the blind audit.")
     determination: Determination | None
     previous_determination: Determination | None = Field(

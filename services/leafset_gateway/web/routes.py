@@ -1,11 +1,14 @@
 """Serves the page at `/` and the API reference at `/docs`. Neither needs a key."""
 
+import json
 import mimetypes
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
+
+from leafset.results.review import REASONS
 
 router = APIRouter(include_in_schema=False)
 
@@ -38,6 +41,14 @@ _REFERENCE_POLICY = (*_POLICY, "style-src 'self' 'unsafe-inline'", "img-src 'sel
 @router.api_route("/", methods=["GET", "HEAD"])
 async def page(request: Request) -> Response:
     return await page_file("index.html", request)
+
+
+@router.api_route("/static/review-reasons.js", methods=["GET", "HEAD"])
+async def review_reasons() -> Response:
+    """The library's table, as a module of the page."""
+    table = {each.name: vars(each) | {"holds": None} for each in REASONS}
+    module = f"export const REASONS = {json.dumps(table)};\n"
+    return _guarded(Response(module, media_type="text/javascript"), _PAGE_POLICY)
 
 
 @router.api_route("/static/{path:path}", methods=["GET", "HEAD"])

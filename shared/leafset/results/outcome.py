@@ -13,10 +13,10 @@ from leafset.options import Scene
 from leafset.results.margins import Margins
 from leafset.results.name_check import NameCheck
 from leafset.results.result import Notice, Result
+from leafset.results.review import reasons_for, suffice
 from leafset.serialising import Json, from_json, to_json
 
 _ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
-_WORTH_A_LOOK = ("conflicting_labels", "leaf_failed", "reopened")
 
 
 @dataclass(frozen=True)
@@ -101,14 +101,7 @@ class PlantOutcome:
 
     @property
     def needs_review(self) -> bool:
-        """It failed, is not accepted, has several species, lost images, or a label is in doubt."""
-        return (
-            self.result is None
-            or self.result.decision == "review"
-            or len(self.result.confidence_set) > 1
-            or any(warning.code in _WORTH_A_LOOK for warning in self.result.warnings)
-            or (self.name_check is not None and self.name_check.status != "in_set")
-        )
+        return suffice(reasons_for(self.result, self.name_check))
 
     def to_dict(self) -> Json:
         """One line of JSON Lines, with the result's fields among the plant's own."""

@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field, create_model
 
 from leafset.model.unknown_share import Votes
 from leafset.options import Options
 from leafset.results.result import Notice
+from leafset.results.review import PUBLIC_NAMES
 from leafset.serialising import Json
 from leafset_platform.checklists.records import ChecklistReport, missing_warning, report_on
 from leafset_platform.checklists.shortlists import Shortlists
@@ -19,24 +21,14 @@ from leafset_platform.errors import NotFound, Outage
 from leafset_platform.plants.records import Status
 from leafset_platform.plants.review import DETERMINED, Standing, read_cohorts, standing_with
 
-
-class Review(BaseModel):
-    """Counts of plants. The reasons may overlap, and leave out determined plants."""
-
-    needs_review: int
-    several_species: int
-    unfamiliar: int
-    failed: int
-    label_disagrees: int
-    not_accepted: int
-    other_species: int
-    conflicting_labels: int
-    leaf_failed: int
-    leaves_disagree: int
-    unlisted_species: int
-    reopened: int
-    determined: int
-    audit_pending: int
+_REVIEW_COUNTS: dict[str, Any] = dict.fromkeys(
+    ("needs_review", *PUBLIC_NAMES, "determined", "audit_pending"), int
+)
+Review = create_model(
+    "Review",
+    __doc__="Counts of plants. The reasons may overlap, and leave out determined plants.",
+    **_REVIEW_COUNTS,
+)
 
 
 class Batch(ChecklistReport, Options):
@@ -51,7 +43,7 @@ class Batch(ChecklistReport, Options):
     failed: int
     cancelled: int
     accepted: int = Field(description="Plants whose decision is accept.")
-    review: Review
+    review: Review  # type: ignore[valid-type]
     estimated_unknown_share: float | None = Field(
         description="From its images. Null if the plants are few or the model cannot tell."
     )
@@ -153,7 +145,7 @@ def _counts(standing: Standing) -> sa.Executable:
     shown = ~(plants.c.audit_pending & sa.bindparam("blind", type_=sa.Boolean))
     telling = {
         "accepted": standing.accepted,
-        **{str(name): holds & ~DETERMINED for name, holds in standing.reasons.items()},
+        **{name: standing.reasons[name] & ~DETERMINED for name in PUBLIC_NAMES},
         "needs_review": standing.needs_review,
         "determined": DETERMINED,
     }

@@ -17,7 +17,13 @@ from leafset_platform.db.tables import QUEUED, leaves, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.plants.observations import seen_by
 from leafset_platform.plants.records import PlantRecord, Status, has_status, load_plants
-from leafset_platform.plants.review import DETERMINED, Reason, Standing, read_cohorts, standing_with
+from leafset_platform.plants.review import (
+    DETERMINED,
+    ReasonName,
+    Standing,
+    read_cohorts,
+    standing_with,
+)
 from leafset_platform.plants.search import matches
 
 Order = Literal["newest", "oldest", "label_probability"]
@@ -45,7 +51,7 @@ class Filters:
     in_batch: bool | None = None
     status: Status | None = None
     needs_review: bool | None = None
-    reason: Reason | None = None
+    reason: ReasonName | None = None
     decision: Literal["accept", "review"] | None = None
     determined: bool | None = None
     audit_pending: bool | None = None

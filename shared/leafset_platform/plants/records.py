@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -18,18 +18,18 @@ from leafset.results.margins import Margins
 from leafset.results.name_check import NameCheck
 from leafset.results.outcome import Determination, LeafOutcome, Part, PlantOutcome
 from leafset.results.result import Notice, Result
+from leafset.results.review import REOPENED, Reason, reasons_for, suffice
 from leafset.scoring.evidence import Evidence
 from leafset.serialising import Json, from_json
 from leafset.workflows.conclusion import WeighedLeaf, conclude_plant
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import QUEUED, leaves, plants
-from leafset_platform.plants.review import Reason, review_flags
 from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.names import Stage
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 
-_REOPENED = Notice("reopened", "The leaves have changed since a person determined this plant.")
+_REOPENED = Notice(REOPENED.name, "The leaves have changed since a person determined this plant.")
 
 
 @dataclass(frozen=True)
@@ -130,23 +130,18 @@ class PlantRecord:
 
     @property
     def needs_review(self) -> bool:
-        doubtful = self.status in ("done", "failed") and self._verdict.needs_review
-        return (doubtful or self.reopened) and not self.determined
+        return suffice(self._reasons)
 
     @property
-    def reasons(self) -> list[Reason]:
+    def reasons(self) -> list[str]:
         """Why it needs review."""
-        flags = review_flags(self._verdict)
-        flags |= {
-            "failed": self.status == "failed",
-            "not_accepted": self.status == "done" and not flags["accepted"],
-            "reopened": self.reopened,
-        }
-        return [reason for reason in get_args(Reason) if flags[reason] and self.needs_review]
+        return [each.name for each in self._reasons if each.is_public and self.needs_review]
 
-    @property
-    def _verdict(self) -> PlantOutcome:
-        return PlantOutcome(None, (), self.result, name_check=self.name_check)
+    @cached_property
+    def _reasons(self) -> list[Reason]:
+        is_open = self.status in ("done", "failed") and not self.determined
+        found = reasons_for(self.result, self.name_check) if is_open else []
+        return [*found, REOPENED] if self.reopened else found
 
     @property
     def determined(self) -> bool:

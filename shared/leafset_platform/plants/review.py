@@ -7,7 +7,7 @@ what another `unknown_share` or `max_error` would give.
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -16,39 +16,24 @@ from leafset.model.model import Model
 from leafset.options import Options
 from leafset.results.margins import Margins
 from leafset.results.outcome import PlantOutcome
+from leafset.results.review import PUBLIC_NAMES, REASONS, REOPENED, reasons_for
 from leafset.scoring.fusion import LEAF_GROUPS
 from leafset.serialising import Json
 from leafset_platform.db.tables import plants
 
 Condition = sa.ColumnElement[bool]
-Reason = Literal[
-    "several_species",
-    "unfamiliar",
-    "failed",
-    "label_disagrees",
-    "not_accepted",
-    "other_species",
-    "conflicting_labels",
-    "leaf_failed",
-    "leaves_disagree",
-    "unlisted_species",
-    "reopened",
-]
+if TYPE_CHECKING:
+    ReasonName = str
+else:
+    ReasonName = Literal[PUBLIC_NAMES]
 
 RECUT_OPTIONS = ("unknown_share", "max_error")
 """The options that margins can answer for. They hold for one level, method and checklist."""
 
 DETERMINED = plants.c.determined_at.is_not(None) & ~plants.c.reopened
 
-_WARNINGS = ("conflicting_labels", "leaf_failed", "leaves_disagree", "unlisted_species")
-_FLAGS = (
-    "several_species",
-    "unfamiliar",
-    "label_disagrees",
-    "accepted",
-    "other_species",
-    *_WARNINGS,
-)
+# Fusion stores a reason in the column of its name. Only a change to the leaves reopens a plant.
+_STORED = [each.name for each in REASONS if each.name in plants.c and each is not REOPENED]
 # Each cohort adds a few branches to every condition of a query.
 _MAX_COHORTS = 50
 
@@ -61,29 +46,16 @@ UNCONCLUDED: Mapping[str, object] = {
     "status": "queued",
     **dict.fromkeys((*CONCLUSION, "label_probability")),
     **dict.fromkeys(_MARGINS.values()),
-    **dict.fromkeys(_FLAGS, False),
+    **dict.fromkeys(("accepted", *_STORED), False),
 }
 """Takes back all that fusion wrote."""
 
 
-def review_flags(outcome: PlantOutcome) -> dict[str, bool]:
-    result, check = outcome.result, outcome.name_check
-    if result is None:
-        return dict.fromkeys(_FLAGS, False)
-    warnings = {warning.code for warning in result.warnings}
-    return {
-        "several_species": len(result.confidence_set) > 1,
-        "unfamiliar": result.unfamiliar,
-        "label_disagrees": check is not None and not check.consistent,
-        "accepted": result.decision == "accept",
-        "other_species": result.holds_other_species,
-        **{code: code in warnings for code in _WARNINGS},
-    }
-
-
 def review_columns(outcome: PlantOutcome) -> Mapping[str, object]:
+    found = {reason.name for reason in reasons_for(outcome.result, outcome.name_check)}
     return {
-        **review_flags(outcome),
+        **{name: name in found for name in _STORED},
+        "accepted": outcome.result is not None and outcome.result.decision == "accept",
         **{column: getattr(outcome.margins, name, None) for name, column in _MARGINS.items()},
         "label_probability": outcome.name_check and outcome.name_check.probability,
     }
@@ -100,28 +72,22 @@ class Standing:
     label_probability: sa.ColumnElement[float] = plants.c.label_probability
 
     @property
-    def reasons(self) -> Mapping[Reason, Condition]:
-        return {
-            "several_species": self.several_species,
-            "unfamiliar": plants.c.unfamiliar,
+    def reasons(self) -> Mapping[str, Condition]:
+        """A condition for each of `REASONS`."""
+        special = vars(self) | {
             "failed": plants.c.status == "failed",
-            "label_disagrees": self.label_disagrees,
             "not_accepted": (plants.c.status == "done") & ~self.accepted,
-            "other_species": self.other_species,
-            "conflicting_labels": plants.c.conflicting_labels,
-            "leaf_failed": plants.c.leaf_failed,
-            "leaves_disagree": plants.c.leaves_disagree,
-            "unlisted_species": plants.c.unlisted_species,
-            "reopened": plants.c.reopened,
+            "label_unknown": plants.c.name_check.is_not(None)
+            & plants.c.label_probability.is_(None),
         }
+        names = (reason.name for reason in REASONS)
+        return {name: special[name] if name in special else plants.c[name] for name in names}
 
     @property
     def needs_review(self) -> Condition:
         """`PlantOutcome.needs_review`, until a person has determined the plant."""
-        # "Another species" may be in the set of an accepted answer, and alone it is no reason.
-        reasons = (holds for name, holds in self.reasons.items() if name != "other_species")
-        label_is_unknown = plants.c.name_check.is_not(None) & plants.c.label_probability.is_(None)
-        return sa.or_(*reasons, label_is_unknown) & ~DETERMINED
+        conditions = self.reasons
+        return sa.or_(*(conditions[each.name] for each in REASONS if each.suffices)) & ~DETERMINED
 
 
 class Cohort(NamedTuple):

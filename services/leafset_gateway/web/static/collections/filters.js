@@ -1,48 +1,32 @@
 // The ways to narrow a collection. The service filters and pages, so size does not matter.
 
 import { PLANTS } from "../identify/requests.js";
+import { REASONS } from "../review-reasons.js";
 import { get } from "../shared/api.js";
 import { riskOf } from "../shared/cut.js";
-import { knowsOtherOrgans } from "../shared/organs.js";
+import { withNouns } from "../shared/organs.js";
 
 export const PAGE_SIZE = 25;
 
-const because = (reason) => ({ determined: false, reason });
+const byReason = Object.values(REASONS)
+  .filter(({ is_public }) => is_public)
+  .map(({ name, title, is_common }) => {
+    const order = name === "label_disagrees" ? { order: "label_probability" } : {};
+    const query = { determined: false, reason: name, ...order };
+    return [name, { label: title, query, occasional: !is_common }];
+  });
 
 /** Named as a batch's counts. An `occasional` one is offered only when it has plants. */
 export const FILTERS = {
   needs_review: { label: "To review", query: { needs_review: true } },
-  unlisted_species: {
-    label: "Not on the checklist",
-    query: because("unlisted_species"),
-    occasional: true,
-  },
-  not_accepted: { label: "Not accepted", query: because("not_accepted"), occasional: true },
-  several_species: { label: "Several species", query: because("several_species") },
-  other_species: { label: "Another species", query: because("other_species"), occasional: true },
-  unfamiliar: { label: "Unfamiliar", query: because("unfamiliar") },
-  label_disagrees: {
-    label: "Label disagrees",
-    query: { ...because("label_disagrees"), order: "label_probability" },
-  },
-  leaves_disagree: { query: because("leaves_disagree"), occasional: true },
-  conflicting_labels: {
-    label: "Conflicting labels",
-    query: because("conflicting_labels"),
-    occasional: true,
-  },
-  leaf_failed: { label: "Lost images", query: because("leaf_failed"), occasional: true },
-  failed: { label: "Failed", query: because("failed") },
-  reopened: { label: "Reopened", query: because("reopened"), occasional: true },
+  ...Object.fromEntries(byReason),
   accepted: { label: "Accepted", query: { decision: "accept" }, occasional: true },
   determined: { label: "Determined", query: { determined: true } },
   all: { label: "All", query: {} },
 };
 
 export function filterLabel(show, model) {
-  return show === "leaves_disagree"
-    ? `${knowsOtherOrgans(model) ? "Photos" : "Leaves"} disagree`
-    : FILTERS[show].label;
+  return withNouns(FILTERS[show].label, model);
 }
 
 /** The filter, the search, the page's cursor and the options, from an address. */

@@ -12,6 +12,11 @@ import { filterLabel } from "./filters.js";
 export const HEADINGS = ["Plant", "Candidates", "Label", "Review"];
 
 const CANDIDATES_SHOWN = 3;
+// The row has better words for these reasons than their titles.
+const TOLD_IN_DETAIL = [
+  ...["several_species", "unfamiliar", "label_disagrees", "not_accepted", "other_species"],
+  ...["leaf_failed", "unlisted_species", "reopened"],
+];
 
 export function plantRow(plant, model, href, signal) {
   const { leaves } = plant;
@@ -92,9 +97,9 @@ function tags(plant, model) {
     name_check?.status === "outside_set" && tag("caution", "Label outside the set"),
     name_check?.status === "unknown_to_model" &&
       tag(name_check.consistent ? "plain" : "caution", "Label unknown to the model"),
-    plant.reasons.includes("leaves_disagree") &&
-      tag("caution", filterLabel("leaves_disagree", model)),
-    plant.reasons.includes("conflicting_labels") && tag("caution", "Conflicting labels"),
+    plant.reasons
+      .filter((name) => !TOLD_IN_DETAIL.includes(name))
+      .map((name) => tag("caution", filterLabel(name, model))),
     failures > 0 && tag("caution", `${nouns(model).count(failures)} failed`),
     !result.unfamiliar && !result.calibrated && tag("caution", "Not calibrated"),
   ];

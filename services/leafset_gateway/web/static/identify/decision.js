@@ -1,17 +1,12 @@
 // Whether the first species can be taken without a person's look, and if not, why.
 
+import { REASONS } from "../review-reasons.js";
 import { el } from "../shared/dom.js";
 import { notice } from "../shared/notices.js";
-import { nouns } from "../shared/organs.js";
+import { withNouns } from "../shared/organs.js";
 import { frequency, taxon } from "../shared/wording.js";
 
 const OWN_WORDS = { not_calibrated: "Its level is not calibrated." };
-const STILL_TO_REVIEW = {
-  several_species: "its set has several species",
-  label_disagrees: "its label disagrees",
-  conflicting_labels: "its rows give different labels",
-  leaf_failed: "some of its images were lost",
-};
 
 export function decision(plant, model) {
   // The verdict of an unfamiliar plant says all there is to say.
@@ -23,9 +18,9 @@ export function decision(plant, model) {
 
 function accepted(plant, model) {
   const { confidence_set: set, other_species, max_error } = plant.result;
-  const words = { ...STILL_TO_REVIEW, reopened: `its ${nouns(model).many} have changed` };
-  const causes = plant.reasons.map((reason) => words[reason]).filter(Boolean);
-  const cause = new Intl.ListFormat("en").format(causes) || "the model does not know its label";
+  const causes = plant.reasons.map((name) => REASONS[name]).filter(({ suffices }) => suffices);
+  const clauses = causes.map(({ clause }) => withNouns(clause, model));
+  const cause = new Intl.ListFormat("en").format(clauses) || REASONS.label_unknown.clause;
   return notice(
     plant.needs_review ? "plain" : "good",
     ["Accepted as ", taxon(set[0].species)],

@@ -36,3 +36,9 @@ export function organSelect(model, chosen, attributes) {
     unknown.length > 0 && el("optgroup", { label: "Left out by this model" }, unknown.map(option)),
   );
 }
+
+/** Puts the model's word for its images in place of {Leaves} and {leaves}. */
+export function withNouns(text, model) {
+  const { many } = nouns(model);
+  return text.replace("{leaves}", many).replace("{Leaves}", many[0].toUpperCase() + many.slice(1));
+}

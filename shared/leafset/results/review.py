@@ -1,0 +1,89 @@
+"""Why a plant needs a person's eye. Exports, SQL, the API and the page all follow this table."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from leafset.results.name_check import NameCheck
+from leafset.results.result import Result
+
+
+@dataclass(frozen=True)
+class Reason:
+    name: str
+    title: str
+    """Of its filter. {Leaves} and {leaves} stand for what the model's images are called."""
+    clause: str
+    """Ends "The plant needs review, as ..."."""
+    holds: Callable[[Result, NameCheck | None], bool] | None = None
+    """By default, when the result has a warning of this name."""
+    is_common: bool = False
+    """Its filter is offered even while it has no plants."""
+    suffices: bool = True
+    """It makes a plant need review when no other reason does."""
+    is_public: bool = True
+    """The API names, counts and filters by it."""
+
+
+FAILED = Reason("failed", "Failed", "it has no usable image", lambda *_: False, is_common=True)
+REOPENED = Reason("reopened", "Reopened", "its {leaves} have changed")
+REASONS = (
+    Reason(
+        "several_species",
+        "Several species",
+        "its set has several species",
+        lambda result, _: len(result.confidence_set) > 1,
+        is_common=True,
+    ),
+    Reason(
+        "unfamiliar",
+        "Unfamiliar",
+        "it is unlike all that the model learned from",
+        lambda result, _: result.unfamiliar,
+        is_common=True,
+    ),
+    FAILED,
+    Reason(
+        "label_disagrees",
+        "Label disagrees",
+        "its label disagrees",
+        lambda _, check: check is not None and not check.consistent,
+        is_common=True,
+    ),
+    Reason(
+        "label_unknown",
+        "Label unknown to the model",
+        "the model does not know its label",
+        lambda _, check: check is not None and check.status == "unknown_to_model",
+        is_public=False,
+    ),
+    Reason(
+        "not_accepted",
+        "Not accepted",
+        "its answer is not accepted",
+        lambda result, _: result.decision == "review",
+    ),
+    Reason(
+        "other_species",
+        "Another species",
+        "it may be a species that the model does not know",
+        lambda result, _: result.holds_other_species,
+        suffices=False,
+    ),
+    Reason("conflicting_labels", "Conflicting labels", "its rows give different labels"),
+    Reason("leaf_failed", "Lost images", "some of its images were lost"),
+    Reason("leaves_disagree", "{Leaves} disagree", "its {leaves} disagree"),
+    Reason("unlisted_species", "Not on the checklist", "it is like a species that is not listed"),
+    REOPENED,
+)
+PUBLIC_NAMES = tuple(reason.name for reason in REASONS if reason.is_public)
+
+
+def reasons_for(result: Result | None, check: NameCheck | None) -> list[Reason]:
+    if result is None:
+        return [FAILED]
+    warned = {warning.code for warning in result.warnings}
+    return [x for x in REASONS if (x.holds(result, check) if x.holds else x.name in warned)]
+
+
+def suffice(reasons: Iterable[Reason]) -> bool:
+    return any(reason.suffices for reason in reasons)
