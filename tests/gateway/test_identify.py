@@ -19,6 +19,7 @@ from tests.support.api import (
     identify,
     leaf,
     post,
+    resized,
     url_of,
 )
 from tests.support.processes import eventually
@@ -65,6 +66,17 @@ def test_a_large_scan_gives_the_librarys_set_and_leaves_no_working_copy(service,
     assert scan.tell() > 1_000_000
     assert_same(identify(api, scan.getvalue())["result"], library([scan.getvalue()]))
     assert not [name for name in service.deployment.blobs.names("images") if ".tiff" in name]
+
+
+def test_resized_copies_count_once_and_several_pages_are_refused(api):
+    page, file = Image.open(io.BytesIO(leaf())), io.BytesIO()
+    page.save(file, "PDF", save_all=True, append_images=[page])
+    plant = identify(api, leaf(), resized(leaf(), 0.7), file.getvalue())
+    assert plant["leaves"][2]["error"]["code"] == "several_pages"
+    cut_again = api.get(url_of(plant), params={"confidence": 0.9}).json()
+    for result in (plant["result"], cut_again["result"]):
+        assert result["leaves_used"] == 1
+        assert "repeated_leaf" in [warning["code"] for warning in result["warnings"]]
 
 
 def test_marks_reach_the_extractor(api, library):

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from functools import cache
-from typing import get_args
 
 import pytest
 import sqlalchemy as sa
@@ -12,6 +11,7 @@ from fastapi.testclient import TestClient
 from leafset.model.unknown_share import Votes
 from leafset.names.checklist import Checklist
 from leafset.options import Options
+from leafset.results.review import PUBLIC_NAMES
 from leafset_aggregation.fusion import fuse_plants
 from leafset_gateway.app import create_app
 from leafset_platform.batches.lifecycle import finish_batches
@@ -20,7 +20,6 @@ from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.clients.roles import Caller
 from leafset_platform.db.tables import leaves, webhooks
 from leafset_platform.plants.lifecycle import SETTLED
-from leafset_platform.plants.review import Reason
 from tests.support.api import IDENTIFICATIONS, assert_problem, listed
 from tests.support.batches import BATCHES, store_batch, unpack
 from tests.support.plants import leaf_rows
@@ -118,7 +117,7 @@ def test_filters_and_counts_follow_the_options_as_each_plants_own_result_does(
 
         by_reason = {
             reason: ids(lambda plant, reason=reason: reason in plant["reasons"])
-            for reason in get_args(Reason)
+            for reason in PUBLIC_NAMES
         } | {"other_species": ids(lambda plant: plant["result"]["other_species"]["in_set"])}
         accepted = ids(lambda plant: plant["result"]["decision"] == "accept")
         doubtful = ids(lambda plant: plant["needs_review"])

@@ -1,6 +1,7 @@
 import csv
 import io
 
+from leafset.results.review import PUBLIC_NAMES
 from tests.support.api import (
     IDENTIFICATIONS,
     assert_problem,
@@ -33,6 +34,16 @@ def test_plants_of_batches_can_be_left_out_of_a_list(api):
     batch = finished(api, submit_batch(api, {"a.jpg": b"text"}))
     [member] = listed(api, batch_id=batch["id"])
     assert (listed(api, in_batch=False), listed(api, in_batch=True)) == ([alone], [member])
+
+
+def test_plants_filters_and_counts_agree_on_every_reason(api):
+    manifest = "path,plant_id,species\na.jpg,1,Olea\ngone.jpg,1,Ficus carica\nb.jpg,2,\n"
+    batch = finished(api, submit_batch(api, {"a.jpg": leaf(), "b.jpg": b"text"}, manifest))
+    plants = api.get(IDENTIFICATIONS).json()["items"]
+    assert {"failed", "leaf_failed"} <= {name for plant in plants for name in plant["reasons"]}
+    for name in PUBLIC_NAMES:
+        expected = [plant["id"] for plant in plants if name in plant["reasons"]]
+        assert (listed(api, reason=name), batch["review"][name]) == (expected, len(expected))
 
 
 def test_a_nul_in_a_manifest_does_not_break_the_models_agreement(api):

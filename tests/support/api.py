@@ -1,6 +1,9 @@
 """Leaves to send, sound and otherwise, and the calls that most service tests make."""
 
+import io
 from functools import cache
+
+from PIL import Image
 
 from leafset.imaging.drawing import draw_leaf
 from tests.support.processes import PATIENCE_SECONDS, eventually
@@ -12,6 +15,12 @@ IDENTIFICATIONS = "/v1/identifications"
 def leaf(number=0, shape="ovate"):
     """JPEG bytes. Leaves of one shape are of one plant."""
     return draw_leaf(shape, leaf=number).encode("JPEG")
+
+
+def resized(data, scale):
+    image, file = Image.open(io.BytesIO(data)), io.BytesIO()
+    image.resize([round(side * scale) for side in image.size]).save(file, "JPEG", quality=70)
+    return file.getvalue()
 
 
 def crashing_leaf():

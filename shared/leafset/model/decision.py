@@ -1,6 +1,6 @@
 """Whether an answer's level is calibrated, and whether its first species can be accepted."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from leafset.calibration.guarantees import NEVER_ACCEPTED, Cutoffs
 from leafset.calibration.table import Calibration
@@ -38,7 +38,7 @@ def uncalibrated_because(
 
 
 def obstacles(
-    organs: Organs, belief: Belief, caveats: Sequence[Notice], remarks: Container[Notice]
+    organs: Organs, belief: Belief, caveats: Sequence[Notice], remarks: Collection[Notice]
 ) -> Iterator[Notice]:
     """What rules acceptance out at any error rate. `caveats` are from `uncalibrated_because`."""
     unfamiliar, disagreement = notices.unfamiliar(organs), notices.leaves_disagree(organs)
@@ -50,6 +50,8 @@ def obstacles(
         yield notices.NOT_CALIBRATED
     if disagreement in remarks:
         yield disagreement
+    # Such files are refused now, but stored evidence may rest on the first page of one.
+    yield from (remark for remark in remarks if remark.code == "several_pages")
 
 
 def shortfall(

@@ -20,7 +20,7 @@ from leafset.model.belief import Belief
 from leafset.model.carried import CarriedSample
 from leafset.model.decision import obstacles, shortfall, uncalibrated_because
 from leafset.model.places import Context, Places
-from leafset.model.selection import remarks_on_unused, unused_because
+from leafset.model.selection import remarks_on_unused, unused_because, with_originals
 from leafset.model.shortlist import Shortlist, shortlist_for
 from leafset.model.sources import Source
 from leafset.model.unknown_share import FEWEST_PLANTS, ShareEstimate, Votes, estimate_share, vote
@@ -133,6 +133,7 @@ class Model:
         """The confidence set of the plant that all of `images` come from."""
         if not images:
             raise OptionError("no_images", "give at least one image of the plant")
+        images = with_originals(images)
         organs, leaves = self.organs, [leaf for image in images for leaf in image.leaves]
         unused = unused_because(leaves, organs)
         usable = [at for at, reason in enumerate(unused) if reason is None]
@@ -228,6 +229,7 @@ class Model:
             embedded=scores.embedded[at, : None if tells_unknown else 0].astype(np.float32),
             organ=scores.organs[at],
             untried_crowd=leaf.crowded and not self.calibration.crowds_tried,
+            sketch=leaf.sketch,
         )
 
     def _believe(

@@ -1,8 +1,11 @@
 """Which of a plant's leaves count, and what is said of the others."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 
+from leafset.features.sketch import originals
 from leafset.model import notices
 from leafset.results.result import Notice
 from leafset.scoring.evidence import Evidence
@@ -17,6 +20,23 @@ def usable_leaves(leaves: Sequence[Evidence], organs: Organs) -> tuple[bool, ...
         _standing(leaf, organs) == best and counted.setdefault(leaf.fingerprint, index) == index
         for index, leaf in enumerate(leaves)
     )
+
+
+def with_originals(images: Sequence[Evidence]) -> list[Evidence]:
+    """A resized or recompressed copy of a leaf becomes an exact one, of its largest version."""
+    if len(images) < 2:
+        return list(images)
+    leaves = [leaf for image in images for leaf in image.leaves]
+    versions = (
+        leaf if leaves[at] is leaf else replace(leaves[at], organ=leaf.organ)
+        for leaf, at in zip(leaves, originals([leaf.sketch for leaf in leaves]), strict=True)
+    )
+    return [
+        replace(image, parts=tuple(islice(versions, len(image.parts))))
+        if image.parts
+        else next(versions)
+        for image in images
+    ]
 
 
 def unused_because(leaves: Sequence[Evidence], organs: Organs) -> list[Notice | None]:

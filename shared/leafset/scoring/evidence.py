@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from leafset.features.leaf import LeafFeatures
+from leafset.features.sketch import Sketch
 from leafset.observations.observation import Organ
 from leafset.results.result import Notice
 from leafset.serialising import Vector, from_record, to_record
@@ -37,6 +38,7 @@ class Evidence:
     """It shows a heap of leaves or a whole plant, and the model was not trained on such."""
     parts: tuple["Evidence", ...] = ()
     """The leaves of a page, which count in its place."""
+    sketch: Sketch | None = None
 
     @property
     def leaves(self) -> tuple["Evidence", ...]:
