@@ -60,7 +60,11 @@ def _measure(service: Service, datasets: Path, seconds: float) -> Sequence[objec
             yield time_identification(api, scan)
 
     idle = list(islice(timed(), _WARM_UP, _WARM_UP + _IDLE_LEAVES))
-    url = api.post("/v1/trainings", json={}).raise_for_status().headers["Location"]
+    url = (
+        api.post("/v1/trainings", json={"confirmed_names": "all"})
+        .raise_for_status()
+        .headers["Location"]
+    )
     started, busy = time.monotonic(), []
     for milliseconds in timed():
         busy.append(milliseconds)

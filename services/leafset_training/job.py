@@ -41,9 +41,9 @@ def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product
     learned = {each: how for each, how in learned.items() if each not in erased}
     reader, notices = PlantReader(deployment, order, base.spec), list[Notice]()
     stored = reader.read(learned, progress)
-    lessons = gather_lessons(stored, base, learned, taxonomy, notices)
+    lessons = gather_lessons(stored, base, learned, taxonomy, order, notices)
     if not (lessons.plants or erased):
-        raise nothing_to_learn(order, [x.name for x in stored if x.name and x.images])
+        raise nothing_to_learn(order, [x.name for x in stored if x.name and x.images], notices)
 
     progress("Choosing plants to compare on", 0, 1)
     base = with_lasting_pictures(

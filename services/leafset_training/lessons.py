@@ -12,7 +12,7 @@ from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
 from leafset.wording import counted, listed
 from leafset.workflows.labels import Specimen
-from leafset_platform.trainings.records import Learned
+from leafset_platform.trainings.records import Learned, Order
 from leafset_platform.trainings.selection import classified
 from leafset_training.stored import StoredPlant
 
@@ -32,11 +32,12 @@ def gather_lessons(
     base: Model,
     learned: Mapping[str, Learned],
     taxonomy: Taxonomy,
+    order: Order,
     notices: list[Notice],
 ) -> Lessons:
     images = [leaf for plant in stored if plant.name for leaf, _ in plant.images]
     specimens: dict[str, list[Specimen]] = defaultdict(list)
-    for specimen in classified(images, base, taxonomy, notices):
+    for specimen in classified(images, base, taxonomy, order, notices):
         specimens[str(specimen.leaf.plant_id)].append(specimen)
     named = [
         replace(plant, name=specimens[plant.id][0].species if plant.id in specimens else None)

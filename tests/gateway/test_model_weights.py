@@ -83,7 +83,9 @@ def test_a_training_gets_the_weights_to_read_other_models_plants_again(embedded,
     teach(admin, "Tilia picta", "cordate", range(3), model="starter")
     forget_copies(data)
     client_id = ensure_client(embedded.deployment.database, name)
-    order = Order(client_id=client_id, base_id=answer.model, batch_id=None, holdout=0)
+    order = Order(
+        client_id=client_id, base_id=answer.model, batch_id=None, holdout=0, confirmed_names="all"
+    )
     extended = model_from_bytes(run_job(embedded.deployment, order, quietly).model_file)
     assert extended.spec == model_from_bytes(data).spec
     assert {each.name: each.plants for each in extended.species}["Tilia picta"] == 3

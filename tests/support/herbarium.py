@@ -21,9 +21,15 @@ class Herbarium:
         self.id = ensure_client(service.deployment.database, self.name)
         self._deployment = service.deployment
 
-    def train(self, batch_id=None):
+    def train(self, batch_id=None, confirmed_names="all"):
         """Extends its last model with every plant. Gives the new one's plants by species."""
-        order = Order(client_id=self.id, base_id=self.base, batch_id=batch_id, holdout=0)
+        order = Order(
+            client_id=self.id,
+            base_id=self.base,
+            batch_id=batch_id,
+            holdout=0,
+            confirmed_names=confirmed_names,
+        )
         self.product = product = run_job(self._deployment, order, quietly)
         self.model = model_from_bytes(product.model_file)
         self.base = add_trained(self._deployment, product.model_file, self.name, self.name)

@@ -68,7 +68,7 @@ def teach(api, species, shape, plants, model=BASE, **fields):
 
 def start_training(api, **choices):
     """The new training's URL."""
-    response = api.post(TRAININGS, json=choices)
+    response = api.post(TRAININGS, json={"confirmed_names": "all", **choices})
     assert response.status_code == 202, response.text
     return response.headers["Location"]
 

@@ -51,7 +51,9 @@ def test_a_training_reads_again_what_the_second_encoder_has_not_seen(embedded, c
     for plant in range(3):
         determine(api, identify(api, drawn_plant("round", plant), model=base.id), "Tilia picta")
     client = ensure_client(embedded.deployment.database, "cascading")
-    order = Order(client_id=client, base_id=base.id, batch_id=None, holdout=0)
+    order = Order(
+        client_id=client, base_id=base.id, batch_id=None, holdout=0, confirmed_names="all"
+    )
     product = run_job(embedded.deployment, order, quietly)
     assert product.used.images_read_again == 3
     model = model_from_bytes(product.model_file)

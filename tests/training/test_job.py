@@ -2,9 +2,9 @@
 
 import pytest
 
-from leafset.datasets.lists.taxa import Taxon
 from leafset.imaging.drawing import draw_page
 from leafset.model.file import model_to_bytes
+from leafset.names.taxonomy import Taxon
 from leafset_platform.taxonomy.lifecycle import store_taxonomy
 from tests.support.api import IDENTIFICATIONS, finished, identify, images, url_of
 from tests.support.batches import submit_batch
@@ -51,6 +51,24 @@ def test_a_determination_beats_a_label_and_only_sure_names_of_this_client_count(
     assert herbarium.model.picture_credits["Quercus picta"][0].credit == "Garden"
     # The labels stay learned when a later training names no batch.
     assert herbarium.train() == {"Acer pictum": 1, "Quercus picta": 2}
+
+
+def test_only_known_and_confirmed_names_become_species(embedded, herbarium):
+    api = herbarium.api
+    poppy = Taxon("Papaver rhoeas", common_name="Coquelicot")
+    names = ("Coquelicot", "Papaver rheas", "Acer pictum", "acer pictum L.", "don't know", "Ortie")
+    for at, name in enumerate(names):
+        teach(api, name, "palmate", [at])
+    store_taxonomy(embedded.deployment, herbarium.id, [poppy])
+    found = api.get("/v1/trainings/new-names", params={"base": BASE}).json()["items"]
+    assert [tuple(each.values()) for each in found] == [
+        ("Acer pictum", 2, None),
+        ("Ortie", 1, None),
+        ("Papaver rheas", 1, "Papaver rhoeas"),
+    ]
+    assert herbarium.train(confirmed_names=("ACER PICTUM",)) == {"Acer pictum": 2, poppy.name: 1}
+    assert len(herbarium.model.species) == 5
+    assert "unconfirmed_names" in herbarium.warnings
 
 
 def test_a_later_training_follows_corrections_and_withdrawals_but_not_deletions(herbarium):

@@ -57,7 +57,7 @@ def test_trainings_wait_for_a_worker_say_so_and_can_be_cancelled(stack, training
     admin = stack.new_client("admin")
     teach(admin, "Acer pictum", "palmate", range(2))
     with run_receiver() as receiver:
-        choices = {"base": BASE, "callback_url": receiver.url}
+        choices = {"base": BASE, "callback_url": receiver.url, "confirmed_names": ["Acer pictum"]}
         urls = [start_training(admin, **choices) for _ in range(2)]
         once = {"json": choices, "headers": {"Idempotency-Key": "once"}}
         kept = admin.post(TRAININGS, **once).json()
@@ -97,7 +97,9 @@ def test_what_is_sure_to_fail_is_refused_at_once(embedded):
     admin = embedded.new_client("admin")
 
     def ask(**choices):
-        return admin.post(TRAININGS, json={"base": BASE, **choices})
+        return admin.post(
+            TRAININGS, json={"base": BASE, "confirmed_names": ["Acer pictum"], **choices}
+        )
 
     assert_problem(admin.post(TRAININGS), 409, "nothing_to_learn")
     determine(admin, post(admin, b"text").json()["identification"], "Acer pictum")
@@ -107,6 +109,7 @@ def test_what_is_sure_to_fail_is_refused_at_once(embedded):
     assert_problem(ask(), 409, "nothing_to_learn", "Acer cf. pictum")
 
     determine(admin, plant, "Acer pictum")
+    assert_problem(ask(confirmed_names=[]), 409, "unconfirmed_names", "Acer pictum")
     assert_problem(ask(base="no-features"), 409, "base_not_extendable", "no-features")
     assert_problem(ask(base="nowhere"), 422, "model_not_found", "base")
     assert_problem(ask(batch_id="nothing"), 422, "batch_not_found")

@@ -46,6 +46,9 @@ def test_an_admin_trains_compares_activates_and_is_warned_of_a_loss(site, open_p
     expect(page.get_by_role("alert")).to_contain_text("nothing to learn")
     teach(api, "Acer pictum", "palmate", range(5), model=base_id)
     press(page, "Train")
+    expect(page.get_by_role("alert")).to_contain_text("There are new names")
+    page.get_by_label("Acer pictum").check()
+    press(page, "Train")
     press(page, "Cancel training")
     expect(page.get_by_text("was cancelled, and made no model")).to_be_visible()
 
@@ -78,6 +81,7 @@ def test_the_starter_learns_a_species_on_the_page(open_page, datasets):
         determine_passion_flowers(api, datasets)
         page = open_page(url=service.url)
         page.goto("/#/model")
+        page.get_by_label(NEW_SPECIES).check()
         press(page, "Train")
         gained = page.locator(".comparison .names")
         expect(gained).to_have_text([NEW_SPECIES], timeout=REAL_FIT_SECONDS * 1000)

@@ -1,10 +1,10 @@
 """Starting a training, following it, and cancelling it."""
 
 import hashlib
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from leafset.errors import OptionError
 from leafset.evaluation.comparison import DEFAULT_HOLDOUT
@@ -18,7 +18,9 @@ from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.trainings import lifecycle, records
 from leafset_platform.trainings.lifecycle import NewTraining, accept_training
-from leafset_platform.trainings.records import Training, find_training
+from leafset_platform.trainings.new_names import NewName
+from leafset_platform.trainings.records import Order, Training, find_training
+from leafset_platform.trainings.selection import new_names
 from leafset_platform.webhooks.hosts import allowed_url
 
 PREFIX = "/v1/trainings"
@@ -50,6 +52,11 @@ class TrainingInput(StrictModel):
         le=0.5,
         description="The share of the new plants to keep out of the fit, for the comparison.",
     )
+    confirmed_names: Literal["all"] | Annotated[tuple[Text, ...], Field(max_length=10_000)] = Field(
+        default=(),
+        description="The new names that are to become species. Those that the base or your "
+        "taxonomy has need no confirming.",
+    )
     callback_url: str | None = Field(
         default=None,
         max_length=2000,
@@ -80,6 +87,7 @@ def create_training(
         base_id=choice.base_id(deployment.models, caller.client_id),
         batch_id=choice.batch_id,
         holdout=choice.holdout,
+        confirmed_names=choice.confirmed_names,
         request_id=request.state.request_id,
         name=choice.name,
         callback_url=url and str(allowed_url(url, deployment.settings.webhook_hosts)),
@@ -105,6 +113,23 @@ def list_trainings(
     database = gateway.deployment.database
     found = records.list_trainings(database, caller.client_id, model, cursor, limit + 1)
     return Page(items=found[:limit], next_cursor=found[limit - 1].id if found[limit:] else None)
+
+
+class NewNames(BaseModel):
+    items: list[NewName]
+
+
+@router.get("/new-names")
+def list_new_names(
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    base: Annotated[str | None, Query(pattern=NAME_PATTERN)] = None,
+    batch_id: Annotated[Text | None, Query()] = None,
+) -> NewNames:
+    """The names that a training with this `base` and `batch_id` would learn only if confirmed."""
+    base_id = TrainingInput(base=base).base_id(gateway.deployment.models, caller.client_id)
+    order = Order(client_id=caller.client_id, base_id=base_id, batch_id=batch_id or None, holdout=0)
+    return NewNames(items=new_names(gateway.deployment, order))
 
 
 @router.get("/{id}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -31,6 +31,8 @@ class Order:
     base_id: str
     batch_id: str | None
     holdout: float
+    confirmed_names: Literal["all"] | tuple[str, ...] | None = None
+    """The names that may become species, though the base and the taxonomy lack them."""
 
     @classmethod
     def of(cls, training: Row) -> "Order":
@@ -67,6 +69,7 @@ class Training(BaseModel):
     base: str = Field(description="The id of the model that it extends.")
     batch_id: str | None = Field(description="The batch whose labels count.")
     holdout: float
+    confirmed_names: Literal["all"] | list[str] | None
     model: str | None = Field(description="The new model's id, when done. It is not activated.")
     model_name: str | None = Field(description="Null also once that model has been removed.")
     comparison: Comparison | None

@@ -1,5 +1,6 @@
 """Which of a client's plants a training reads, and whether there is anything to learn from them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ from leafset_platform.plants.review import DETERMINED
 from leafset_platform.taxonomy.records import taxonomy_of
 from leafset_platform.trainings.erasure import erased_from
 from leafset_platform.trainings.files import StoredFiles
+from leafset_platform.trainings.new_names import UNCONFIRMED, NewName, is_new, only_confirmed
 from leafset_platform.trainings.records import Order
 
 USABLE_LEAF = ~leaves.c.deleted & leaves.c.error.is_(None) & leaves.c.digest.is_not(None)
@@ -44,9 +46,9 @@ def name_to_learn(order: Order) -> sa.ColumnElement[str]:
 
 
 def classified(
-    images: Sequence[Leaf], base: Model, taxonomy: Taxonomy, notices: list[Notice]
+    images: Sequence[Leaf], base: Model, taxonomy: Taxonomy, order: Order, notices: list[Notice]
 ) -> list[Specimen]:
-    """Under the classes that they are learned as. Doubtful names and bare genera are left out."""
+    """Under the classes that they are learned as. Unsure and unconfirmed names are left out."""
     try:
         sure = labelled_leaves(Collection(tuple(images)), notices) if images else []
     except DatasetError:
@@ -59,7 +61,8 @@ def classified(
         for label, meaning in meanings.items()
     }
     named = [replace(leaf, species=classes[str(leaf.species)]) for leaf in sure]
-    return classify(named, Naming(known=base.species), notices, keep_genera=False)
+    specimens = classify(named, Naming(known=base.species), notices, keep_genera=False)
+    return only_confirmed(specimens, resolver, order, notices)
 
 
 def check_order(deployment: Deployment, order: Order) -> None:
@@ -68,23 +71,49 @@ def check_order(deployment: Deployment, order: Order) -> None:
     row = deployment.models.find(order.base_id, order.client_id)
     if reason := why_not_extendable(row, base):
         raise Conflict("base_not_extendable", f"base: {row.name} cannot be extended: {reason}")
+    images, _ = _names_given(deployment, order)
+    notices: list[Notice] = []
+    taxonomy = taxonomy_of(deployment.database, order.client_id)
+    teaches = classified(images, base, taxonomy, order, notices)
+    if not (teaches or erased_from(deployment.database, order.client_id, base)):
+        raise nothing_to_learn(order, [str(image.species) for image in images], notices)
+
+
+def new_names(deployment: Deployment, order: Order) -> list[NewName]:
+    """Those that the order could confirm, from A to Z, so that near twins stand together."""
+    base = deployment.models.load(order.base_id)
+    taxonomy = taxonomy_of(deployment.database, order.client_id)
+    images, counts = _names_given(deployment, order)
+    resolver, totals = resolver_for(base.species, taxonomy), Counter[str]()
+    for specimen in classified(images, base, taxonomy, replace(order, confirmed_names="all"), []):
+        totals[specimen.species] += counts[specimen.leaf.path]
+    return [
+        NewName(name, count, resolver.resembling(resolver.resolve(name)))
+        for name, count in sorted(totals.items())
+        if is_new(name, resolver)
+    ]
+
+
+def _names_given(deployment: Deployment, order: Order) -> tuple[list[Leaf], Counter[str]]:
+    """An image to stand for each name, with that name as its path; and each name's plants."""
     if order.batch_id:
         _check_batch(deployment, order)
     name, database = name_to_learn(order), deployment.database
     has_image = sa.exists().where(leaves.c.plant_id == plants.c.id, USABLE_LEAF)
-    query = sa.select(name).where(own_plants(order), name.is_not(None), has_image).distinct()
+    query = sa.select(name.label("name"), sa.func.count()).group_by(sa.literal_column("1"))
+    query = query.where(own_plants(order), name.is_not(None), has_image)
+    counts: Counter[str] = Counter()
+    for chosen in answered_or_labelled(order):
+        for label, count in database.read(query.where(chosen)):
+            counts[label] += count
     files = StoredFiles(deployment.blobs)
-    images = [
-        Leaf("", files, species=label)
-        for chosen in answered_or_labelled(order)
-        for [label] in database.read(query.where(chosen))
-    ]
-    teaches = classified(images, base, taxonomy_of(database, order.client_id), [])
-    if not (teaches or erased_from(database, order.client_id, base)):
-        raise nothing_to_learn(order, [str(image.species) for image in images])
+    return [Leaf(label, files, species=label) for label in counts], counts
 
 
-def nothing_to_learn(order: Order, names: Sequence[str] = ()) -> Conflict:
+def nothing_to_learn(order: Order, names: Sequence[str], notices: Sequence[Notice]) -> Conflict:
+    for notice in notices:
+        if notice.code == UNCONFIRMED:
+            return Conflict(UNCONFIRMED, f"there is nothing else to learn: {notice.message}")
     how = "a determination or a label in that batch" if order.batch_id else "a determination"
     if names:
         unsure = listed(sorted(set(names)))

@@ -9,6 +9,7 @@ import { address } from "../shared/router.js";
 import { counted, number, sentence, when } from "../shared/wording.js";
 import { activateButton } from "./activation.js";
 import { comparisonView } from "./comparison.js";
+import { newNamesField } from "./new-names.js";
 
 const TRAININGS = "/v1/trainings";
 const ABOUT =
@@ -53,6 +54,19 @@ function trainingForm(model, onStarted, signal) {
   const everything = el("input", { type: "checkbox" });
   const train = el("button.primary", "Train");
   const trouble = el("div.slot");
+  const newNames = newNamesField(model, signal);
+  const listNames = () =>
+    attempt(trouble, "The new names could not be listed", () => newNames.refresh(batch.value || null));
+  batch.addEventListener("change", listNames);
+  listNames();
+
+  async function start(json) {
+    if (await newNames.refresh(json.batch_id)) {
+      throw new Error("There are new names. Tick those to learn, and press Train again.");
+    }
+    const confirmed_names = newNames.confirmed();
+    onStarted(await call("POST", TRAININGS, { json: { ...json, confirmed_names } }));
+  }
 
   function onsubmit(event) {
     event.preventDefault();
@@ -60,8 +74,7 @@ function trainingForm(model, onStarted, signal) {
     if (everything.checked) json.holdout = 0;
     attempt(trouble, "The training did not start", async () => {
       train.disabled = true;
-      const starting = call("POST", TRAININGS, { json }).finally(() => (train.disabled = false));
-      onStarted(await starting);
+      await start(json).finally(() => (train.disabled = false));
     });
   }
 
@@ -83,7 +96,8 @@ function trainingForm(model, onStarted, signal) {
   options.addEventListener("toggle", listCollections, { once: true });
   // A field that is at fault cannot say so while it is folded away.
   name.addEventListener("invalid", () => (options.open = true));
-  return el("form.stack", { onsubmit }, el("p", ABOUT), options, el("div.row", train), trouble);
+  const parts = [el("p", ABOUT), newNames.element, options, el("div.row", train), trouble];
+  return el("form.stack", { onsubmit }, parts);
 }
 
 function collectionOption({ id, filename, done }) {
