@@ -10,16 +10,6 @@ from tests.support.command import leafset
 from tests.support.garden import write_leaf
 
 
-@pytest.fixture
-def identify(garden_model):
-    return lambda *arguments: leafset("identify", *arguments, "--model", garden_model)
-
-
-@pytest.fixture
-def oak(garden):
-    return garden / "Quercus picta/0/0.jpg"
-
-
 def assert_kept(path, run):
     before = path.read_bytes()
     assert "is not overwritten" in run().error

@@ -15,16 +15,6 @@ from tests.support.command import leafset
 from tests.support.garden import write_leaf
 
 
-@pytest.fixture
-def identify(garden_model):
-    return lambda *arguments: leafset("identify", *arguments, "--model", garden_model)
-
-
-@pytest.fixture
-def oak(garden):
-    return garden / "Quercus picta/0/0.jpg"
-
-
 def test_a_line_has_the_set_the_paths_and_the_leafs_outline(identify, oak):
     finished = identify(oak, "--format", "jsonl", "--confidence", "0.9")
     (line,) = finished.lines

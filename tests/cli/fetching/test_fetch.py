@@ -405,3 +405,13 @@ def test_mistakes_are_refused_before_anything_is_asked(fetch, export, site, fold
         "path,species\nmine.jpg,Acer pictum\n"
     ]
     assert not site.requests
+
+
+def test_a_report_that_someone_wrote_in_is_kept(fetch, site, folder, tmp_path):
+    lost = listing(tmp_path, [f"{site.url}/nowhere.jpg"])
+    for _ in range(2):
+        assert "is not overwritten" not in fetch(lost).messages
+    report = folder / "fetch-report.csv"
+    report.write_bytes(notes := report.read_bytes() + b"asked the author")
+    assert "is not overwritten" in fetch(lost).messages
+    assert report.read_bytes() == notes
