@@ -1,6 +1,5 @@
 """What `leafset train` says before it starts, and of the model that it has made."""
 
-from leafset.features.encoders.spec import Transformer
 from leafset.model.model import Model
 from leafset.options import DEFAULT_OPTIONS
 from leafset.wording import counted, listed, percent
@@ -80,14 +79,13 @@ def _tell_decisions(model: Model) -> None:
 
 
 def _tell_weights(model: Model) -> None:
-    if not (own := model.spec.own_encoder):
-        return
-    say(
-        f"It needs {listed([str(file) for file in own.files])} from {own.folder}. If the weights "
-        "move, or on another machine, set LEAFSET_ENCODER_DIR to their folder."
-    )
-    if isinstance(own.network, Transformer) and own.network.arithmetic == "floats":
-        say("8 bits would change their features, so they run in floats, at about half the pace.")
+    if own := model.spec.own_encoder:
+        say(
+            f"It needs {listed([str(file) for file in own.files])} from {own.folder}. If the "
+            "weights move, or on another machine, set LEAFSET_ENCODER_DIR to their folder."
+        )
+    if (pinned := model.spec.pinned_encoder) and pinned.runs_in_floats:
+        say("8 bits would change the features, so the encoder runs in floats, at half the pace.")
 
 
 def _tell_contents(plan: TrainingPlan, model: Model) -> None:

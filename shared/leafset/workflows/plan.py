@@ -44,7 +44,11 @@ class TrainingOptions(TrainingChoices):
     def spec(self) -> ExtractorSpec:
         if self.base and self.encoder is None:
             return self.base.spec
-        return chosen_spec(self.recipe, self.encoder)
+        spec = chosen_spec(self.recipe, self.encoder)
+        # The same weights may state a resolution that the base was not trained with.
+        if self.base and spec.pinned_encoder and spec.encoder == self.base.spec.encoder:
+            return self.base.spec
+        return spec
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -113,12 +113,13 @@ def test_a_folder_stands_in_for_the_hub(hub, on_another_machine, tmp_path, monke
     spec = pinned("bioclip")
     expected = vector(spec)
     on_another_machine()
-    towers(tmp_path / "saved" / "bioclip", "openclip")
     monkeypatch.setenv("LEAFSET_ENCODER_DIR", str(tmp_path / "saved"))
-    hub.heads.clear()
+    with pytest.raises(EncoderError, match=r"nothing is downloaded.*FOLDER.bioclip.open_clip_"):
+        vector(spec)
+    towers(tmp_path / "saved" / "bioclip", "openclip")
     np.testing.assert_array_equal(vector(spec), expected)
     assert embed_texts(spec, TEXTS).shape == (len(TEXTS), 8)
-    assert pinned("bioclip") == spec
+    assert pinned("bioclip") == spec and hub.sent == 0
 
 
 def test_what_was_downloaded_serves_offline(hub, monkeypatch):

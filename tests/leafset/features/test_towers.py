@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+import leafset
 from leafset.arrays import unit_length
 from leafset.errors import EncoderError, OptionError
 from leafset.features.choice import chosen_spec
@@ -23,6 +24,7 @@ from leafset.features.spec import SPECS
 from leafset.features.texts import embed_texts
 from leafset.imaging.drawing import draw_leaf
 from leafset.observations.marks import Marks
+from leafset.workflows.plan import TrainingOptions
 from tests.support.checkpoints import CHECKPOINTS, checkpoint, picture_encoder
 from tests.support.towers import EXPECTED, TEXTS, towers
 
@@ -205,3 +207,12 @@ def test_siglip_is_what_its_repository_holds_and_keeps_its_features_in_eight_bit
     assert found @ embedding(SIGLIP, "floats", photo) > 0.99
     leaf, lorry = embed_texts(pinned("siglip"), ["a green leaf", "a red lorry"]) @ found
     assert leaf > lorry
+
+
+@own_cache
+def test_a_base_keeps_the_resolution_that_it_was_trained_with(garden, tmp_path):
+    path = checkpoint(tmp_path / "weights", "classifier")
+    base = leafset.train(garden, encoder=path, pictures=False).model
+    stated = {"size": 32, "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
+    path.with_name("preprocessing.json").write_text(json.dumps(stated))
+    assert pinned(path) != base.spec == TrainingOptions(base=base, encoder=path).spec

@@ -3,6 +3,7 @@
 import errno
 import io
 import logging
+import os
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -18,14 +19,25 @@ from huggingface_hub import (
     hf_hub_url,
     try_to_load_from_cache,
 )
-from huggingface_hub.errors import EntryNotFoundError, OfflineModeIsEnabled
-from huggingface_hub.utils._headers import build_hf_headers
-from huggingface_hub.utils._http import hf_raise_for_status, http_stream_backoff
+from huggingface_hub.errors import (
+    EntryNotFoundError,
+    HfHubHTTPError,
+    OfflineModeIsEnabled,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    hf_raise_for_status,
+    http_stream_backoff,
+)
+from tenacity import retry, retry_if_not_exception_type, stop_after_attempt
 from tqdm import tqdm
 
 from leafset.errors import EncoderError, LeafsetError, cache_error
 
 _DISK_ERRORS = (errno.ENOSPC, errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
+_IF_REFUSED = "check its name, and set HF_TOKEN if it is private or gated"
 _WORTH_TELLING = 5_000_000
 _TELLING_SECONDS = 5
 _RANGE_BYTES = 8 << 20
@@ -66,7 +78,13 @@ class _MeterAsBar(tqdm):  # type: ignore[misc]
 
 @contextmanager
 def reaching(what: str, advice: str) -> Iterator[None]:
-    """Turns any failure of a download into an EncoderError. `advice` is the way round it."""
+    """Turns any failure of a download into an EncoderError. `advice` is the way without one."""
+    if folder := os.environ.get("LEAFSET_ENCODER_DIR"):
+        raise EncoderError(
+            "encoder_unavailable",
+            f"{what} is not under {folder}, and nothing is downloaded while LEAFSET_ENCODER_DIR "
+            f"is set; unset it, or {advice}",
+        )
     # Its retries and advice would bury the one line that says what to do.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
@@ -76,19 +94,19 @@ def reaching(what: str, advice: str) -> Iterator[None]:
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
         if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
             raise cache_error(Path(constants.HF_HUB_CACHE), error, "HF_HOME") from error
-        raise EncoderError("encoder_unavailable", f"cannot download {what}; {advice}") from error
+        is_refused = isinstance(error, RepositoryNotFoundError | RevisionNotFoundError)
+        remedy = _IF_REFUSED if is_refused else f"connect to the internet, or {advice}"
+        raise EncoderError("encoder_unavailable", f"cannot download {what}; {remedy}") from error
 
 
 def public_url(repository: str, revision: str, name: str) -> str:
     return f"https://huggingface.co/{repository}/resolve/{revision}/{name}"
 
 
-def offline_advice(repository: str, revision: str, name: str, place: Path | None = None) -> str:
-    place = place or Path("FOLDER", repository.split("/")[-1], name)
-    return (
-        f"connect to the internet, or save {public_url(repository, revision, name)} as {place} "
-        "and set LEAFSET_ENCODER_DIR to FOLDER"
-    )
+def offline_advice(repository: str, revision: str, name: str) -> str:
+    place = Path("FOLDER", repository.split("/")[-1], name)
+    url = public_url(repository, revision, name)
+    return f"save {url} as {place} and set LEAFSET_ENCODER_DIR to FOLDER"
 
 
 def download(repository: str, revision: str, name: str) -> Path:
@@ -161,6 +179,12 @@ class RemoteFile(io.RawIOBase):
             self._position += len(pieces[-1])
         return b"".join(pieces)
 
+    # The hub's client repeats a request that fails, but not an answer that breaks off.
+    @retry(
+        retry=retry_if_not_exception_type((RangesRefused, HfHubHTTPError, KeyboardInterrupt)),
+        stop=stop_after_attempt(3),
+        reraise=True,
+    )
     def _fetch(self, stop: int) -> None:
         start = self._position
         stop = max([stop, *(stretch.stop for stretch in self.wanted if start in stretch)])

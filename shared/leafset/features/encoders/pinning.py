@@ -47,10 +47,7 @@ def pin_repository(name: str, revision: str = "main") -> OwnEncoder:
         saved = Path(setting, name.split("/")[-1])
         if any(saved.glob("*config.json")):
             return pin_path(saved)
-    advice = (
-        "check its name and the connection to the internet, set HF_TOKEN if it is private, "
-        "or save its files in a folder and give that as the encoder"
-    )
+    advice = "save its files in a folder, and give that as the encoder"
     with hub.reaching(f"the encoder {name}", advice):
         config = hub.download_if_there(name, revision, OPEN_CLIP_CONFIG)
         folder = (config or hub.download(name, revision, "config.json")).parent

@@ -62,8 +62,7 @@ def _in_folder(folder: Path, spec: EncoderSpec) -> Path:
 
 def download_weights(spec: EncoderSpec) -> Path:
     file = spec.repository, spec.revision, _FILE
-    advice = hub.offline_advice(*file, _in_folder(Path("FOLDER"), spec))
-    with hub.reaching(f"the encoder ({spec.megabytes} MB, needed once)", advice):
+    with hub.reaching(f"the encoder ({spec.megabytes} MB, needed once)", hub.offline_advice(*file)):
         return hub.download(*file)
 
 

@@ -110,6 +110,12 @@ class OwnEncoder:
         return sum(file.size for file in self.files) / 1e6
 
     @property
+    def runs_in_floats(self) -> bool:
+        """Whether Leafset builds its graph, and that failed the trial of 8 bits."""
+        network = self.network.image if isinstance(self.network, Towers) else self.network
+        return not isinstance(network, PictureNetwork) and network.arithmetic == "floats"
+
+    @property
     def title(self) -> str:
         if self.repository:
             return f"{self.repository.name}@{self.repository.revision[:7]}"

@@ -22,6 +22,10 @@ _FLOATS = {"F64": np.float64, "F32": np.float32, "F16": np.float16, "BF16": ml_d
 _STORAGES = {"Double": "F64", "Float": "F32", "Half": "F16", "BFloat16": "BF16", "Long": "I64"}
 _MOST_INDEX_BYTES = 10_000_000
 _PIECE_BYTES = 1 << 20
+_MALFORMED = (
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
+    *(EOFError, MemoryError, RecursionError, zipfile.BadZipFile),
+)
 _ZIP = b"PK\x03\x04"
 # A zip entry's own header ends with the lengths of the two fields that come before its content.
 _ENTRY_HEADER = struct.Struct("<26xHH")
@@ -71,14 +75,7 @@ def float_tensors(file: IO[bytes], name: Path) -> dict[str, Tensor]:
                 raise ValueError("it is cut short")
     except pickle.UnpicklingError as error:
         raise unusable(name, f"it is not opened, as it holds more than tensors ({error})") from None
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        EOFError,
-        zipfile.BadZipFile,
-    ) as error:
+    except _MALFORMED as error:
         cause = f"this is not a whole checkpoint ({error}); download it again"
         raise unusable(name, cause) from None
     return dict(sorted(floats.items(), key=lambda item: (item[1].stretch.start, item[0])))
