@@ -11,6 +11,7 @@ import typer
 
 from leafset.errors import LeafsetError, OptionError
 from leafset.files.limits import GB, MB, Limits
+from leafset.names.as_typed import with_doubt
 from leafset.names.resolver import Resolver
 from leafset.options import Options
 from leafset_cli import options
@@ -104,7 +105,10 @@ def submit(
         known = Resolver((species["name"] for species in described["species"]), accepted)
 
         def spelling(label: str) -> str:
-            return (reading.synonyms and known.resolve(label).known_as) or label
+            meaning = known.resolve(label)
+            if not (reading.synonyms and (name := meaning.known_as)):
+                return label
+            return with_doubt(name, meaning.name.qualifier) if meaning.name.qualifier else name
 
         if listed:
             spelled = replace(listed, names=tuple(map(spelling, listed.names)))

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from leafset.datasets.collection import Leaf
 from leafset.evaluation.cases import Case
 from leafset.evaluation.trials import run_trials
 from leafset.names.checklist import Checklist
@@ -10,7 +11,7 @@ from leafset.names.species import Species
 from leafset.names.taxonomy import Taxon, Taxonomy
 from leafset.options import DEFAULT_OPTIONS
 from leafset.workflows.conclusion import check_name
-from leafset.workflows.labels import Naming
+from leafset.workflows.labels import Naming, classify
 from tests.support.unknown import new_plants, trained
 
 MAPLES = ("Acer opalus subsp. opalus", "Acer opalus subsp. obtusatum")
@@ -91,6 +92,13 @@ def test_a_common_name_keeps_its_doubt_and_needs_no_class():
 )
 def test_a_slip_resembles_a_known_name_and_another_species_does_not(label, meant):
     assert RESOLVER.resembling(RESOLVER.resolve(label)) == meant
+
+
+def test_extending_a_model_warns_of_a_slip():
+    leaves = [Leaf("a.jpg", None, species=name) for name in ("Papaver rheas", "Quercus rubra")]
+    classify(leaves, Naming(known=KNOWN), notices := [], keep_genera=False)
+    [notice] = notices
+    assert notice.message.endswith("Papaver rheas (for Papaver rhoeas?)")
 
 
 def test_a_species_stands_for_its_subspecies_in_labels_checklists_and_evaluation():
