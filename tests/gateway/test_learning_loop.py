@@ -85,7 +85,7 @@ def test_determinations_train_a_model_that_the_service_then_uses(embedded, garde
     assert training.code == 0, training.messages
     learned = {(each.name, each.plants, each.leaves) for each in load_model(model).species}
     assert learned == {(species, 3, 6) for species in SPECIES.values()}
-    assert "trained on all" in leafset("evaluate", data, "--model", model).error
+    assert "trained on all" in leafset("evaluate", data, "--model", model).messages
 
     uploaded = api.post("/v1/models", files={"file": model.read_bytes()}).json()
     api.post(f"/v1/models/{uploaded['id']}/activate")

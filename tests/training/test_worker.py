@@ -11,11 +11,13 @@ import sqlalchemy as sa
 from leafset.errors import LeafsetError
 from leafset.evaluation.comparison import compare_models
 from leafset.model.file import model_to_bytes
+from leafset.observations.observation import Observation
 from leafset_aggregation.sweeper import Sweeper
 from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import models, webhooks
 from leafset_platform.db.tables.training_tables import trainings
 from leafset_platform.queue.names import TRAININGS
+from leafset_platform.trainings.erasure import erase_observer
 from leafset_platform.trainings.lifecycle import (
     Product,
     cancel_training,
@@ -30,7 +32,7 @@ from leafset_training.process import JobProcess
 from leafset_training.worker import Trainer
 from tests.support.jobs import describe_process, die
 from tests.support.models import paper_model
-from tests.support.plants import configure
+from tests.support.plants import accept, configure
 from tests.support.processes import eventually
 
 ORPHANING = """
@@ -77,6 +79,16 @@ def test_only_the_holder_of_the_lease_ends_a_job_and_only_once(deployment):
     assert deployment.models.active_id() != model.id
     events = {row.id for row in deployment.database.read(sa.select(webhooks.c.id))}
     assert events == {"msg_job_done", "msg_cancelled_cancelled"}
+
+
+def test_an_erasure_starts_a_running_job_again_since_it_may_have_read_their_plants(deployment):
+    job = add_job(deployment, status="running", lease="worker")
+    plant = accept(deployment, b"leaf", observation=Observation(observer="Ann"))
+    erase_observer(deployment, plant.client_id, "Bob")
+    assert job().status == "running"
+    erase_observer(deployment, plant.client_id, "Ann")
+    fail_training(deployment, lease_of(deployment, "job", "worker"), LeafsetError("late", "late"))
+    assert (job().status, deployment.broker.depth(TRAININGS)) == ("queued", 1)
 
 
 def test_an_abandoned_job_is_sent_again_and_fails_after_its_third_death(deployment):

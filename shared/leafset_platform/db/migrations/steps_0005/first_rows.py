@@ -58,9 +58,9 @@ def _rewrite(
     source: sa.ColumnClause[Any] | None = None,
 ) -> None:
     connection, table = op.get_bind(), column.table
-    assert table is not None
+    assert isinstance(table, sa.TableClause)
     step = sa.select(table.c.id, column if source is None else source).where(is_old)
-    update = sa.update(table).where(table.c.id == sa.bindparam("row_id"))
+    update = table.update().where(table.c.id == sa.bindparam("row_id"))
     last = ""
     while some := connection.execute(
         step.where(table.c.id > last).order_by(table.c.id).limit(_ROWS_PER_STEP)
