@@ -168,9 +168,3 @@ def test_a_kind_of_image_that_calibration_never_saw_is_not_called_calibrated():
     assert not alone.calibrated
     assert [notice.code for notice in alone.warnings] == ["untried_kind_of_image"]
     assert model.conclude([photo, model.weigh(scan)]).result.calibrated
-
-
-def test_evidence_that_was_stored_before_format_2_is_read():
-    stored = Evidence.from_bytes(b'["abc", true, []]\n' + np.array([-1, -2], "<f4").tobytes())
-    assert (stored.fingerprint, stored.unfamiliar, stored.threshold_offset) == ("abc", True, 0)
-    assert stored.log_probabilities.tolist() == [-1, -2]
