@@ -9,10 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from leafset.datasets.by_id import pair_by_id
+from leafset.datasets.by_path import pair_by_path
 from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.labelled import as_one_of_several, labelled_by_folder
-from leafset.datasets.manifests.by_id import pair_by_id
-from leafset.datasets.manifests.by_path import pair_by_path
 from leafset.datasets.manifests.columns import check_fields
 from leafset.datasets.manifests.discovery import discover_manifest
 from leafset.datasets.manifests.manifest import Manifest, ManifestFile, load_manifest, read_manifest

@@ -13,9 +13,8 @@ from leafset.features.encoders.own.spec import OwnEncoder, PictureNetwork, Tower
 from leafset.features.encoders.spec import ENCODERS
 from leafset.features.leaf import Doubts, LeafFeatures
 from leafset.features.pages import Sharper
-from leafset.features.spec import ExtractorSpec
+from leafset.features.spec import FIRST_DEFAULT, ExtractorSpec
 from leafset.imaging.decode import RgbImage
-from leafset.legacy.specs import FIRST_DEFAULT
 from leafset.observations.marks import Marks
 from leafset.options import Background
 from leafset.system import available_cores
@@ -52,7 +51,7 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
         return PatchExtractor(OnnxEncoder.load_own(own, threads), spec)
     encoder = ENCODERS[own]
     if spec == FIRST_DEFAULT:
-        from leafset.legacy.extractor import FirstExtractor, FirstGraph
+        from leafset.features.first_version import FirstExtractor, FirstGraph
 
         return FirstExtractor(OnnxEncoder.load(encoder, threads, FirstGraph, version=1), spec)
     first = OnnxEncoder.load(encoder, threads)

@@ -43,13 +43,13 @@ class PageExtractor(ABC):
         sharper: Sharper | None = None,
     ) -> LeafFeatures:
         features, sketch = (
-            self._describe(image, background, marks, sharper),
+            self._all_leaves(image, background, marks, sharper),
             sketch_of(image, marks),
         )
         parts = (replace(x, sketch=_on_page(sketch, x)) for x in features.parts)
         return replace(features, sketch=sketch, parts=tuple(parts))
 
-    def _describe(
+    def _all_leaves(
         self, image: RgbImage, background: Background, marks: Marks | None, sharper: Sharper | None
     ) -> LeafFeatures:
         if marks is not None:

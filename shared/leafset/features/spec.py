@@ -113,7 +113,16 @@ SPECS: dict[RecipeName, ExtractorSpec] = {
     ),
     "paper": ExtractorSpec(recipe="paper", version=1, dimensions=FRAME_DIMENSIONS),
 }
-"""Stored models pin these, so one that is replaced moves to `leafset.legacy`."""
+"""Stored models pin these, so one that is replaced stays computable, as `FIRST_DEFAULT` does."""
+FIRST_DEFAULT = ExtractorSpec(
+    recipe="default",
+    version=1,
+    dimensions=DINOV2_SMALL.dimensions,
+    landmark_detector="01f26aeded5ad831",
+    encoder=DINOV2_SMALL.name,
+    leaf_patches=128,
+    frame_patches=256,
+)
 CASCADE = replace(SPECS["default"], second_encoder=DINOV2_BASE.name, second_leaf_patches=160)
 ENCODER_NAMES = (*PUBLISHED, "cascade", "siglip")
 
@@ -133,10 +142,9 @@ def spec_for(recipe: RecipeName, encoder: str | OwnEncoder | None = None) -> Ext
     return _with_encoder(SIGLIP if encoder == "siglip" else PUBLISHED[encoder])
 
 
-def is_current(spec: ExtractorSpec) -> bool:
-    """Whether this release could have trained with it."""
+def is_computable(spec: ExtractorSpec) -> bool:
     encoders = [spec.pinned_encoder] if spec.pinned_encoder else PUBLISHED.values()
-    return spec in (*SPECS.values(), CASCADE, *map(_with_encoder, encoders))
+    return spec in (*SPECS.values(), FIRST_DEFAULT, CASCADE, *map(_with_encoder, encoders))
 
 
 def _with_encoder(encoder: EncoderSpec | OwnEncoder) -> ExtractorSpec:

@@ -14,8 +14,7 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from leafset.errors import ModelError
-from leafset.features.spec import is_current
-from leafset.legacy.specs import FIRST_DEFAULT
+from leafset.features.spec import is_computable
 from leafset.model.model import Model
 from leafset.model.soundness import is_sound
 from leafset.model.upgrade import upgraded
@@ -124,7 +123,7 @@ def _unpack(tensors: Tensors) -> Model:
 
 
 def _refuse_what_is_unknown(model: Model) -> None:
-    if not is_current(model.spec) and model.spec != FIRST_DEFAULT:
+    if not is_computable(model.spec):
         raise ModelError(
             "unknown_extractor",
             "this model was trained on features that this release does not compute; "

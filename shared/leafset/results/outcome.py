@@ -1,12 +1,11 @@
 """What became of one plant: its set or the reason that it has none."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import Field
 
-from leafset.features.leaf import LeafFeatures
 from leafset.observations.marks import Landmarks, Point
 from leafset.observations.observation import NO_OBSERVATION, Observation, Organ
 from leafset.options import Scene
@@ -45,22 +44,6 @@ class LeafOutcome:
     """As the user tagged it."""
     parts: tuple[Part, ...] = ()
     unused_because: Annotated[Notice | None, _ONLY_IF_SET] = None
-
-    @classmethod
-    def of(
-        cls,
-        path: str,
-        features: LeafFeatures,
-        organ: Organ | None = None,
-        left_out: Container[int] = (),
-    ) -> "LeafOutcome":
-        """Before its plant is concluded. `left_out` are positions among the parts, from 0."""
-        parts = tuple(
-            Part(part.outline, part.landmarks, left_out=position in left_out)
-            for position, part in enumerate(features.parts)
-        )
-        seen = features.background, features.outline, features.landmarks
-        return cls(path, False, *seen, organ=organ, parts=parts)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """From a plant's leaves to its outcome. The library, the command and the services all end here."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
+from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Conclusion, Model
 from leafset.names.parsing import Synonyms
 from leafset.names.resolver import resolver_for
-from leafset.observations.observation import NO_OBSERVATION, Observation
+from leafset.observations.observation import NO_OBSERVATION, Observation, Organ
 from leafset.options import Options
 from leafset.results.name_check import NameCheck, NameStatus
 from leafset.results.outcome import LeafOutcome, Part, PlantOutcome
@@ -24,6 +25,18 @@ class WeighedLeaf:
 
     outcome: LeafOutcome
     evidence: Evidence | None
+
+
+def leaf_outcome(
+    path: str, features: LeafFeatures, organ: Organ | None = None, left_out: Container[int] = ()
+) -> LeafOutcome:
+    """Before its plant is concluded. `left_out` are positions among the parts, from 0."""
+    parts = tuple(
+        Part(part.outline, part.landmarks, left_out=position in left_out)
+        for position, part in enumerate(features.parts)
+    )
+    seen = features.background, features.outline, features.landmarks
+    return LeafOutcome(path, False, *seen, organ=organ, parts=parts)
 
 
 def conclude_plant(

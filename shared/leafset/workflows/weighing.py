@@ -16,7 +16,7 @@ from leafset.observations.observation import Organ
 from leafset.options import Background
 from leafset.results.outcome import LeafOutcome
 from leafset.results.result import Notice
-from leafset.workflows.conclusion import WeighedLeaf
+from leafset.workflows.conclusion import WeighedLeaf, leaf_outcome
 from leafset.workflows.progress import Progress, quietly, tracked
 
 
@@ -40,7 +40,7 @@ def weigh(
     if isinstance(seen, ImageError):
         error = Notice(seen.code, seen.message)
         return WeighedLeaf(LeafOutcome(path, error=error, organ=organ), None)
-    return WeighedLeaf(LeafOutcome.of(path, seen, organ), model.weigh(seen))
+    return WeighedLeaf(leaf_outcome(path, seen, organ), model.weigh(seen))
 
 
 def weigh_cases(

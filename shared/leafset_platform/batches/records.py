@@ -122,7 +122,7 @@ def count_batch(
     if model and counts.votes:
         votes = Votes(counts.votes, counts.vote_total, counts.vote_squares)
         estimate = model.estimate_unknown_share(votes)
-    doubts = (estimate and estimate.warning(options.unknown_share), missing_warning(model))
+    cautions = (estimate and estimate.warning(options.unknown_share), missing_warning(model))
     derived = {
         "total": counts.total if row.sealed else None,
         "done": counts.done,
@@ -132,7 +132,7 @@ def count_batch(
         "review": counts._asdict(),
         "estimated_unknown_share": estimate and estimate.share,
         "unknown_share_interval": estimate and estimate.interval,
-        "warnings": [*(row.warnings or ()), *filter(None, doubts)],
+        "warnings": [*(row.warnings or ()), *filter(None, cautions)],
         "columns": row.passthrough or [],
         "field_headers": row.field_headers_read,
         "model": row.model_id,

@@ -21,7 +21,7 @@ from leafset.results.result import Notice, Result
 from leafset.results.review import REOPENED, Reason, reasons_for, suffice
 from leafset.scoring.evidence import Evidence
 from leafset.serialising import Json, from_json
-from leafset.workflows.conclusion import WeighedLeaf, conclude_plant
+from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, leaf_outcome
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import QUEUED, leaves, plants
 from leafset_platform.plants.search import keywords_of
@@ -75,7 +75,7 @@ class LeafRecord:
         if self.features is None or self.error:
             return LeafOutcome(self.filename, error=self.error, organ=self.organ)
         features = LeafFeatures.from_bytes(self.features)
-        return LeafOutcome.of(self.filename, features, self.organ, self.left_out or ())
+        return leaf_outcome(self.filename, features, self.organ, self.left_out or ())
 
     def weighed(self) -> WeighedLeaf:
         return WeighedLeaf(self.seen, Evidence.from_bytes(self.evidence) if self.evidence else None)

@@ -9,7 +9,7 @@ from leafset.errors import EncoderError
 from leafset.features.encoders.runtime import OnnxEncoder
 from leafset.features.encoders.spec import DINOV2_BASE, DINOV2_SMALL
 from leafset.features.encoders.weights import download_weights, load_weights
-from leafset.legacy.extractor import FirstGraph
+from leafset.features.first_version import FirstGraph
 
 # Written by scripts/reference_tokens.py.
 REFERENCE = np.load(Path(__file__).with_name("reference.npz"))

@@ -1,4 +1,4 @@
-"""Version 1 of the `default` extractor: every layer for every patch, and no vantage frames."""
+"""Version 1 of the `default` extractor, which stored models pin: no frames, and all layers."""
 
 from leafset.arrays import Flags, Floats
 from leafset.features.default import PatchExtractor

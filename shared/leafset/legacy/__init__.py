@@ -1,1 +1,0 @@
-"""What exists only to read the files and records of earlier releases."""
