@@ -28,6 +28,7 @@ from leafset_platform.audits.records import (
     read_queue,
 )
 from leafset_platform.audits.settings import change_settings, read_settings
+from leafset_platform.clients.roles import Caller
 from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
@@ -109,10 +110,7 @@ def empty_audit_queue(gateway: GatewayContext, caller: ClientCaller) -> None:
 
 @router.get("/plants/{id}")
 def get_audited_plant(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> AuditedPlant:
-    database = gateway.deployment.database
-    audit = find_audit(database, caller.client_id, id)
-    plant = find_plant(gateway.deployment, caller, id)
-    return describe_audit(audit, plant, taxonomy_of(database, caller.client_id))
+    return describe_audit(*_find(gateway.deployment, caller, id))
 
 
 @router.put("/plants/{id}/naming")
@@ -121,9 +119,7 @@ def name_audited_plant(
 ) -> AuditedPlant:
     """Name the plant, and see its answer. From then on, the naming can only be corrected."""
     deployment = gateway.deployment
-    audit = find_audit(deployment.database, caller.client_id, id)
-    plant = find_plant(deployment, caller, id)
-    taxonomy = taxonomy_of(deployment.database, caller.client_id)
+    audit, plant, taxonomy = _find(deployment, caller, id)
     naming = _naming(deployment, audit, plant, given, taxonomy)
     lifecycle.name_plant(deployment.database, audit, plant, naming, taxonomy)
     named = get_audited_plant(id, gateway, caller)
@@ -139,12 +135,18 @@ def correct_audited_plant(
 ) -> AuditedPlant:
     """Replace a naming in the figures. The earlier one stays on the record."""
     deployment = gateway.deployment
-    audit = find_audit(deployment.database, caller.client_id, id)
-    plant = find_plant(deployment, caller, id)
-    taxonomy = taxonomy_of(deployment.database, caller.client_id)
+    audit, plant, taxonomy = _find(deployment, caller, id)
     naming = replace(_naming(deployment, audit, plant, given, taxonomy), reason=given.reason)
     lifecycle.correct_naming(deployment.database, plant, naming, taxonomy)
     return get_audited_plant(id, gateway, caller)
+
+
+def _find(
+    deployment: Deployment, caller: Caller, plant_id: str
+) -> tuple[AuditRecord, PlantRecord, Taxonomy]:
+    audit = find_audit(deployment.database, caller.client_id, plant_id)
+    plant = find_plant(deployment, caller, plant_id)
+    return audit, plant, taxonomy_of(deployment.database, caller.client_id)
 
 
 def _naming(

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Response
 
+from leafset.exports.darwin_core.privacy import Withholding
 from leafset.exports.formats import ExportFormat
 from leafset.names.parsing import parse_name
 from leafset_gateway.audits.views import hide_answer
@@ -27,7 +28,7 @@ from leafset_platform.plants.reading import Reading
 router = APIRouter(prefix=PREFIX, tags=["identifications"])
 
 
-@router.get("", response_model=Page[IdentificationSummary], responses=FILE_RESPONSES)
+@router.get("", response_model=Page[IdentificationSummary] | Withholding, responses=FILE_RESPONSES)
 def list_identifications(
     gateway: GatewayContext,
     caller: ClientCaller,
