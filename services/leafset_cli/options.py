@@ -210,6 +210,9 @@ def _flags(group: Any) -> list[inspect.Parameter]:
     if group is Options:
         return [
             _flag(name, each.annotation, each.default, help=each.description)
+            if name != "unknown_share"
+            # Typer has no unions.
+            else _flag(name, str, each.default, help=each.description, metavar="auto|SHARE")
             for name, each in Options.model_fields.items()
         ]
     return [

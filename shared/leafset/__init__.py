@@ -17,13 +17,21 @@ if TYPE_CHECKING:
     from leafset.evaluation.metrics import Evaluation, Metrics
     from leafset.model.model import Model
     from leafset.observations.marks import Marks
-    from leafset.results.result import Candidate, CommonTaxon, Notice, OtherSpecies, Result
+    from leafset.results.result import (
+        AcceptedTaxon,
+        Candidate,
+        CommonTaxon,
+        Notice,
+        OtherSpecies,
+        Result,
+    )
     from leafset.workflows.training import Training
 
 # These libraries would otherwise report on their use. They look when they are imported.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
+    "AcceptedTaxon",
     "Candidate",
     "CommonTaxon",
     "DatasetError",

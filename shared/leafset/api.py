@@ -23,7 +23,7 @@ from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
 from leafset.observations.marks import Marks
 from leafset.observations.observation import parse_observation, parse_organ
-from leafset.options import DEFAULT_OPTIONS, Background, Method
+from leafset.options import DEFAULT_OPTIONS, Background, Method, UnknownShare
 from leafset.results.result import Result
 from leafset.workflows.choices import TrainingChoices
 from leafset.workflows.conclusion import conclude_plant
@@ -55,7 +55,7 @@ def identify(
     method: Method = "ranked",
     background: Background = "auto",
     marks: Marks | Sequence[Marks | None] | None = None,
-    unknown_share: float = DEFAULT_OPTIONS.unknown_share,
+    unknown_share: UnknownShare = DEFAULT_OPTIONS.unknown_share,
     max_error: float = DEFAULT_OPTIONS.max_error,
     checklist: Names | None = None,
     organs: str | Sequence[str | None] | None = None,
@@ -135,7 +135,7 @@ def evaluate(
     method: Method = "ranked",
     per_plant: bool = False,
     synonyms: Mapping[str, str] | None = None,
-    unknown_share: float = DEFAULT_OPTIONS.unknown_share,
+    unknown_share: UnknownShare = DEFAULT_OPTIONS.unknown_share,
     max_error: float = DEFAULT_OPTIONS.max_error,
     checklist: Names | None = None,
 ) -> Evaluation:

@@ -1,6 +1,6 @@
 """The choices that a caller makes per request."""
 
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -18,6 +18,9 @@ RECIPE_NAMES: tuple[RecipeName, ...] = get_args(RecipeName)
 MIN_CONFIDENCE = 0.5
 MAX_CONFIDENCE = 0.999
 MAX_UNKNOWN_SHARE = 0.9
+LONE_CALL_SHARE = 0.34
+"""What `auto` assumes with too few plants to go on: at least a third."""
+UnknownShare = Annotated[float, Field(ge=0, le=MAX_UNKNOWN_SHARE)] | Literal["auto"]
 
 
 class Options(BaseModel):
@@ -35,20 +38,23 @@ class Options(BaseModel):
         default="ranked", description="ranked: the shortest set. tree: one group of look-alikes."
     )
     background: Background = Field(default="auto", description="What lies behind the leaves.")
-    unknown_share: float = Field(
-        default=0.1,
-        ge=0,
-        le=MAX_UNKNOWN_SHARE,
-        description="The share of plants that you expect to be of species that the model lacks, "
-        "from 0 to 0.9.",
+    unknown_share: UnknownShare = Field(
+        default="auto",
+        description="The share of plants that are of species that the model lacks: auto to have "
+        "it worked out from your images, or a number from 0 to 0.9.",
     )
     max_error: float = Field(
         default=0.05,
         ge=0,
         le=0.5,
-        description="The share of accepted answers that may name a wrong first species, "
-        "from 0 to 0.5.",
+        description="The share of accepted answers that may be wrong, from 0 to 0.5.",
     )
+
+    @property
+    def assumed_share(self) -> float:
+        """`auto` that `Model.settled` has not made a number stands for a lone call."""
+        # Rounded, as a database may refuse to multiply by a number that is all but zero.
+        return LONE_CALL_SHARE if self.unknown_share == "auto" else round(self.unknown_share, 6)
 
     def changed(self, **given: object) -> "Options":
         """With the given values, except those that are None. Raises OptionError."""
@@ -80,5 +86,7 @@ def _allowed(name: str) -> str:
     schema = Options.model_json_schema()["properties"][name]
     if "enum" in schema:
         return f"one of {', '.join(schema['enum'])}"
+    if name == "unknown_share":
+        return f"auto, or from 0 to {MAX_UNKNOWN_SHARE} (0.1 means 10%)"
     usual = schema["default"]
     return f"from {schema['minimum']:g} to {schema['maximum']:g} ({usual} means {usual:.0%})"

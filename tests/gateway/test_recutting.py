@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
-from leafset.model.unknown_share import Votes
+from leafset.calibration.unknown_share import Votes
 from leafset.names.checklist import Checklist
 from leafset.options import Options
 from leafset.results.review import PUBLIC_NAMES

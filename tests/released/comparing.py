@@ -8,8 +8,14 @@ RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/service.
 
 # Processors round the encoder's 8-bit arithmetic differently, which can also swap a near tie.
 _RECOMPUTED_TOLERANCE = 0.05
-_FREE_WHEN_RECOMPUTED = {"updated_at", "outline", "top_species", "top1"}
+# "Another species" now needs more probability to enter a set, at the same level.
+_FREE_WHEN_RECOMPUTED = {
+    *("updated_at", "outline", "top_species", "top1"),
+    *("in_set", "other_species_rate", "open_coverage"),
+}
 _NUMBERS_IN_CSV = {"top_probability", "set_probability", "name_probability", "probabilities"}
+_FILLED_IN = {"family", "top_family", "common_taxon", "common_taxon_rank"}
+"""What follows from a family, which a later release may know."""
 
 
 def kept(release, name):
@@ -49,6 +55,8 @@ def _agree(key, then, now, recomputed):
     if isinstance(then, float) and isinstance(now, int | float):
         tolerance = _RECOMPUTED_TOLERANCE if recomputed else 1e-9
         return math.isclose(then, now, rel_tol=1e-3, abs_tol=tolerance)
+    if key in _FILLED_IN and not then:
+        return True
     if key == "needs_review":
         # A later release may find more reasons. This is a flag, a count, or "false" or "true".
         return type(now) is type(then) and now >= then

@@ -19,9 +19,13 @@ def ask_model(release, recipe):
     with chdir(release):
         model = leafset.load_model(file)
         given = ["leaves/manifest.csv", "--model", file]
+        # A release answered at this share when it was given none.
+        given += ["--unknown-share", "0.1"]
         tree = ["--method", "tree", "--confidence", "0.8"]
         marks = leafset.Marks(*(tuple(point) for point in MARKS.values()))
-        marked = partial(leafset.identify, "leaves/ovate-0.jpg", model=model, marks=marks)
+        marked = partial(
+            leafset.identify, "leaves/ovate-0.jpg", model=model, marks=marks, unknown_share=0.1
+        )
         return {
             "model": [model.id, model.description, model.credit, [s.name for s in model.species]],
             "jsonl": command("identify", *given, "--format", "jsonl").lines,

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from statistics import fmean
 
+from leafset.calibration.unknown_share import ShareEstimate
 from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
-from leafset.model.unknown_share import ShareEstimate
 from leafset.names.parsing import Synonyms
 from leafset.results.outcome import LeafOutcome, PlantOutcome
 from leafset.results.result import Notice

@@ -38,16 +38,18 @@ def identify(
     published: options.PublishingFlags,
 ) -> None:
     """List the species that each plant may be."""
-    from leafset.model.unknown_share import Votes
+    from leafset.calibration.unknown_share import Votes
     from leafset.results.outcome import PlantOutcome
     from leafset.workflows.identification import identify_plants
     from leafset_cli.terminal.output import choose_format, on_screen, write_outcomes
     from leafset_cli.terminal.shares import tell_share
 
     votes: list[float] = []
+    shares: set[float] = set()
 
     def count_vote(outcome: PlantOutcome) -> PlantOutcome:
-        if outcome.margins:
+        if outcome.margins and outcome.result:
+            shares.add(outcome.result.unknown_share or 0)
             votes.append(outcome.margins.vote)
         return outcome
 
@@ -75,5 +77,5 @@ def identify(
                 publishing,
                 loaded.organs.nouns[1],
             )
-    tell_share(loaded.estimate_unknown_share(Votes.of(votes)), chosen.unknown_share)
+    tell_share(loaded.estimate_unknown_share(Votes.of(votes)), max(shares, default=0))
     raise typer.Exit(code)

@@ -136,7 +136,7 @@ def submit(
             word = "leaves" if described["organs"] == ["leaf"] else "photos"
             code = write_outcomes(outcomes, format, collection.columns, output, publishing, word)
         replace(journal, finished=True).save(journal_file)
-    tell_share(pooled_share(batches.values()), chosen.unknown_share)
+    tell_share(pooled_share(batches.values()), chosen.assumed_share)
     raise typer.Exit(code)
 
 

@@ -1,6 +1,6 @@
 """A collection's estimated share of unknown species, in the terminal."""
 
-from leafset.model.unknown_share import ShareEstimate
+from leafset.calibration.unknown_share import ShareEstimate
 from leafset_cli.terminal.messages import say, tell_notices
 
 
@@ -9,7 +9,6 @@ def tell_share(estimate: ShareEstimate | None, assumed: float) -> None:
         return
     if warning := estimate.warning(assumed):
         tell_notices([warning])
-        say(f"Run this again with --unknown-share {estimate.advised:.2f}", "yellow")
     else:
         low, high = estimate.interval
         say(

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
+from leafset.calibration.unknown_share import ShareEstimate, Votes
 from leafset.errors import ModelError
 from leafset.evaluation.comparison import Rate
 from leafset.evaluation.findings import Finding, finding
-from leafset.model.unknown_share import ShareEstimate, Votes
 from leafset_platform.errors import Outage
 from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.monitoring.records import Tally

@@ -54,7 +54,7 @@ def novelty_among(novelties: Floats | float, masses: Floats | float, listed: Fla
 
 
 def _known_among(known: Rows, listed: Flags) -> Rows:
-    log_truth = np.where(known.wrong_first, known.offsets - known.ranked, known.first)
+    log_truth = np.log(known.true_probabilities)
     judged, log_masses, best_rival = _among(known, listed, log_truth)
     # Scores were eased, which must not lift the truth over a listed species that beat it.
     beaten = known.wrong_first & listed[known.rivals[:, 0]]
@@ -73,5 +73,10 @@ def _among(rows: Rows, listed: Flags, log_truth: Floats) -> tuple[Rows, Floats, 
     masses = np.maximum(truth + (rivals * is_listed).sum(axis=1) + rest, _LEAST_MASS)
     best_rival = np.where(is_listed, log_rivals, log_rivals[:, -1:]).max(axis=1)
     first = np.minimum(np.maximum(log_truth, best_rival) - np.log(masses), 0)
-    judged = replace(rows, novelties=novelty_among(rows.novelties, masses, listed), first=first)
+    judged = replace(
+        rows,
+        novelties=novelty_among(rows.novelties, masses, listed),
+        first=first,
+        rival_log_probabilities=np.where(is_listed, log_rivals - np.log(masses)[:, None], -np.inf),
+    )
     return judged, np.log(masses), best_rival

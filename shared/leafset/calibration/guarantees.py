@@ -11,21 +11,17 @@ from typing import Any
 import numpy as np
 
 from leafset.arrays import Floats
+from leafset.calibration.acceptance import NEVER_ACCEPTED, Mixture
 from leafset.calibration.sets import ALWAYS_COVERED, credible_set, nonconformity
-from leafset.calibration.table import Calibration, Group, Rows, Table
-from leafset.options import Method, Options
+from leafset.calibration.table import TOLERANCE, Calibration, Group, Table
+from leafset.options import MAX_UNKNOWN_SHARE, Method, Options
 from leafset.results.margins import ALWAYS
 from leafset.scoring.fusion import Posterior, leaf_group
 from leafset.scoring.hierarchy import Hierarchy
 
-NEVER_ACCEPTED = 2.0
-# An answer that is more likely wrong than right is not accepted, even if the average allows it.
-_LEAST_ACCEPTED = 0.5
 # "Another species" must be this many times as probable as a named one to enter the set. At 1 it
 # is in most sets, and so says little. The threshold is calibrated with this in place.
-_OTHER_HANDICAP = 2.5
-# The weights are stored in single precision.
-_TOLERANCE = 1e-7
+_OTHER_HANDICAP = 5
 _WEAKEST_SCORE = 500
 
 
@@ -41,6 +37,8 @@ class Cutoffs:
     other: float
     accept: float
     """Above 1 if held-out plants support no acceptance at all."""
+    accept_odds: float
+    """The prior odds that acceptance assumes, which count species with one plant as well."""
 
     def known(self, odds: float) -> float:
         """The probability that the species is one that the model knows."""
@@ -54,14 +52,23 @@ class Cutoffs:
         return other * self.prior_odds >= self.other * (1 + odds * self.prior_odds)
 
     def accepts(self, first: Any, odds: Any) -> Any:
-        return first >= self.accept * (1 + odds * self.prior_odds)
+        return first >= self.accept * (1 + odds * self.accept_odds)
 
 
-def cutoffs(table: Table, leaves: int, options: Options) -> Cutoffs:
+def cutoffs(table: Table, leaves: int, options: Options, lone_share: float = 0) -> Cutoffs:
+    own = table.get(leaf_group(leaves))
+    return _cutoffs(own, mixed_group(table, leaves), options, lone_share)
+
+
+def mixed_group(table: Table, leaves: int) -> Group | None:
     """More leaves than any unknown plant had are judged like the most that one had."""
-    size = leaf_group(leaves)
-    mixed = [each for each, group in table.items() if group.unknown and each <= size]
-    return _cutoffs(table.get(size), table[max(mixed)] if mixed else None, options)
+    sizes = [size for size, group in table.items() if group.unknown and size <= leaves]
+    return table[max(sizes)] if sizes else None
+
+
+def share_for_acceptance(options: Options, lone_share: float) -> float:
+    share = options.assumed_share
+    return round(share + (1 - share) * min(lone_share, MAX_UNKNOWN_SHARE), 6)
 
 
 def strengths(
@@ -90,66 +97,34 @@ def set_thresholds(
     """
     known, unknown = group.known, group.unknown
     named = known.nonconformity(method)
-    named = np.where(named == ALWAYS_COVERED, named, named - _log_known(known, odds))
+    named = np.where(named == ALWAYS_COVERED, named, named - known.log_known(odds))
     # The next query may be the worst yet. It brings a new plant or, if unknown, a new species.
+    # Species are few, so a whole one would overshoot the level. Half is right on average.
     scores, masses = named, known.weights.astype(np.float64) / (known.plants + 1)
     if unknown and odds:
-        log_other = unknown.novelties + np.log(odds) + _log_known(unknown, odds)
+        log_other = unknown.novelties + np.log(odds) + unknown.log_known(odds)
         scores = np.append(scores, unknown.offsets + np.log(_OTHER_HANDICAP) - log_other)
         shares = unknown.weights / unknown.weights.sum()
-        masses = np.append(masses, shares * odds / (1 + 1 / group.unknown_species))
+        masses = np.append(masses, shares * odds / (1 + 0.5 / group.unknown_species))
     order = np.argsort(scores, kind="stable")
-    rank = np.searchsorted(np.cumsum(masses[order]) / (1 + odds), level - _TOLERANCE)
+    rank = np.searchsorted(np.cumsum(masses[order]) / (1 + odds), level - TOLERANCE)
     threshold = float(scores[order[rank]]) if rank < len(order) else np.inf
     return min(threshold, float(named.max())), threshold
 
 
-def accept_cutoff(group: Group, options: Options) -> float:
-    """The lowest probability down to which held-out answers are rarely enough wrong.
-
-    The margin is one more plant, accepted as often as the others and wrong whenever it is. The
-    accepted plants must also be so many that one of them is within the rate.
-    """
-    known, unknown, odds = group.known, group.unknown, _prior_odds(options)
-    # The next unknown species may be a known one's double. After few, that is too likely.
-    if not unknown or options.unknown_share / (group.unknown_species + 1) > options.max_error / 2:
-        return NEVER_ACCEPTED
-    per_known, per_unknown = 1 / known.plants / (1 + odds), odds / unknown.plants / (1 + odds)
-    chances = np.exp(np.concatenate([r.first + _log_known(r, odds) for r in (known, unknown)]))
-    masses = np.concatenate([known.weights * per_known, unknown.weights * per_unknown])
-    wrong = np.concatenate([known.wrong_first, unknown.wrong_first])
-    order = np.argsort(-chances, kind="stable")
-    chances, one_plant = chances[order], per_known + per_unknown
-    accepted, errors = (np.cumsum(each[order], dtype=float) for each in (masses, masses * wrong))
-    allowed = options.max_error + _TOLERANCE
-    safe = (
-        (errors + one_plant * accepted <= allowed * (1 + one_plant) * accepted)
-        & (one_plant / (accepted + one_plant) <= allowed)
-        & (chances >= _LEAST_ACCEPTED)
-    )
-    return float(chances[safe].min()) if safe.any() else NEVER_ACCEPTED
-
-
-@lru_cache(maxsize=256)
-def _cutoffs(own: Group | None, mixed: Group | None, options: Options) -> Cutoffs:
-    odds = _prior_odds(options) if mixed else 0
-    named, other = ALWAYS_COVERED, np.inf
+@lru_cache(maxsize=1024)
+def _cutoffs(own: Group | None, mixed: Group | None, options: Options, lone: float) -> Cutoffs:
+    share = options.assumed_share if mixed else 0
+    odds, named, other = share / (1 - share), ALWAYS_COVERED, np.inf
     if group := mixed if odds else own:
         named, other = set_thresholds(group, options.method, options.confidence, odds)
     least_other = 0 if np.isinf(other) else _OTHER_HANDICAP * float(_strength(other))
-    accept = accept_cutoff(mixed, options) if mixed else NEVER_ACCEPTED
-    return Cutoffs(odds, float(_strength(named)), least_other if odds else ALWAYS, accept)
-
-
-def _prior_odds(options: Options) -> float:
-    # Rounded, as a database may refuse to multiply by a number that is all but zero.
-    share = round(options.unknown_share, 6)
-    return share / (1 - share)
-
-
-def _log_known(rows: Rows, prior_odds: float) -> Floats:
-    """The log probability that each is of a known species."""
-    return -np.log1p(np.exp(rows.novelties, dtype=np.float64) * prior_odds)
+    accept, accept_odds = NEVER_ACCEPTED, odds
+    if mixed:
+        mixture = Mixture.of(mixed, share_for_acceptance(options, lone))
+        accept, accept_odds = mixture.species_cutoff(options.max_error), mixture.prior_odds
+    least_named = float(_strength(named))
+    return Cutoffs(odds, least_named, least_other if odds else ALWAYS, accept, accept_odds)
 
 
 def _strength(nonconformity: Floats | float) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 from pydantic import NonNegativeInt
 
 from leafset.arrays import Flags, Floats, Ints
@@ -15,6 +16,8 @@ from leafset.scoring.fusion import leaf_group
 
 UNRECORDED = -1
 """The true species of a row that comes from a file which did not keep it."""
+TOLERANCE = 1e-7
+"""Of sums of weights, which are stored in single precision."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,17 @@ class Rows:
         wrong: Flags = self.ranked != ALWAYS_COVERED
         return wrong
 
+    @property
+    def true_probabilities(self) -> Floats:
+        """Of known rows."""
+        return np.exp(
+            np.where(self.wrong_first, self.offsets - self.ranked, self.first), dtype=float
+        )
+
+    def log_known(self, prior_odds: float) -> Floats:
+        """The log probability that each is of a known species."""
+        return -np.log1p(np.exp(self.novelties, dtype=np.float64) * prior_odds)
+
     def nonconformity(self, method: Method) -> Floats:
         return self.ranked if method == "ranked" else self.tree
 
@@ -65,6 +79,19 @@ Table = Mapping[int, Group]
 """By leaf group. One is missing if no held-out plant had that many leaves."""
 
 
+@dataclass(frozen=True)
+class Checked:
+    """A user's plants, on which a finished model was calibrated."""
+
+    source: str
+    plants: int
+    species: int
+    unknown_plants: int
+    """Those of species that the model lacks, if they stand for such species in the table."""
+    model: str
+    """The id that the model had before."""
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """A held-out table, and what it speaks for."""
@@ -80,6 +107,10 @@ class Calibration:
     """Whether enough of them showed leaves that overlap, or a whole pressed plant."""
     untraced_species: tuple[int, ...] = ()
     """Those whose images, unlike the others', did not say which plants they are of."""
+    further_species: tuple[str, ...] = ()
+    """The names of unknown rows' species, at the positions past the model's own."""
+    checked: Checked | None = None
+    """None if the table is of the training plants."""
 
     @property
     def by_plant(self) -> bool:

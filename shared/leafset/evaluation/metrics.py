@@ -6,18 +6,17 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any
 
+from leafset.calibration.unknown_share import ShareEstimate
 from leafset.evaluation.cases import Case, new_cases, training_images_warning, whole_plants
-from leafset.evaluation.trials import Trial, by_plant, rate_interval, run_trials
+from leafset.evaluation.trials import Trial, by_plant, rate_interval, run_trials, votes_of
 from leafset.evaluation.unknown import (
     Acceptance,
     UnknownSpecies,
     acceptance_curve,
-    estimate_share,
     unknown_auroc,
     unknown_species,
 )
 from leafset.model.model import Model
-from leafset.model.unknown_share import ShareEstimate
 from leafset.options import DEFAULT_OPTIONS, Method, Options
 from leafset.results.result import Notice
 
@@ -48,6 +47,9 @@ class Metrics:
     accept_rate: float | None = None
     accept_error: float | None = None
     accept_error_interval: tuple[float, float] | None = None
+    taxon_accept_rate: float | None = None
+    """With an accepted species, genus or family."""
+    taxon_accept_error: float | None = None
     unknown_auroc: float | None = None
     estimated_unknown_share: float | None = None
     unknown_share_interval: tuple[float, float] | None = None
@@ -95,7 +97,7 @@ class Evaluation:
             "method": self.method,
             "per_plant": self.per_plant,
             "model": self.model,
-            "unknown_share": self.options.unknown_share,
+            "unknown_share": self.options.assumed_share,
             "max_error": self.options.max_error,
             "checklist": self.checklist,
             "training_images": self.training_images,
@@ -119,12 +121,14 @@ def evaluate_cases(
 
     def metrics(cases: Sequence[Case]) -> Metrics:
         own = trials_of(cases)
-        return summarise(own, estimate_share(model, own))
+        return summarise(own, model.estimate_unknown_share(votes_of(own)))
 
     given, leaves = leaves, new_cases(leaves)
     trials = trials_of(leaves)
-    estimate = estimate_share(model, trials)
-    share_warning = estimate.warning(options.unknown_share) if estimate else None
+    # Each view is then judged as a part of the whole.
+    options = model.settled(options, votes_of(trials))
+    estimate = model.estimate_unknown_share(votes_of(trials))
+    share_warning = estimate.warning(options.assumed_share) if estimate else None
     views = sorted({case.view for case in leaves if case.view})
     lone = {species.name for species in model.species if species.plants == 1}
     promised = [case for case in leaves if case.species not in lone]
@@ -158,6 +162,7 @@ def evaluate_cases(
 def summarise(trials: Sequence[Trial], estimate: ShareEstimate | None = None) -> Metrics:
     known = [trial for trial in trials if trial.case.known]
     accepted = [trial for trial in trials if trial.accepted]
+    taxa = [trial.taxon_is_right for trial in trials]
     return Metrics(
         n=len(known),
         top1=_mean([trial.first for trial in known]),
@@ -176,6 +181,8 @@ def summarise(trials: Sequence[Trial], estimate: ShareEstimate | None = None) ->
         accept_rate=_mean([trial.accepted for trial in trials]),
         accept_error=_mean([not trial.first for trial in accepted]),
         accept_error_interval=rate_interval(accepted, lambda trial: not trial.first),
+        taxon_accept_rate=_mean([right is not None for right in taxa]),
+        taxon_accept_error=_mean([not right for right in taxa if right is not None]),
         unknown_auroc=unknown_auroc(trials),
         estimated_unknown_share=estimate.share if estimate else None,
         unknown_share_interval=estimate.interval if estimate else None,

@@ -95,7 +95,7 @@ def unknown_remarks(evaluation: Evaluation) -> Iterator[str]:
         yield NO_STATISTICS.message
         return
     yield (
-        f"With {percent(evaluation.options.unknown_share)} of plants assumed to be of unknown "
+        f"With {percent(evaluation.options.assumed_share)} of plants assumed to be of unknown "
         f"species, the set held the truth for {rate(overall.open_coverage)} of all {items}"
         f'{_bracketed(overall.open_coverage_interval)}, where "another species" counts for an '
         "unknown one (the open coverage)."
@@ -104,13 +104,18 @@ def unknown_remarks(evaluation: Evaluation) -> Iterator[str]:
         shown = rate(overall.other_species_rate)
         yield f'"Another species" was in the set for {shown} of the {items} of known species.'
     if overall.accept_error is None:
-        yield "No answer was accepted."
+        yield "No species was accepted."
     else:
         yield (
             f"{rate(overall.accept_rate)} of the answers were accepted, and "
             f"{rate(overall.accept_error)} of those were wrong"
             f"{_bracketed(overall.accept_error_interval)}; "
             f"at most {percent(evaluation.options.max_error)} was asked for."
+        )
+    if overall.taxon_accept_rate != overall.accept_rate:
+        yield (
+            f"With genera and families, {rate(overall.taxon_accept_rate)} were accepted, and "
+            f"{rate(overall.taxon_accept_error)} of those were wrong."
         )
     if overall.unknown_auroc is not None:
         yield f"Unknown against known species, AUROC: {overall.unknown_auroc:.3f}."

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
+from leafset.calibration.unknown_share import Votes
 from leafset.evaluation.cases import Case
 from leafset.model.model import Model
+from leafset.names.species import Species, taxon_at, with_families
 from leafset.options import Options
 from leafset.results.margins import Margins
 from leafset.results.result import Result
@@ -23,6 +26,8 @@ class Trial:
     result: Result | None = None
     truth_probability: float = 0.0
     margins: Margins | None = None
+    truth: Species | None = None
+    """With its family, whether or not the model knows it."""
 
     @property
     def covered(self) -> bool:
@@ -47,6 +52,13 @@ class Trial:
     def accepted(self) -> bool:
         return self.result is not None and self.result.decision == "accept"
 
+    @property
+    def taxon_is_right(self) -> bool | None:
+        """None without an accepted taxon."""
+        if not (self.result and self.truth and (taxon := self.result.accepted_taxon)):
+            return None
+        return self.first or taxon_at(self.truth, taxon.rank) == taxon.name
+
 
 def as_seen_by(model: Model, case: Case) -> Case:
     """Off a checklist, a species that the model knows is "another species" too."""
@@ -56,16 +68,31 @@ def as_seen_by(model: Model, case: Case) -> Case:
 
 
 def run_trials(model: Model, cases: Iterable[Case], options: Options) -> list[Trial]:
+    """An unknown share of `auto` is settled by these very cases."""
+    seen = [as_seen_by(model, case) for case in cases]
     positions = {species.name: at for at, species in enumerate(model.species)}
+    lacking = map(Species, {case.species for case in seen if case.species} - positions.keys())
+    truths = {each.name: each for each in with_families([*model.species, *lacking])}
 
-    def trial(case: Case) -> Trial:
+    def trial(case: Case, options: Options) -> Trial:
         if not case.evidence:
             return Trial(case)
         conclusion = model.conclude(case.evidence, options, case.observation)
-        truth = sum(conclusion.probabilities[positions[name]] for name in case.classes)
-        return Trial(case, conclusion.result, float(truth), conclusion.margins)
+        chance = float(sum(conclusion.probabilities[positions[name]] for name in case.classes))
+        return Trial(case, conclusion.result, chance, conclusion.margins, truths.get(case.species))
 
-    return [trial(as_seen_by(model, case)) for case in cases]
+    trials = [trial(case, options) for case in seen]
+    settled = model.settled(options, votes_of(trials))
+    if settled.assumed_share == options.assumed_share:
+        return trials
+    return [trial(case, settled) for case in seen]
+
+
+def votes_of(trials: Iterable[Trial]) -> Votes:
+    """The leaves of one plant count as one opinion, with the weight of them all."""
+    plants = by_plant(trial for trial in trials if trial.margins)
+    votes = [fmean(trial.margins.vote for trial in plant if trial.margins) for plant in plants]
+    return Votes.of(votes, list(map(len, plants)))
 
 
 def by_plant(trials: Iterable[Trial]) -> list[list[Trial]]:

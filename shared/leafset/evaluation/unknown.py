@@ -7,9 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
-from leafset.evaluation.trials import Trial, by_plant
+from leafset.evaluation.trials import Trial
 from leafset.model.model import Model
-from leafset.model.unknown_share import ShareEstimate, Votes
 from leafset.options import Options
 
 MAX_ERRORS = (0.01, 0.02, 0.05, 0.1, 0.2)
@@ -83,10 +82,3 @@ def unknown_auroc(trials: Sequence[Trial]) -> float | None:
         return None
     below = np.searchsorted(known, unknown, "left") + np.searchsorted(known, unknown, "right")
     return float(below.mean() / 2 / len(known))
-
-
-def estimate_share(model: Model, trials: Sequence[Trial]) -> ShareEstimate | None:
-    """Of the items. The leaves of one plant count as one opinion, with the weight of them all."""
-    plants = by_plant(trial for trial in trials if trial.margins)
-    votes = [fmean(trial.margins.vote for trial in plant if trial.margins) for plant in plants]
-    return model.estimate_unknown_share(Votes.of(votes, list(map(len, plants))))

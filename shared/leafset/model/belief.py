@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leafset.arrays import Flags, Floats, log_normalise
+from leafset.arrays import Flags, Floats, log_normalise, rows_of
 from leafset.calibration.checklist import novelty_among
+from leafset.calibration.taxa import Answers, Lineage
 from leafset.results.margins import ALWAYS, Margins
 from leafset.scoring.fusion import Posterior, leaf_group
 
@@ -52,6 +53,15 @@ class Belief:
         """
         beliefs = (self.placed, self.seen.log_probabilities)
         return float(np.exp(min(self._among_listed(each)[self.first] for each in beliefs)))
+
+    def higher_taxa(self, lineage: Lineage, odds: float, most: int) -> Answers:
+        """From the `most` likeliest species, as in a held-out row. A place only holds back."""
+        beliefs = np.stack([self.placed, self.seen.log_probabilities])
+        probabilities = np.exp(self._among_listed(beliefs)) * self.listed
+        likeliest = np.argsort(-probabilities, kind="stable")[:, :most]
+        chances = np.take_along_axis(probabilities, likeliest, axis=1)
+        both = Answers.of(lineage, np.full(2, self.first), likeliest, chances, np.log([odds] * 2))
+        return replace(rows_of(both, np.arange(1)), masses=both.masses.min(axis=0, keepdims=True))
 
     @property
     def listed_mass(self) -> float:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from leafset.calibration.guarantees import NEVER_ACCEPTED, Cutoffs
+from leafset.calibration.acceptance import NEVER_ACCEPTED
+from leafset.calibration.guarantees import Cutoffs
 from leafset.calibration.table import Calibration
 from leafset.model import notices
 from leafset.model.belief import Belief
@@ -64,5 +65,5 @@ def shortfall(
         yield notices.too_few_to_accept(organs, max_error)
     elif not cutoffs.accepts(margins.first, margins.odds):
         # Both are relative to the probability that the species is known.
-        unknown, other_known = margins.odds * cutoffs.prior_odds, 1 - margins.first
+        unknown, other_known = margins.odds * cutoffs.accept_odds, 1 - margins.first
         yield notices.OTHER_SPECIES if unknown > other_known else notices.UNCERTAIN

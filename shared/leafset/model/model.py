@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 from typing import Annotated, Any
 
@@ -10,8 +11,24 @@ from pydantic import Field
 
 from leafset.arrays import Flags, Floats, Ints, rows_of
 from leafset.calibration import checklist as listing
-from leafset.calibration.guarantees import Cutoffs, cutoffs, strengths
-from leafset.calibration.table import Calibration
+from leafset.calibration.acceptance import lone_share
+from leafset.calibration.guarantees import (
+    Cutoffs,
+    cutoffs,
+    mixed_group,
+    share_for_acceptance,
+    strengths,
+)
+from leafset.calibration.table import Calibration, Table
+from leafset.calibration.taxa import Lineage, taxon_rule
+from leafset.calibration.unknown_share import (
+    FEWEST_PLANTS,
+    ShareEstimate,
+    Votes,
+    assumed_share,
+    estimate_share,
+    vote,
+)
 from leafset.errors import OptionError
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
@@ -23,14 +40,13 @@ from leafset.model.places import Context, Places
 from leafset.model.selection import remarks_on_unused, unused_because, with_originals
 from leafset.model.shortlist import Shortlist, shortlist_for
 from leafset.model.sources import Source
-from leafset.model.unknown_share import FEWEST_PLANTS, ShareEstimate, Votes, estimate_share, vote
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
-from leafset.names.species import Species, common_taxon
+from leafset.names.species import Species, as_accepted, common_taxon, taxon_at, with_families
 from leafset.observations.observation import NO_OBSERVATION, Observation
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.results.margins import Margins
-from leafset.results.result import Candidate, Notice, OtherSpecies, Result
+from leafset.results.result import AcceptedTaxon, Candidate, Notice, OtherSpecies, Result
 from leafset.scoring.evidence import Evidence, fingerprint
 from leafset.scoring.fusion import Posterior
 from leafset.scoring.hierarchy import Hierarchy
@@ -84,6 +100,9 @@ class Model:
     loaded_from: Annotated[Mapping[str, Any] | None, _NOT_STORED] = None
     """The arrays of its file, which are written again unless the model has been changed."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "species", with_families(self.species))
+
     def __repr__(self) -> str:
         return f"<Model {self.id}: {len(self.species)} species, {self.spec.recipe} recipe>"
 
@@ -98,6 +117,20 @@ class Model:
     @property
     def doubts(self) -> Doubts:
         return self.scorer.doubts if self.scorer.second_look else always
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        further = map(Species, self.calibration.further_species)
+        return Lineage.of(with_families([*self.species, *further]), len(self.species))
+
+    @cached_property
+    def lone_share(self) -> float:
+        """Of the plants of its species: those that the held-out table does not stand for."""
+        calibration = self.calibration
+        if calibration.checked or not (calibration.unknown_species and calibration.by_plant):
+            return 0
+        plants = np.array([each.plants for each in self.species])
+        return lone_share(calibration.table[1].known, plants)
 
     @property
     def why_not_extendable(self) -> str | None:
@@ -171,6 +204,12 @@ class Model:
         probabilities = belief.probabilities * cut.known(odds)
         members = np.flatnonzero(cut.holds(claims, odds))
         members = members[np.argsort(-belief.placed[members], kind="stable")]
+        taxon = None
+        if not reasons:
+            first = belief.first
+            taxon = as_accepted(self.species[first], _rounded(probabilities[first]))
+        elif margins and not barriers:
+            taxon = self._higher_taxon(belief, odds, options)
         result = Result(
             confidence_set=tuple(self._candidate(at, probabilities) for at in members.tolist()),
             confidence=options.confidence,
@@ -185,26 +224,33 @@ class Model:
             other_species=other,
             decision="review" if reasons else "accept",
             review_reasons=tuple(dict.fromkeys(reasons)),
-            unknown_share=options.unknown_share,
+            unknown_share=options.assumed_share,
             max_error=options.max_error,
             checklist=self.shortlist.name if self.shortlist else None,
             unlisted_species=unlisted,
             context_used=context_used,
+            accepted_taxon=taxon,
         )
         margins = replace(margins, first=0) if margins and barriers else margins
         return Conclusion(result, tuple(unused), probabilities, claims, margins)
 
     def cutoffs(self, leaves: int, options: Options) -> Cutoffs:
         """For plants with this many usable leaves."""
-        if self.shortlist and listing.is_enough(self.shortlist.table, leaves, options):
-            return cutoffs(self.shortlist.table, leaves, options)
-        return cutoffs(self.calibration.table, leaves, options)
+        return cutoffs(self._table(leaves, options), leaves, options, self.lone_share)
 
     def plain_set(self, posterior: Posterior, options: Options) -> Flags:
         """Whether each species is in the set of a plant that is surely of a known species."""
         cut = cutoffs(self.calibration.table, posterior.leaves, options)
         held: Flags = cut.holds(strengths(self.calibration, self.hierarchy, posterior, options), 0)
         return held
+
+    def settled(self, options: Options, votes: Votes) -> Options:
+        """With a number in place of `auto`, from the votes of a collection's plants."""
+        if options.unknown_share != "auto":
+            return options
+        can_tell = self.estimate_unknown_share(votes)
+        share = assumed_share(self.calibration.table[1], votes) if can_tell else None
+        return options.changed(unknown_share=share or options.assumed_share)
 
     def estimate_unknown_share(self, votes: Votes) -> ShareEstimate | None:
         """None if the model cannot tell, or if its own plants or the collection's are too few.
@@ -215,6 +261,22 @@ class Model:
         if not self.calibration.unknown_species or plants < FEWEST_PLANTS:
             return None
         return estimate_share(self.calibration.table[1], votes)
+
+    def _table(self, leaves: int, options: Options) -> Table:
+        if self.shortlist and listing.is_enough(self.shortlist.table, leaves, options):
+            return self.shortlist.table
+        return self.calibration.table
+
+    def _higher_taxon(self, belief: Belief, odds: float, options: Options) -> AcceptedTaxon | None:
+        group = mixed_group(self._table(belief.seen.leaves, options), belief.seen.leaves)
+        assert group
+        share = share_for_acceptance(options, self.lone_share)
+        rule = taxon_rule(group, self.lineage, share, options.max_error)
+        found = rule.accepted(
+            belief.higher_taxa(self.lineage, odds, group.known.rivals.shape[1] + 1)
+        )
+        name = found and taxon_at(self.species[belief.first], found[0])
+        return AcceptedTaxon(found[0], name, _rounded(found[1])) if found and name else None
 
     def _evidence(self, leaf: LeafFeatures, scores: Scores, at: int) -> Evidence:
         tried, tells_unknown = self.calibration.speaks_for(leaf), bool(self.scorer.detector)

@@ -1,10 +1,11 @@
 """The species that a model knows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from leafset.names.genera import family_of
 from leafset.names.parsing import without_lower_ranks
-from leafset.results.result import CommonTaxon
+from leafset.results.result import AcceptedTaxon, CommonTaxon, Rank
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,33 @@ class Species:
     def genus(self) -> str:
         first, *rest = self.name.split()
         return rest[0] if first in ("x", "×") and rest else first.removeprefix("×")
+
+
+def with_families(species: Sequence[Species]) -> tuple[Species, ...]:
+    """One that lacks a family takes that of others of its genus, or else the built-in one."""
+    given = {each.genus: each.family for each in species if each.family}
+
+    def placed(lacking: Species) -> Species:
+        family = given.get(lacking.genus) or family_of(lacking.genus)
+        return replace(lacking, family=family) if family else lacking
+
+    return tuple(each if each.family else placed(each) for each in species)
+
+
+def taxon_at(species: Species, rank: Rank) -> str | None:
+    """Without a family, a first word may be no genus, as in "Red oak"."""
+    if rank == "species":
+        return species.name
+    if species.name.endswith("aceae"):
+        return species.name if rank == "family" else None
+    return species.family and (species.genus if rank == "genus" else species.family.capitalize())
+
+
+def as_accepted(species: Species, probability: float) -> AcceptedTaxon:
+    """A model may have a whole genus or family as one class."""
+    ranks: tuple[Rank, ...] = ("family", "genus", "species")
+    rank = next(rank for rank in ranks if taxon_at(species, rank) == species.name)
+    return AcceptedTaxon(rank, species.name, probability)
 
 
 def common_taxon(members: Sequence[Species]) -> CommonTaxon | None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from leafset.names.parsing import Name, Synonyms, common_name_keys, parse_name
-from leafset.names.species import Species, common_taxon
-from leafset.results.result import Candidate, Result
+from leafset.names.species import Species, as_accepted, common_taxon, taxon_at
+from leafset.results.result import AcceptedTaxon, Candidate, Result
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,22 @@ class Taxonomy(Synonyms):
             confidence_set=tuple(members),
             common_taxon=common_taxon([Species(each.species, each.family) for each in members]),
             unlisted_species=unlisted and self._rename_candidate(unlisted),
+            accepted_taxon=self._rename_accepted(result, members[0]),
         )
+
+    def _rename_accepted(self, result: Result, first: Candidate) -> AcceptedTaxon | None:
+        """A genus that the taxonomy splits or renames gives way to its family."""
+        if (taxon := result.accepted_taxon) is None:
+            return None
+        if result.decision == "accept":
+            return as_accepted(Species(first.species, first.family), first.probability)
+        named = (Species(each.species, each.family) for each in result.confidence_set)
+        held = [self.rename_species(x) for x in named if taxon_at(x, taxon.rank) == taxon.name]
+        if taxon.rank == "genus" and all(each.genus == taxon.name for each in held):
+            return taxon
+        families = {taxon_at(each, "family") for each in held}
+        family = families.pop() if len(families) == 1 else None
+        return AcceptedTaxon("family", family, taxon.probability) if family else None
 
     def _rename_candidate(self, candidate: Candidate) -> Candidate:
         own_name = candidate.model_species or candidate.species

@@ -8,6 +8,8 @@ from pydantic import Field
 from leafset.options import Method
 from leafset.serialising import from_json, to_json
 
+Rank = Literal["species", "genus", "family"]
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -34,8 +36,17 @@ class Candidate:
 class CommonTaxon:
     """The lowest taxon that holds every species of a set."""
 
-    rank: Literal["species", "genus", "family"]
+    rank: Rank
     name: str
+
+
+@dataclass(frozen=True)
+class AcceptedTaxon:
+    """The lowest taxon that can be accepted. It holds the first species of the set."""
+
+    rank: Rank
+    name: str
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,7 @@ class Result:
     decision: Literal["accept", "review"] = "review"
     review_reasons: tuple[Notice, ...] = (NO_STATISTICS,)
     unknown_share: float | None = None
+    """The number that was given, or that `auto` came to."""
     max_error: float | None = None
     checklist: str | None = None
     """The name of the checklist that the set was cut among."""
@@ -81,6 +93,7 @@ class Result:
     """A species that the checklist lacks, and that the plant strongly resembles."""
     context_used: tuple[Literal["place", "date"], ...] = ()
     """What had a say besides the images."""
+    accepted_taxon: AcceptedTaxon | None = None
 
     def __post_init__(self) -> None:
         # Here, so that it also holds for results that are read from storage.

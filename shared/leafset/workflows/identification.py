@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from leafset.calibration.unknown_share import Votes
 from leafset.datasets.collection import Plant
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.results.outcome import PlantOutcome
-from leafset.workflows.conclusion import conclude_plant, label_warnings
+from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, label_warnings
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
+
+SURVEYED_PLANTS = 1000
+"""More would hardly move the unknown share, and would hold back the first answers."""
 
 
 def identify_plants(
@@ -21,15 +25,41 @@ def identify_plants(
     synonyms: Synonyms | None = None,
     progress: Progress = quietly,
 ) -> Iterator[PlantOutcome]:
-    """One outcome per plant, in order, each as soon as its leaves are read."""
-    leaves = [leaf for plant in plants for leaf in plant.leaves]
+    """One outcome per plant, in order, each as soon as it is final.
+
+    To settle an unknown share of `auto`, plants from all over the collection are read first.
+    """
+    count = min(len(plants), SURVEYED_PLANTS) if options.unknown_share == "auto" else 0
+    surveyed = [step * len(plants) // count for step in range(count)]
+    order = dict.fromkeys([*surveyed, *range(len(plants))])
+    leaves = [leaf for at in order for leaf in plants[at].leaves]
     extracted = extract_leaves(
         model.spec, leaves, options.background, doubts=model.doubts, progress=progress
     )
-    for plant in plants:
-        weighed = [weigh(model, leaf.path, next(extracted), leaf.organ) for leaf in plant.leaves]
+
+    def read(at: int) -> list[WeighedLeaf]:
+        return [weigh(model, leaf.path, next(extracted), leaf.organ) for leaf in plants[at].leaves]
+
+    def outcome(at: int, weighed: Sequence[WeighedLeaf], options: Options) -> PlantOutcome:
+        plant = plants[at]
         warnings = label_warnings(plant.labels, synonyms)
-        outcome = conclude_plant(
+        found = conclude_plant(
             model, weighed, options, plant.species, warnings, synonyms, plant.observation
         )
-        yield replace(outcome, plant_id=plant.plant_id, label=plant.species, columns=plant.columns)
+        return replace(found, plant_id=plant.plant_id, label=plant.species, columns=plant.columns)
+
+    ahead: dict[int, list[WeighedLeaf]] = {}
+    votes, interrupt = [], None
+    try:
+        for at in surveyed:
+            ahead[at] = read(at)
+            if margins := conclude_plant(model, ahead[at], options).margins:
+                votes.append(margins.vote)
+    except KeyboardInterrupt as error:
+        # What was read is still answered.
+        interrupt = error
+    settled = model.settled(options, Votes.of(votes))
+    for at in list(ahead) if interrupt else range(len(plants)):
+        yield outcome(at, ahead.pop(at) if at in ahead else read(at), settled)
+    if interrupt:
+        raise interrupt

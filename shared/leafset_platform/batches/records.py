@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import ConfigDict, Field, create_model
 
-from leafset.model.unknown_share import Votes
+from leafset.calibration.unknown_share import Votes
 from leafset.options import Options
 from leafset.results.result import Notice
 from leafset.results.review import PUBLIC_NAMES
@@ -122,7 +122,7 @@ def count_batch(
     if model and counts.votes:
         votes = Votes(counts.votes, counts.vote_total, counts.vote_squares)
         estimate = model.estimate_unknown_share(votes)
-    cautions = (estimate and estimate.warning(options.unknown_share), missing_warning(model))
+    cautions = (estimate and estimate.warning(options.assumed_share), missing_warning(model))
     derived = {
         "total": counts.total if row.sealed else None,
         "done": counts.done,

@@ -24,7 +24,8 @@ def cases(known, unknown):
 def test_the_json_gives_the_open_figures_over_all_items():
     model, items = trained(), cases(30, 30)
     figures = json.loads(json.dumps(evaluate_cases(model, items).to_dict()))
-    conclusions = [model.conclude(case.evidence) for case in items]
+    settled = Options(unknown_share=figures["unknown_share"])
+    conclusions = [model.conclude(case.evidence, settled) for case in items]
     pairs = [(case, each.result) for case, each in zip(items, conclusions, strict=True)]
     covered = [c.species in r.species if c.known else r.other_species.in_set for c, r in pairs]
     wrong = [c.species != r.species[0] for c, r in pairs if r.decision == "accept"]
@@ -37,7 +38,9 @@ def test_the_json_gives_the_open_figures_over_all_items():
         roc_auc_score([not c.known for c in items], odds)
     )
     assert figures["estimated_unknown_share"] == pytest.approx(0.5, abs=0.12)
-    assert [warning["code"] for warning in figures["warnings"]] == ["unknown_share_too_low"]
+    assert (settled.unknown_share >= 0.5, figures["warnings"]) == (True, [])
+    (warning,) = evaluate_cases(model, items, Options(unknown_share=0.1)).warnings
+    assert warning.code == "unknown_share_too_low"
     curve = {point["max_error"]: point["accept_rate"] for point in figures["acceptance"]}
     assert curve[0.05] == figures["accept_rate"]
     assert list(curve.values()) == sorted(curve.values())
