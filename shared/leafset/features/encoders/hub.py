@@ -115,14 +115,6 @@ def download(repository: str, revision: str, name: str) -> Path:
     return Path(hf_hub_download(repository, name, revision=revision, tqdm_class=bar))
 
 
-def download_if_there(repository: str, revision: str, name: str) -> Path | None:
-    """Without a connection, a file that is not in the cache counts as absent."""
-    try:
-        return download(repository, revision, name)
-    except EntryNotFoundError:
-        return None
-
-
 def downloaded(repository: str, revision: str, name: str) -> Path | None:
     found = try_to_load_from_cache(repository, name, revision=revision)
     return Path(found) if isinstance(found, str) else None

@@ -2,16 +2,18 @@
 
 import json
 import os
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from huggingface_hub.errors import EntryNotFoundError
 from pydantic import TypeAdapter, ValidationError
 
 from leafset.errors import EncoderError
 from leafset.features.encoders import hub
 from leafset.features.encoders.own import unusable
-from leafset.features.encoders.own.configs import read_json
+from leafset.features.encoders.own.configs import OWN_FILE, read_json
 from leafset.features.encoders.own.pinning import INDEX, hashed, pin_encoder, reading, shards
 from leafset.features.encoders.own.spec import OwnEncoder, Repository, WeightsFile
 from leafset.features.encoders.towers.configs import (
@@ -31,6 +33,7 @@ from leafset.features.encoders.towers.pinning import (
 from leafset.system import cache_directory, write_whole
 
 _RECORD = TypeAdapter(OwnEncoder)
+_OTHER_CONFIGS = (OWN_FILE, "preprocessor_config.json", TOKENIZER_CONFIG)
 _DINOV2_FILES = ("model.safetensors", "model" + INDEX)
 
 
@@ -49,8 +52,10 @@ def pin_repository(name: str, revision: str = "main") -> OwnEncoder:
             return pin_path(saved)
     advice = "save its files in a folder, and give that as the encoder"
     with hub.reaching(f"the encoder {name}", advice):
-        config = hub.download_if_there(name, revision, OPEN_CLIP_CONFIG)
-        folder = (config or hub.download(name, revision, "config.json")).parent
+        try:
+            folder = hub.download(name, revision, OPEN_CLIP_CONFIG).parent
+        except EntryNotFoundError:
+            folder = hub.download(name, revision, "config.json").parent
         repository = Repository(name, revision=folder.name)
         # The record is kept, so that a later training needs no connection.
         record = cache_directory() / "repositories" / name / f"{repository.revision}.json"
@@ -64,8 +69,10 @@ def pin_repository(name: str, revision: str = "main") -> OwnEncoder:
 
 def _pin_commit(repository: Repository, folder: Path) -> OwnEncoder:
     """`folder` holds its configuration."""
+    # OpenCLIP reads no other, and those that transformers left beside it may disagree.
     if not (folder / OPEN_CLIP_CONFIG).exists():
-        hub.download_if_there(repository.name, repository.revision, "preprocessor_config.json")
+        for name in _present(repository, _OTHER_CONFIGS):
+            hub.download(repository.name, repository.revision, name)
     if config := towers_config(folder):
         return _pin_towers(repository, config)
     _check_is_dinov2(folder / "config.json", repository.name)
@@ -76,10 +83,7 @@ def _pin_towers(repository: Repository, config: Path) -> OwnEncoder:
     image, _ = read_shapes(config)
     names = [_first_there(repository, checkpoint_names(config))]
     if image.family == "siglip":
-        hub.download_if_there(repository.name, repository.revision, TOKENIZER_CONFIG)
-        names += (
-            [TOKENIZER] if hub.is_there(repository.name, repository.revision, TOKENIZER) else []
-        )
+        names += _present(repository, [TOKENIZER])
     if not names[0].endswith(INDEX):
         files = tuple(_pinned_file(repository, name) for name in names)
         try:
@@ -97,10 +101,13 @@ def _pin_whole(repository: Repository, checkpoint: str, *others: str) -> OwnEnco
     return replace(pin_path(path), folder="", repository=repository)
 
 
-def _first_there(repository: Repository, names: tuple[str, ...]) -> str:
-    for name in names:
-        if hub.is_there(repository.name, repository.revision, name):
-            return name
+def _present(repository: Repository, names: Sequence[str]) -> Iterator[str]:
+    return (name for name in names if hub.is_there(repository.name, repository.revision, name))
+
+
+def _first_there(repository: Repository, names: Sequence[str]) -> str:
+    if name := next(_present(repository, names), None):
+        return name
     raise EncoderError("encoder_unusable", f"{repository.name} has no {' and no '.join(names)}")
 
 
