@@ -45,7 +45,7 @@ def obstacles(
     unfamiliar, disagreement = notices.unfamiliar(organs), notices.leaves_disagree(organs)
     if unfamiliar in caveats:
         yield notices.unfamiliar_for_review(organs)
-    elif belief.seen.suspect:
+    elif belief.seen.suspect and not caveats:
         yield notices.OTHER_SPECIES
     if set(caveats) - {unfamiliar}:
         yield notices.NOT_CALIBRATED
