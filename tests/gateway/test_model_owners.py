@@ -199,7 +199,7 @@ def test_the_command_sets_what_all_start_with_or_acts_for_one_client(deployment,
     command("download", "own", "--client", "park", "-o", file)
     assert load_model(file).id == ids[1]
     (notes := tmp_path / "notes.txt").write_text("typed by hand")
-    assert "is not overwritten" in command("download", "starter", "-o", notes).error
+    assert "is not overwritten" in command("download", "starter", "-o", notes).messages
     for arguments, names in (
         (["upload", file, "--name", "trees", "--activate"], ["own", "trees"]),
         (["activate", "starter", "--all-clients"], ["starter", "starter"]),

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Query
 from fastapi.responses import JSONResponse, Response, StreamingResponse
+from pydantic import TypeAdapter
 
 from leafset.errors import OptionError
 from leafset.exports.darwin_core.privacy import Privacy, Withholding
@@ -21,12 +22,13 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.plants.listing import Selection, read_plants
 from leafset_platform.plants.reading import Reading
 
+# A type of its own, so that a list's `application/json` stays a page.
+_WITHHOLDING_TYPE = "application/vnd.leafset.withholding+json"
+_SCHEMAS = {kind.partition(";")[0]: {"type": "string"} for kind in MEDIA_TYPES.values()} | {
+    _WITHHOLDING_TYPE: TypeAdapter(Withholding).json_schema()
+}
 FILE_RESPONSES: dict[int | str, dict[str, Any]] = {
-    200: {
-        "content": {
-            kind.partition(";")[0]: {"schema": {"type": "string"}} for kind in MEDIA_TYPES.values()
-        }
-    }
+    200: {"content": {kind: {"schema": schema} for kind, schema in _SCHEMAS.items()}}
 }
 
 Blind = Annotated[
@@ -101,7 +103,7 @@ def download(
     if publishing.dry_run:
         withholding = Withholding()
         deque(withholding.counting(outcomes, columns, privacy), maxlen=0)
-        return JSONResponse(vars(withholding))
+        return JSONResponse(vars(withholding), media_type=_WITHHOLDING_TYPE)
     return StreamingResponse(
         _in_blocks(export(format, outcomes, columns, publishing.dataset, privacy)),
         media_type=MEDIA_TYPES[format],
