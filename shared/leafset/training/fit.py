@@ -133,7 +133,9 @@ def _job(
     progress: Callable[[int, int], None] | None,
 ) -> Job:
     several_plants = bool(whole.plants_per_species.max() > 1)
-    traced = 2 * pool.notes["traced"].sum() >= len(whole) or (base and base.calibration.by_plant)
+    # Checked plants make a base's level hold by plant, whether or not its own images were traced.
+    from_base = base and base.calibration.by_plant and pool.notes["traced"][len(pool.images) :].any()
+    traced = 2 * pool.notes["traced"].sum() >= len(whole) or from_base
     by_plant = several_plants and bool(traced)
     sample = whole if several_plants else whole.one_plant_per_leaf()
     if by_plant:

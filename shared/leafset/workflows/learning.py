@@ -46,11 +46,10 @@ def plan_learning(
     forget: Sequence[LeafFeatures] = (),
 ) -> LearningPlan:
     """`learned` are the ids of plants that the base was fitted on, perhaps by other images."""
-    groups, support = _groups(base, plants)
+    groups, support = unseen_plants(base, plants, learned)
     unseen: dict[str, list[list[str]]] = defaultdict(list)
     for group in groups:
-        if not any(each in learned or _was_fitted_on(base, plants[each]) for each in group):
-            unseen[plants[group[0]].species].append(group)
+        unseen[plants[group[0]].species].append(group)
     held = _choose(unseen, support, holdout)
     held_ids = {plant_id for group in held for plant_id in group}
     return LearningPlan(
@@ -91,12 +90,16 @@ def learn(
     return model, compare_models(plan.base, model, plan.tested, synonyms)
 
 
-def _groups(
-    base: Model, plants: Mapping[str, NamedPlant]
+def unseen_plants(
+    base: Model,
+    plants: Mapping[str, NamedPlant],
+    learned: Collection[str],
+    *,
+    trust_ids: bool = False,
 ) -> tuple[list[list[str]], dict[str, int]]:
     """The ids that may be of one plant, unless the base has it too; and each species' plants."""
     leaves = _training_leaves(plants)
-    pool = pool_leaves(leaves, Base(base), trust_ids=False)
+    pool = pool_leaves(leaves, Base(base) if base.sample else None, trust_ids=trust_ids)
     given, carried = np.split(pool.notes["plant"], [len(pool.images)])
     groups: dict[int, dict[str, None]] = defaultdict(dict)
     new = ~np.isin(given, carried)
@@ -104,7 +107,12 @@ def _groups(
         groups[group][str(leaves.plant_ids[image])] = None
     first_leaves = np.unique(pool.notes["plant"], return_index=True)[1]
     support = np.bincount(pool.notes["label"][first_leaves], minlength=len(pool.names))
-    return list(map(list, groups.values())), dict(zip(pool.names, support.tolist(), strict=True))
+    unseen = [
+        list(group)
+        for group in groups.values()
+        if not any(each in learned or _was_fitted_on(base, plants[each]) for each in group)
+    ]
+    return unseen, dict(zip(pool.names, support.tolist(), strict=True))
 
 
 def _was_fitted_on(base: Model, plant: NamedPlant) -> bool:
