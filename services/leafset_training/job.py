@@ -1,10 +1,11 @@
 """One training, from the stored plants to a model file. It runs in a child, and writes nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from leafset.datasets.credits import source_of
 from leafset.errors import ModelError
+from leafset.evaluation.verdict import verdict_on
 from leafset.model.file import model_to_bytes
 from leafset.model.model import Model
 from leafset.model.provenance import without_plants
@@ -12,9 +13,9 @@ from leafset.model.sources import Source, tallied
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
-from leafset.wording import counted, listed
+from leafset.wording import counted
 from leafset.workflows.labels import Specimen, describe_species
-from leafset.workflows.learning import LearningPlan, learn, plan_learning
+from leafset.workflows.learning import LearningPlan, learn, lost_calibration, plan_learning
 from leafset.workflows.progress import Progress
 from leafset_platform.clients.records import client_name
 from leafset_platform.deployment import Deployment
@@ -25,6 +26,7 @@ from leafset_platform.trainings.lifecycle import Product
 from leafset_platform.trainings.pictures import digest_of, sources_of_photos
 from leafset_platform.trainings.records import Learned, Order, Usage, learned_by
 from leafset_platform.trainings.selection import nothing_to_learn
+from leafset_training.calibration import calibrate_on_audit
 from leafset_training.lessons import Lessons, gather_lessons
 from leafset_training.pictures import new_pictures, with_lasting_pictures
 from leafset_training.stored import PlantReader
@@ -36,6 +38,8 @@ def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product
     database = deployment.database
     base_name = deployment.models.find(order.base_id, order.client_id).name
     base, taxonomy = _load(deployment, order.base_id), taxonomy_of(database, order.client_id)
+    if order.kind == "calibration":
+        return calibrate_on_audit(deployment, order, base, base_name, progress)
     erased = erased_from(database, order.client_id, base)
     learned = learned_by(database, order.client_id, base.id)
     learned = {each: how for each, how in learned.items() if each not in erased}
@@ -80,10 +84,11 @@ def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product
             held_out=len(plan.held_out),
             images_read_again=reader.images_read_again,
         ),
-        [*notices, *_remarks(reader, plan, model)],
+        [*notices, *reader.remarks(), *lost_calibration(base)],
         {each: how for each, how in learned.items() if each not in retracted}
         | {each: Learned(plant.species, each in determined) for each, plant in plan.taught.items()},
         {digest_of(x.jpeg): x.leaf_id for own in pictures.values() for x in own},
+        verdict_on(model),
     )
 
 
@@ -116,16 +121,3 @@ def _describe(plan: LearningPlan, lessons: Lessons, taxonomy: Taxonomy) -> dict[
         name: replace(taxonomy.rename_species(species), name=name, taxon_id=species.taxon_id)
         for name, species in described.items()
     }
-
-
-def _remarks(reader: PlantReader, plan: LearningPlan, model: Model) -> Iterator[Notice]:
-    if failures := [failure.message for failure in reader.failures]:
-        skipped = counted(len(failures), "image")
-        yield Notice("images_skipped", f"skipped {skipped}: {listed(failures, 3)}")
-    taught = {plant.species for plant in plan.taught.values()}
-    if lone := [each.name for each in model.species if each.plants == 1 and each.name in taught]:
-        message = (
-            f"the level cannot be checked for a species with one plant: {listed(lone)}. Records "
-            "that may be of one plant, such as those from one place, count once"
-        )
-        yield Notice("few_plants", message)

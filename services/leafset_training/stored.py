@@ -22,6 +22,7 @@ from leafset.options import Options
 from leafset.results.result import Notice
 from leafset.serialising import from_json
 from leafset.system import available_cores
+from leafset.wording import counted, listed
 from leafset.workflows.progress import Progress, tracked
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import batches, leaves, plants
@@ -70,7 +71,7 @@ class StoredPlant:
 
 class PlantReader:
     def __init__(self, deployment: Deployment, order: Order, spec: ExtractorSpec) -> None:
-        self.failures: list[Notice] = []
+        self._failures: list[Notice] = []
         self.images_read_again = 0
         self._deployment = deployment
         self._order = order
@@ -82,13 +83,20 @@ class PlantReader:
         own = sa.select(plants.c.id).where(own_plants(self._order))
         chosen = (own.where(condition) for condition in answered_or_labelled(self._order))
         found = {row.id for query in chosen for row in self._deployment.database.read(query)}
-        ids = sorted(found.union(also))
+        return self.read_only(sorted(found.union(also)), progress)
+
+    def read_only(self, ids: Sequence[str], progress: Progress) -> list[StoredPlant]:
         rows = (
             row
             for start in range(0, len(ids), _PLANTS_PER_STEP)
             for row in self._rows(ids[start : start + _PLANTS_PER_STEP])
         )
         return [self._plant(*row) for row in tracked(rows, "Reading plants", len(ids), progress)]
+
+    def remarks(self) -> Iterator[Notice]:
+        if failures := [failure.message for failure in self._failures]:
+            skipped = counted(len(failures), "image")
+            yield Notice("images_skipped", f"skipped {skipped}: {listed(failures, 3)}")
 
     def _rows(self, ids: Sequence[str]) -> Iterator[tuple[Row, list[Row]]]:
         database = self._deployment.database
@@ -114,7 +122,7 @@ class PlantReader:
             try:
                 photo = Photo(self._features(leaf), leaf.organ, tuple(leaf.left_out or ()))
             except ImageError as error:
-                self.failures.append(Notice(error.code, error.naming(leaf.filename).message))
+                self._failures.append(Notice(error.code, error.naming(leaf.filename).message))
                 continue
             named = Leaf(
                 leaf.filename,

@@ -59,7 +59,7 @@ def train(
     from leafset.workflows.plan import TrainingOptions, plan_training
     from leafset.workflows.training import run_training
     from leafset_cli.terminal.scores import print_evaluation
-    from leafset_cli.terminal.training_summary import announce, summarise
+    from leafset_cli.terminal.training_summary import announce, summarise, tell_verdict
 
     loaded = load_model(base) if base else None
     chosen = TrainingOptions(base=loaded, synonyms=reading.accepted_names, **vars(choices))
@@ -89,6 +89,7 @@ def train(
     if training.holdout:
         say("On the held-out plants, which the model was not trained on:")
         print_evaluation(training.holdout)
+    tell_verdict(training.verdict)
     raise typer.Exit(EXIT_SOME_FAILED if training.failures else 0)
 
 

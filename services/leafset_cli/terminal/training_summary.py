@@ -1,15 +1,13 @@
 """What `leafset train` says before it starts, and of the model that it has made."""
 
+from leafset.evaluation.verdict import TrainingVerdict
 from leafset.model.model import Model
-from leafset.options import DEFAULT_OPTIONS
-from leafset.wording import counted, listed, percent
+from leafset.wording import counted, listed
 from leafset.workflows.plan import TrainingPlan
 from leafset_cli.terminal.messages import say
 
-# With fewer, a fold takes away so much of a species that its sets grow long.
-_ENOUGH_PLANTS = 5
-_NEEDS_SHOWN = 15
 _GAINS_SHOWN = 50
+_COLOURS = {"usable": "green", "shortlists": "yellow", "not_usable": "red"}
 
 
 def announce(plan: TrainingPlan) -> None:
@@ -32,50 +30,15 @@ def announce(plan: TrainingPlan) -> None:
 def summarise(plan: TrainingPlan, model: Model) -> None:
     leaves = counted(sum(species.leaves for species in model.species), *model.organs.nouns)
     say(f"It knows {len(model.species):,} species, from {leaves}.")
-    _tell_level(model, sum(specimen.plant is None for specimen in plan.training))
-    _tell_decisions(model)
     _tell_weights(model)
     _tell_contents(plan, model)
     _tell_gains(plan, model)
-    _tell_needs(plan, model)
 
 
-def _tell_level(model: Model, without_id: int) -> None:
-    if level := model.calibration.highest_level:
-        plants = counted(model.calibration.plants, "plant")
-        say(f"Highest calibrated level: {percent(level)}, from {plants}.")
-    elif model.spec.recipe == "paper":
-        say("No level is calibrated: the paper recipe takes its posterior at its word.", "yellow")
-    elif not without_id:
-        say("No level is calibrated, as no species has two plants.", "yellow")
-    else:
-        say(
-            f"No level is calibrated: there are no plant ids for {counted(without_id, 'image')}. "
-            "Add a plant_id column, or a folder per plant inside each species' folder.",
-            "yellow",
-        )
-
-
-def _tell_decisions(model: Model) -> None:
-    if not model.calibration.unknown_species:
-        say(
-            "It cannot tell when a plant is of a species that it does not know, "
-            "so every answer will need review. That takes the default recipe, plant ids, and "
-            "at least four species.",
-            "yellow",
-        )
-        return
-    left_out = counted(model.calibration.unknown_species, "species", "species")
-    say(f"It learned to tell species that it does not know, by leaving out {left_out} in turn.")
-    rate, one = percent(DEFAULT_OPTIONS.max_error), f"one {model.organs.nouns[0]}"
-    if model.cutoffs(1, DEFAULT_OPTIONS).accept <= 1:
-        say(f"It can accept answers from {one}, of which at most {rate} should be wrong.")
-    else:
-        say(
-            f"The held-out plants do not support an error rate of {rate} from {one}, so no "
-            "such answer will be accepted. Add plants, or identify with a higher --max-error.",
-            "yellow",
-        )
+def tell_verdict(verdict: TrainingVerdict) -> None:
+    say(f"Verdict: {verdict.headline}.", f"bold {_COLOURS[verdict.grade]}")
+    for sentence in verdict.summary:
+        say(f"  {sentence}")
 
 
 def _tell_weights(model: Model) -> None:
@@ -114,29 +77,6 @@ def _tell_gains(plan: TrainingPlan, model: Model) -> None:
         fed = len(known & plan.species)
         added = f", and added images to {fed:,} of them" if fed else ""
         say(f"Kept the base's {len(known):,} species{added}.")
-
-
-def _tell_needs(plan: TrainingPlan, model: Model) -> None:
-    if lone := [species.name for species in model.species if species.plants == 1]:
-        say(
-            f"{len(lone)} species with one plant, for which the level is not promised: "
-            + listed(lone, _GAINS_SHOWN),
-            "yellow",
-        )
-    if untraced := [model.species[at].name for at in model.calibration.untraced_species]:
-        say(
-            f"{len(untraced)} species need plant ids, without which the level is not promised: "
-            + listed(untraced, _GAINS_SHOWN),
-            "yellow",
-        )
-    fewest = sorted(model.species, key=lambda species: (species.plants, species.leaves))
-    needy = [each for each in fewest if each.plants < _ENOUGH_PLANTS]
-    # The user's own species come before a base's, for which they may have no source.
-    own = plan.species
-    needy.sort(key=lambda species: species.name not in own)
-    counts = [f"{each.name} ({each.plants})" for each in needy or fewest[:3]]
-    lead = "These most need more plants" if needy else "More plants would most help"
-    say(f"{lead}: {listed(counts, _NEEDS_SHOWN)}.")
 
 
 def _names(model: Model) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Path
 from pydantic import BaseModel, Field
 
+from leafset.calibration.table import Checked
 from leafset.model.model import Model
 from leafset.model.sources import Source
 from leafset.names.species import Species
@@ -67,6 +68,7 @@ class CalibrationView(BaseModel):
     plants: int = Field(description="The held-out plants that the levels rest on.")
     highest_level: float | None = Field(description="Sets above it are not calibrated.")
     marked_photos: bool = Field(description="Whether they were checked on photos with marks.")
+    checked: Checked | None = Field(description="Null if they are its training plants.")
     by_leaves: list[LeafGroupView] = Field(description="The same, by the number of leaves.")
 
 
@@ -129,6 +131,7 @@ def describe(
             plants=model.calibration.plants,
             highest_level=model.calibration.highest_level,
             marked_photos=model.calibration.marks_tried,
+            checked=model.calibration.checked,
             by_leaves=[
                 LeafGroupView(
                     leaves=leaves,

@@ -13,10 +13,12 @@ from leafset_gateway.http.access import AdminCaller, ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.identifications.forms import IdempotencyKey, RecordId, StrictModel
 from leafset_platform.clients.submissions import Text
+from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.trainings import lifecycle, records
+from leafset_platform.trainings.audited import CalibrationNeeds, calibration_needs
 from leafset_platform.trainings.lifecycle import NewTraining, accept_training
 from leafset_platform.trainings.new_names import NewName
 from leafset_platform.trainings.records import Order, Training, find_training
@@ -28,34 +30,18 @@ PREFIX = "/v1/trainings"
 router = APIRouter(prefix=PREFIX, tags=["trainings"])
 
 
-class TrainingInput(StrictModel):
+class JobInput(StrictModel):
     model_config = ConfigDict(json_schema_extra={"examples": [{}]})
 
     base: str | None = Field(
         default=None,
         pattern=NAME_PATTERN,
-        description="The id or name of the model to extend. By default, the active one.",
-    )
-    batch_id: Text | None = Field(
-        default=None,
-        min_length=1,
-        description="A finished batch whose labels count, where nobody has determined the plant.",
+        description="The id or name of the model to start from. By default, the active one.",
     )
     name: str | None = Field(
         default=None,
         pattern=NAME_PATTERN,
         description="For the new model. By default, your client's name and the date.",
-    )
-    holdout: float = Field(
-        default=DEFAULT_HOLDOUT,
-        ge=0,
-        le=0.5,
-        description="The share of the new plants to keep out of the fit, for the comparison.",
-    )
-    confirmed_names: Literal["all"] | Annotated[tuple[Text, ...], Field(max_length=10_000)] = Field(
-        default=(),
-        description="The new names that are to become species. Those that the base or your "
-        "taxonomy has need no confirming.",
     )
     callback_url: str | None = Field(
         default=None,
@@ -70,6 +56,25 @@ class TrainingInput(StrictModel):
             raise OptionError(error.code, f"base: {error.message}") from None
 
 
+class TrainingInput(JobInput):
+    batch_id: Text | None = Field(
+        default=None,
+        min_length=1,
+        description="A finished batch whose labels count, where nobody has determined the plant.",
+    )
+    holdout: float = Field(
+        default=DEFAULT_HOLDOUT,
+        ge=0,
+        le=0.5,
+        description="The share of the new plants to keep out of the fit, for the comparison.",
+    )
+    confirmed_names: Literal["all"] | Annotated[tuple[Text, ...], Field(max_length=10_000)] = Field(
+        default=(),
+        description="The new names that are to become species. Those that the base or your "
+        "taxonomy has need no confirming.",
+    )
+
+
 @router.post("", status_code=202)
 def create_training(
     request: Request,
@@ -80,25 +85,66 @@ def create_training(
     idempotency_key: IdempotencyKey = None,
 ) -> Training:
     """Extend a model with this client's determined plants. Only this client can use the result."""
-    deployment, choice = gateway.deployment, choice or TrainingInput()
-    url = choice.callback_url
-    training = NewTraining(
+    choice = choice or TrainingInput()
+    order = Order(
         client_id=caller.client_id,
-        base_id=choice.base_id(deployment.models, caller.client_id),
+        base_id=choice.base_id(gateway.deployment.models, caller.client_id),
         batch_id=choice.batch_id,
         holdout=choice.holdout,
         confirmed_names=choice.confirmed_names,
+    )
+    return _start(request, response, gateway.deployment, order, choice, idempotency_key)
+
+
+@router.post("/calibration", status_code=202)
+def create_calibration(
+    request: Request,
+    response: Response,
+    gateway: GatewayContext,
+    caller: AdminCaller,
+    choice: JobInput | None = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Training:
+    """Fit a model's guarantees on the plants that were named in this client's blind audit."""
+    choice = choice or JobInput()
+    base_id = choice.base_id(gateway.deployment.models, caller.client_id)
+    order = Order(client_id=caller.client_id, base_id=base_id, kind="calibration")
+    return _start(request, response, gateway.deployment, order, choice, idempotency_key)
+
+
+@router.get("/calibration")
+def get_calibration_needs(
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    base: Annotated[str | None, Query(pattern=NAME_PATTERN)] = None,
+) -> CalibrationNeeds:
+    """How many audited plants a calibration of `base` has, and how many more it needs."""
+    base_id = JobInput(base=base).base_id(gateway.deployment.models, caller.client_id)
+    return calibration_needs(gateway.deployment, caller.client_id, base_id)
+
+
+def _start(
+    request: Request,
+    response: Response,
+    deployment: Deployment,
+    order: Order,
+    choice: JobInput,
+    idempotency_key: str | None,
+) -> Training:
+    url, asked = choice.callback_url, choice.model_dump_json(exclude_defaults=True)
+    if order.kind != "extension":
+        asked += order.kind
+    training = NewTraining(
+        **vars(order),
         request_id=request.state.request_id,
         name=choice.name,
         callback_url=url and str(allowed_url(url, deployment.settings.webhook_hosts)),
         idempotency_key=idempotency_key,
-        fingerprint=hashlib.sha256(
-            choice.model_dump_json(exclude_defaults=True).encode()
-        ).hexdigest(),
+        fingerprint=hashlib.sha256(asked.encode()).hexdigest(),
     )
     training_id = accept_training(deployment, training)
     response.headers["Location"] = f"{PREFIX}/{training_id}"
-    return find_training(deployment.database, caller.client_id, training_id)
+    return find_training(deployment.database, order.client_id, training_id)
 
 
 @router.get("")
@@ -127,14 +173,14 @@ def list_new_names(
     batch_id: Annotated[Text | None, Query()] = None,
 ) -> NewNames:
     """The names that a training with this `base` and `batch_id` would learn only if confirmed."""
-    base_id = TrainingInput(base=base).base_id(gateway.deployment.models, caller.client_id)
-    order = Order(client_id=caller.client_id, base_id=base_id, batch_id=batch_id or None, holdout=0)
+    base_id = JobInput(base=base).base_id(gateway.deployment.models, caller.client_id)
+    order = Order(client_id=caller.client_id, base_id=base_id, batch_id=batch_id or None)
     return NewNames(items=new_names(gateway.deployment, order))
 
 
 @router.get("/{id}")
 def get_training(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Training:
-    """Its status and progress and, when it is done, its model and the comparison."""
+    """Its status and progress and, when it is done, its model and what is known of that."""
     return find_training(gateway.deployment.database, caller.client_id, id)
 
 

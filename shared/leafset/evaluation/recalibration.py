@@ -62,5 +62,7 @@ def _figures(metrics: Metrics) -> dict[str, str]:
         "species in a set": f"{metrics.mean_size or 0:.2f}",
         "unfamiliar": rate(metrics.unfamiliar_rate),
         "accepted": rate(metrics.accept_rate),
-        "wrong among those": rate(metrics.accept_error),
+        "wrong among the accepted": rate(metrics.accept_error),
+        "accepted at some rank": rate(metrics.taxon_accept_rate),
+        "wrong among those": rate(metrics.taxon_accept_error),
     }

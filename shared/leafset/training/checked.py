@@ -82,7 +82,9 @@ def recalibrated(model: Model, plants: Sequence[CheckedPlant], level: float) -> 
     """
     rng, earlier, count = np.random.default_rng(0), model.calibration, len(model.species)
     names = [*(each.name for each in model.species), *earlier.further_species]
-    positions = {x: at for at, x in enumerate(dict.fromkeys([*names, *(p.species for p in plants)]))}
+    positions = {
+        x: at for at, x in enumerate(dict.fromkeys([*names, *(p.species for p in plants)]))
+    }
     known = _Leaves([plant for plant in plants if positions[plant.species] < count])
     strangers = [plant for plant in plants if positions[plant.species] >= count]
 

@@ -134,7 +134,9 @@ def _job(
 ) -> Job:
     several_plants = bool(whole.plants_per_species.max() > 1)
     # Checked plants make a base's level hold by plant, whether or not its own images were traced.
-    from_base = base and base.calibration.by_plant and pool.notes["traced"][len(pool.images) :].any()
+    from_base = (
+        base and base.calibration.by_plant and pool.notes["traced"][len(pool.images) :].any()
+    )
     traced = 2 * pool.notes["traced"].sum() >= len(whole) or from_base
     by_plant = several_plants and bool(traced)
     sample = whole if several_plants else whole.one_plant_per_leaf()

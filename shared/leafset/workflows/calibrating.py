@@ -134,7 +134,9 @@ def _folds(plants: Sequence[Individual]) -> list[set[Individual]]:
     order = np.random.default_rng(0).permutation(len(plants)).tolist()
     dealt = sorted((plants[at] for at in order), key=lambda plant: bool(plant.classes))
     count = min(_FOLDS, len(plants))
-    return [set(dealt[at::count]) for at in range(min(count, -(-_MOST_TRIED * count // len(plants))))]
+    return [
+        set(dealt[at::count]) for at in range(min(count, -(-_MOST_TRIED * count // len(plants))))
+    ]
 
 
 def _changes(

@@ -44,7 +44,13 @@ class Individual:
     def cases(self, model: Model) -> list[Case]:
         """One for each record."""
         return [
-            Case(self.species, self.classes, self.number, _weighed(model, x), observation=x.observation)
+            Case(
+                self.species,
+                self.classes,
+                self.number,
+                _weighed(model, x),
+                observation=x.observation,
+            )
             for x in self.records
         ]
 
@@ -179,7 +185,9 @@ def _named_as_classes(
         left_out = counted(sum(plant.species not in names for plant in plants.values()), "plant")
         message = f"left out {left_out} named too broadly, or perhaps misspelt: {listed(unclear)}"
         notices.append(Notice("unclear_names", message))
-    return {key: replace(x, species=names[x.species]) for key, x in plants.items() if x.species in names}
+    return {
+        key: replace(x, species=names[x.species]) for key, x in plants.items() if x.species in names
+    }
 
 
 def _of_known_organs(

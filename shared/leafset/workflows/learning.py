@@ -14,6 +14,7 @@ from leafset.model.model import Model
 from leafset.model.sources import Source
 from leafset.names.parsing import Synonyms
 from leafset.names.species import Species
+from leafset.results.result import Notice
 from leafset.training.fit import TrainingLeaves, fit_model
 from leafset.training.pool import Base, pool_leaves
 from leafset.workflows.progress import Progress, quietly
@@ -88,6 +89,17 @@ def learn(
     ).model
     progress("Comparing", 0, 1)
     return model, compare_models(plan.base, model, plan.tested, synonyms)
+
+
+def lost_calibration(base: Model | None) -> list[Notice]:
+    """Checked plants were scored by the base, so they say nothing of a model that extends it."""
+    if not (base and (checked := base.calibration.checked)):
+        return []
+    message = (
+        f"the base was calibrated on {checked.source}, but the new model's level rests on its "
+        "training plants; calibrate it again, on checked plants that it has not learned"
+    )
+    return [Notice("calibration_lost", message)]
 
 
 def unseen_plants(

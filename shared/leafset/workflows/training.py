@@ -7,6 +7,7 @@ from functools import partial
 from leafset.arrays import Ints
 from leafset.errors import ImageError
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
+from leafset.evaluation.verdict import TrainingVerdict, verdict_on
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.model.sources import tallied
@@ -15,6 +16,7 @@ from leafset.training.fit import TrainingLeaves, fit_model
 from leafset.wording import counted
 from leafset.workflows.label_check import LeafCheck, PlantCheck, check_leaves, check_plants
 from leafset.workflows.labels import Specimen, describe_species, sources_of
+from leafset.workflows.learning import lost_calibration
 from leafset.workflows.pictures import credited_pictures
 from leafset.workflows.plan import TrainingPlan, check_species
 from leafset.workflows.progress import Progress, quietly
@@ -31,6 +33,10 @@ class Training:
     failures: tuple[Notice, ...]
     notices: tuple[Notice, ...]
     plant_audit: tuple[PlantCheck, ...] = ()
+
+    @property
+    def verdict(self) -> TrainingVerdict:
+        return verdict_on(self.model)
 
 
 def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
@@ -80,7 +86,7 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         progress=partial(progress, "Fitting"),
     )
 
-    notices += _regrouped(specimens, fit.groups)
+    notices += [*_regrouped(specimens, fit.groups), *lost_calibration(base)]
     holdout = None
     if plan.held_out:
         held = [replace(s.leaf, species=s.species, plant_id=s.plant) for s in plan.held_out]

@@ -7,6 +7,8 @@ import sqlalchemy as sa
 
 from leafset.errors import LeafsetError
 from leafset.evaluation.comparison import Comparison
+from leafset.evaluation.recalibration import CalibrationReport
+from leafset.evaluation.verdict import TrainingVerdict
 from leafset.model.file import model_from_bytes
 from leafset.results.result import Notice
 from leafset.serialising import to_json
@@ -21,6 +23,7 @@ from leafset_platform.ids import new_id
 from leafset_platform.logs import log
 from leafset_platform.models.lifecycle import LOCK
 from leafset_platform.queue.names import TRAININGS
+from leafset_platform.trainings.audited import check_calibration
 from leafset_platform.trainings.pictures import record_pictures
 from leafset_platform.trainings.records import Learned, Order, Usage, find_training, read_training
 from leafset_platform.trainings.selection import check_order
@@ -46,12 +49,14 @@ class Product:
     """What a job that succeeds leaves behind."""
 
     model_file: bytes
-    comparison: Comparison
-    used: Usage
+    comparison: Comparison | None
+    used: Usage | None
     warnings: Sequence[Notice]
     learned: Mapping[str, Learned]
     pictures: Mapping[str, str]
     """By the digest of each new picture, the leaf that it shows."""
+    verdict: TrainingVerdict | None = None
+    calibration: CalibrationReport | None = None
 
 
 def accept_training(deployment: Deployment, training: NewTraining) -> str:
@@ -60,7 +65,8 @@ def accept_training(deployment: Deployment, training: NewTraining) -> str:
     if earlier := find_repeated(database, trainings, training):
         return earlier
     deployment.require_room()
-    check_order(deployment, training)
+    check = check_calibration if training.kind == "calibration" else check_order
+    check(deployment, training)
     if training.name:
         deployment.models.catalogue(training.client_id).require_free(training.name)
     name = training.name or f"{client_name(database, training.client_id):.40}-{now():%Y-%m-%d}"
@@ -106,11 +112,15 @@ def fail_training(deployment: Deployment, lease: Lease, error: LeafsetError) -> 
 def complete_training(deployment: Deployment, lease: Lease, product: Product) -> None:
     """The model and the job's end are one commit, so only a finished job leaves a model."""
     [training], model = lease.rows, model_from_bytes(product.model_file)
+    reports = {
+        name: to_json(report)
+        for name in ("comparison", "used", "verdict", "calibration")
+        if (report := getattr(product, name))
+    }
     outcome = {
         "status": "done",
         "model_id": model.id,
-        "comparison": to_json(product.comparison),
-        "used": to_json(product.used),
+        **reports,
         "warnings": list(map(to_json, product.warnings)),
         "learned": product.learned,
     }

@@ -8,6 +8,8 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from leafset.evaluation.comparison import Comparison
+from leafset.evaluation.recalibration import CalibrationReport
+from leafset.evaluation.verdict import TrainingVerdict
 from leafset.results.result import Notice
 from leafset.serialising import from_json
 from leafset_platform.db.database import Database, Row
@@ -23,14 +25,18 @@ _NO_WORKER = Notice(
 )
 
 
+Kind = Literal["extension", "calibration"]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Order:
     """What a training is to do."""
 
     client_id: str
     base_id: str
-    batch_id: str | None
-    holdout: float
+    kind: Kind = "extension"
+    batch_id: str | None = None
+    holdout: float = 0
     confirmed_names: Literal["all"] | tuple[str, ...] | None = None
     """The names that may become species, though the base and the taxonomy lack them."""
 
@@ -64,14 +70,17 @@ class Usage(BaseModel):
 
 class Training(BaseModel):
     id: str
+    kind: Kind = Field(description="A calibration fits only the guarantees, on the blind audit.")
     status: Status
     progress: TrainingProgress
-    base: str = Field(description="The id of the model that it extends.")
+    base: str = Field(description="The id of the model that it starts from.")
     batch_id: str | None = Field(description="The batch whose labels count.")
     holdout: float
     confirmed_names: Literal["all"] | list[str] | None
     model: str | None = Field(description="The new model's id, when done. It is not activated.")
     model_name: str | None = Field(description="Null also once that model has been removed.")
+    verdict: TrainingVerdict | None = Field(description="Whether the new model is usable.")
+    calibration: CalibrationReport | None = Field(description="What a calibration has changed.")
     comparison: Comparison | None
     used: Usage | None
     warnings: list[Notice]

@@ -41,6 +41,7 @@ audits = sa.Table(
     sa.Column("species_list_id", sa.Text, nullable=False),
     sa.Column("naming", JSON),
     partial_index("ix_audits_waiting", "client_id", "place", where="status = 'waiting'"),
+    partial_index("ix_audits_named", "client_id", "drawn_at", where="status = 'named'"),
     sa.Index("ix_audits_model", "client_id", "model_id", "drawn_at"),
 )
 
@@ -78,5 +79,6 @@ alarms = sa.Table(
 
 LIVE_AUDITS = audits.join(plants, (plants.c.id == audits.c.plant_id) & ~plants.c.deleted)
 
-# Spelled as in the partial index, with no bound value, so that both databases use it.
+# Spelled as in the partial indexes, with no bound values, so that both databases use them.
 WAITING_AUDIT = audits.c.status == sa.literal_column("'waiting'")
+NAMED_AUDIT = audits.c.status == sa.literal_column("'named'")

@@ -1,4 +1,4 @@
-"""Jobs that extend a model with a client's plants."""
+"""Jobs that make a model of a client's own, from its plants."""
 
 import sqlalchemy as sa
 
@@ -20,6 +20,7 @@ trainings = sa.Table(
     sa.Column("batch_id", sa.Text),
     sa.Column("model_id", sa.Text),
     sa.Column("name", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False, server_default="extension"),
     sa.Column("holdout", sa.Double, nullable=False),
     sa.Column("confirmed_names", JSON),
     sa.Column("status", sa.Text, nullable=False, default="queued"),
@@ -28,6 +29,8 @@ trainings = sa.Table(
     sa.Column("warnings", JSON),
     sa.Column("comparison", JSON),
     sa.Column("used", JSON),
+    sa.Column("verdict", JSON),
+    sa.Column("calibration", JSON),
     # The plants that the model and its trained bases were fitted on: a `Learned` for each id.
     sa.Column("learned", JSON),
     # Its model's pictures are not yet in `volunteer_pictures`, so none of them is shown.

@@ -10,7 +10,7 @@ const MEANING =
   "can be asked for, but a set above the highest is marked as not calibrated.";
 
 export function supportedLevels({ calibration, recipe, species }) {
-  const lone = species.filter(({ plants }) => plants < 2).length;
+  const lone = calibration.checked ? 0 : species.filter(({ plants }) => plants === 1).length;
   const caveat = `Not checked for ${number(lone)} species with only one training plant.`;
   return el(
     "section.stack",

@@ -13,7 +13,7 @@ import { dendrogram } from "./dendrogram.js";
 import { supportedLevels } from "./levels.js";
 import { sourcesSection } from "./sources.js";
 import { speciesTable } from "./species.js";
-import { originSection, trainingSection } from "./training.js";
+import { originSection, trainingSections } from "./training.js";
 
 const ORGAN_NAMES = { habit: "whole plant", sheet: "herbarium sheet" };
 
@@ -27,13 +27,14 @@ export async function showModel({ id, query, signal }) {
     "Training images": number(total("leaves")),
     Organs: organWords(model),
     "Place and date": model.uses_place ? "used" : "not used",
+    "Calibrated on": calibratedOn(model.calibration),
     Recipe: model.recipe,
     "Can be extended": model.why_not_extendable ? "no" : "yes",
     "Open to": model.owner ? `${model.owner} only` : "every client",
     Status: model.active ? "active" : "not active",
   };
   const learning = mayCurate()
-    ? await Promise.all([originSection(model, signal), trainingSection(model, models, signal)])
+    ? await Promise.all([originSection(model, signal), trainingSections(model, models, signal)])
     : [];
   const tree = dendrogram(model);
   return el(
@@ -60,6 +61,11 @@ export async function showModel({ id, query, signal }) {
     el("div.model-columns", speciesTable(model, query.q, tree.mark, signal), tree.element),
     sourcesSection(model),
   );
+}
+
+function calibratedOn({ checked, plants }) {
+  if (checked) return `${counted(checked.plants, "checked plant")} of ${checked.source}`;
+  return plants ? "its training plants" : "nothing";
 }
 
 function organWords({ organs_seen: seen, untagged_photos: untagged }) {

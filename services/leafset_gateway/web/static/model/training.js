@@ -8,6 +8,7 @@ import { attempt, notice } from "../shared/notices.js";
 import { address } from "../shared/router.js";
 import { counted, number, sentence, when } from "../shared/wording.js";
 import { activateButton } from "./activation.js";
+import { calibrationForm, calibrationView } from "./calibration.js";
 import { comparisonView } from "./comparison.js";
 import { newNamesField } from "./new-names.js";
 
@@ -15,29 +16,35 @@ const TRAININGS = "/v1/trainings";
 const ABOUT =
   "Training adds your determined plants to this model, and makes a new one that only your client " +
   "can use. Some plants are kept back to compare the two. Nothing changes until you activate it.";
+const TONES = { usable: "good", shortlists: "plain", not_usable: "caution" };
 const NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}";
 
-/** Trainings at work are shown with every model, and the last one with its base. */
-export async function trainingSection(model, models, signal) {
+/** Jobs at work are shown with every model, and the last one with its base. */
+export async function trainingSections(model, models, signal) {
   const { items } = await get(TRAININGS, { limit: 10 }, signal);
   const shown = items.filter((each, at) => isAtWork(each) || (!at && each.base === model.id));
-  if (!shown.length && !mayAdminister()) return null;
   const card = (training) => trainingCard(training, models, signal);
-  const cards = el("div.stack.slot", shown.map(card));
-  const started = (training) => {
-    for (const ended of cards.querySelectorAll("[data-ended]")) ended.remove();
-    cards.prepend(card(training));
-  };
-  return el(
-    "section.stack",
-    { id: "training" },
-    el("h2", "Learning from your determinations"),
-    mayAdminister() && trainingForm(model, started, signal),
-    cards,
-  );
+
+  function section(id, title, form, jobs) {
+    if (!jobs.length && !mayAdminister()) return null;
+    const cards = el("div.stack.slot", jobs.map(card));
+    const started = (training) => {
+      for (const ended of cards.querySelectorAll("[data-ended]")) ended.remove();
+      cards.prepend(card(training));
+    };
+    const offer = mayAdminister() && form(model, started, signal);
+    return el("section.stack", { id }, el("h2", title), offer, cards);
+  }
+
+  const calibrations = shown.filter(({ kind }) => kind === "calibration");
+  const others = shown.filter((each) => !calibrations.includes(each));
+  return [
+    section("training", "Learning from your determinations", trainingForm, others),
+    section("calibration", "Calibrating on your blind audit", calibrationForm, calibrations),
+  ];
 }
 
-/** The comparison of the training that made this model. */
+/** What the training that made this model found. */
 export async function originSection(model, signal) {
   if (!model.owner) return null;
   const [training] = (await get(TRAININGS, { model: model.id, limit: 1 }, signal)).items;
@@ -159,7 +166,8 @@ function ended(training, models, trouble) {
   ];
 }
 
-function outcome({ used, comparison, warnings, updated_at }) {
+function outcome({ used, verdict, comparison, calibration, warnings, updated_at }) {
+  if (calibration) return [calibrationView(calibration), cautions(warnings)];
   return [
     el(
       "p.quiet",
@@ -167,9 +175,15 @@ function outcome({ used, comparison, warnings, updated_at }) {
       `: it learned from ${counted(used.images, "image")} of ${counted(used.plants, "plant")}`,
       used.held_out ? `, and ${number(used.held_out)} more stayed out of it.` : ".",
     ),
+    verdict && verdictView(verdict),
     comparisonView(comparison),
     cautions(warnings),
   ];
+}
+
+function verdictView({ grade, headline, summary }) {
+  const lines = summary.map((line) => el("p", line));
+  return notice(TONES[grade], headline, lines);
 }
 
 function cautions(warnings) {
