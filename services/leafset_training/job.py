@@ -88,7 +88,7 @@ def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product
         {each: how for each, how in learned.items() if each not in retracted}
         | {each: Learned(plant.species, each in determined) for each, plant in plan.taught.items()},
         {digest_of(x.jpeg): x.leaf_id for own in pictures.values() for x in own},
-        verdict_on(model),
+        verdict_on(model, {plant.species for plant in plan.taught.values()}),
     )
 
 

@@ -41,7 +41,7 @@ def test_a_base_is_extended_in_place_and_loses_nothing(garden_model, limes, tmp_
         "the 4 records count as 2 plants",
         "Gained 1 species: Tilia picta.",
         "Kept the base's 3 species",
-        "most need more plants: Tilia picta (2)",
+        "help most for Tilia picta (+3).",
     ):
         assert fact in finished.messages
     model, before = load_model(path), load_model(garden_model)

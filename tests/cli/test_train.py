@@ -29,9 +29,10 @@ def test_training_starts_with_an_estimate_and_ends_with_what_the_data_supports(d
     finished = leafset("train", data, "-o", model, "--description", "Drawn", "--credit", "Us")
     assert (finished.code, finished.data) == (0, b"")
     assert "Estimated time" in finished.messages.splitlines()[0]
-    assert "Highest calibrated level: 92.3%, from 12 plants" in finished.messages
-    assert "not promised: Tilia picta" in finished.messages
-    assert "need review" in finished.messages or "will be accepted" in finished.messages
+    verdict = finished.messages.partition("Verdict: ")[2]
+    assert verdict.startswith("The model is not usable yet")
+    assert "12 held-out plants can calibrate levels up to 92.3%, and 95% takes 19" in verdict
+    assert "with one plant: Tilia picta" in verdict
     assert "conflicting labels" in finished.messages
     assert counts(model)["Acer pictum"] == (4, 7)
     assert (load_model(model).description, load_model(model).credit) == ("Drawn", "Us")

@@ -13,6 +13,7 @@ from leafset.training.fit import TrainingLeaves, fit_model
 from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.models.lifecycle import LOCK
 from tests.support.api import identify, url_of
+from tests.support.audits import audit_all, name_blind
 
 TRAININGS = "/v1/trainings"
 NEW_SPECIES = "Passiflora coriacea"
@@ -100,3 +101,12 @@ def wait_for_training(api, url):
         assert time.monotonic() < deadline, training
         time.sleep(0.5)
     return training
+
+
+def audit(api, plants, model=BASE):
+    """Drawn plants of two of the base's species, which are then named in the blind audit."""
+    audit_all(api)
+    for plant in plants:
+        shape = SHAPES[plant % 2]
+        drawn = identify(api, drawn_plant(shape, plant), model=model)
+        name_blind(api, drawn, shape).raise_for_status()

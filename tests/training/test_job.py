@@ -43,7 +43,8 @@ def test_a_determination_beats_a_label_and_only_sure_names_of_this_client_count(
 
     assert herbarium.train() == {"Acer pictum": 1}
     assert herbarium.train(batch["id"]) == {"Acer pictum": 1, "Quercus picta": 2}
-    assert herbarium.warnings >= {"doubtful_names", "above_species", "few_plants"}
+    assert herbarium.warnings >= {"doubtful_names", "above_species"}
+    assert "with one plant: Acer pictum" in str(herbarium.product.verdict)
     acer, quercus = (each for each in herbarium.model.species if " " in each.name)
     assert (acer.family, quercus.family, quercus.authorship) == (None, "Fagaceae", "L.")
     [source] = herbarium.model.sources

@@ -58,6 +58,7 @@ def test_an_admin_trains_compares_activates_and_is_warned_of_a_loss(site, open_p
     expect(page.get_by_role("progressbar")).to_be_visible()
     comparison = page.locator(".comparison")
     expect(comparison).to_contain_text("too few to tell", timeout=REAL_FIT_SECONDS * 1000)
+    expect(page.locator("#training")).to_contain_text("help most for Acer pictum (+")
     expect(comparison.locator(".names")).to_have_text(["Acer pictum"])
     expect(comparison.locator("tbody tr").first.locator("td")).to_contain_text(["0 of 1", "1 of 1"])
     assert_accessible(page)

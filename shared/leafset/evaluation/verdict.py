@@ -4,13 +4,13 @@ All of it is read from the held-out table, so it speaks of plants that the fit n
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from leafset.arrays import Floats, Ints
+from leafset.arrays import Flags, Floats, Ints
 from leafset.calibration.needs import plants_for_level, plants_for_steady_level
 from leafset.calibration.table import Rows
 from leafset.model.model import Model
@@ -25,11 +25,12 @@ _LONGEST_SHORTLIST = 10
 # With fewer, a fold takes away so much of a species that its sets grow long.
 _ENOUGH_PLANTS = 5
 _OFTEN_MISSED = 0.15
-# The error falls with a species' plants to this power: see docs/method.md.
+# The odds of a wrong first name fall with a species' plants to about this power.
 _LEARNING_RATE = 0.5
 # Less is a few leaves of one plant.
 _LEAST_CONFUSED = 0.75
-_PAIRS, _SHOWN = 10, 5
+_TINY = 1e-9
+_PAIRS, _SHOWN, _NAMED = 10, 5, 50
 _HEADLINES: dict[Grade, str] = {
     "usable": "The model is usable",
     "shortlists": "The model is usable for shortlists, but a person must decide",
@@ -77,20 +78,22 @@ class _Showing:
     """The median, as far as the species that a row keeps can tell."""
 
 
-def verdict_on(model: Model) -> TrainingVerdict:
+def verdict_on(model: Model, taught: Container[str] | None = None) -> TrainingVerdict:
+    """Only the `taught` species ask for plants, as the user may have no source for a base's."""
+    own = np.array([x.plants > 0 and (taught is None or x.name in taught) for x in model.species])
     calibration, level = model.calibration, _ASSUMED.confidence
     if not calibration.by_plant:
         grade: Grade = "not_usable"
         rows = calibration.table[1].known if calibration.table else None
-        confusions = _confusions(model, rows) if rows else ()
+        confusions = _confusions(model, rows, own) if rows else ()
         summary = (*_why_unchecked(model), *_on_confusions(confusions))
         steady = plants_for_steady_level(level)
         return TrainingVerdict(grade, _HEADLINES[grade], summary, confusions, steady, ())
 
     rows = calibration.table[1].known
     showings = {x: _showing(model, x) for x in calibration.table if calibration.reaches(x, level)}
-    grade, confusions = _grade(model, showings), _confusions(model, rows)
-    wanted, errors_left = _wanted(model, rows)
+    grade, confusions = _grade(model, showings), _confusions(model, rows, own)
+    wanted, errors_left = _wanted(model, rows, own)
     right = _showing(model, 1).right
     total = sum(x.plants for x in wanted) or max(plants_for_steady_level(level) - rows.plants, 0)
     summary = (
@@ -120,12 +123,12 @@ def _grade(model: Model, showings: dict[int, _Showing]) -> Grade:
     return "shortlists" if any(x.set_size <= longest for x in showings.values()) else "not_usable"
 
 
-def _confusions(model: Model, rows: Rows) -> tuple[Confusion, ...]:
+def _confusions(model: Model, rows: Rows, own: Flags) -> tuple[Confusion, ...]:
     plants = np.bincount(rows.species, rows.weights, len(model.species))
     mistaken: Counter[tuple[int, int]] = Counter()
     for at in np.flatnonzero(rows.wrong_first):
         one, other = sorted((rows.species[at], rows.rivals[at, 0]))
-        mistaken[one, other] += rows.weights[at]
+        mistaken[one, other] += rows.weights[at] * own[[one, other]].any()
     return tuple(
         Confusion(
             (model.species[one].name, model.species[other].name),
@@ -136,7 +139,7 @@ def _confusions(model: Model, rows: Rows) -> tuple[Confusion, ...]:
     )
 
 
-def _wanted(model: Model, rows: Rows) -> tuple[tuple[Wanted, ...], float]:
+def _wanted(model: Model, rows: Rows, own: Flags) -> tuple[tuple[Wanted, ...], float]:
     """Twice the plants of a species that is often missed. Also the share of errors then left."""
     have: Ints = np.array([each.plants for each in model.species])
     held, missed = (
@@ -146,10 +149,10 @@ def _wanted(model: Model, rows: Rows) -> tuple[tuple[Wanted, ...], float]:
     # Few plants say little of a species, so one more has the error of all.
     errors: Floats = (missed + missed.sum() / held.sum()) / (held + 1)
     goals = np.maximum(np.where(errors > _OFTEN_MISSED, 2 * have, have), _ENOUGH_PLANTS)
-    # A species that is known by its name alone asks for none.
-    more = (goals - have) * (have > 0)
+    more = (goals - have) * own
+    odds_left = errors * (have / np.maximum(have + more, 1)) ** _LEARNING_RATE
     before = have * errors
-    gains = before * (1 - (have / np.maximum(have + more, 1)) ** _LEARNING_RATE)
+    gains = before - have * odds_left / (odds_left + 1 - errors + _TINY)
     order = np.lexsort((have, -gains / np.maximum(more, 1)))
     wanted = tuple(Wanted(model.species[at].name, int(more[at])) for at in order if more[at])
     return wanted, float(1 - gains.sum() / before.sum()) if before.any() else 1.0
@@ -162,7 +165,7 @@ def _why_unchecked(model: Model) -> Iterator[str]:
     elif any(species.leaves for species in model.species):
         yield (
             "No level is calibrated, as the images have no plant ids or no species has two plants. "
-            f"Add a plant_id column, or a folder per plant inside each species' folder, or {remedy}."
+            f"Add a plant_id column or a folder per plant in each species' folder, or {remedy}."
         )
     else:
         yield f"It has seen no plant, so no level is calibrated and nothing is accepted: {remedy}."
@@ -181,9 +184,9 @@ def _on_answers(model: Model, showings: dict[int, _Showing]) -> Iterator[str]:
         size = showing.set_size
         species = f"over {_LONGEST_SHORTLIST}" if size > _LONGEST_SHORTLIST else size
         yield (
-            f"From {given} of a new plant, the first name is right {showing.right:.0%} of the time, "
-            f"a usual {percent(level)} set has {species} species, and "
-            + (f"{showing.accepted:.0%} are accepted." if showing.accepted else "none is accepted.")
+            f"From {given}, the first name was right for {showing.right:.0%} of held-out plants, "
+            f"a usual {percent(level)} set had {species} species, and "
+            f"{showing.accepted:.0%} were accepted."
         )
     yield f"{held_out}."
     if not calibration.unknown_species:
@@ -201,17 +204,19 @@ def _on_confusions(confusions: tuple[Confusion, ...]) -> Iterator[str]:
 def _on_plants(
     model: Model, total: int, wanted: tuple[Wanted, ...], right: float, hoped: float
 ) -> Iterator[str]:
+    more = f"About {counted(total, 'more plant')}"
     if wanted:
         gain = f"lift the first name from {right:.0%} to about {hoped:.0%}"
         effect = gain if hoped - right >= 0.01 else "steady its level"
         where = listed([f"{each.species} (+{each.plants})" for each in wanted], 2 * _SHOWN)
-        yield f"About {counted(total, 'more plant')} would {effect}. They would help most for {where}."
+        yield f"{more} would {effect}. They would help most for {where}."
     elif total:
-        yield f"About {counted(total, 'more plant')}, of any of its species, would steady its level."
+        yield f"{more}, of any of its species, would steady its level."
     else:
         yield "More plants of these species would add little."
     untraced = [model.species[at].name for at in model.calibration.untraced_species]
     lone = [each.name for each in model.species if each.plants == 1]
     for names, cause in ((lone, "with one plant"), (untraced, "without plant ids")):
         if names:
-            yield f"The level is not promised for {len(names):,} species {cause}: {listed(names, 50)}."
+            which = f"{len(names):,} species {cause}: {listed(names, _NAMED)}"
+            yield f"The level is not promised for {which}."

@@ -127,13 +127,13 @@ def individuals(
     if seen := sorted(plants.keys() - {key for group in groups for key in group}):
         message = (
             f"left out {counted(len(seen), 'plant')} that the model was trained on, going by an "
-            f"equal or near-identical image, the plant id, or the observer and place: {listed(seen)}"
+            f"equal or near-identical image, the id, or the observer and place: {listed(seen)}"
         )
         notices.append(Notice(TRAINING_PLANTS, message))
     if (records := sum(map(len, groups))) > len(groups):
         message = (
-            f"the {records:,} records count as {counted(len(groups), 'plant')}: those of one species "
-            "by one observer at one place, or with near-identical images, may be of the same plant"
+            f"{records:,} records count as {counted(len(groups), 'plant')}, as some share their "
+            "species, observer and place, or have near-identical images"
         )
         notices.append(Notice("records_grouped", message))
     return [

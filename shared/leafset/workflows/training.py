@@ -32,11 +32,8 @@ class Training:
     audit: tuple[LeafCheck, ...]
     failures: tuple[Notice, ...]
     notices: tuple[Notice, ...]
-    plant_audit: tuple[PlantCheck, ...] = ()
-
-    @property
-    def verdict(self) -> TrainingVerdict:
-        return verdict_on(self.model)
+    plant_audit: tuple[PlantCheck, ...]
+    verdict: TrainingVerdict
 
 
 def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
@@ -94,7 +91,8 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         holdout = evaluate_cases(fit.model, cases)
         failures += holdout.failures
     audit, plant_audit = check_leaves(fit, specimens), check_plants(fit, specimens)
-    return Training(fit.model, holdout, audit, tuple(failures), tuple(notices), plant_audit)
+    verdict = verdict_on(fit.model, plan.species)
+    return Training(fit.model, holdout, audit, tuple(failures), tuple(notices), plant_audit, verdict)
 
 
 def _regrouped(specimens: Sequence[Specimen], groups: Ints) -> list[Notice]:
