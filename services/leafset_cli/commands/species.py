@@ -31,6 +31,9 @@ def species(
         cells = (known.common_name or "", known.family or "", str(known.plants))
         table.add_row(plain(known.name, "italic"), *map(plain, cells))
     Console().print(table)
+    if checked := loaded.calibration.checked:
+        plants = counted(checked.plants, "checked plant")
+        say(f"It is model {checked.model}, calibrated on {plants} of {checked.source}.", "dim")
     if loaded.sources:
         say(f"It credits {counted(len(loaded.sources), 'source')}: add --sources.", "dim")
 

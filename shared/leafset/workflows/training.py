@@ -92,7 +92,9 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         failures += holdout.failures
     audit, plant_audit = check_leaves(fit, specimens), check_plants(fit, specimens)
     verdict = verdict_on(fit.model, plan.species)
-    return Training(fit.model, holdout, audit, tuple(failures), tuple(notices), plant_audit, verdict)
+    return Training(
+        fit.model, holdout, audit, tuple(failures), tuple(notices), plant_audit, verdict
+    )
 
 
 def _regrouped(specimens: Sequence[Specimen], groups: Ints) -> list[Notice]:

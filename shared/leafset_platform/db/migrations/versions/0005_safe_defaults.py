@@ -1,6 +1,7 @@
 """Safe defaults: what is private stays so, and each client has its own models."""
 
 from leafset_platform.db.migrations.steps_0005 import (
+    calibrations,
     client_models,
     entries,
     first_rows,
@@ -13,5 +14,5 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
-    for step in (first_rows, volunteers, client_models, entries, names):
+    for step in (first_rows, volunteers, client_models, entries, names, calibrations):
         step.upgrade()
