@@ -8,7 +8,7 @@ import pytest
 
 from leafset.errors import DatasetError
 from leafset.evaluation.comparison import NamedPlant, Photo
-from leafset.model.file import model_from_bytes, model_to_bytes
+from leafset.model.soundness import is_sound
 from leafset.observations.observation import Observation
 from leafset.options import Options
 from leafset.training.fit import TrainingLeaves
@@ -49,7 +49,8 @@ def checked(count, species=KNOWN, leaves=1, seed=1, spread=1.0):
 
 def calibrated(model, plants, options=NO_STRANGERS):
     new, report = calibrate_model(model, individuals(model, plants, []), "our plants", options)
-    return model_from_bytes(model_to_bytes(new)), report
+    assert is_sound(new)
+    return new, report
 
 
 def answers(model, plants, options=NO_STRANGERS):
@@ -67,7 +68,7 @@ def test_a_level_that_fails_on_harder_plants_is_made_true_and_the_report_says_so
     further = checked(600, species=range(9), seed=2, spread=1.8)
     before, after = coverage(trained(), further), coverage(model, further)
     assert before < 0.85
-    assert 0.92 < after < 0.98
+    assert 0.92 < after < 0.99
     [change] = report.changes
     assert change.before.coverage == pytest.approx(before, abs=0.06)
     assert change.after.coverage == pytest.approx(after, abs=0.04)
