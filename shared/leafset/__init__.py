@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from leafset.api import evaluate, identify, load_model, save_model, train
+    from leafset.api import calibrate, evaluate, identify, load_model, save_model, train
     from leafset.errors import (
         DatasetError,
         EncoderError,
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         OtherSpecies,
         Result,
     )
+    from leafset.workflows.calibrating import Recalibration
     from leafset.workflows.training import Training
 
 # These libraries would otherwise report on their use. They look when they are imported.
@@ -46,8 +47,10 @@ __all__ = [
     "Notice",
     "OptionError",
     "OtherSpecies",
+    "Recalibration",
     "Result",
     "Training",
+    "calibrate",
     "evaluate",
     "identify",
     "load_model",
@@ -59,7 +62,7 @@ __all__ = [
 # without the image libraries and ONNX Runtime.
 _HOMES = (
     *("errors", "results.result", "observations.marks", "model.model"),
-    *("api", "evaluation.metrics", "workflows.training"),
+    *("api", "evaluation.metrics", "workflows.training", "workflows.calibrating"),
 )
 
 if not TYPE_CHECKING:

@@ -31,6 +31,7 @@ from leafset.workflows.labels import labelled_leaves
 from leafset.workflows.weighing import weigh, weigh_cases
 
 if TYPE_CHECKING:
+    from leafset.workflows.calibrating import Recalibration
     from leafset.workflows.training import Training
 
 PathName = str | os.PathLike[str]
@@ -115,8 +116,7 @@ def train(
 
     loaded = None if base is None else _loaded(base)
     options = TrainingOptions(base=loaded, synonyms=Synonyms(synonyms), **choices)
-    paths = [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
-    with open_collection(paths, labelled=True, extending=base is not None) as collection:
+    with open_collection(_paths(data), labelled=True, extending=base is not None) as collection:
         return run_training(plan_training(collection, options))
 
 
@@ -125,6 +125,38 @@ def train(
 train.__signature__ = signature(train).replace(  # type: ignore[attr-defined]
     parameters=[*_own, *signature(TrainingChoices).parameters.values()]
 )
+
+
+def calibrate(
+    model: Model | PathName,
+    data: PathName | Sequence[PathName],
+    *,
+    confidence: float = DEFAULT_OPTIONS.confidence,
+    method: Method = "ranked",
+    background: Background = "auto",
+    unknown_share: UnknownShare = DEFAULT_OPTIONS.unknown_share,
+    max_error: float = DEFAULT_OPTIONS.max_error,
+    synonyms: Mapping[str, str] | None = None,
+    trust_ids: bool = False,
+) -> "Recalibration":
+    """Fit a model's guarantees on checked plants. Raises DatasetError if they are too few.
+
+    The new model serves every level and error rate. Those that are given are reported on.
+    """
+    from leafset.workflows.calibrating import calibrate_on_collection
+
+    options = DEFAULT_OPTIONS.changed(
+        confidence=confidence,
+        method=method,
+        background=background,
+        unknown_share=unknown_share,
+        max_error=max_error,
+    )
+    loaded, paths = _loaded(model), _paths(data)
+    with open_collection(paths, labelled=True, extending=True) as collection:
+        return calibrate_on_collection(
+            loaded, collection, paths, options, synonyms=Synonyms(synonyms), trust_ids=trust_ids
+        )
 
 
 def evaluate(
@@ -158,6 +190,10 @@ def _starter() -> Model:
 
 def _loaded(model: Model | PathName | None) -> Model:
     return model if isinstance(model, Model) else load_model(model)
+
+
+def _paths(data: PathName | Sequence[PathName]) -> list[Path]:
+    return [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
 
 
 def _checklist(names: Names | None) -> Checklist | None:

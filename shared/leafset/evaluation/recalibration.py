@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from leafset.evaluation.metrics import Metrics
 from leafset.evaluation.summary import rate
-from leafset.wording import counted, percent
+from leafset.wording import percent
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class CalibrationReport:
 def old_promise(single: Change, level: float, max_error: float) -> Iterator[str]:
     """Whether the earlier guarantees held on these plants."""
     before, promised = single.before, percent(level)
-    low, high = before.coverage_interval or (0, 1)
-    held = f"Before, the sets of {single.items} held the species for {rate(before.coverage)}"
+    low, high = before.open_coverage_interval or (0, 1)
+    held = f"Before, the sets of {single.items} held the truth for {rate(before.open_coverage)}"
     if high < level:
         yield f"{held}, which is short of {promised} beyond chance."
     elif level < low < high:
         yield f"{held}, which is more than {promised}, so they were longer than they need be."
     else:
-        yield f"{held}, which {counted(before.plants, 'plant')} cannot tell from {promised}."
+        yield f"{held}, which these plants cannot tell from {promised}."
     if before.accept_error_interval and before.accept_error_interval[0] > max_error:
         wrong = rate(before.accept_error)
         yield f"{wrong} of the accepted answers were wrong, where {percent(max_error)} is allowed."

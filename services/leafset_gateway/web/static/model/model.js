@@ -91,7 +91,7 @@ function actions(model, models, signal) {
 function unknownSpecies({ tells_unknown_species: tells }) {
   const words = tells
     ? "It can answer “another species”, which it learned by leaving whole species out of training. " +
-      "Its levels and its accepted answers allow for the unknown share that you give."
+      "Its levels and its accepted answers allow for the share of such plants among yours."
     : "It cannot tell them from its own, so its levels hold only for the species below, and none " +
       "of its answers is accepted.";
   return el("section.stack", el("h2", "Species that it does not know"), el("p", words));
