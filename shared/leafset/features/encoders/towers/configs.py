@@ -61,7 +61,8 @@ def read_shapes(config: Path) -> tuple[Tower, Tower]:
 def read_towers(config: Path, weights: TowerWeights) -> Towers:
     """In floats. `weights` are the image tower's. Raises EncoderError."""
     image, text = read_shapes(config)
-    preprocessing, _ = stated_preprocessing(config.with_name("model.safetensors"))
+    # OpenCLIP's own file thus comes before any that transformers left beside it.
+    preprocessing, _ = stated_preprocessing(config)
     try:
         last = "projection.weight" if image.family == "openclip" else "layernorm.weight"
         towers = TypeAdapter(Towers).validate_python(
