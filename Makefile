@@ -89,7 +89,7 @@ format: install
 
 DATASETS ?= $(if $(LEAFSET_TEST_DATA),$(LEAFSET_TEST_DATA)/datasets)
 BENCHMARKS ?= accuracy peer thin unknown limits paper segmentation landmarks robustness pages observations \
-	copies region planning learning alarms encoders speed scale service batches workers manifests training_load
+	copies region planning learning alarms encoders towers speed scale service batches workers manifests training_load
 
 datasets:
 	@test -d "$(DATASETS)" || { echo "Set DATASETS to the data sets' folder: see docs/benchmarks.md"; exit 2; }
@@ -106,6 +106,6 @@ starter: datasets install
 
 bench: datasets install $(SERVERS)
 	set -e; for name in $(BENCHMARKS); do \
-		$(UV) run --locked $$(case $$name in encoders|peer|speed) echo --group bench;; esac) \
+		$(UV) run --locked $$(case $$name in encoders|peer|speed|towers) echo --group bench;; esac) \
 			python -m benchmarks.$$name "$(DATASETS)"; \
 	done
