@@ -4,9 +4,7 @@ The first model lacks a third of the species, and has half of the others' traini
 remaining training plants arrive in three rounds. Their labels stand in for the experts, who see
 only the plants that were not accepted. After each round the model is extended as a training job
 does it. Every model answers the test plants, which none of them ever learns.
-
-The stream is replayed twice, as the promise holds only at a true unknown share. One user raises it
-to the estimate from each round's images, as a collection's page advises. The other never does.
+Each round, and the test split, is one collection with default options.
 """
 
 import random
@@ -22,7 +20,6 @@ from leafset.evaluation.cases import Case, whole_plants
 from leafset.evaluation.comparison import NamedPlant, Photo
 from leafset.evaluation.metrics import summarise
 from leafset.evaluation.trials import Trial, run_trials
-from leafset.evaluation.unknown import estimate_share
 from leafset.features.spec import spec_for
 from leafset.model.model import Model
 from leafset.options import DEFAULT_OPTIONS
@@ -44,24 +41,23 @@ def main() -> None:
     train, test = leaves_of(folder / "train.csv"), leaves_of(folder / "test.csv")
     first, rounds = _split(train, arguments.third)
     start = trained(leaf for leaf in train if _plant_id(leaf) in first)
-    for user, heeds in (("raises the unknown share", True), ("keeps the default share", False)):
-        models = [start]
-        print_table(
-            f"The stream of a user who {user}",
-            (
-                *("round", "plants", "unknown to the model", "assumed", "accepted"),
-                *("of those, wrong", "held out", "species gained", "verdict"),
-            ),
-            _replay(models, rounds, train, heeds),
-        )
-        print_table(
-            f"The test plants, at a max_error of {DEFAULT_OPTIONS.max_error}",
-            (
-                *("items", "after round", "species", "unknown to it", "assumed"),
-                *("accepted", "wrong", "open coverage"),
-            ),
-            _judge(models, test, heeds),
-        )
+    models = [start]
+    print_table(
+        "The stream",
+        (
+            *("round", "plants", "unknown to the model", "assumed", "accepted"),
+            *("of those, wrong", "held out", "species gained", "verdict"),
+        ),
+        _replay(models, rounds, train),
+    )
+    print_table(
+        f"The test plants, at a max_error of {DEFAULT_OPTIONS.max_error}",
+        (
+            *("items", "after round", "species", "unknown to it", "assumed"),
+            *("accepted", "wrong", "open coverage"),
+        ),
+        _judge(models, test),
+    )
 
 
 def _plant_id(leaf: Leaf) -> str:
@@ -110,13 +106,13 @@ def _merged(groups: Sequence[Plants]) -> Plants:
 
 
 def _replay(
-    models: list[Model], rounds: Sequence[Plants], train: Sequence[Leaf], heeds: bool
+    models: list[Model], rounds: Sequence[Plants], train: Sequence[Leaf]
 ) -> Iterator[Sequence[object]]:
     """Adds each round's model to `models`."""
     determined: Plants = {}
     for number, arrivals in enumerate(rounds, start=1):
         leaves = [leaf for leaf in train if _plant_id(leaf) in arrivals]
-        trials, shares = _answer(models[-1], whole_plants(weigh_cases(models[-1], leaves)), heeds)
+        trials, shares = _answer(models[-1], whole_plants(weigh_cases(models[-1], leaves)))
         reviewed = {_plant_id(trial.case.leaves[0]) for trial in trials if not trial.accepted}
         determined |= {each: plant for each, plant in arrivals.items() if each in reviewed}
         wrong = [not trial.first for trial in trials if trial.accepted]
@@ -128,13 +124,11 @@ def _replay(
         )
 
 
-def _judge(
-    models: Sequence[Model], test: Sequence[Leaf], heeds: bool
-) -> Iterator[Sequence[object]]:
+def _judge(models: Sequence[Model], test: Sequence[Leaf]) -> Iterator[Sequence[object]]:
     weighed = [weigh_cases(model, test) for model in models]
     for items, gather in (("single leaves", list), ("whole plants", whole_plants)):
         for number, (model, cases) in enumerate(zip(models, weighed, strict=True)):
-            trials, shares = _answer(model, gather(cases), heeds)
+            trials, shares = _answer(model, gather(cases))
             scores = summarise(trials)
             low, high = scores.accept_error_interval or (None, None)
             interval = f" ({percent(low)}-{percent(high)})" if high else ""
@@ -144,16 +138,12 @@ def _judge(
             )
 
 
-def _answer(model: Model, cases: Sequence[Case], heeds: bool) -> tuple[list[Trial], list[str]]:
+def _answer(model: Model, cases: Sequence[Case]) -> tuple[list[Trial], list[str]]:
     """The answers, and the true and the assumed unknown share."""
-    options = DEFAULT_OPTIONS
-    trials = run_trials(model, cases, options)
-    estimate = estimate_share(model, trials) if heeds else None
-    if estimate and estimate.advised > options.unknown_share:
-        options = options.changed(unknown_share=estimate.advised)
-        trials = run_trials(model, cases, options)
+    trials = run_trials(model, cases, DEFAULT_OPTIONS)
+    assumed = next(trial.result.unknown_share for trial in trials if trial.result)
     true_share = fmean(not case.known for case in cases)
-    return trials, [percent(true_share), percent(options.unknown_share)]
+    return trials, [percent(true_share), percent(assumed)]
 
 
 if __name__ == "__main__":

@@ -13,6 +13,17 @@ groups:
           summary: "Model {{ $labels.model }} breaks its promise of {{ $labels.promise }}"
           description: "The blind audit shows it beyond chance. See the page Monitoring."
 
+      - alert: LeafsetUnknownShareTooLow
+        expr: |
+          max by (model) (leafset_estimated_unknown_share_interval{end="low"})
+          > max by (model) (leafset_assumed_unknown_share) + 0.1
+        for: 1d
+        labels:
+          severity: warning
+        annotations:
+          summary: "Model {{ $labels.model }} gets more unknown species than its answers assume"
+          description: "Some client probably sends its own unknown_share. It should leave that out."
+
       - alert: LeafsetAuditStalled
         expr: |
           max(sum by (instance) (leafset_audit_plants{status="waiting"})) > 20

@@ -8,16 +8,18 @@ import sqlalchemy as sa
 from leafset.model.model import Model
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
-from leafset.serialising import to_json
+from leafset.serialising import Json, to_json
 from leafset_platform.audits.drawing import count_first_answer, keep_waiting
 from leafset_platform.db.database import Parameters
 from leafset_platform.db.tables import QUEUED, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log, log_exception
+from leafset_platform.plants.provisional import is_provisional
 from leafset_platform.plants.records import PlantRecord, load_plants
 from leafset_platform.plants.renaming import columns_for_queries, renamed
 from leafset_platform.plants.review import CONCLUSION
+from leafset_platform.plants.shares import count_vote, with_share
 from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.taxonomy.records import taxonomy_of
 from leafset_platform.waypoints import waypoint
@@ -45,14 +47,14 @@ def fuse_plant(deployment: Deployment, plant: PlantRecord) -> None:
     """Writes the result, unless the plant has changed, finished or gone since it was read."""
     started = time.perf_counter()
     taxonomy = taxonomy_of(deployment.database, plant.client_id)
-    plant, model = _conclude(deployment, plant, taxonomy)
+    plant, model = conclude(deployment, plant, taxonomy)
+    is_first = plant.never_answered and plant.result is not None
     changes = {
         "plant_id": plant.id,
         "fused_revision": plant.revision,
-        **to_json({name: getattr(plant, name) for name in ("status", *CONCLUSION)}),
-        **columns_for_queries(renamed(plant, taxonomy), taxonomy),
-        "never_answered": plant.never_answered and not plant.result,
-        "updated_at": now(),
+        **concluded_columns(plant, taxonomy),
+        "never_answered": plant.never_answered and not is_first,
+        "provisional_since": now() if is_first and is_provisional(plant.options) else None,
     }
     waypoint("aggregation", plant.leaves[0].filename)
     if not _finish(deployment, plant, changes, model, taxonomy):
@@ -70,6 +72,15 @@ def fuse_plant(deployment: Deployment, plant: PlantRecord) -> None:
     )
 
 
+def concluded_columns(plant: PlantRecord, taxonomy: Taxonomy) -> Json:
+    stored = ("status", "options", "share_basis", *CONCLUSION)
+    return {
+        **to_json({name: getattr(plant, name) for name in stored}),
+        **columns_for_queries(renamed(plant, taxonomy), taxonomy),
+        "updated_at": now(),
+    }
+
+
 def _finish(
     deployment: Deployment,
     plant: PlantRecord,
@@ -85,6 +96,7 @@ def _finish(
             return False
         if plant.never_answered and plant.result and model:
             pending = count_first_answer(deployment.database, connection, plant, model)
+            count_vote(connection, plant)
         else:
             pending = plant.audit_pending and keep_waiting(connection, plant)
         if plant.callback_url:
@@ -95,12 +107,16 @@ def _finish(
     return True
 
 
-def _conclude(
+def conclude(
     deployment: Deployment, plant: PlantRecord, taxonomy: Taxonomy
 ) -> tuple[PlantRecord, Model | None]:
     try:
         model = deployment.shortlists.model_of(plant.model_id, plant.checklist_id)
-        return plant.concluded(model, taxonomy), model
+        concluded = with_share(deployment.database, plant, model).concluded(model, taxonomy)
+        if not concluded.result:
+            # It gets a share when it gets an answer.
+            concluded = replace(concluded, options=plant.options, share_basis=plant.share_basis)
+        return concluded, model
     except Unavailable:
         raise
     except Exception:
@@ -108,4 +124,4 @@ def _conclude(
         log_exception("fusion failed", request_id=plant.request_id, identification=plant.id)
         deployment.tallies.observe(ERRORS, "internal_error")
         error = Notice("internal_error", "the leaves could not be fused; see the log")
-        return replace(plant, status="failed", error=error), None
+        return replace(plant, status="failed", result=None, error=error), None

@@ -9,10 +9,12 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from leafset_platform.batches.lifecycle import finish_batches
+from leafset_platform.batches.shares import SETTLING_BATCH
 from leafset_platform.db.database import Clock
 from leafset_platform.db.tables import (
     QUEUED,
     RELEASED,
+    RUNNING_BATCH,
     UNSEALED,
     batches,
     leaves,
@@ -26,7 +28,7 @@ from leafset_platform.errors import DiskFull, Outage
 from leafset_platform.logs import log
 from leafset_platform.plants.records import ALL_SETTLED
 from leafset_platform.queue.backlog import Chunk, release
-from leafset_platform.queue.names import TRAININGS, UNPACKING, queue_of
+from leafset_platform.queue.names import SETTLING, TRAININGS, UNPACKING, queue_of
 from leafset_platform.workers.stages import after_crash
 from leafset_platform.workers.tallies import ERRORS
 
@@ -126,6 +128,7 @@ class Sweeper:
 
     def resend_batches(self) -> None:
         self._resend_jobs(batches, UNPACKING, UNSEALED & batches.c.error.is_(None))
+        self._resend_jobs(batches, SETTLING, RUNNING_BATCH & SETTLING_BATCH)
 
     def resend_trainings(self) -> None:
         self._resend_jobs(trainings, TRAININGS, UNFINISHED_TRAINING)

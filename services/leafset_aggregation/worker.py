@@ -8,6 +8,7 @@ from leafset_aggregation.archives import collect_stale_archives
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
 from leafset_aggregation.fusion import fuse_plants
 from leafset_aggregation.leftovers import Scrubber
+from leafset_aggregation.settling import settle_some
 from leafset_aggregation.sweeper import Sweeper
 from leafset_aggregation.webhooks import add_webhook_senders
 from leafset_platform.batches.lifecycle import finish_batches
@@ -16,7 +17,7 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.plants.rechecking import recheck_some
 from leafset_platform.plants.records import ALL_SETTLED
 from leafset_platform.queue.backlog import release
-from leafset_platform.queue.names import queue_of
+from leafset_platform.queue.names import SETTLING, queue_of
 from leafset_platform.workers.worker import Worker
 
 _SWEEPS_PER_EXPIRY = 12
@@ -31,6 +32,7 @@ def create_worker(deployment: Deployment) -> Worker:
     worker = Worker(deployment, "aggregation")
     worker.add_slot(queue_of("aggregation", "interactive"), partial(fuse_plants, deployment))
     worker.add_slot(queue_of("aggregation", "bulk"), partial(_fuse_and_refill, deployment))
+    worker.add_slot(SETTLING, partial(settle_some, deployment))
     sweep = deployment.settings.sweep_seconds
     worker.add_chore(sweep, Sweeper(deployment).sweep)
     worker.add_chore(sweep / 5, partial(collect_deleted, deployment))

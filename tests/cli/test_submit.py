@@ -253,12 +253,15 @@ def test_pages_and_an_archives_title_are_told_as_identify_tells_them(embedded, a
             assert b"has 2 pages" in archive.read("occurrence.txt")
 
 
-def test_the_unknown_share_is_estimated_as_identify_estimates_it(embedded, api, scans):
+@pytest.mark.parametrize("share", ["auto", 0.3])
+def test_the_unknown_share_of_all_parts_is_that_of_identify(embedded, api, scans, share):
     for number in range(5, 10):
         (scans / f"{number}.jpg").write_bytes(leaf(number))
-    local = leafset("identify", scans, "--format", "jsonl", "--unknown-share", 0.3)
-    remote = submit(scans, embedded.url, "--unknown-share", 0.3)
-    assert [line["unknown_share"] for line in remote.lines] == [0.3] * 10
+    local = leafset("identify", scans, "--format", "jsonl", "--unknown-share", share)
+    remote = submit(scans, embedded.url, "--unknown-share", share, "--part-leaves", 4)
+    [assumed] = {line["unknown_share"] for line in local.lines}
+    assert assumed == share or assumed > 0.34
+    assert [line["unknown_share"] for line in remote.lines] == [assumed] * 10
     estimates = [
         [
             int(figure)

@@ -17,6 +17,13 @@ def test_requests_hash_as_they_did_in_the_first_release():
     ]
 
 
+def test_a_share_that_was_the_default_hashes_as_it_did_then():
+    plain = IdentificationForm().fingerprint()
+    assert IdentificationForm(unknown_share="0.1").fingerprint() == plain
+    assert IdentificationForm(unknown_share="auto").fingerprint() == plain
+    assert IdentificationForm(unknown_share="0.2").fingerprint() != plain
+
+
 def test_an_option_changes_the_hash_only_when_it_is_not_at_its_default():
     class LaterForm(IdentificationForm):
         later: float = 0.25

@@ -5,25 +5,19 @@ from collections import Counter
 from functools import cache
 
 import pytest
-import sqlalchemy as sa
-from fastapi.testclient import TestClient
 
 from leafset.calibration.unknown_share import Votes
 from leafset.names.checklist import Checklist
 from leafset.options import Options
 from leafset.results.review import PUBLIC_NAMES
 from leafset_aggregation.fusion import fuse_plants
-from leafset_gateway.app import create_app
-from leafset_platform.batches.lifecycle import finish_batches
 from leafset_platform.checklists.lifecycle import store_checklist
 from leafset_platform.clients.lifecycle import ensure_client
-from leafset_platform.clients.roles import Caller
-from leafset_platform.db.tables import leaves, webhooks
-from leafset_platform.plants.lifecycle import SETTLED
+from leafset_platform.db.tables import webhooks
 from tests.support.api import IDENTIFICATIONS, assert_problem, listed
 from tests.support.batches import BATCHES, store_batch, unpack
-from tests.support.plants import leaf_rows
 from tests.support.simulation import Flora
+from tests.support.streams import api_of, give_evidence, settle_batches
 
 KNOWN, PLANTS = 12, 48
 LISTED = Checklist("valley", tuple(Flora().name(index) for index in range(8)))
@@ -77,18 +71,14 @@ def batch(deployment, checklist):
         checklist=checklist and checklist.name,
     )
     unpack(deployment, batch)
-    deployment.database.write(
-        leaves.update().where(leaves.c.filename == sa.bindparam("name")),
-        [{**SETTLED, "name": name, "evidence": evidence.to_bytes()} for name, *_, evidence in rows],
-    )
-    fuse_plants(deployment, *{leaf.plant_id for leaf in leaf_rows(deployment)})
-    finish_batches(deployment)
+    give_evidence(deployment, {name: evidence for name, *_, evidence in rows})
+    settle_batches(deployment)
     return batch
 
 
 @pytest.fixture
 def api(deployment, batch):
-    return TestClient(create_app(deployment, Caller(batch.client_id, "client")), "http://localhost")
+    return api_of(deployment)
 
 
 @pytest.mark.parametrize("checklist", [None, LISTED], ids=["all species", "a checklist"])
@@ -103,10 +93,10 @@ def test_filters_and_counts_follow_the_options_as_each_plants_own_result_does(
         api.patch(f"{IDENTIFICATIONS}/{listed(api)[-2]}?wait=0", json={"checklist": None})
         fuse_plants(api.app.state.gateway.deployment, *listed(api))
         models[1] = model
-    seen = set()
+    seen, own_share = set(), api.get(f"{BATCHES}/{batch.id}").json()["unknown_share"]
     for changes in CHANGES:
         plants = api.get(IDENTIFICATIONS, params={"order": "oldest", **changes}).json()["items"]
-        options = Options(confidence=0.9, **changes)
+        options = Options(confidence=0.9, unknown_share=own_share).changed(**changes)
         for plant, own, (_, evidence) in zip(plants, models, simulated_plants, strict=True):
             expected = own.conclude(evidence, options).result
             assert plant["result"]["decision"] == expected.decision
@@ -158,12 +148,13 @@ def test_the_order_and_the_results_follow_the_options_too(api, batch):
     assert exported == {plant["id"]: plant["result"]["other_species"] for plant in ranked}
     one = api.get(f"{IDENTIFICATIONS}/{ranked[0]['id']}", params=changes).json()
     assert one["result"] == ranked[0]["result"]
-    assert api.get(f"{IDENTIFICATIONS}/{one['id']}").json()["result"]["unknown_share"] == 0.1
+    stored = api.get(f"{IDENTIFICATIONS}/{one['id']}").json()["result"]["unknown_share"]
+    assert stored == api.get(f"{BATCHES}/{batch.id}").json()["unknown_share"] != 0.8
     refused = api.get(f"{BATCHES}/{batch.id}", params={"unknown_share": 1})
     assert_problem(refused, 422, "invalid_request", "unknown_share")
 
 
-def test_a_batch_estimates_its_unknown_share_and_warns_until_it_is_assumed(deployment, api, batch):
+def test_a_batch_estimates_its_unknown_share_and_warns_of_a_lower_number(deployment, api, batch):
     model, plants = simulated()
     votes = Votes.of([model.conclude(evidence).margins.vote for _, evidence in plants])
     expected = model.estimate_unknown_share(votes)
@@ -172,6 +163,6 @@ def test_a_batch_estimates_its_unknown_share_and_warns_until_it_is_assumed(deplo
     for record in (api.get(url).json(), json.loads(event.body)["data"]):
         assert record["estimated_unknown_share"] == expected.share
         assert record["unknown_share_interval"] == list(expected.interval)
-        assert "unknown_share_too_low" in {warning["code"] for warning in record["warnings"]}
-    told = api.get(url, params={"unknown_share": 0.5}).json()
-    assert "unknown_share_too_low" not in {warning["code"] for warning in told["warnings"]}
+        assert record["warnings"] == []
+    told = api.get(url, params={"unknown_share": 0.1}).json()
+    assert "unknown_share_too_low" in {warning["code"] for warning in told["warnings"]}

@@ -147,7 +147,7 @@ def test_rows_of_the_first_release_are_carried_over(deployment):
             insert("leaves", id=leaf_id, plant_id=name, background="auto", filename=f"Été-{name}")
     migrate(deployment.database)
     [plant] = load_plants(deployment.database, ["kept", "unanswered"])
-    assert (plant.id, plant.options) == ("kept", Options(**options))
+    assert (plant.id, plant.options) == ("kept", Options(**options, unknown_share=0.1))
     assert leaf_rows(deployment, plant)[0].options == {"background": "plain"}
     place = {"start": 7, "length": 50, "size": 9, "deflated": True, "crc": 123}
     assert leaf_rows(deployment, plant)[0].entry == {"batch_id": "x", "place": place}

@@ -13,7 +13,6 @@ from tests.support.pages import (
     download,
     drawn,
     identify_on,
-    press,
     rows,
     set_option,
     show,
@@ -27,9 +26,12 @@ def test_another_species_is_an_entry_and_the_decision_follows_the_options(page, 
     expect(page.get_by_role("group", name="Level")).to_have_accessible_description(
         "How often the set should hold the right answer. Higher makes it longer."
     )
-    page.get_by_text("Unknown share 10%, error rate 5%").click()
+    page.get_by_text("Unknown share 34%, error rate 5%").click()
+    expect(page.get_by_text("With too few plants to go on")).to_be_visible()
     (reason,) = plant["result"]["review_reasons"]
     expect(page.locator(".decision")).to_contain_text(reason["message"])
+    set_option(page, "Unknown share", 10)
+    expect(page.get_by_text("That number was given")).to_be_visible()
     set_option(page, "Error rate", 50)
     expect(page.locator(".decision")).to_contain_text("Accepted as Salix picta")
     expect(page.locator(".decision")).to_contain_text("Only the first name is accepted")
@@ -48,13 +50,17 @@ def test_another_species_is_an_entry_and_the_decision_follows_the_options(page, 
     expect(page.locator(".species tbody tr").first).to_be_in_viewport()
 
 
-def test_a_collection_estimates_its_unknown_share_and_is_cut_again_at_once(page, api):
+def test_a_collection_settles_its_unknown_share_and_is_cut_again_at_once(page, api):
     leaves = {f"stranger-{plant}.jpg": drawn("ovate", plant) for plant in range(8)}
     leaves |= {f"willow-{plant}.jpg": drawn("lanceolate", plant, 4) for plant in range(2)}
     sent = api.post("/v1/batches", files={"archive": ("hedge.zip", zip_bytes(leaves))})
     batch = finished(api, sent.headers["Location"])
     page.goto(f"/#/collections/{batch['id']}")
     low, high = (round(100 * end) for end in batch["unknown_share_interval"])
+    assumed = f"{batch['unknown_share']:.0%} of plants are assumed"
+    expect(page.locator(".estimate")).to_contain_text(assumed)
+    expect(page.locator(".estimate")).to_contain_text("from the whole collection")
+    set_option(page, "Unknown share", 10)
     expect(page.locator(".estimate .caution")).to_contain_text(f"likely {low}% to {high}%")
     assert_accessible(page)
 
@@ -68,10 +74,10 @@ def test_a_collection_estimates_its_unknown_share_and_is_cut_again_at_once(page,
     expect(page.locator(".decision")).to_contain_text("at most 50 in 100")
     page.get_by_role("link", name="← Collection").click()
 
-    share = min(round(100 * batch["estimated_unknown_share"]), 90)
-    press(page, f"Assume {share}%")
+    set_option(page, "Unknown share", "")
     for _ in range(2):
-        expect(page.get_by_label("Unknown share")).to_have_value(str(share))
+        expect(page.get_by_label("Unknown share")).to_have_value("")
+        expect(page.locator(".estimate")).to_contain_text(assumed)
         expect(page.locator(".estimate .caution")).to_have_count(0)
         expect(page.get_by_role("link", name="Accepted 0")).to_be_visible()
         expect(page.get_by_text("No plants here.")).to_be_visible()

@@ -7,7 +7,9 @@ from urllib.parse import quote
 
 import httpx
 
+from leafset.calibration.unknown_share import ShareEstimate
 from leafset.errors import OptionError
+from leafset.options import Options
 from leafset.results.outcome import PlantOutcome
 from leafset.serialising import Json
 from leafset_cli.client.trouble import ServiceError, Trouble, patiently
@@ -89,8 +91,21 @@ class ServiceClient:
     def retry_batch(self, batch_id: str) -> Json:
         return self._json("POST", f"/v1/batches/{batch_id}/retry")
 
-    def results(self, batch_id: str) -> list[PlantOutcome]:
-        lines = self._request("GET", f"/v1/batches/{batch_id}/results").content.splitlines()
+    def settled(
+        self, options: Options, batch_ids: Sequence[str]
+    ) -> tuple[float, ShareEstimate | None]:
+        """The unknown share to assume for a collection in parts, and the one that they suggest."""
+        if not batch_ids:
+            return options.assumed_share, None
+        joint = self._json("POST", "/v1/batches/unknown-share", json={"batch_ids": batch_ids})
+        share, interval = joint["estimated_unknown_share"], joint["unknown_share_interval"]
+        estimate = None if share is None else ShareEstimate(share, tuple(interval))
+        given = options.unknown_share
+        return joint["unknown_share"] if given == "auto" else given, estimate
+
+    def results(self, batch_id: str, unknown_share: float) -> list[PlantOutcome]:
+        path, query = f"/v1/batches/{batch_id}/results", {"unknown_share": unknown_share}
+        lines = self._request("GET", path, params=query).content.splitlines()
         return [PlantOutcome.from_dict(json.loads(line)) for line in lines]
 
     def _json(self, method: str, path: str, **details: Any) -> Json:

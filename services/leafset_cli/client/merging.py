@@ -3,15 +3,12 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from statistics import fmean
 
-from leafset.calibration.unknown_share import ShareEstimate
 from leafset.datasets.collection import Leaf, Plant
 from leafset.errors import ImageError
 from leafset.names.parsing import Synonyms
 from leafset.results.outcome import LeafOutcome, PlantOutcome
 from leafset.results.result import Notice
-from leafset.serialising import Json
 from leafset.workflows.conclusion import account_for_failures, label_warnings
 from leafset_cli.client.parts import Part, known_problem, sendable
 
@@ -28,19 +25,6 @@ def merge(
         names = [part.entry_names[leaf.entry] for leaf in sendable(plant)]
         answered = names and waiting and _is_answer(waiting[0], part.sent_id(position), names)
         yield _outcome(part, plant, waiting.popleft() if answered else _NO_ANSWER, synonyms)
-
-
-def pooled_share(batches: Iterable[Json]) -> ShareEstimate | None:
-    """The parts' estimates of the unknown share, and their intervals, averaged over plants."""
-    estimated = [batch for batch in batches if batch["estimated_unknown_share"] is not None]
-    if not estimated:
-        return None
-    figures = [
-        (each["estimated_unknown_share"], *each["unknown_share_interval"]) for each in estimated
-    ]
-    plants = [batch["done"] for batch in estimated]
-    share, low, high = (fmean(values, plants) for values in zip(*figures, strict=True))
-    return ShareEstimate(share, (low, high))
 
 
 def _is_answer(answer: PlantOutcome, sent_id: str | None, names: list[str]) -> bool:

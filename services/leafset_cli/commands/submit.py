@@ -62,7 +62,7 @@ def submit(
     from leafset_cli.client.client import ServiceClient
     from leafset_cli.client.journal import Journal, Submission, begin, journal_path
     from leafset_cli.client.manifests import part_manifest
-    from leafset_cli.client.merging import merge, pooled_share
+    from leafset_cli.client.merging import merge
     from leafset_cli.client.parts import split
     from leafset_cli.client.sending import Sending, find_checklist, store_checklist
     from leafset_cli.terminal.output import choose_format, write_outcomes
@@ -124,8 +124,11 @@ def submit(
         with _resumable():
             with stage_bars() as progress:
                 batches = sending.run(progress)
+            ids = {number: batch["id"] for number, batch in batches.items()}
+            # Each part has a share of its own, and the answers are read with that of the whole.
+            share, estimate = client.settled(chosen, list(ids.values()))
             answers = (
-                client.results(batches[part.number]["id"]) if part.number in batches else ()
+                client.results(ids[part.number], share) if part.number in ids else ()
                 for part in parts
             )
             outcomes = (
@@ -136,7 +139,7 @@ def submit(
             word = "leaves" if described["organs"] == ["leaf"] else "photos"
             code = write_outcomes(outcomes, format, collection.columns, output, publishing, word)
         replace(journal, finished=True).save(journal_file)
-    tell_share(pooled_share(batches.values()), chosen.assumed_share)
+    tell_share(estimate, share)
     raise typer.Exit(code)
 
 

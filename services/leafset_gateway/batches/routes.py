@@ -14,13 +14,20 @@ from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.http.reading import ListOptionChanges, OptionChanges
 from leafset_gateway.http.uploads import multipart_body, receive_form
 from leafset_gateway.identifications.exporting import FILE_RESPONSES, Blind, Publishing, download
-from leafset_gateway.identifications.forms import MODEL_HELP, IdempotencyKey, RecordId, chosen_model
+from leafset_gateway.identifications.forms import (
+    MODEL_HELP,
+    IdempotencyKey,
+    RecordId,
+    StrictModel,
+    chosen_model,
+)
 from leafset_gateway.identifications.observations import organ_of
 from leafset_gateway.identifications.patches import ChecklistChange
 from leafset_platform.batches import lifecycle, records
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.batches.records import Batch, find_batch
 from leafset_platform.batches.reidentifying import reidentify_batch
+from leafset_platform.batches.shares import JointShare, share_of_batches
 from leafset_platform.clients.submissions import Text
 from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.plants.listing import Selection
@@ -29,6 +36,7 @@ PREFIX = "/v1/batches"
 
 router = APIRouter(prefix=PREFIX, tags=["batches"])
 
+_MAX_PARTS = 10_000
 _BLIND_HELP = "Leaves the plants that wait for the audit out of `accepted` and the review counts."
 
 
@@ -79,6 +87,16 @@ def list_batches(
     return Page(items=found[:limit], next_cursor=found[limit - 1].id if found[limit:] else None)
 
 
+class Parts(StrictModel):
+    batch_ids: list[Text] = Field(min_length=1, max_length=_MAX_PARTS)
+
+
+@router.post("/unknown-share")
+def get_joint_share(parts: Parts, gateway: GatewayContext, caller: ClientCaller) -> JointShare:
+    """The share of a collection that was sent as several batches. Read their results with it."""
+    return share_of_batches(gateway.deployment, caller.client_id, parts.batch_ids)
+
+
 @router.get("/{id}")
 def get_batch(
     id: RecordId,
@@ -121,7 +139,7 @@ def get_results(
 
 @router.post("/{id}/cancel")
 def cancel_batch(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Batch:
-    """Stop the work. Finished plants keep their results, and `retry` resumes the others."""
+    """Stop the work. Finished plants keep their sets, and `retry` resumes the others."""
     lifecycle.cancel_batch(gateway.deployment, caller.client_id, id)
     return find_batch(gateway.deployment, caller.client_id, id)
 

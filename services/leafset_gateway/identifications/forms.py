@@ -167,6 +167,11 @@ class SubmissionForm(Options, ObservationFields, MultipartForm):
         description="Gets a signed webhook at the end, if its host is listed.",
     )
 
+    def fingerprint(self, *files: object) -> str:
+        # Stored fingerprints leave out a share of 0.1, which was the default when they were made.
+        hashed = {"unknown_share": "auto"} if self.unknown_share == 0.1 else {}
+        return MultipartForm.fingerprint(self.model_copy(update=hashed), *files)
+
     def submission(self, deployment: Deployment, caller: Caller) -> dict[str, Any]:
         """The fields of a `Submission` that the form and its sender decide."""
         return {

@@ -17,6 +17,7 @@ from leafset.results.result import Notice, Result
 from leafset.workflows.conclusion import conclude_plant
 from leafset_gateway.identifications.forms import MarksInput
 from leafset_platform.checklists.records import ChecklistReport, report_on
+from leafset_platform.plants.provisional import ShareBasis, basis_shown
 from leafset_platform.plants.records import LeafRecord, PlantRecord, Status
 from leafset_platform.plants.review import ReasonName
 
@@ -91,6 +92,7 @@ class _Identification(BaseModel):
     status: Status
     revision: int = Field(description="Rises each time that the plant is concluded anew.")
     result: ResultView | None
+    unknown_share_basis: ShareBasis | None = Field(description="Where its result's share is from.")
     error: Notice | None
     needs_review: bool
     reasons: list[ReasonName] = Field(description="Why it needs review.")
@@ -156,6 +158,7 @@ def _plant_fields(plant: PlantRecord) -> Mapping[str, object]:
         **asdict(plant.observation),
         "model": plant.model_id,
         "columns": plant.passthrough,
+        "unknown_share_basis": plant.result and basis_shown(plant.options, plant.share_basis),
         "needs_review": plant.needs_review,
         "reasons": plant.reasons,
         "determination": None if plant.reopened else answer,
@@ -185,6 +188,7 @@ def _findings(
         alone = conclude_plant(
             model, [leaf.weighed()], plant.options, observation=plant.observation
         )
+        alone = plant.as_far_as_settled(alone)
         result = alone.result and taxonomy.rename(alone.result)
     return {
         "background": outcome.background,

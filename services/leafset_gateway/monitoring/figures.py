@@ -28,6 +28,7 @@ class Figures(BaseModel):
     accept_rate: Rate = Field(description="Of all plants, by their first answers.")
     estimated_unknown_share: float | None = Field(description="From the images of those plants.")
     unknown_share_interval: tuple[float, float] | None
+    assumed_unknown_share: float | None = Field(description="The mean that their answers assumed.")
     audit: AuditCounts
     level: float | None = Field(description="The mean level of the named plants' sets.")
     coverage: Rate
@@ -49,6 +50,7 @@ def figures_of(models: ModelRegistry, model_id: str | None, tally: Tally) -> Fig
         accept_rate=Rate.counting(sums.accepted, sums.answered),
         estimated_unknown_share=estimate.share if estimate else None,
         unknown_share_interval=estimate.interval if estimate else None,
+        assumed_unknown_share=_mean(sums.assumed_total, sums.assumed),
         audit=AuditCounts(**vars(sums), waiting=waiting, lost=lost),
         level=_mean(sums.levels, sums.named),
         coverage=Rate.counting(sums.covered, sums.named),

@@ -88,6 +88,12 @@ def _rates(figures: Mapping[str, Figures]) -> Iterator[Metric]:
                 ends.add_metric((model, "low"), interval[0])
                 ends.add_metric((model, "high"), interval[1])
         yield from (point, ends)
+    about = "The mean unknown share of this month's and last month's answers."
+    assumed = GaugeMetricFamily("leafset_assumed_unknown_share", about, labels=["model"])
+    for model, each in figures.items():
+        if each.assumed_unknown_share is not None:
+            assumed.add_metric([model], each.assumed_unknown_share)
+    yield assumed
 
 
 def _with_interval(figures: Figures, name: str) -> tuple[float | None, tuple[float, float] | None]:

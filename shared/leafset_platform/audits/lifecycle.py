@@ -64,6 +64,30 @@ def correct_naming(
         count_correction(database, connection, row, change, partial(_namings, connection, row))
 
 
+def replace_answer(
+    database: Database, connection: sa.Connection, plant: PlantRecord, taxonomy: Taxonomy
+) -> None:
+    """A locked plant's answer replaces the provisional one that it was drawn with, if it was."""
+    its_audit = audits.c.plant_id == plant.id
+    found = connection.execute(sa.select(audits).where(its_audit)).first()
+    if found is None or plant.result is None:
+        return
+    before = from_json(AuditRecord, found._asdict())
+    audit = replace(before, answer=plant.result)
+    if (old := before.naming) and old.score:
+        given = Answer(old.species, old.taxon_id, old.typed, old.determined_by)
+        score = naming_of(database, audit, given, taxonomy, confirmed=True).score or old.score
+        audit = replace(audit, naming=replace(old, score=score))
+    naming = audit.naming and to_json(audit.naming)
+    connection.execute(
+        audits.update().where(its_audit).values(answer=plant.result.to_dict(), naming=naming)
+    )
+    if old and audit.naming:
+        change = Sums.of_naming(audit.answer, audit.naming.score)
+        change -= Sums.of_naming(before.answer, old.score)
+        count_correction(database, connection, found, change, partial(_namings, connection, found))
+
+
 def _store(
     connection: sa.Connection, plant: PlantRecord, naming: Naming, taxonomy: Taxonomy
 ) -> Row:

@@ -14,6 +14,7 @@ from leafset.errors import LeafsetError
 from leafset.observations.observation import Organ
 from leafset.serialising import to_json
 from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
+from leafset_platform.batches.shares import SETTLING_BATCH, settle_share
 from leafset_platform.checklists.shortlists import Shortlists
 from leafset_platform.clients.submissions import Submission, find_repeated
 from leafset_platform.db.database import Clock, Row
@@ -25,7 +26,7 @@ from leafset_platform.logs import log
 from leafset_platform.plants.lifecycle import SETTLED, ImageFile, delete_plants
 from leafset_platform.plants.review import DETERMINED, UNCONCLUDED
 from leafset_platform.queue.backlog import check_room, dispatch
-from leafset_platform.queue.names import UNPACKING
+from leafset_platform.queue.names import SETTLING, UNPACKING
 from leafset_platform.storage.archives import PART_BYTES, StoredArchive
 from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.webhooks.lifecycle import queue_event, wake_senders
@@ -35,7 +36,7 @@ CANCELLED = {"code": "cancelled", "message": "the batch was cancelled"}
 _EVENT_FIELDS = {
     *("id", "status", "total", "done", "failed", "cancelled"),
     *("accepted", "review", "estimated_unknown_share", "unknown_share_interval", "warnings"),
-    *("model", "external_id", "metadata", "error"),
+    *("unknown_share", "unknown_share_basis", "model", "external_id", "metadata", "error"),
 }
 
 
@@ -165,15 +166,25 @@ def retry_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
 
 
 def finish_batches(deployment: Deployment) -> None:
-    """Ends every batch that is unpacked and has no plant left to conclude."""
+    """Ends every batch that is unpacked and has no plant left to conclude.
+
+    One whose answers are provisional gets its share, and ends once they have been settled.
+    """
     for ready in deployment.database.read(_READY):
+        still_ready = _READY.where(batches.c.id == ready.id)
         with deployment.database.transaction() as connection:
             lock_for_writing(connection, ready.client_id)
-            connection.execute(_LOCKED.where(batches.c.id == ready.id))
+            batch = connection.execute(_LOCKED.where(batches.c.id == ready.id)).first()
             # Asked again under the lock, since a retry may have come between.
-            if connection.execute(_READY.where(batches.c.id == ready.id)).first():
+            if not (batch and connection.execute(still_ready).first()):
+                continue
+            settle_share(connection, deployment.shortlists, batch)
+            if ended := connection.execute(still_ready).first():
                 end_batch(connection, ready.id, "done", shortlists=deployment.shortlists)
-        wake_senders(deployment)
+        if ended:
+            wake_senders(deployment)
+        else:
+            deployment.broker.send(SETTLING, ready.id)
 
 
 def end_batch(
@@ -239,7 +250,10 @@ _FIRST_QUEUED = (
     sa.select(plants.c.id).where(plants.c.batch_id == batches.c.id, QUEUED).order_by(plants.c.id)
 )
 _READY = sa.select(batches.c.id, batches.c.client_id).where(
-    RUNNING_BATCH, batches.c.sealed, _FIRST_QUEUED.limit(1).scalar_subquery().is_(None)
+    RUNNING_BATCH,
+    batches.c.sealed,
+    _FIRST_QUEUED.limit(1).scalar_subquery().is_(None),
+    ~SETTLING_BATCH,
 )
 
 

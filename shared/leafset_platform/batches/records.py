@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from leafset.calibration.unknown_share import Votes
 from leafset.options import Options
@@ -18,6 +18,7 @@ from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import batches, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
+from leafset_platform.plants.provisional import ShareBasis, as_read, basis_shown
 from leafset_platform.plants.records import Status
 from leafset_platform.plants.review import DETERMINED, Standing, read_cohorts, standing_with
 
@@ -31,7 +32,14 @@ Review = create_model(
 )
 
 
-class Batch(ChecklistReport, Options):
+class ShareEstimated(BaseModel):
+    estimated_unknown_share: float | None = Field(
+        description="From the images. Null if the plants are few or the model cannot tell."
+    )
+    unknown_share_interval: tuple[float, float] | None = Field(description="At 95%.")
+
+
+class Batch(ShareEstimated, ChecklistReport, Options):
     """`total`, `done`, `failed` and `cancelled` count plants. `total` is null until unpacked."""
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
@@ -44,10 +52,8 @@ class Batch(ChecklistReport, Options):
     cancelled: int
     accepted: int = Field(description="Plants whose decision is accept.")
     review: Review  # type: ignore[valid-type]
-    estimated_unknown_share: float | None = Field(
-        description="From its images. Null if the plants are few or the model cannot tell."
-    )
-    unknown_share_interval: tuple[float, float] | None = Field(description="At 95%.")
+    unknown_share: float = Field(description="The share that its answers assume.")
+    unknown_share_basis: ShareBasis = Field(description="While `provisional`, none is accepted.")
     error: Notice | None
     warnings: list[Notice]
     filename: str
@@ -105,7 +111,10 @@ def count_batch(
     **changes: object,
 ) -> Batch:
     """Without `shortlists`, what only the model can tell is left out."""
-    options, query = Options(**row.options).changed(**changes), _STORED_COUNTS
+    stored, query = Options(**row.options), _STORED_COUNTS
+    options = as_read(stored, changes)
+    kept = row.share_basis if options.unknown_share == stored.unknown_share else None
+    basis = basis_shown(options, kept)
     if shortlists and changes:
         cohorts = read_cohorts(
             connection, shortlists.model_of, plants.c.batch_id == row.id, ~plants.c.deleted
@@ -122,8 +131,11 @@ def count_batch(
     if model and counts.votes:
         votes = Votes(counts.votes, counts.vote_total, counts.vote_squares)
         estimate = model.estimate_unknown_share(votes)
-    cautions = (estimate and estimate.warning(options.assumed_share), missing_warning(model))
+    too_low = estimate.warning(options.assumed_share) if estimate and basis == "given" else None
+    cautions = (too_low, missing_warning(model))
     derived = {
+        "unknown_share": options.assumed_share,
+        "unknown_share_basis": basis,
         "total": counts.total if row.sealed else None,
         "done": counts.done,
         "failed": counts.all_failed,
@@ -141,6 +153,21 @@ def count_batch(
     return Batch.model_validate(row._asdict() | options.model_dump() | derived)
 
 
+def count_votes(connection: sa.Connection, row: Row) -> Votes:
+    terms = {"batch_id": row.id, "copy_id": row.checklist_id}
+    return Votes(*connection.execute(_VOTES, terms).one())
+
+
+# Under another checklist, a vote means something else.
+_SAME_LIST = plants.c.checklist_id.is_not_distinct_from(sa.bindparam("copy_id", type_=sa.Text))
+_VOTE = sa.case((_SAME_LIST, plants.c.margin_vote))
+_VOTES = sa.select(
+    sa.func.count(_VOTE).label("votes"),
+    sa.func.coalesce(sa.func.sum(_VOTE), 0).label("vote_total"),
+    sa.func.coalesce(sa.func.sum(_VOTE * _VOTE), 0).label("vote_squares"),
+).where(plants.c.batch_id == sa.bindparam("batch_id"), ~plants.c.deleted)
+
+
 def _counts(standing: Standing) -> sa.Executable:
     shown = ~(plants.c.audit_pending & sa.bindparam("blind", type_=sa.Boolean))
     telling = {
@@ -155,16 +182,10 @@ def _counts(standing: Standing) -> sa.Executable:
         "audit_pending": plants.c.audit_pending,
         **{name: holds & shown for name, holds in telling.items()},
     }
-    # Under another checklist, a vote means something else.
-    same_list = plants.c.checklist_id.is_not_distinct_from(sa.bindparam("copy_id", type_=sa.Text))
-    vote = sa.case((same_list, plants.c.margin_vote))
-    return sa.select(
+    return _VOTES.add_columns(
         sa.func.count().label("total"),
         *(sa.func.count().filter(holds).label(name) for name, holds in counted.items()),
-        sa.func.count(vote).label("votes"),
-        sa.func.sum(vote).label("vote_total"),
-        sa.func.sum(vote * vote).label("vote_squares"),
-    ).where(plants.c.batch_id == sa.bindparam("batch_id"), ~plants.c.deleted)
+    )
 
 
 # Built once, as clients poll it.

@@ -8,8 +8,10 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
+from leafset.serialising import to_json
 from leafset_platform.batches.lifecycle import lock_batch
 from leafset_platform.batches.records import find_batch_row
+from leafset_platform.batches.shares import options_as_sent
 from leafset_platform.db.database import Row
 from leafset_platform.db.locks import in_lock_order
 from leafset_platform.db.tables import QUEUED, batches, leaves, now, plants
@@ -97,10 +99,13 @@ def _restart(
 ) -> None:
     its_plants = in_lock_order(plants, *_plants_of(batch))
     shared = {"model_id": model_id, "request_id": request_id}
+    # Which species are unknown depends on the model and the checklist.
+    unsettled = {"options": to_json(options_as_sent(batch)), "share_basis": None}
     connection.execute(
         plants.update()
         .where(its_plants)
-        .values(**UNCONCLUDED, **shared, revision=plants.c.revision + 1, updated_at=now())
+        .values(**UNCONCLUDED, **shared, **unsettled)
+        .values(revision=plants.c.revision + 1, updated_at=now())
     )
     if not _copies_in_use(connection, batch) <= copies.keys():
         raise Conflict("revision_changed", "a plant has just got another checklist; try again")
@@ -119,7 +124,7 @@ def _restart(
         batches.update()
         .where(batches.c.id == batch.id)
         .values(**shared, **renamed, checklist_id=copies[batch.checklist_id])
-        .values(status="running", updated_at=now())
+        .values(**unsettled, status="running", updated_at=now())
     )
 
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from leafset.evaluation.alarm import THRESHOLDS, Alarm, Promise
+from leafset.results.result import Result
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import now
 from leafset_platform.db.tables.audit_tables import alarms, monthly_sums
@@ -23,6 +24,16 @@ def count_answer(
     assert plant.result
     sums = Sums.of_answer(plant.result, plant.margins.vote if plant.margins else None, drawn)
     _add(database, connection, plant, moment, sums)
+
+
+def recount_answer(
+    database: Database, connection: sa.Connection, plant: PlantRecord, provisional: Result
+) -> None:
+    """The plant's answer takes the place of the provisional one, in the month of that."""
+    assert plant.result
+    assert plant.provisional_since
+    after, before = (Sums.of_answer(each, None, False) for each in (plant.result, provisional))
+    _add(database, connection, plant, plant.provisional_since, after - before)
 
 
 def count_naming(database: Database, connection: sa.Connection, audit: Row, sums: Sums) -> None:

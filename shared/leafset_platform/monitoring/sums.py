@@ -29,6 +29,9 @@ class Sums:
     """On the unknown share."""
     vote_total: float = 0
     vote_squares: float = 0
+    assumed: int = 0
+    """Answers whose unknown share is in `assumed_total`."""
+    assumed_total: float = 0
     drawn: int = 0
     skipped: int = 0
     named: int = 0
@@ -58,6 +61,8 @@ class Sums:
             votes=int(vote is not None),
             vote_total=vote or 0,
             vote_squares=(vote or 0) ** 2,
+            assumed=int(answer.other_species is not None),
+            assumed_total=(answer.other_species and answer.unknown_share) or 0,
             drawn=int(drawn),
         )
 

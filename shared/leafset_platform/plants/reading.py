@@ -5,6 +5,7 @@ from dataclasses import replace
 from leafset.model.model import Model
 from leafset.serialising import Json
 from leafset_platform.deployment import Deployment
+from leafset_platform.plants.provisional import as_read
 from leafset_platform.plants.records import PlantRecord
 from leafset_platform.plants.renaming import has_stale_check, rechecked, renamed
 from leafset_platform.taxonomy.records import taxonomy_of
@@ -38,11 +39,13 @@ class Reading:
         return self._narrowed[plant.model_id]
 
     def _concluded(self, plant: PlantRecord) -> PlantRecord:
-        options = plant.options.changed(**self._options) if self._options else plant.options
+        options = as_read(plant.options, self._options) if self._options else plant.options
         if options == plant.options and self._checklist is None:
             is_stale = has_stale_check(plant, self.taxonomy)
             return rechecked(plant, self.model(plant), self.taxonomy) if is_stale else plant
         changed = replace(plant, options=options)
+        if options.unknown_share != plant.options.unknown_share:
+            changed = replace(changed, share_basis="given")
         if self._checklist is not None:
             changed = replace(changed, checklist=self._checklist or None)
         return changed.concluded(self.model(plant), self.taxonomy) if plant.result else changed

@@ -24,6 +24,7 @@ from leafset.serialising import Json, from_json
 from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, leaf_outcome
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import QUEUED, leaves, plants
+from leafset_platform.plants.provisional import ShareBasis, is_provisional, unaccepted
 from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.names import Stage
 
@@ -89,6 +90,7 @@ class PlantRecord:
     request_id: str
     model_id: str
     options: Options
+    share_basis: ShareBasis | None
     observation: Observation
     licence: str | None
     checklist: str | None
@@ -115,6 +117,7 @@ class PlantRecord:
     determined_by: str | None
     shown_result: Result | None
     never_answered: bool
+    provisional_since: datetime | None
     audit_pending: bool
     taxonomy_version: str | None
     reopened: bool
@@ -169,6 +172,7 @@ class PlantRecord:
             synonyms,
             self.observation,
         )
+        outcome = self.as_far_as_settled(outcome)
         pairs = list(zip(self.leaves, outcome.leaves, strict=True))
         verdicts = {
             leaf.id: LeafVerdict.of(seen)
@@ -185,6 +189,9 @@ class PlantRecord:
             name_check=outcome.name_check,
             margins=outcome.margins,
         )
+
+    def as_far_as_settled(self, outcome: PlantOutcome) -> PlantOutcome:
+        return unaccepted(outcome) if is_provisional(self.options) else outcome
 
     def leaf_outcome(self, leaf: LeafRecord) -> LeafOutcome:
         verdict = (self.leaf_verdicts or {}).get(leaf.id, _NO_VERDICT)

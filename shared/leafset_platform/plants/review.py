@@ -20,6 +20,7 @@ from leafset.results.review import PUBLIC_NAMES, REASONS, REOPENED, reasons_for
 from leafset.scoring.fusion import LEAF_GROUPS
 from leafset.serialising import Json
 from leafset_platform.db.tables import plants
+from leafset_platform.plants.provisional import as_read, is_provisional
 
 Condition = sa.ColumnElement[bool]
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ _MARGINS = {field.name: f"margin_{field.name}" for field in fields(Margins)}
 
 UNCONCLUDED: Mapping[str, object] = {
     "status": "queued",
-    **dict.fromkeys((*CONCLUSION, "label_probability")),
+    **dict.fromkeys((*CONCLUSION, "label_probability", "provisional_since")),
     **dict.fromkeys(_MARGINS.values()),
     **dict.fromkeys(("accepted", *_STORED), False),
 }
@@ -127,7 +128,7 @@ def standing_with(changes: Json, cohorts: Iterable[Cohort]) -> Standing:
     cases = [
         (members & (plants.c.margin_leaf_group == leaves), _recut(model, leaves, options, changes))
         for members, model, options in cohorts
-        if model.calibration.unknown_species and options.changed(**changes) != options
+        if model.calibration.unknown_species and as_read(options, changes) != options
         for leaves in LEAF_GROUPS
     ]
 
@@ -140,18 +141,18 @@ def standing_with(changes: Json, cohorts: Iterable[Cohort]) -> Standing:
 
 
 def _recut(model: Model, leaves: int, options: Options, changes: Json) -> Standing:
-    before, cutoffs = (
-        model.cutoffs(leaves, each) for each in (options, options.changed(**changes))
-    )
+    changed = as_read(options, changes)
+    before, cutoffs = (model.cutoffs(leaves, each) for each in (options, changed))
     odds, label = plants.c.margin_odds, plants.c.margin_label
     holds_other = cutoffs.holds_other(plants.c.margin_other, odds)
     consistent = sa.case((label.is_(None), holds_other), else_=cutoffs.holds(label, odds))
+    accepted = cutoffs.accepts(plants.c.margin_first, odds)
     # A known species' probability is scaled by the chance that the species is known at all.
     rescaling = (1 + odds * before.prior_odds) / (1 + odds * cutoffs.prior_odds)
     return Standing(
         several_species=cutoffs.holds(plants.c.margin_runner_up, odds),
         other_species=holds_other,
-        accepted=cutoffs.accepts(plants.c.margin_first, odds),
+        accepted=sa.false() if is_provisional(changed) else accepted,
         label_disagrees=plants.c.name_check.is_not(None) & ~consistent,
         label_probability=plants.c.label_probability * rescaling,
     )

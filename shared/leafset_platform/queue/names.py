@@ -24,4 +24,5 @@ def queue_of(service: Service, lane: Lane) -> str:
 
 THUMBNAILS = "ingestion.thumbnails"
 UNPACKING = "ingestion.unpacking"
+SETTLING = "aggregation.settling"
 TRAININGS = "training.jobs"

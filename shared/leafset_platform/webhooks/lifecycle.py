@@ -11,6 +11,7 @@ from leafset.serialising import to_json
 from leafset_platform.db.database import Clock, Database, Row
 from leafset_platform.db.tables import now, webhook_secrets, webhooks
 from leafset_platform.deployment import Deployment
+from leafset_platform.plants.provisional import basis_shown
 from leafset_platform.plants.records import PlantRecord
 from leafset_platform.webhooks.hosts import receiver_of
 from leafset_platform.webhooks.signing import new_secret
@@ -61,6 +62,7 @@ def queue_plant_event(connection: sa.Connection, plant: PlantRecord, url: str) -
     data = {name: getattr(plant, name) for name in _PLANT_FIELDS}
     # Inside a plain mapping, a result would keep the fields that it leaves out when they are empty.
     data["result"] = plant.result and plant.result.to_dict()
+    data["unknown_share_basis"] = plant.result and basis_shown(plant.options, plant.share_basis)
     queue_event(
         connection,
         client_id=plant.client_id,

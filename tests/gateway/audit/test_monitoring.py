@@ -38,7 +38,7 @@ def test_misses_raise_a_warning_for_their_client_alone(service, api):
     rates = [month[name]["share"] for name in ("coverage", "accept_error", "accept_rate")]
     assert rates == [0, 1, 1]
     assert 0.29 < month["coverage"]["interval"][1] < 0.31
-    assert month["estimated_unknown_share"] is None
+    assert (month["estimated_unknown_share"], month["assumed_unknown_share"]) == (None, 0)
     drawn_plant(api)
     # Neither a second answer nor retention rewrites the past.
     api.patch(url_of(plant), json={"observer": "A"}).raise_for_status()
@@ -48,6 +48,7 @@ def test_misses_raise_a_warning_for_their_client_alone(service, api):
 
     own = metrics(api.get(f"{MONITORING}/metrics"))
     assert own["leafset_promise_broken", model, "coverage"] == 1
+    assert own["leafset_assumed_unknown_share", model] == 0
     assert own["leafset_audit_failures_total", model, "accept_error"] == 9
     assert own["leafset_audit_plants", model, "waiting"] == 1
     everyones = metrics(api.get("/metrics"))

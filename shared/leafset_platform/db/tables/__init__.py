@@ -24,12 +24,14 @@ from leafset_platform.db.tables.model_tables import (
 from leafset_platform.db.tables.plant_tables import (
     DELETED_LEAF,
     DELETED_PLANT,
+    PROVISIONAL,
     QUEUED,
     RELEASED,
     SUSPECT,
     WAITING,
     leaves,
     plants,
+    recent_votes,
 )
 from leafset_platform.db.tables.webhook_tables import webhook_secrets, webhooks
 from leafset_platform.db.tables.worker_tables import tallies, workers
@@ -37,6 +39,7 @@ from leafset_platform.db.tables.worker_tables import tallies, workers
 __all__ = [
     "DELETED_LEAF",
     "DELETED_PLANT",
+    "PROVISIONAL",
     "QUEUED",
     "RELEASED",
     "RUNNING_BATCH",
@@ -59,6 +62,7 @@ __all__ = [
     "models",
     "now",
     "plants",
+    "recent_votes",
     "spare_files",
     "switches",
     "tallies",

@@ -65,6 +65,8 @@ monthly_sums = sa.Table(
     *(sa.Column(name, sa.BigInteger, nullable=False) for name in _COUNTS),
     *(sa.Column(name, sa.Double, nullable=False) for name in _TOTALS),
     sa.Column("corrected", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("assumed", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("assumed_total", sa.Double, nullable=False, server_default="0"),
 )
 
 alarms = sa.Table(

@@ -47,6 +47,8 @@ def submission_columns() -> list[sa.Column[Any]]:
         sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False),
         # An option that is newer than the row takes its default.
         sa.Column("options", JSON, nullable=False, server_default="{}"),
+        # Set once the service has worked out a number for `auto`, which it then replaces above.
+        sa.Column("share_basis", sa.Text),
         # A batch's serves the plants whose rows have none.
         sa.Column("observation", JSON, nullable=False, server_default="{}"),
         # Of the photos. A batch's, too, serves the plants whose rows have none.

@@ -62,6 +62,8 @@ plants = sa.Table(
     sa.Column(
         "never_answered", sa.Boolean, nullable=False, default=True, server_default=sa.false()
     ),
+    # When its first answer was counted, for as long as that is provisional.
+    sa.Column("provisional_since", Timestamp),
     # It repeats what `audits` says, so that reading a plant needs no join.
     sa.Column("audit_pending", sa.Boolean, nullable=False, server_default=sa.false()),
     # Of the client's taxonomy when the label check, review flags and keywords were written.
@@ -80,6 +82,7 @@ plants = sa.Table(
     partial_index("ix_plants_batch", "batch_id", "id", where="batch_id IS NOT NULL"),
     partial_index("ix_plants_checklist", "checklist_id", where="checklist_id IS NOT NULL"),
     partial_index("ix_plants_queued", "batch_id", "id", where="status = 'queued'"),
+    partial_index("ix_plants_provisional", "batch_id", "id", where="share_basis = 'provisional'"),
     partial_index("ix_plants_determined", "client_id", "id", where="determined_at IS NOT NULL"),
     partial_index("ix_plants_unbatched", "updated_at", where="batch_id IS NULL"),
     partial_index("ix_plants_deleted", "id", where="deleted = true"),
@@ -136,8 +139,25 @@ leaves = sa.Table(
     partial_index("ix_leaves_deleted", "client_id", where="deleted = true"),
 )
 
+# The latest votes of plants that were sent singly. They name no plant and outlast it, as a client
+# may delete each plant once it has the answer, or just the strangers.
+recent_votes = sa.Table(
+    "recent_votes",
+    metadata,
+    sa.Column("client_id", sa.Text, primary_key=True),
+    sa.Column("model_id", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("checklist_id", sa.Text),
+    # Enough of its image's digest to notice a repeat, and too little to identify the image.
+    sa.Column("image_mark", sa.Text, nullable=False),
+    sa.Column("vote", sa.Double, nullable=False),
+)
+
 # Spelled as in the partial indexes, with no bound values, so that both databases use them.
 QUEUED = plants.c.status == sa.literal_column("'queued'")
+PROVISIONAL = (plants.c.share_basis == sa.literal_column("'provisional'")) & (
+    plants.c.status == "done"
+)
 WAITING = leaves.c.stage.is_not(None) & leaves.c.chunk.is_(None)
 RELEASED = leaves.c.chunk.is_not(None)
 SUSPECT = leaves.c.crashes > sa.literal_column("0")

@@ -11,8 +11,8 @@ import { deleteChecklist, readChecklist, storeChecklist } from "./requests.js";
 const SHOWN_AT_FIRST = 60;
 const ABOUT_MISSING =
   "The model cannot name these: for a plant of one of them, the right answer is “another " +
-  "species”. If they are common where you work, raise the unknown share or train the model on " +
-  "them. A name can also be here because it is misspelt, or a synonym.";
+  "species”. If they are common where you work, train the model on them. A name can also " +
+  "be here because it is misspelt, or a synonym.";
 const KEPT = "Plants that were identified with it keep their sets.";
 
 export async function showChecklist({ id, query, signal }) {

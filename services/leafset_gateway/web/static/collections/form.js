@@ -166,7 +166,7 @@ export async function collectionForm(models, checklists, query, signal) {
   const settings = el(
     "div.stack",
     levelControls(options, setOption),
-    riskControls(options, setOption),
+    riskControls(options, null, setOption),
   );
   return el(
     "div.stack",

@@ -123,8 +123,8 @@ export function reviewTable(batchId, model, firstPlace, signal) {
 
   async function update(latest) {
     batch = latest;
-    const { status, total, done, review } = batch;
-    const progress = JSON.stringify([status, total, done, review, riskOf(place)]);
+    const { status, total, done, review, unknown_share_basis: basis } = batch;
+    const progress = JSON.stringify([status, total, done, review, basis, riskOf(place)]);
     if (progress === drawnProgress) return;
     drawFilters();
     await load();

@@ -4,7 +4,7 @@ import { reviewBar } from "../collections/review-bar.js";
 import { get } from "../shared/api.js";
 import { isBlind } from "../shared/blind.js";
 import { mayCurate } from "../shared/caller.js";
-import { cutOf, levelControls, riskControls } from "../shared/cut.js";
+import { assumption, cutOf, levelControls, riskControls } from "../shared/cut.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { follow, isAtWork } from "../shared/follow.js";
 import { modelDetails } from "../shared/models.js";
@@ -36,6 +36,7 @@ export async function showPlant({ id, query, signal }) {
   const trouble = el("div.slot");
   const controls = el("div.stack.close.slot");
   const assumptions = el("summary");
+  const basis = el("p.quiet");
   const settled = el("span.tag.good");
   let reading = null;
 
@@ -94,16 +95,18 @@ export async function showPlant({ id, query, signal }) {
     answer.draw(plant);
     redraw(settled, standing(plant));
     settled.hidden = !plant.determination;
-    if (plant.result) drawControls(plant.result);
+    if (plant.result) drawControls(plant);
     controls.hidden = !plant.result && !isAtWork(plant);
   }
 
-  function drawControls(result) {
+  function drawControls({ result, unknown_share_basis }) {
     const { other_species, unknown_share, max_error } = result;
     if (!controls.hasChildNodes()) {
-      const risk = other_species && el("details", assumptions, riskControls(result, recut));
+      const inputs = riskControls(result, unknown_share_basis, recut);
+      const risk = other_species && el("details", assumptions, basis, inputs);
       redraw(controls, levelControls(result, recut), risk);
     }
+    basis.textContent = other_species && assumption(unknown_share, unknown_share_basis);
     assumptions.textContent = `Unknown share ${percent(unknown_share)}, error rate ${percent(max_error)}`;
   }
 

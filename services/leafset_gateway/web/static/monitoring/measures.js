@@ -24,8 +24,9 @@ const MEASURES = [
   },
   {
     title: "Estimated unknown share",
-    about: "Of all plants, those that seem to be of species that the model lacks.",
+    about: "Plants that seem to be species that the model lacks. The dashed line is what was assumed.",
     rate: (row) => ({ share: row.estimated_unknown_share, interval: row.unknown_share_interval }),
+    promise: (row) => row.assumed_unknown_share ?? undefined,
   },
 ];
 
@@ -72,13 +73,16 @@ function rateCell({ rate, promise }, row) {
   if (rate(row).share == null) return el("td.quiet", "–");
   const [share, interval] = rateWords(rate(row));
   const { count, of } = rate(row);
-  const promised = promise && `, promised ${percent(promise(row))}`;
+  const line = promise?.(row);
+  const details = of
+    ? [`${number(count)} of ${number(of)}`, promise && `, promised ${percent(line)}`]
+    : line !== undefined && `assumed ${tenths(line)}%`;
   return el(
     "td",
     el(
       "span.lines",
       el("span", el("strong", share), ` ${interval}`),
-      of && el("small.quiet", `${number(count)} of ${number(of)}`, promised),
+      details && el("small.quiet", details),
     ),
   );
 }

@@ -14,9 +14,9 @@ const TITLES = {
   accept_error: "Too many accepted answers are wrong",
 };
 const ADVICE =
-  "Look at the names that the model lacks, below. If they explain it, raise the unknown share or " +
-  "train the model on them. If people use other names for known species, add a taxonomy. If many " +
-  "answers are not calibrated, the images differ from the model’s: train it on yours.";
+  "Look at the names that the model lacks, below. If they explain it, train the model on them, " +
+  "and send no unknown share of your own. If people use other names for known species, add a " +
+  "taxonomy. If many answers are not calibrated, the images differ from the model’s: train it on yours.";
 
 export async function showMonitoring({ query, signal }) {
   const figures = await get("/v1/monitoring", { months: query.months }, signal);

@@ -7,11 +7,11 @@ export const LEVELS = [0.8, 0.9, 0.95, 0.99];
 export const DEFAULT_CUT = {
   confidence: 0.95,
   method: "ranked",
-  unknown_share: 0.1,
+  unknown_share: null,
   max_error: 0.05,
 };
-export const HIGHEST_UNKNOWN_SHARE = 0.9;
 
+const HIGHEST_UNKNOWN_SHARE = 0.9;
 const HIGHEST_ERROR = 0.5;
 const METHODS = [
   ["ranked", "Most probable"],
@@ -20,13 +20,29 @@ const METHODS = [
 const HINTS = {
   confidence: "How often the set should hold the right answer. Higher makes it longer.",
   method: "The shortest set, or one whole group of species whose leaves look alike.",
-  unknown_share: "How many of your plants you expect to be species that the model lacks.",
+  unknown_share: "The plants of species that the model lacks. Leave it empty unless you know it.",
   max_error: "How often an accepted answer may be wrong. Lower leaves more to review.",
 };
 
-/** The options in a result, a collection or an address. */
-export function cutOf({ confidence, method, unknown_share, max_error }) {
-  return { confidence, method, unknown_share, max_error };
+const BASES = {
+  given: "That number was given.",
+  recent_plants: "That was worked out from your recent plants, and errs on the safe side.",
+  batch: "That was worked out from the whole collection’s images, and errs on the safe side.",
+  too_few_plants: "With too few plants to go on, a third is the least that is assumed.",
+  provisional: "That is provisional, and nothing is accepted until the collection has finished.",
+};
+
+/** The options in a result or an address. */
+export function cutOf({ confidence, method, unknown_share, max_error, review_reasons }) {
+  // Given back as a number, a provisional share would accept answers that were held back.
+  const isProvisional = review_reasons?.some?.(({ code }) => code === "provisional");
+  return { confidence, method, unknown_share: isProvisional ? null : unknown_share, max_error };
+}
+
+/** What was assumed, and why. */
+export function assumption(share, basis) {
+  const assumed = `${percent(share)} of plants are assumed to be species that the model lacks.`;
+  return `${assumed} ${BASES[basis]}`;
 }
 
 /** The two by which a whole collection can be cut again. */
@@ -48,24 +64,25 @@ export function levelControls({ confidence, method }, onChange) {
   );
 }
 
-/** Calls `onChange` with `{unknown_share}` or `{max_error}`. */
-export function riskControls(given, onChange) {
-  const control = (name, label, highest) => {
+/** Calls `onChange` with `{max_error}` or `{unknown_share}`, which is null once it is emptied. */
+export function riskControls(options, basis, onChange) {
+  const control = (name, label, highest, value, attributes) => {
     const input = el("input", {
       type: "number",
-      required: true,
       min: 0,
       max: 100 * highest,
       step: "any",
-      value: parseFloat(percent(given[name])),
+      value: value === null ? "" : parseFloat(percent(value)),
+      ...attributes,
       onchange: () => input.reportValidity() && onChange({ [name]: fraction(input.value) }),
     });
     return explained(name, el("label.field", `${label} (%)`, input), input);
   };
+  const share = basis === "given" ? options.unknown_share : null;
   return el(
     "div.cut",
-    control("unknown_share", "Unknown share", HIGHEST_UNKNOWN_SHARE),
-    control("max_error", "Error rate", HIGHEST_ERROR),
+    control("max_error", "Error rate", HIGHEST_ERROR, options.max_error, { required: true }),
+    control("unknown_share", "Unknown share", HIGHEST_UNKNOWN_SHARE, share, { placeholder: "auto" }),
   );
 }
 
@@ -85,5 +102,5 @@ function explained(name, content, control) {
 }
 
 function fraction(percentage) {
-  return Number((percentage / 100).toFixed(6));
+  return percentage === "" ? null : Number((percentage / 100).toFixed(6));
 }

@@ -6,6 +6,7 @@ from leafset_platform.db.migrations.steps_0005 import (
     entries,
     first_rows,
     names,
+    shares,
     volunteers,
 )
 
@@ -14,5 +15,5 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
-    for step in (first_rows, volunteers, client_models, entries, names, calibrations):
+    for step in (first_rows, volunteers, client_models, entries, names, calibrations, shares):
         step.upgrade()
