@@ -16,15 +16,9 @@ if TYPE_CHECKING:
     )
     from leafset.evaluation.metrics import Evaluation, Metrics
     from leafset.model.model import Model
+    from leafset.names.species import AcceptedTaxon, CommonTaxon
     from leafset.observations.marks import Marks
-    from leafset.results.result import (
-        AcceptedTaxon,
-        Candidate,
-        CommonTaxon,
-        Notice,
-        OtherSpecies,
-        Result,
-    )
+    from leafset.results.result import Candidate, Notice, OtherSpecies, Result
     from leafset.workflows.calibrating import Recalibration
     from leafset.workflows.training import Training
 
@@ -61,7 +55,7 @@ __all__ = [
 # Lightest first. Names load on first use, so that a service can import a part of the library
 # without the image libraries and ONNX Runtime.
 _HOMES = (
-    *("errors", "results.result", "observations.marks", "model.model"),
+    *("errors", "names.species", "results.result", "observations.marks", "model.model"),
     *("api", "evaluation.metrics", "workflows.training", "workflows.calibrating"),
 )
 

@@ -1,8 +1,9 @@
 """A taxonomy laid over a model's names."""
 
-from leafset.names.species import Species
+from leafset.names.species import CommonTaxon, Species
 from leafset.names.taxonomy import NO_TAXONOMY, Taxon, Taxonomy
-from leafset.results.result import Candidate, CommonTaxon, Result
+from leafset.results.renaming import rename_result
+from leafset.results.result import Candidate, Result
 
 TAXONOMY = Taxonomy(
     [
@@ -22,17 +23,17 @@ def test_species_with_one_accepted_name_are_merged_and_take_their_new_place():
         Candidate("Sorbus aria", 0.3, common_name="Whitebeam"),
         Candidate("Sorbus nivea", 0.2),
     )
-    renamed = TAXONOMY.rename(result)
+    renamed = rename_result(result, TAXONOMY)
     assert renamed.confidence_set == (
         Candidate("Aria edulis", 0.5, "Rosaceae", "Whitebeam", "1", "Sorbus aria"),
         # The model's own id would pass for the whitebeam's.
         Candidate("Acer opalus", 0.4),
     )
-    assert TAXONOMY.rename(renamed) == renamed
-    assert NO_TAXONOMY.rename(result) is result
-    accepted = TAXONOMY.rename(result_of(*result.confidence_set, decision="accept"))
+    assert rename_result(renamed, TAXONOMY) == renamed
+    assert rename_result(result, NO_TAXONOMY) is result
+    accepted = rename_result(result_of(*result.confidence_set, decision="accept"), TAXONOMY)
     assert accepted.species[0] == "Acer opalus"
-    alone = TAXONOMY.rename(result_of(*result.confidence_set[1:]))
+    alone = rename_result(result_of(*result.confidence_set[1:]), TAXONOMY)
     assert alone.common_taxon == CommonTaxon("species", "Aria edulis")
 
 
@@ -47,4 +48,4 @@ def test_names_are_found_however_they_are_typed_unless_they_are_in_doubt():
 def test_without_ids_of_its_own_it_leaves_the_models():
     synonyms = Taxonomy([Taxon("Aria edulis", synonyms=("Sorbus aria",))])
     old = Species("Sorbus aria", authorship="(L.) Crantz", taxon_id="77", gbif_id="5")
-    assert synonyms.rename_species(old) == Species("Aria edulis", taxon_id="77")
+    assert synonyms.rename_species(old) == Species("Aria edulis", "Rosaceae", taxon_id="77")

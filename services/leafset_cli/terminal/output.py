@@ -84,8 +84,7 @@ def write_outcomes(
     if tally.identified + tally.failed > 1:
         say(f"{counted(tally.identified, 'plant')} identified, {tally.failed:,} failed.")
         if tally.identified:
-            rest = tally.identified - tally.accepted
-            say(f"Answers: {tally.accepted:,} accepted, {rest:,} not accepted.")
+            _tell_answers(tally)
     if tally.unlisted and tally.identified > 1:
         species = [f"{name} ({count:,})" for name, count in tally.unlisted.most_common()]
         say(f"Not on the checklist, but much like some plants: {listed(species, 20)}.", "yellow")
@@ -116,13 +115,17 @@ class _Tally:
     accepted: int = 0
     failed: int = 0
     any_failure: bool = False
+    higher_taxa: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
     unlisted: Counter[str] = field(default_factory=Counter)
 
     def count(self, outcomes: Iterable[PlantOutcome]) -> Iterator[PlantOutcome]:
         for outcome in outcomes:
             self.identified += outcome.result is not None
-            self.accepted += outcome.result is not None and outcome.result.decision == "accept"
+            if (result := outcome.result) and result.decision == "accept":
+                self.accepted += 1
+            elif result and result.accepted_taxon:
+                self.higher_taxa[result.accepted_taxon.rank] += 1
             self.failed += outcome.result is None
             self.any_failure |= outcome.has_failures
             if outcome.name_check:
@@ -133,6 +136,15 @@ class _Tally:
                 errors = [leaf.error for leaf in outcome.leaves if leaf.error]
                 tell_failures(errors or filter(None, [outcome.error]))
             yield outcome
+
+
+def _tell_answers(tally: _Tally) -> None:
+    higher, rest = tally.higher_taxa, tally.identified - tally.accepted
+    line = f"Answers: {tally.accepted:,} accepted, {rest:,} not accepted"
+    if higher:
+        line += f" as a species. Of those, {higher['genus']:,} accepted as a genus"
+        line += f" and {higher['family']:,} as a family"
+    say(f"{line}.")
 
 
 def _tell_labels(tally: _Tally) -> None:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from leafset.names.taxonomy import Taxonomy
 from leafset.observations.observation import Organ
+from leafset.results.renaming import rename_result
 from leafset_gateway.identifications.views import IdentificationSummary, ResultView
 from leafset_platform.audits.records import AuditRecord, AuditStatus, Naming
 from leafset_platform.audits.settings import AuditSettings
@@ -64,7 +65,7 @@ def describe_audit(audit: AuditRecord, plant: PlantRecord, taxonomy: Taxonomy) -
             if not leaf.error
         ],
         naming=audit.naming,
-        answer=taxonomy.rename(audit.answer) if audit.naming else None,
+        answer=rename_result(audit.answer, taxonomy) if audit.naming else None,
     )
 
 

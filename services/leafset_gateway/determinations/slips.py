@@ -30,7 +30,7 @@ class Proofreader:
         meaning = self._resolver.resolve(name)
         if meaning.name.qualifier:
             return Notice("doubtful_name", "the name is in doubt, so no training will learn it")
-        if meaning.known_as or meaning.in_taxonomy:
+        if meaning.known_as or meaning.in_taxonomy or meaning.is_genus_or_family:
             return None
         if _NO_NAME.fullmatch(name):
             raise OptionError("not_a_name", f"{name} is no name; write the species out")

@@ -47,7 +47,7 @@ class DeterminationInput(OptionChangesBody, AnswerInput, StrictModel):  # type: 
 def determine(
     id: RecordId, choice: DeterminationInput, gateway: GatewayContext, caller: ClientCaller
 ) -> Identification:
-    """Record the species that a person settled on. It may be one that the model does not know.
+    """Record the species, genus or family that a person settled on. The model need not know it.
 
     Words for no name, such as "don't know", leave the plant as it is.
     """

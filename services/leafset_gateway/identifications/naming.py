@@ -28,7 +28,9 @@ _TextOrNumber = Annotated[
 
 
 class NameInput(BaseModel):
-    species: Text | None = Field(None, description="A name or a synonym. Null for no species.")
+    species: Text | None = Field(
+        None, description="Or a genus, a family or a synonym. Null for no name."
+    )
     taxon_id: _TextOrNumber | None = Field(
         None, description="In place of `species`: an id of your taxonomy, or else of the model."
     )
@@ -123,7 +125,8 @@ class Namer:
         without_authors = Name(text.removesuffix(name.authorship or ""))
         # "Downy Oak" would pass for a Latin name too.
         is_latin = name.rank and " " in name.canonical and not without_authors.canonical.istitle()
-        return name.canonical if is_latin and without_authors.key == name.key else text
+        is_tidy = (is_latin or meaning.is_genus_or_family) and without_authors.key == name.key
+        return name.canonical if is_tidy else text
 
     def _unknown_id(self, field: str, taxon_id: str) -> OptionError:
         where = "your taxonomy" if self._taxonomy.has_ids else "the model"

@@ -13,6 +13,7 @@ from leafset.observations.marks import Landmarks, Point
 from leafset.observations.observation import Organ
 from leafset.options import Scene
 from leafset.results.name_check import NameCheck
+from leafset.results.renaming import rename_result
 from leafset.results.result import Notice, Result
 from leafset.workflows.conclusion import conclude_plant
 from leafset_gateway.identifications.forms import MarksInput
@@ -39,6 +40,7 @@ _RESULT_EXAMPLE = {
     "warnings": [],
     "other_species": {"probability": 0.01, "in_set": False},
     "decision": "accept",
+    "accepted_taxon": {"rank": "species", "name": "Olea europaea", "probability": 0.9},
     "review_reasons": [],
     "unknown_share": 0.1,
     "max_error": 0.05,
@@ -189,7 +191,7 @@ def _findings(
             model, [leaf.weighed()], plant.options, observation=plant.observation
         )
         alone = plant.as_far_as_settled(alone)
-        result = alone.result and taxonomy.rename(alone.result)
+        result = alone.result and rename_result(alone.result, taxonomy)
     return {
         "background": outcome.background,
         "outline": outcome.outline,

@@ -109,6 +109,7 @@ async def identify_as_plantnet(
         otherSpecies=result.other_species,
         unlistedSpecies=result.unlisted_species,
         decision=result.decision,
+        acceptedTaxon=result.accepted_taxon,
         reviewReasons=list(result.review_reasons),
         unknownShare=result.unknown_share,
         maxError=result.max_error,

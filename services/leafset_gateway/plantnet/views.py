@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from leafset.model.model import Model
-from leafset.names.species import Species
+from leafset.names.species import AcceptedTaxon, Species
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Candidate, Notice, OtherSpecies, Result
 from leafset_gateway.plantnet.doubt import scores
@@ -92,6 +92,7 @@ class PlantNetAnswer(BaseModel):
     otherSpecies: OtherSpecies | None = Field(description="A species that the model lacks.")
     unlistedSpecies: Candidate | None = Field(description="A likely one that the checklist lacks.")
     decision: Literal["accept", "review"]
+    acceptedTaxon: AcceptedTaxon | None = Field(description="It may be only a genus or a family.")
     reviewReasons: list[Notice]
     unknownShare: float | None
     maxError: float | None

@@ -13,8 +13,7 @@ import numpy as np
 from leafset.arrays import Flags, Floats, Ints
 from leafset.calibration.acceptance import NEVER_ACCEPTED, Mixture
 from leafset.calibration.table import UNRECORDED, Group, Rows
-from leafset.names.species import Species, taxon_at
-from leafset.results.result import Rank
+from leafset.names.species import Rank, Species, taxon_at
 
 HIGHER_RANKS: tuple[Rank, ...] = ("genus", "family")
 _NO_TAXON = -1

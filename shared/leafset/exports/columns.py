@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.datasets.manifests.columns import name_layout
+from leafset.names.species import taxon_at
 from leafset.results.outcome import LeafOutcome, Part, PlantOutcome
 from leafset.results.result import Notice, Result
 
@@ -69,6 +70,12 @@ TRAILING = {
     "date": "When the plant was seen.",
     "observer": "Who saw it.",
     "context_used": "What had a say besides the images: place, date, or both.",
+    "accepted_taxon": "The species, genus or family that may be taken without a look. "
+    "Empty: none may.",
+    "accepted_taxon_rank": "species, genus or family.",
+    "accepted_taxon_probability": "The chance that the plant belongs to it.",
+    "top_family": "The family of the likeliest species, to sort by. It need not be accepted.",
+    "top_genus": "Its genus, likewise.",
 }
 # The user's column of such a field is as it came. Ours has what was used, with any correction.
 _FIELDS = {
@@ -148,7 +155,8 @@ def _one_each(items: Sequence[str | int | None]) -> str:
 
 def _of_result(result: Result) -> dict[str, Cell]:
     candidates, other = result.confidence_set, result.other_species
-    unlisted = result.unlisted_species
+    unlisted, accepted = result.unlisted_species, result.accepted_taxon
+    first = candidates[0].as_species
     return {
         "top_species": candidates[0].species,
         "top_probability": candidates[0].probability,
@@ -177,6 +185,11 @@ def _of_result(result: Result) -> dict[str, Cell]:
         "unlisted_species": unlisted.species if unlisted else None,
         "unlisted_probability": unlisted.probability if unlisted else None,
         "context_used": LIST_SEPARATOR.join(result.context_used),
+        "accepted_taxon": accepted.name if accepted else None,
+        "accepted_taxon_rank": accepted.rank if accepted else None,
+        "accepted_taxon_probability": accepted.probability if accepted else None,
+        "top_family": taxon_at(first, "family"),
+        "top_genus": taxon_at(first, "genus"),
     }
 
 

@@ -21,13 +21,17 @@ from leafset.results.outcome import PlantOutcome
 _FIRST = (
     *LEADING,
     *("needs_review", "checked_name", "name_check", "name_probability"),
+    *("accepted_taxon", "accepted_taxon_rank", "top_family", "top_genus"),
     *("top_species", "top_probability", "decision", "confidence_set", "other_species_in_set"),
     "review_reasons",
 )
 _ROWS_PER_SHEET = 1_048_575
 _PIECE = 1 << 20
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LONG_TEXTS = {"paths", "path", "checked_name", "species", "top_species", "confidence_set"}
+_LONG_TEXTS = {
+    *("paths", "path", "checked_name", "species"),
+    *("accepted_taxon", "top_species", "confidence_set"),
+}
 
 
 @dataclass(frozen=True)

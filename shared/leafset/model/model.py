@@ -42,11 +42,18 @@ from leafset.model.shortlist import Shortlist, shortlist_for
 from leafset.model.sources import Source
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
-from leafset.names.species import Species, as_accepted, common_taxon, taxon_at, with_families
+from leafset.names.species import (
+    AcceptedTaxon,
+    Species,
+    as_accepted,
+    common_taxon,
+    taxon_at,
+    with_families,
+)
 from leafset.observations.observation import NO_OBSERVATION, Observation
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.results.margins import Margins
-from leafset.results.result import AcceptedTaxon, Candidate, Notice, OtherSpecies, Result
+from leafset.results.result import Candidate, Notice, OtherSpecies, Result
 from leafset.scoring.evidence import Evidence, fingerprint
 from leafset.scoring.fusion import Posterior
 from leafset.scoring.hierarchy import Hierarchy

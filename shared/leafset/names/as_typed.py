@@ -2,6 +2,9 @@
 
 import re
 
+from leafset.names.genera import ALTERNATIVE_FAMILIES
+
+_FAMILY = "|".join(["[a-z]+aceae", *ALTERNATIVE_FAMILIES])
 _DOUBT = re.compile(
     r"\(?[?\uff1f]+\)?|(?:\b(?:(?:vel|ex|sp\.?) ){1,2}|\()?(?<![^\s(_])"
     r"(?P<word>c\.?f|cfr|conf|aff|nr|prob|poss|near|probably|possibly|perhaps|maybe|likely"
@@ -10,7 +13,7 @@ _DOUBT = re.compile(
 )
 _CULTIVAR = re.compile(r"""\s(?:(?:cv\.?\s+)?['"‘’“](?P<quoted>.+)['"’”]|cv\.?\s+(?P<bare>.+))""")  # noqa: RUF001
 _ITALICS = re.compile(r"</?(?:i|em)>|\*", re.IGNORECASE)
-_LEADING_FAMILY = re.compile(r"^(?i:[a-z]+aceae)[:,]? (?=[A-Z][a-z]+ (?:[x×] )?[a-z-]{4,}(?: |$))")
+_LEADING_FAMILY = re.compile(rf"^(?i:{_FAMILY})[:,]? (?=[A-Z][a-z]+ (?:[x×] )?[a-z-]{{4,}}(?: |$))")
 _EPITHET_SET_OFF = re.compile(
     r"^([A-Z][a-z]+)(?:,| L\.)? \[?(?!sensu|emend|auct)([a-z-]{4,})\]?(?= |$)"
 )
@@ -20,7 +23,7 @@ _FIRST_WORDS = re.compile(
     rf"(?P<sign>× )?(?P<genus>{_WORD})(?P<epithet> (?:× )?{_WORD}| spp?\.)?", re.I
 )
 _LOWER_RANK = re.compile(rf" (?:subsp|ssp|var|forma)\.? {_WORD}", re.IGNORECASE)
-_ABOVE_GENUS = re.compile(r".*(aceae|oideae|ales|opsida|phyta)", re.IGNORECASE)
+_ABOVE_GENUS = re.compile(rf"{_FAMILY}|.*(oideae|ales|opsida|phyta)", re.IGNORECASE)
 # "Quercus Ilex" is a species and "Corylus Miller" a genus, and only the word can tell. Taking an
 # author for an epithet gives a name that no model knows, which is the safer mistake.
 _AUTHORS_OF_GENERA = frozenset(

@@ -3,9 +3,35 @@
 from functools import cache
 from pathlib import Path
 
+# The botanical code allows both names for these eight (Article 18.5).
+ALTERNATIVE_FAMILIES = {
+    "Compositae": "Asteraceae",
+    "Cruciferae": "Brassicaceae",
+    "Gramineae": "Poaceae",
+    "Guttiferae": "Clusiaceae",
+    "Labiatae": "Lamiaceae",
+    "Leguminosae": "Fabaceae",
+    "Palmae": "Arecaceae",
+    "Umbelliferae": "Apiaceae",
+}
+
 
 def family_of(genus: str) -> str | None:
     return _families().get(genus.capitalize())
+
+
+def standard_family(family: str) -> str:
+    """Equal for two names or spellings of one family."""
+    return ALTERNATIVE_FAMILIES.get(family.capitalize(), family.capitalize())
+
+
+def is_family(name: str) -> bool:
+    return standard_family(name) in _family_names()
+
+
+@cache
+def _family_names() -> frozenset[str]:
+    return frozenset(_families().values())
 
 
 @cache

@@ -15,6 +15,7 @@ from leafset.names.as_typed import (
     split_doubt,
     without_layout,
 )
+from leafset.names.genera import ALTERNATIVE_FAMILIES
 
 _LONGEST_NAME = 500
 _YEAR = re.compile(r"(?<=[.,)])\s*\(?\d{4}\b|(?<= )[A-Z]\w+ \(?\d{4}\b")
@@ -59,8 +60,7 @@ _RANKS = {
     "Plantae": "kingdom",
     **dict.fromkeys(("Angiospermae", "Gymnospermae", "Angiosperms", "Gymnosperms"), "class"),
     **dict.fromkeys(("Dicotyledones", "Monocotyledones", "Eudicots", "Monocots"), "class"),
-    **dict.fromkeys(("Compositae", "Cruciferae", "Gramineae", "Guttiferae"), "family"),
-    **dict.fromkeys(("Labiatae", "Leguminosae", "Palmae", "Umbelliferae"), "family"),
+    **dict.fromkeys(ALTERNATIVE_FAMILIES, "family"),
 }
 _BELOW_SPECIES = {
     *("subspecies", "variety", "subvariety", "form", "subform", "convariety", "proles"),

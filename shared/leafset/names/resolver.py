@@ -8,6 +8,7 @@ from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property, lru_cache
 from typing import Literal
 
+from leafset.names.genera import ALTERNATIVE_FAMILIES, family_of, is_family, standard_family
 from leafset.names.parsing import (
     Name,
     Synonyms,
@@ -40,6 +41,8 @@ class Meaning:
     classes: tuple[str, ...] = ()
     """All classes that would agree with it: also its synonyms and whatever lies under it."""
     in_taxonomy: bool = False
+    families: frozenset[str] = frozenset()
+    """Those that it lies in, or is. There are two where a model follows another classification."""
 
     @property
     def known_as(self) -> str | None:
@@ -52,9 +55,14 @@ class Meaning:
         return self.rank == "species" and not self.name.qualifier
 
     @property
+    def is_genus_or_family(self) -> bool:
+        """And a known one, as any single word can pass for a genus."""
+        return self.name.rank in ("genus", "family") and not self.is_new
+
+    @property
     def is_new(self) -> bool:
-        """Neither the model nor the taxonomy vouches for the name."""
-        is_known = self.known_as if self.rank == "species" else self.classes
+        """Neither the model, the taxonomy nor the table of genera vouches for the name."""
+        is_known = self.known_as if self.rank == "species" else self.classes or self.families
         return self.rank is not None and not (is_known or self.in_taxonomy)
 
 
@@ -79,10 +87,14 @@ class Resolver:
         self._equals: dict[tuple[str, str | None], list[str]] = defaultdict(list)
         self._under: dict[str, list[str]] = defaultdict(list)
         self._common: dict[str, set[str]] = defaultdict(set)
+        self._own_families: dict[str, set[str]] = defaultdict(set)
         for own in self._known:
-            name, theirs = accepted[own.name], self._taxonomy.rename_species(own)
+            if own.family:
+                self._own_families[accepted[own.name].genus].add(own.family)
+        for own in self._known:
+            name = accepted[own.name]
             self._equals[name.key, name.qualifier].append(own.name)
-            above = (species_of(name).canonical, name.genus, theirs.family)
+            above = (species_of(name).canonical, name.genus, *self._families_of(name))
             for key in {Name(taxon).key for taxon in above if taxon} - {name.key}:
                 self._under[key].append(own.name)
             for key in common_name_keys(own.common_name):
@@ -97,11 +109,14 @@ class Resolver:
         if not classes and name.rank and (genus := self._by_key.get(Name(name.genus).key)):
             classes = [genus]
         listed = any(map(self._taxonomy.find, (name.canonical, species_of(name).canonical)))
-        return Meaning(name, _rank(name), species, tuple(dict.fromkeys(classes)), listed)
+        unique = tuple(dict.fromkeys(classes))
+        return Meaning(name, _rank(name), species, unique, listed, self._families_of(name))
 
     def accepted(self, label: str) -> Name:
         """A common name means its species, unless several have it or it is also a Latin name."""
         name = self._synonyms.accepted(label)
+        if name.canonical in ALTERNATIVE_FAMILIES and name.key not in self._by_key:
+            return replace(name, canonical=standard_family(name.canonical))
         if name.key in self._by_key or name.key in self._under or self._taxonomy.find(label):
             return name
         keys = common_name_keys(label, as_list=False)
@@ -127,12 +142,25 @@ class Resolver:
     def _by_ends(self) -> dict[str, list[str]]:
         """Only names that begin or end alike are compared, as there may be 100,000."""
         names: dict[str, list[str]] = defaultdict(list)
-        own = (self._taxonomy.spelling(each.name) for each in self._known)
-        for name in {*own, *(taxon.name for taxon in self._taxonomy.taxa)}:
+        own = [self._taxonomy.spelling(each.name) for each in self._known]
+        genera = (Name(name).genus for name in own)
+        for name in {*own, *genera, *(taxon.name for taxon in self._taxonomy.taxa)}:
             # Working names, such as "Carex sp. 2", are alike on purpose.
             for end in () if re.search(r"\d|\bsp\.", name) else _ends(name):
                 names[end].append(name)
         return names
+
+    def _families_of(self, name: Name) -> frozenset[str]:
+        """The taxonomy's word is the only one. Otherwise the model's and the table's both hold."""
+        found: Iterable[str | None]
+        if name.rank == "family":
+            is_known = is_family(name.canonical) or self._taxonomy.has_family(name.canonical)
+            found = [name.canonical] if is_known else []
+        elif family := self._taxonomy.family_of(name.canonical):
+            found = [family]
+        else:
+            found = [*self._own_families.get(name.genus, ()), family_of(name.genus)]
+        return frozenset(standard_family(family) for family in found if family)
 
     def _class_of(self, name: Name) -> str | None:
         """A variety or a cultivar falls under its species."""

@@ -1,11 +1,30 @@
-"""The species that a model knows."""
+"""The species that a model knows, and the taxa that hold them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from leafset.names.genera import family_of
+from leafset.names.genera import family_of, standard_family
 from leafset.names.parsing import without_lower_ranks
-from leafset.results.result import AcceptedTaxon, CommonTaxon, Rank
+
+Rank = Literal["species", "genus", "family"]
+
+
+@dataclass(frozen=True)
+class CommonTaxon:
+    """The lowest taxon that holds every species of a set."""
+
+    rank: Rank
+    name: str
+
+
+@dataclass(frozen=True)
+class AcceptedTaxon:
+    """The lowest taxon that can be accepted. It holds the first species of the set."""
+
+    rank: Rank
+    name: str
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -30,12 +49,15 @@ class Species:
 def with_families(species: Sequence[Species]) -> tuple[Species, ...]:
     """One that lacks a family takes that of others of its genus, or else the built-in one."""
     given = {each.genus: each.family for each in species if each.family}
+    # Leguminosae and Fabaceae must not pass for two families.
+    spellings = {standard_family(family): family for family in given.values()}
 
-    def placed(lacking: Species) -> Species:
-        family = given.get(lacking.genus) or family_of(lacking.genus)
-        return replace(lacking, family=family) if family else lacking
+    def placed(own: Species) -> Species:
+        family = own.family or given.get(own.genus) or family_of(own.genus)
+        family = family and spellings.get(standard_family(family), family)
+        return own if family == own.family else replace(own, family=family)
 
-    return tuple(each if each.family else placed(each) for each in species)
+    return tuple(map(placed, species))
 
 
 def taxon_at(species: Species, rank: Rank) -> str | None:

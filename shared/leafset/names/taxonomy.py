@@ -1,13 +1,13 @@
 """Somebody's accepted names, ids and synonyms, laid over the names that a model was fitted with."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from leafset.names.genera import family_of, standard_family
 from leafset.names.parsing import Name, Synonyms, common_name_keys, parse_name
-from leafset.names.species import Species, as_accepted, common_taxon, taxon_at
-from leafset.results.result import AcceptedTaxon, Candidate, Result
+from leafset.names.species import Species
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,27 @@ class Taxonomy(Synonyms):
                 names[key].add(taxon.name)
         return names
 
+    @cached_property
+    def _family_by_genus(self) -> dict[str, str]:
+        """The one that most of a genus's names are given."""
+        pairs = Counter((Name(each.name).genus, each.family) for each in self.taxa)
+        return {genus: family for (genus, family), _ in reversed(pairs.most_common()) if family}
+
+    @cached_property
+    def _families(self) -> dict[str, str]:
+        """Its own spelling of each."""
+        return {standard_family(each.family): each.family for each in self.taxa if each.family}
+
+    def family_of(self, label: str) -> str | None:
+        """The one that it gives the name, or else others of its genus."""
+        if not self.taxa:
+            return None
+        taxon = self.find(label)
+        return (taxon and taxon.family) or self._family_by_genus.get(self.accepted(label).genus)
+
+    def has_family(self, name: str) -> bool:
+        return standard_family(name) in self._families
+
     def accepted(self, label: str) -> Name:
         given = parse_name(label)
         taxon = self._by_key.get(given.key)
@@ -74,70 +95,22 @@ class Taxonomy(Synonyms):
 
     def rename_species(self, species: Species) -> Species:
         """Once a taxonomy has ids, they are the only ones: the model's could be taken for them."""
-        taxon = self.find(species.name)
+        taxon, genus = self.find(species.name), Name(self.spelling(species.name)).genus
+        family = self.family_of(species.name) or species.family or family_of(genus)
+        species = replace(
+            species, family=family and self._families.get(standard_family(family), family)
+        )
         if taxon is None:
             return replace(species, taxon_id=None) if self.has_ids else species
         same_name = _key(taxon.name) == parse_name(species.name).key
         return replace(
             species,
             name=taxon.name,
-            family=taxon.family or species.family,
             common_name=taxon.common_name or species.common_name,
             # These belong to the name, and not to the plant.
             authorship=taxon.authorship or (species.authorship if same_name else None),
             gbif_id=species.gbif_id if same_name else None,
             taxon_id=taxon.taxon_id if self.has_ids else species.taxon_id,
-        )
-
-    def rename(self, result: Result) -> Result:
-        """Species of the set that have one accepted name become one, with their probabilities."""
-        if not self.taxa:
-            return result
-        merged: dict[str, Candidate] = {}
-        for candidate in map(self._rename_candidate, result.confidence_set):
-            if first := merged.get(candidate.species):
-                total = min(float(f"{first.probability + candidate.probability:.6g}"), 1)
-                candidate = replace(first, probability=total)
-            merged[candidate.species] = candidate
-        members = list(merged.values())
-        # The decision to accept was made for the first species, so that one stays first.
-        fixed = 1 if result.decision == "accept" else 0
-        members[fixed:] = sorted(members[fixed:], key=lambda each: -each.probability)
-        unlisted = result.unlisted_species
-        return replace(
-            result,
-            confidence_set=tuple(members),
-            common_taxon=common_taxon([Species(each.species, each.family) for each in members]),
-            unlisted_species=unlisted and self._rename_candidate(unlisted),
-            accepted_taxon=self._rename_accepted(result, members[0]),
-        )
-
-    def _rename_accepted(self, result: Result, first: Candidate) -> AcceptedTaxon | None:
-        """A genus that the taxonomy splits or renames gives way to its family."""
-        if (taxon := result.accepted_taxon) is None:
-            return None
-        if result.decision == "accept":
-            return as_accepted(Species(first.species, first.family), first.probability)
-        named = (Species(each.species, each.family) for each in result.confidence_set)
-        held = [self.rename_species(x) for x in named if taxon_at(x, taxon.rank) == taxon.name]
-        if taxon.rank == "genus" and all(each.genus == taxon.name for each in held):
-            return taxon
-        families = {taxon_at(each, "family") for each in held}
-        family = families.pop() if len(families) == 1 else None
-        return AcceptedTaxon("family", family, taxon.probability) if family else None
-
-    def _rename_candidate(self, candidate: Candidate) -> Candidate:
-        own_name = candidate.model_species or candidate.species
-        species = self.rename_species(
-            Species(own_name, candidate.family, candidate.common_name, taxon_id=candidate.taxon_id)
-        )
-        return replace(
-            candidate,
-            species=species.name,
-            family=species.family,
-            common_name=species.common_name,
-            taxon_id=species.taxon_id,
-            model_species=own_name if own_name != species.name else None,
         )
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from leafset.names.genera import family_of
+from leafset.names.species import AcceptedTaxon, CommonTaxon, Species, as_accepted
 from leafset.options import Method
 from leafset.serialising import from_json, to_json
-
-Rank = Literal["species", "genus", "family"]
 
 
 @dataclass(frozen=True)
@@ -31,22 +31,14 @@ class Candidate:
     model_species: Annotated[str | None, Field(exclude_if=lambda name: name is None)] = None
     """The model's own name for it, where a client's taxonomy gave it another."""
 
+    def __post_init__(self) -> None:
+        # Earlier releases stored only the families that a model had been given.
+        if not self.family:
+            object.__setattr__(self, "family", family_of(self.as_species.genus))
 
-@dataclass(frozen=True)
-class CommonTaxon:
-    """The lowest taxon that holds every species of a set."""
-
-    rank: Rank
-    name: str
-
-
-@dataclass(frozen=True)
-class AcceptedTaxon:
-    """The lowest taxon that can be accepted. It holds the first species of the set."""
-
-    rank: Rank
-    name: str
-    probability: float
+    @property
+    def as_species(self) -> Species:
+        return Species(self.species, self.family)
 
 
 @dataclass(frozen=True)
@@ -96,9 +88,13 @@ class Result:
     accepted_taxon: AcceptedTaxon | None = None
 
     def __post_init__(self) -> None:
-        # Here, so that it also holds for results that are read from storage.
+        # Here, so that these also hold for results that are read from storage.
         if self.is_likelier_other:
             object.__setattr__(self, "common_taxon", None)
+        if self.decision == "accept" and self.accepted_taxon is None:
+            first = self.confidence_set[0]
+            taxon = as_accepted(first.as_species, first.probability)
+            object.__setattr__(self, "accepted_taxon", taxon)
 
     @property
     def holds_other_species(self) -> bool:

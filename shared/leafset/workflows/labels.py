@@ -12,6 +12,7 @@ from leafset.errors import DatasetError
 from leafset.files.entries import Readable
 from leafset.model.sources import Source
 from leafset.names.as_typed import split_doubt
+from leafset.names.genera import family_of, standard_family
 from leafset.names.parsing import Name, Synonyms, parse_name, species_of
 from leafset.names.resolver import Resolver
 from leafset.names.species import Species
@@ -222,7 +223,8 @@ def _without_higher_taxa(
     names = {species: parse_name(species) for species in families}
     higher: set[str] = set()
     for species, name in names.items():
-        higher.update({name.genus, families[species].capitalize()} - {name.canonical})
+        above = (name.genus, standard_family(families[species]), family_of(name.genus) or "")
+        higher.update({*above} - {name.canonical})
     broad = {species for species, name in names.items() if name.rank in _ABOVE_GENUS}
     if lower := names.keys() - broad:
         # Only a family column can show that a family has none of the data's species.

@@ -7,6 +7,7 @@ from leafset.model.model import Model
 from leafset.names.resolver import Resolver
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
+from leafset.results.renaming import rename_result
 from leafset.results.result import Result
 from leafset_platform.plants.records import LeafVerdict, PlantRecord
 from leafset_platform.plants.review import review_columns
@@ -21,7 +22,7 @@ def renamed(plant: PlantRecord, taxonomy: Taxonomy) -> PlantRecord:
         check = replace(check, species=taxonomy.spelling(check.species))
     return replace(
         _with_determination_renamed(plant, taxonomy),
-        result=plant.result and taxonomy.rename(plant.result),
+        result=plant.result and rename_result(plant.result, taxonomy),
         name_check=check,
         leaf_verdicts=verdicts and {at: _renamed(each, taxonomy) for at, each in verdicts.items()},
     )
@@ -48,7 +49,11 @@ def columns_for_queries(named: PlantRecord, taxonomy: Taxonomy) -> Mapping[str, 
 
 
 def set_holds(result: Result | None, species: str | None, taxonomy: Taxonomy) -> bool:
-    return bool(result and species and Resolver(result.species, taxonomy).resolve(species).known_as)
+    """A genus or a family is held if one of its species is."""
+    if not (result and species):
+        return False
+    members = (each.as_species for each in result.confidence_set)
+    return bool(Resolver(members, taxonomy).resolve(species).classes)
 
 
 def _with_determination_renamed(plant: PlantRecord, taxonomy: Taxonomy) -> PlantRecord:
@@ -67,6 +72,7 @@ def _with_determination_renamed(plant: PlantRecord, taxonomy: Taxonomy) -> Plant
 
 def _renamed(verdict: LeafVerdict, taxonomy: Taxonomy) -> LeafVerdict:
     parts = (
-        replace(part, result=part.result and taxonomy.rename(part.result)) for part in verdict.parts
+        replace(part, result=part.result and rename_result(part.result, taxonomy))
+        for part in verdict.parts
     )
     return replace(verdict, parts=tuple(parts))

@@ -12,7 +12,7 @@ from leafset.model.model import Model
 from leafset.names.resolver import resolver_for
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
-from leafset.wording import listed
+from leafset.wording import counted, listed
 from leafset.workflows.labels import Naming, Specimen, classify, labelled_leaves
 from leafset_platform.batches.records import owned_by
 from leafset_platform.db.tables import batches, leaves, plants
@@ -60,9 +60,22 @@ def classified(
         or (taxonomy.spelling(meaning.name.canonical) if meaning.in_taxonomy else label)
         for label, meaning in meanings.items()
     }
+    # Only a model of genera or families can gain one.
+    if any(" " in each.name for each in base.species):
+        vague = {x for x, its in meanings.items() if its.is_genus_or_family and not its.species}
+        sure = _without(vague, sure, notices)
     named = [replace(leaf, species=classes[str(leaf.species)]) for leaf in sure]
     specimens = classify(named, Naming(known=base.species), notices, keep_genera=False)
     return only_confirmed(specimens, resolver, order, notices)
+
+
+def _without(higher_taxa: set[str], images: list[Leaf], notices: list[Notice]) -> list[Leaf]:
+    kept = [leaf for leaf in images if leaf.species not in higher_taxa]
+    if higher_taxa:
+        skipped = counted(len(images) - len(kept), "image")
+        message = f"skipped {skipped} named only as {listed(sorted(higher_taxa))}"
+        notices.append(Notice("above_species", message))
+    return kept
 
 
 def check_order(deployment: Deployment, order: Order) -> None:

@@ -15,10 +15,11 @@ from leafset.errors import OptionError
 from leafset.exports.darwin_core.privacy import Privacy
 from leafset.exports.eml import DatasetDescription
 from leafset.exports.formats import export
+from leafset.names.species import CommonTaxon
 from leafset.observations.marks import Landmarks
 from leafset.results.name_check import NameCheck
 from leafset.results.outcome import Determination, LeafOutcome, PlantOutcome
-from leafset.results.result import Candidate, CommonTaxon, Notice, OtherSpecies, Result
+from leafset.results.result import Candidate, Notice, OtherSpecies, Result
 
 DWC = "http://rs.tdwg.org/dwc/terms/"
 RESULT = Result(

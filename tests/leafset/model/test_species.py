@@ -1,7 +1,6 @@
 import pytest
 
-from leafset.names.species import Species, common_taxon
-from leafset.results.result import CommonTaxon
+from leafset.names.species import CommonTaxon, Species, common_taxon
 
 HOLM, KERMES = Species("Quercus ilex", "Fagaceae"), Species("Quercus coccifera", "Fagaceae")
 

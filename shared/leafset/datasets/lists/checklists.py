@@ -10,6 +10,7 @@ from leafset.datasets.lists.sheets import name_reader, open_sheet, read_file, re
 from leafset.errors import DatasetError
 from leafset.files.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
 from leafset.names.checklist import Checklist
+from leafset.names.genera import family_of, is_family, standard_family
 from leafset.names.parsing import Name, parse_name
 from leafset.observations.observation import stated
 from leafset.tables.reader import is_text
@@ -56,7 +57,7 @@ def parse_checklist(name: str, data: bytes, limits: Limits = DEFAULT_LIMITS) -> 
 def checklist_names(written: Iterable[str]) -> tuple[str, ...]:
     """Each name once, without numbering, authors and remarks, or the headings between names."""
     names: dict[str, Name] = {}
-    whole_genera: set[str] = set()
+    whole: set[str] = set()
     genus = ""
     for line in written:
         text = _bare(line)
@@ -67,15 +68,28 @@ def checklist_names(written: Iterable[str]) -> tuple[str, ...]:
             continue
         names.setdefault(name.key, name)
         genus = name.genus
-        if name.rank == "genus" and re.search(r" spp?\b", text):
-            whole_genera.add(name.key)
-    species = [name for name in names.values() if name.rank == "species"]
-    headings = {Name(name.genus).key for name in species} - whole_genera
+        if name.rank in ("genus", "family") and re.search(r" spp?\b", text):
+            whole.add(name.key)
+    headings = _headings(list(names.values()), whole)
     return tuple(
-        f"{name.canonical} sp." if key in whole_genera else name.canonical
+        f"{name.canonical} sp." if key in whole else name.canonical
         for key, name in names.items()
-        if key not in headings and not (species and name.rank in _HEADINGS)
+        if key not in headings
     )
+
+
+def _headings(names: Sequence[Name], whole: set[str]) -> set[str]:
+    """The keys of those that only stand over other names.
+
+    Classifications differ, so if one family has names under it, all are taken for headings.
+    """
+    lower = [name for name in names if name.rank in ("species", "genus")]
+    above = [name for name in names if lower and name.rank in _HEADINGS and name.key not in whole]
+    families = {standard_family(name.canonical) for name in above if is_family(name.canonical)}
+    if families.isdisjoint(family_of(name.genus) for name in lower):
+        above = [name for name in above if not is_family(name.canonical)]
+    genera = (Name(name.genus) for name in lower if name.rank == "species")
+    return {name.key for name in (*above, *genera)} - whole
 
 
 def _bare(line: str) -> str:

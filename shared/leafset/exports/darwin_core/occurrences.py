@@ -9,7 +9,13 @@ from leafset.datasets.manifests.columns import name_layout
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.exports.columns import part_species
 from leafset.exports.darwin_core import identifications, observations
-from leafset.exports.darwin_core.identifications import ANY_PLANT, Record, by_machine, by_person
+from leafset.exports.darwin_core.identifications import (
+    ANY_PLANT,
+    CLASSIFICATION_TERMS,
+    Record,
+    by_machine,
+    by_person,
+)
 from leafset.exports.darwin_core.privacy import PRIVACY_TERMS, Privacy
 from leafset.exports.darwin_core.terms import IDENTIFICATION_TERMS, TAXON_TERMS, headers_by_term
 from leafset.names.parsing import parse_name
@@ -27,10 +33,13 @@ class Occurrences:
         self._headers = headers_by_term(columns)
         self._name_layout = name_layout(columns)
         own = ("occurrenceID", "basisOfRecord", "associatedMedia", *identifications.TERMS)
-        last = (*PRIVACY_TERMS, "previousIdentifications", "dynamicProperties")
-        self.core_terms = [*dict.fromkeys([*own, *self._headers, *last, *observations.TERMS])]
+        last: tuple[str, ...] = (*PRIVACY_TERMS, "previousIdentifications", "dynamicProperties")
+        last += (*observations.TERMS, *CLASSIFICATION_TERMS)
+        self.core_terms = [*dict.fromkeys([*own, *self._headers, *last])]
         former = (term for term in self._headers if term in _NAME_TERMS)
-        self.extension_terms = [*dict.fromkeys([*identifications.TERMS, *former])]
+        self.extension_terms = [
+            *dict.fromkeys([*identifications.TERMS, *former, *CLASSIFICATION_TERMS])
+        ]
 
     def describe(self, outcome: PlantOutcome) -> tuple[Record, list[Record]]:
         """The occurrence, and its identifications from the oldest to the newest."""
