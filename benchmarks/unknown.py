@@ -1,26 +1,39 @@
 """Species that the model does not know, by the thirds protocol.
 
-Each third of the test species is left out of training in turn, and every test leaf is then
-identified. The three runs are pooled. python -m benchmarks.unknown DATASETS
+Each third of the test species is left out of training in turn. Collections with several true shares
+of unknown species are drawn from the test split, and identified with the default options. The three
+runs are pooled. python -m benchmarks.unknown DATASETS
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
-from benchmarks.common import leaves_of, parser, print_table, species_groups, trained
-from leafset.arrays import Floats
+from benchmarks.common import (
+    decimals,
+    leaves_of,
+    parser,
+    percent,
+    print_table,
+    species_groups,
+    trained,
+)
 from leafset.evaluation.cases import Case, whole_plants
-from leafset.evaluation.trials import Trial, by_plant, run_trials
-from leafset.evaluation.unknown import estimate_share, unknown_auroc
+from leafset.evaluation.metrics import summarise
+from leafset.evaluation.trials import Trial, run_trials
 from leafset.model.model import Model
-from leafset.options import Options
+from leafset.options import DEFAULT_OPTIONS
 from leafset.workflows.weighing import weigh_cases
 
 Run = tuple[Model, list[Case]]
-Measure = Callable[[Trial], float]
-RESAMPLES = 1000
+SHARES = {"none": 0, "a tenth": 0.1, "a third": 1 / 3, "two thirds": 2 / 3, "nine tenths": 0.9}
+DRAWS = 3
+HEADER = (
+    *("unknown", "share assumed", "open coverage", "named species", 'known with "another"'),
+    *("species accepted", "wrong", "some rank accepted", "wrong", "wrong answers a draw"),
+)
 
 
 def thirds(folder: Path, encoder: str | None = None) -> list[Run]:
@@ -32,93 +45,50 @@ def thirds(folder: Path, encoder: str | None = None) -> list[Run]:
     return [(model, weigh_cases(model, test)) for model in models]
 
 
-def pooled(runs: Sequence[Run], options: Options) -> list[Trial]:
-    return [trial for model, cases in runs for trial in run_trials(model, cases, options)]
-
-
-class Bootstrap:
-    """Rates with unknown items weighted to a share, and intervals from resampling plants."""
-
-    def __init__(self, trials: Sequence[Trial], share: float) -> None:
-        self.plants, self.share = by_plant(trials), share
-        count = len(self.plants)
-        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        self.counts = np.vstack([np.ones(count), draws])
-
-    def mean(self, measure: Measure, known: bool) -> Floats:
-        own = [[trial for trial in plant if trial.case.known == known] for plant in self.plants]
-        totals, sizes = [sum(map(measure, plant)) for plant in own], list(map(len, own))
-        means: Floats = (self.counts @ totals) / np.maximum(self.counts @ sizes, 1)
-        return means
-
-    def weighted(self, measure: Measure) -> Floats:
-        return (1 - self.share) * self.mean(measure, True) + self.share * self.mean(measure, False)
-
-
-def shown(values: Floats, style: str = ".1%") -> str:
-    low, high = np.quantile(values[1:], [0.025, 0.975])
-    return f"{values[0]:{style}} ({low:{style}}-{high:{style}})".replace("%-", "-")
-
-
-def figures(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
-    plants = by_plant(pooled(runs, Options()))
-    draws = np.random.default_rng(0).integers(len(plants), size=(200, len(plants)))
-    aurocs = [
-        unknown_auroc([trial for index in draw for trial in plants[index]])
-        for draw in (range(len(plants)), *draws)
+def collection(cases: Sequence[Case], share: float, rng: np.random.Generator) -> list[Case]:
+    """The largest random part of the cases that has this share of unknown species."""
+    kinds = [[case for case in cases if case.known == known] for known in (True, False)]
+    total = min(len(kinds[0]) / (1 - share), len(kinds[1]) / max(share, 1e-9))
+    return [
+        kind[index]
+        for kind, own in zip(kinds, (1 - share, share), strict=True)
+        for index in rng.permutation(len(kind))[: round(total * own)]
     ]
-    yield "AUROC of unknown against known", shown(np.array(aurocs), ".3f")
-    for name, share in (("a third", 1 / 3), ("a tenth", 0.1)):
-        rates = Bootstrap(pooled(runs, Options(unknown_share=share)), share)
-        accepted = rates.weighted(lambda trial: trial.accepted)
-        wrong = rates.weighted(lambda trial: trial.accepted and not trial.first)
-        sizes = rates.weighted(lambda trial: len(trial.result.species) if trial.result else 0)
-        other = rates.mean(lambda trial: trial.holds_other_species, known=True)
-        yield f"{name} unknown: open coverage", shown(rates.weighted(lambda trial: trial.covered))
-        yield "accepted", shown(accepted)
-        yield "wrong among those", shown(wrong / np.maximum(accepted, 1e-9))
-        yield "named species in a set", shown(sizes, ".2f")
-        yield 'known ones that show "another species"', shown(other)
-    tree = Bootstrap(pooled(runs, Options(unknown_share=1 / 3, method="tree")), 1 / 3)
-    yield "a third unknown, `tree`: open coverage", shown(tree.weighted(lambda t: t.covered))
 
 
-def estimates(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
-    """Each run's own estimate, on the largest random part of its items that has the true share."""
+def figures(trials: Sequence[Trial]) -> Iterator[str]:
+    metrics = summarise(trials)
+    yield decimals(fmean(trial.result.unknown_share or 0 for trial in trials if trial.result))
+    yield percent(metrics.open_coverage)
+    yield decimals(metrics.mean_size)
+    yield percent(metrics.other_species_rate)
+    yield from map(percent, (metrics.accept_rate, metrics.accept_error))
+    yield from map(percent, (metrics.taxon_accept_rate, metrics.taxon_accept_error))
+    yield decimals(sum(trial.taxon_is_right is False for trial in trials) / DRAWS, 1)
+
+
+def rows(runs: list[Run]) -> Iterator[tuple[str, ...]]:
     rng = np.random.default_rng(0)
-    judged = [(model, run_trials(model, cases, Options())) for model, cases in runs]
-    for name, share in (("0", 0), ("a third", 1 / 3), ("two thirds", 2 / 3)):
-        found = []
-        for model, trials in judged:
-            kinds = [[t for t in trials if t.case.known == known] for known in (True, False)]
-            total = min(len(kinds[0]) / (1 - share), len(kinds[1]) / max(share, 1e-9))
-            part = [
-                kind[index]
-                for kind, own in zip(kinds, (1 - share, share), strict=True)
-                for index in rng.permutation(len(kind))[: round(total * own)]
-            ]
-            estimate = estimate_share(model, part)
-            found.append(f"{estimate.share:.2f}" if estimate else "none")
-        yield f"estimated share in each run, when it is {name}", ", ".join(found)
+    for name, share in SHARES.items():
+        trials = [
+            trial
+            for model, cases in runs * DRAWS
+            for trial in run_trials(model, collection(cases, share, rng), DEFAULT_OPTIONS)
+        ]
+        yield name, *figures(trials)
 
 
-def as_plants(runs: Sequence[Run]) -> list[Run]:
-    return [(model, whole_plants(cases)) for model, cases in runs]
-
-
-def table(name: str, runs: Sequence[Run]) -> None:
-    columns = [[*figures(items), *estimates(items)] for items in (runs, as_plants(runs))]
-    rows = (
-        (measure, leaves, plants) for (measure, leaves), (_, plants) in zip(*columns, strict=True)
-    )
-    print_table(f"Unknown species in {name}", ["", "leaves", "whole plants"], rows)
+def table(name: str, runs: list[Run]) -> None:
+    print_table(f"Unknown species in {name}: single images", HEADER, rows(runs))
+    plants = [(model, whole_plants(cases)) for model, cases in runs]
+    if len(plants[0][1]) < len(runs[0][1]):
+        print_table(f"Unknown species in {name}: whole plants", HEADER, rows(plants))
 
 
 def main() -> None:
     datasets = parser(__doc__).parse_args().datasets
-    for name in ("imageclef2011", "passiflora"):
+    for name in ("imageclef2011", "passiflora", "world-photos"):
         table(name, thirds(datasets / name))
-    table("imageclef2011, with the cascade", thirds(datasets / "imageclef2011", "cascade"))
 
 
 if __name__ == "__main__":
