@@ -1,0 +1,1 @@
+"""Which plants of a collection look alike, and what follows for their names. NumPy alone."""
