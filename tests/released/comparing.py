@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/service.json"))
@@ -11,8 +12,10 @@ _RECOMPUTED_TOLERANCE = 0.05
 # "Another species" now needs more probability to enter a set, at the same level.
 _FREE_WHEN_RECOMPUTED = {
     *("updated_at", "outline", "top_species", "top1"),
-    *("in_set", "other_species_rate", "open_coverage"),
+    *("in_set", "other_species_in_set", "other_species_rate", "open_coverage"),
 }
+# What one leaf of several says by itself is never stored.
+_OF_ONE_LEAF = re.compile(r"\.leaves\[\d+\]\.result\.other_species\.in_set$")
 _NUMBERS_IN_CSV = {"top_probability", "set_probability", "name_probability", "probabilities"}
 _FILLED_IN = {"family", "top_family", "common_taxon", "common_taxon_rank"}
 """What follows from a family, which a later release may know."""
@@ -31,6 +34,10 @@ def differences(then, now, *, recomputed=False, free=(), at=""):
     rules = {"recomputed": recomputed, "free": free}
     if key in free or (recomputed and key in _FREE_WHEN_RECOMPUTED):
         return []
+    if _OF_ONE_LEAF.search(at) or (recomputed and at.endswith(".review.other_species")):
+        return []
+    if recomputed and key == "reasons":
+        then, now = ([name for name in each if name != "other_species"] for each in (then, now))
     if recomputed and key == "confidence_set":
         then, now = _by_name(then), _by_name(now)
     if isinstance(then, dict) and isinstance(now, dict):
