@@ -22,7 +22,7 @@ from leafset.scoring.evidence import Evidence
 FEWEST_PLANTS = 10
 """Fewer say next to nothing about a share."""
 ENOUGH_PLANTS = 30
-"""With fewer, no less is assumed than for a lone call."""
+"""Up to so many, no less is assumed than for a lone call. With more, that floor falls away."""
 SHARES = (
     0.04,
     0.06,
@@ -92,12 +92,13 @@ class Votes:
 
     @classmethod
     def of(cls, votes: Sequence[float], weights: Sequence[float] | None = None) -> "Votes":
-        """Plants of unequal weight are worth fewer equal ones."""
-        values = np.array(votes)
-        shares = np.ones(len(votes)) if weights is None else np.array(weights, float)
-        if len(votes):
-            shares *= shares.sum() / (shares @ shares)
-        return cls(float(shares.sum()), float(shares @ values), float(shares @ values**2))
+        """With unequal weights, `squares` are those that give the weighted mean its variance."""
+        if not len(votes):
+            return cls(0, 0, 0)
+        values, shares = np.array(votes), np.array(weights or np.ones(len(votes)), float)
+        mean, shares = float(np.average(values, weights=shares)), shares / shares.mean()
+        squares = float(shares**2 @ (values - mean) ** 2) + len(votes) * mean**2
+        return cls(len(votes), len(votes) * mean, squares)
 
 
 @dataclass(frozen=True)
@@ -123,17 +124,18 @@ def vote(single_leaves: Group, leaves: Sequence[Evidence]) -> float:
     return fmean(_scale(single_leaves, bool(x.scene)).votes(x.novelty or 0) for x in distinct)
 
 
-def assumed_share(group: Group, votes: Votes) -> float:
+def assumed_share(group: Group, votes: Votes, lone_share: float = 0) -> float:
     """A bound above the estimate, as acceptance does not bear a share that is too low.
 
-    It has Storey's correction for few plants: one more hit than was seen.
+    Plants of species with one training plant look unknown too, and acceptance adds them itself.
     """
     scale = _scale(group, None)
-    hits = scale.known * votes.plants + scale.gap * votes.total
+    hits = scale.known + scale.gap * votes.total / votes.plants
     known, unknown = _KNOWN_MARGIN * scale.known, _UNKNOWN_MARGIN * scale.unknown
-    bound = ((hits + 1) / (votes.plants + 1) - known) / max(unknown - known, _LEAST_GAP)
-    nearest = min(SHARES, key=lambda share: abs(share - bound))
-    return nearest if round(votes.plants) >= ENOUGH_PLANTS else max(nearest, LONE_CALL_SHARE)
+    bound = (hits - known) / max(unknown - known, _LEAST_GAP)
+    bound -= lone_share * max(1 - bound, 0)
+    least = LONE_CALL_SHARE * min(ENOUGH_PLANTS / votes.plants, 1) ** 2
+    return min(SHARES, key=lambda share: abs(share - max(bound, least)))
 
 
 def estimate_share(group: Group, votes: Votes) -> ShareEstimate:
