@@ -76,6 +76,12 @@ TRAILING = {
     "accepted_taxon_probability": "The chance that the plant belongs to it.",
     "top_family": "The family of the likeliest species, to sort by. It need not be accepted.",
     "top_genus": "Its genus, likewise.",
+    "group": "Plants with the same number look like one species. 1 is the largest group.",
+    "group_rank": "The plant's place in its group, from typical (1) to doubtful.",
+    "group_name": "A suggested name for the group, from its determinations, its labels or the "
+    "model. It is not accepted, and no error rate holds for it.",
+    "label_rank": "1 is the most suspect label, judged by the other plants and by the model.",
+    "label_fits_group": "Whether the labels of the plant's look-alikes bear out its own.",
 }
 # The user's column of such a field is as it came. Ours has what was used, with any correction.
 _FIELDS = {
@@ -113,6 +119,10 @@ def values(outcome: PlantOutcome) -> dict[str, Cell]:
         "coordinate_uncertainty": exact(outcome.observation.uncertainty),
         "date": outcome.observation.date,
         "observer": outcome.observation.observer,
+        "group": outcome.group,
+        "group_rank": outcome.group_rank,
+        "group_name": outcome.group_name,
+        "label_rank": outcome.label_rank,
     }
     if outcome.result:
         ours |= _of_result(outcome.result)
@@ -122,6 +132,7 @@ def values(outcome: PlantOutcome) -> dict[str, Cell]:
             "name_probability": check.probability,
             "checked_name": check.label,
             "name_consistent": check.consistent,
+            "label_fits_group": check.fits_group if outcome.group else None,
         }
     if answer := outcome.determination:
         ours |= {

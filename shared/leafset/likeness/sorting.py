@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -72,6 +72,17 @@ class Placing:
     """1 is the most suspect label. None without a label."""
     label_fits_group: bool = False
     """The other plants of its group bear its label out, so it needs no review."""
+
+    def applied(self, plant: PlantOutcome, suggestion: Suggestion | None = None) -> PlantOutcome:
+        check = plant.name_check
+        return replace(
+            plant,
+            name_check=check and replace(check, fits_group=self.label_fits_group),
+            group=self.group,
+            group_rank=self.group_rank,
+            group_name=suggestion.name if suggestion else None,
+            label_rank=self.label_rank,
+        )
 
 
 @dataclass(frozen=True)

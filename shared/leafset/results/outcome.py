@@ -12,7 +12,7 @@ from leafset.options import Scene
 from leafset.results.margins import Margins
 from leafset.results.name_check import NameCheck
 from leafset.results.result import Notice, Result
-from leafset.results.review import reasons_for, suffice
+from leafset.results.review import label_stands, reasons_for, suffice
 from leafset.serialising import Json, from_json, to_json
 
 _ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
@@ -73,6 +73,14 @@ class PlantOutcome:
     observation: Observation = NO_OBSERVATION
     label: str | None = field(default=None, compare=False)
     """The name that the plant came with. Without a result, there is no `name_check` to hold it."""
+    group: int | None = None
+    """Of the plants of its collection that look like one species. 1 is the largest."""
+    group_rank: int | None = None
+    """1 is the group's typical member, and the last is the most doubtful."""
+    group_name: str | None = None
+    """Only a suggestion."""
+    label_rank: int | None = None
+    """1 is the collection's most suspect label."""
 
     @property
     def paths(self) -> list[str]:
@@ -84,7 +92,8 @@ class PlantOutcome:
 
     @property
     def needs_review(self) -> bool:
-        return suffice(reasons_for(self.result, self.name_check))
+        found = self.result, self.name_check
+        return suffice(reasons_for(*found), label_stands(*found))
 
     def to_dict(self) -> Json:
         """One line of JSON Lines, with the result's fields among the plant's own."""

@@ -22,6 +22,8 @@ class Reason:
     """It makes a plant need review when no other reason does."""
     is_public: bool = True
     """The API names, counts and filters by it."""
+    doubts_name: bool = False
+    """It only leaves the name in doubt, so it does not count where the plant's label stands."""
 
 
 FAILED = Reason("failed", "Failed", "it has no usable image", lambda *_: False, is_common=True)
@@ -33,6 +35,7 @@ REASONS = (
         "its set has several species",
         lambda result, _: len(result.confidence_set) > 1,
         is_common=True,
+        doubts_name=True,
     ),
     Reason(
         "unfamiliar",
@@ -40,6 +43,7 @@ REASONS = (
         "it is unlike all that the model learned from",
         lambda result, _: result.unfamiliar,
         is_common=True,
+        doubts_name=True,
     ),
     FAILED,
     Reason(
@@ -48,6 +52,7 @@ REASONS = (
         "its label disagrees",
         lambda _, check: check is not None and not check.consistent,
         is_common=True,
+        doubts_name=True,
     ),
     Reason(
         "label_unknown",
@@ -55,12 +60,14 @@ REASONS = (
         "the model does not know its label",
         lambda _, check: check is not None and check.status == "unknown_to_model",
         is_public=False,
+        doubts_name=True,
     ),
     Reason(
         "not_accepted",
         "Not accepted",
         "its answer is not accepted",
         lambda result, _: result.decision == "review",
+        doubts_name=True,
     ),
     Reason(
         "other_species",
@@ -72,10 +79,17 @@ REASONS = (
     Reason("conflicting_labels", "Conflicting labels", "its rows give different labels"),
     Reason("leaf_failed", "Lost images", "some of its images were lost"),
     Reason("leaves_disagree", "{Leaves} disagree", "its {leaves} disagree"),
-    Reason("unlisted_species", "Not on the checklist", "it is like a species that is not listed"),
+    Reason(
+        "unlisted_species",
+        "Not on the checklist",
+        "it is like a species that is not listed",
+        doubts_name=True,
+    ),
     REOPENED,
 )
 PUBLIC_NAMES = tuple(reason.name for reason in REASONS if reason.is_public)
+LABEL_IS_THE_ANSWER_ABOVE = 0.5
+"""No other name can be likelier than a label of this probability. A genus has its species' sum."""
 
 
 def reasons_for(result: Result | None, check: NameCheck | None) -> list[Reason]:
@@ -85,5 +99,13 @@ def reasons_for(result: Result | None, check: NameCheck | None) -> list[Reason]:
     return [x for x in REASONS if (x.holds(result, check) if x.holds else x.name in warned)]
 
 
-def suffice(reasons: Iterable[Reason]) -> bool:
-    return any(reason.suffices for reason in reasons)
+def label_stands(result: Result | None, check: NameCheck | None) -> bool:
+    """Whether the label agrees with an accepted answer, or with its group."""
+    if result is None or check is None:
+        return False
+    agrees = result.decision == "accept" and (check.probability or 0) > LABEL_IS_THE_ANSWER_ABOVE
+    return agrees or check.fits_group
+
+
+def suffice(reasons: Iterable[Reason], label_stands: bool = False) -> bool:
+    return any(x.suffices and not (label_stands and x.doubts_name) for x in reasons)
