@@ -26,13 +26,15 @@ def raised_at(promise: Promise, rates: Floats, promised: Floats, rng: np.random.
 
 
 def false_alarms(levels: Sequence[float], plants: int, streams: int) -> float:
-    """Both promises are only just kept, every answer is accepted, and they fail independently."""
+    """All promises are only just kept, every answer is accepted, and they fail independently."""
     rng, errors = np.random.default_rng(1), np.full(plants, 0.05)
 
     def is_raised() -> bool:
         misses = 1 - rng.choice(levels, plants)
         coverage = raised_at("coverage", misses, misses, rng)
-        return min(coverage, raised_at("accept_error", errors, errors, rng)) <= plants
+        species = raised_at("accept_error", errors, errors, rng)
+        taxa = raised_at("taxon_accept_error", errors, errors, rng)
+        return min(coverage, species, taxa) <= plants
 
     return float(np.mean([is_raised() for _ in range(streams)]))
 

@@ -50,8 +50,13 @@ def checklist():
 
 
 @pytest.fixture
-def batch(deployment, checklist):
-    model, plants = simulated()
+def simulation():
+    return simulated()
+
+
+@pytest.fixture
+def batch(deployment, simulation, checklist):
+    model, plants = simulation
     # No extractor gives simulated features, so this model cannot be stored as a file.
     deployment.models.load = lambda _: model
     if checklist:

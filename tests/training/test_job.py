@@ -58,7 +58,7 @@ def test_only_known_and_confirmed_names_become_species(embedded, herbarium):
     api = herbarium.api
     poppy = Taxon("Papaver rhoeas", common_name="Coquelicot")
     names = ("Coquelicot", "Papaver rheas", "Acer pictum", "acer pictum L.", "don't know", "Ortie")
-    for at, name in enumerate(names):
+    for at, name in enumerate((*names, "Carex", "Compositae")):
         teach(api, name, "palmate", [at])
     store_taxonomy(embedded.deployment, herbarium.id, [poppy])
     found = api.get("/v1/trainings/new-names", params={"base": BASE}).json()["items"]
@@ -67,7 +67,8 @@ def test_only_known_and_confirmed_names_become_species(embedded, herbarium):
         ("Ortie", 1, None),
         ("Papaver rheas", 1, "Papaver rhoeas"),
     ]
-    assert herbarium.train(confirmed_names=("ACER PICTUM",)) == {"Acer pictum": 2, poppy.name: 1}
+    confirmed = ("ACER PICTUM", "Carex", "Asteraceae")
+    assert herbarium.train(confirmed_names=confirmed) == {"Acer pictum": 2, poppy.name: 1}
     assert len(herbarium.model.species) == 5
     assert "unconfirmed_names" in herbarium.warnings
 

@@ -161,7 +161,7 @@ def _naming(
     answer = namer.answer(given)
     if answer.species and not given.confirmed:
         meaning = namer.resolver.resolve(answer.species)
-        if meaning.is_sure_species and (meant := namer.resolver.resembling(meaning)):
+        if not meaning.name.qualifier and (meant := namer.resolver.resembling(meaning)):
             raise OptionError(
                 "unconfirmed_name",
                 f"species: {answer.species} is a new name; is it {meant}? If not, confirm it",

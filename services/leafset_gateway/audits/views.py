@@ -39,7 +39,7 @@ class BlindLeaf(BaseModel):
 
 class AuditedPlant(BaseModel):
     id: str = Field(description="That of its identification.")
-    status: AuditStatus = Field(description="skipped: the person could not tell its species.")
+    status: AuditStatus = Field(description="skipped: the person gave no sure name.")
     drawn_at: datetime
     model: str = Field(description="The plant's model now. `answer` names its own.")
     latitude: float | None

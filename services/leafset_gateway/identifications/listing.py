@@ -1,6 +1,7 @@
 """A client's identifications, by the page or as one file."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Response
@@ -16,14 +17,17 @@ from leafset_gateway.http.reading import ListOptionChanges
 from leafset_gateway.identifications.exporting import FILE_RESPONSES, Blind, Publishing, download
 from leafset_gateway.identifications.naming import resolver_of
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise
+from leafset_platform.deployment import Deployment
 from leafset_platform.plants.listing import (
     Filters,
     Order,
     Selection,
+    among_first_species,
     own_columns,
     read_page,
 )
 from leafset_platform.plants.reading import Reading
+from leafset_platform.taxonomy.records import taxonomy_of
 
 router = APIRouter(prefix=PREFIX, tags=["identifications"])
 
@@ -44,14 +48,13 @@ def list_identifications(
     """List identifications. Any other `format` exports all that match, with no paging.
 
     `q` finds words in ids, file names, labels, species, your own columns and metadata. A
-    synonym or a common name also finds its species.
+    synonym or a common name also finds its species, and a family finds the plants whose first
+    species is in it. `accepted_taxon` gives those that are accepted as that taxon or a lower one.
     """
     deployment = gateway.deployment
     selection = Selection(client_id=caller.client_id, order=order, **vars(filters))
-    if filters.q:
-        meaning = resolver_of(deployment, caller.client_id).resolve(filters.q)
-        if meaning.name.key != parse_name(filters.q).key:
-            selection = replace(selection, species_sought=meaning.name.canonical)
+    if filters.q or filters.accepted_taxon:
+        selection = _with_names_resolved(deployment, selection)
     if blind and selection.tells_of_answers:
         selection = replace(selection, without_audit_pending=True)
     selection = selection.recut(deployment, changes)
@@ -72,3 +75,19 @@ def list_identifications(
     items = [summarise(reading.of(plant)) for plant in found]
     items = [hide_answer(item) if blind and item.audit_pending else item for item in items]
     return Page(items=items, next_cursor=next_cursor)
+
+
+def _with_names_resolved(deployment: Deployment, selection: Selection) -> Selection:
+    resolver = resolver_of(deployment, selection.client_id)
+    taxonomy = taxonomy_of(deployment.database, selection.client_id)
+    among_answers = partial(among_first_species, deployment.database, selection, taxonomy=taxonomy)
+    if selection.q:
+        name = resolver.accepted(selection.q)
+        if name.key != parse_name(selection.q).key:
+            selection = replace(selection, species_sought=name.canonical)
+        if name.rank == "family":
+            selection = replace(selection, family_sought=among_answers(name.canonical))
+    if selection.accepted_taxon:
+        name = resolver.accepted(selection.accepted_taxon)
+        selection = replace(selection, taxon_sought=among_answers(name.canonical))
+    return selection

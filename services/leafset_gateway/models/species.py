@@ -35,6 +35,7 @@ class Suggestion(BaseModel):
 class SpeciesFound(BaseModel):
     match: str | None = Field(description="The one species that the text names, if it is known.")
     rank: Rank | None = Field(description="Of the text. Null if it is no name, like `unknown`.")
+    higher_taxon: bool = Field(description="The text is a known genus or family.")
     items: list[Suggestion] = Field(description="The best first.")
 
 
@@ -48,7 +49,12 @@ def search_species(model: Model, text: str, limit: int, taxonomy: Taxonomy) -> S
         shown = vars(renamed[name]) | {"name": name, "accepted_name": renamed[name].name}
         found.setdefault(name, Suggestion(**shown, kind=kind))
     items = list(islice(found.values(), limit))
-    return SpeciesFound(match=meaning.known_as, rank=meaning.rank, items=items)
+    return SpeciesFound(
+        match=meaning.known_as,
+        rank=meaning.rank,
+        higher_taxon=meaning.is_genus_or_family,
+        items=items,
+    )
 
 
 def _candidates(

@@ -18,7 +18,8 @@ class AuditCounts(BaseModel):
     drawn: int
     waiting: int
     named: int
-    skipped: int = Field(description="The person could not tell the species.")
+    above_species: int = Field(description="Of the named: only to a genus or a family.")
+    skipped: int = Field(description="The person gave no sure species, genus or family.")
     lost: int = Field(description="Deleted, expired or given up before they were named.")
     uncalibrated: int = Field(description="Of the named. They count in `coverage` too.")
     corrected: int = Field(description="Named or skipped anew, once the answer had been seen.")
@@ -26,6 +27,7 @@ class AuditCounts(BaseModel):
 
 class Figures(BaseModel):
     accept_rate: Rate = Field(description="Of all plants, by their first answers.")
+    taxon_accept_rate: Rate = Field(description="The same, with accepted genera and families.")
     estimated_unknown_share: float | None = Field(description="From the images of those plants.")
     unknown_share_interval: tuple[float, float] | None
     assumed_unknown_share: float | None = Field(description="The mean that their answers assumed.")
@@ -37,7 +39,11 @@ class Figures(BaseModel):
     )
     max_error: float | None = Field(description="The mean that the accepted ones were promised.")
     accept_error: Rate
-    audited_unknown_share: Rate = Field(description="Named plants of a species that was lacking.")
+    taxon_max_error: float | None = Field(description="The same, for those accepted at any rank.")
+    taxon_accept_error: Rate
+    audited_unknown_share: Rate = Field(
+        description="Of the named species, those not known."
+    )
 
 
 def figures_of(models: ModelRegistry, model_id: str | None, tally: Tally) -> Figures:
@@ -48,6 +54,7 @@ def figures_of(models: ModelRegistry, model_id: str | None, tally: Tally) -> Fig
     lost = max(sums.drawn - sums.named - sums.skipped - waiting, 0)
     return Figures(
         accept_rate=Rate.counting(sums.accepted, sums.answered),
+        taxon_accept_rate=Rate.counting(sums.taxa_accepted, sums.answered),
         estimated_unknown_share=estimate.share if estimate else None,
         unknown_share_interval=estimate.interval if estimate else None,
         assumed_unknown_share=_mean(sums.assumed_total, sums.assumed),
@@ -57,7 +64,9 @@ def figures_of(models: ModelRegistry, model_id: str | None, tally: Tally) -> Fig
         coverage_at_worst=_mean(sums.covered, sums.named + sums.skipped + lost),
         max_error=_mean(sums.max_errors, sums.named_accepted),
         accept_error=Rate.counting(sums.wrong, sums.named_accepted),
-        audited_unknown_share=Rate.counting(sums.unknown, sums.named),
+        taxon_max_error=_mean(sums.taxa_max_errors, sums.taxa_named),
+        taxon_accept_error=Rate.counting(sums.taxa_wrong, sums.taxa_named),
+        audited_unknown_share=Rate.counting(sums.unknown, sums.named - sums.above_species),
     )
 
 
@@ -67,6 +76,10 @@ def findings_of(figures: Figures) -> list[Finding]:
         found.append(finding("coverage", figures.coverage, figures.level))
     if figures.max_error is not None:
         found.append(finding("accept_error", figures.accept_error, figures.max_error))
+    # With no genus or family among them, it would repeat the last.
+    taxa = figures.taxon_accept_error
+    if figures.taxon_max_error is not None and taxa.of > figures.accept_error.of:
+        found.append(finding("taxon_accept_error", taxa, figures.taxon_max_error))
     return found
 
 

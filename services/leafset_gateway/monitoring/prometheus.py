@@ -57,7 +57,7 @@ def _counts(figures: Mapping[str, Figures]) -> Iterator[Metric]:
     checks, failures = (
         CounterMetricFamily(f"leafset_audit_{name}", text, labels=("model", "promise"))
         for name, text in (
-            ("checks", "Named plants; for accept_error, those that were accepted."),
+            ("checks", "Named plants; for the errors of acceptance, those that were accepted."),
             ("failures", "Those of them that were missed, or accepted wrongly."),
         )
     )
@@ -66,8 +66,9 @@ def _counts(figures: Mapping[str, Figures]) -> Iterator[Metric]:
             plants.add_metric((model, status), getattr(each.audit, status))
         checks.add_metric((model, "coverage"), each.coverage.of)
         failures.add_metric((model, "coverage"), each.coverage.of - each.coverage.count)
-        checks.add_metric((model, "accept_error"), each.accept_error.of)
-        failures.add_metric((model, "accept_error"), each.accept_error.count)
+        for promise in ("accept_error", "taxon_accept_error"):
+            checks.add_metric((model, promise), getattr(each, promise).of)
+            failures.add_metric((model, promise), getattr(each, promise).count)
     yield from (plants, checks, failures)
 
 
@@ -76,6 +77,8 @@ def _rates(figures: Mapping[str, Figures]) -> Iterator[Metric]:
         ("coverage", "Audited sets that held the species"),
         ("accept_error", "Audited accepted answers that were wrong"),
         ("accept_rate", "Answers that were accepted"),
+        ("taxon_accept_error", "Audited accepted species, genera and families that were wrong"),
+        ("taxon_accept_rate", "Answers with an accepted species, genus or family"),
         ("estimated_unknown_share", "Plants that seem to be of unknown species"),
     ):
         about = f"{text}, as a share of this month's and last month's."

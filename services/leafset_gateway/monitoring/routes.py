@@ -32,6 +32,8 @@ _BROKEN: dict[Promise, str] = {
     "beyond chance.",
     "accept_error": "The accepted answers of the model {} are wrong more often than their error "
     "rate allows, beyond chance.",
+    "taxon_accept_error": "The species, genera and families that the model {} accepts are wrong "
+    "more often than their error rate allows, beyond chance.",
 }
 
 

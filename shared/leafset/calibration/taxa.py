@@ -7,6 +7,7 @@ chance that an unknown species which looks like this belongs to it.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -97,9 +98,14 @@ class Kinship:
     """(HIGHER_RANKS, 4)."""
     trust: Floats
 
+    def of_strangers(self, answers: Answers) -> Floats:
+        """The probabilities, were the species surely unknown."""
+        kin = self.trust * _logistic(np.einsum("rnk,rk->nr", answers.signs, self.weights))
+        return np.where(answers.masses > 0, kin, 0)
+
     def probabilities(self, answers: Answers, prior_odds: float) -> Floats:
         """Of each answer's genus and family, (n, HIGHER_RANKS). 0 where it has none."""
-        kin = self.trust * _logistic(np.einsum("rnk,rk->nr", answers.signs, self.weights))
+        kin = self.of_strangers(answers)
         known = 1 / (1 + np.exp(answers.novelties, dtype=float) * prior_odds)[:, None]
         chances = np.maximum.accumulate(known * answers.masses + (1 - known) * kin, axis=1)
         return np.where(answers.masses > 0, chances, 0)
@@ -110,6 +116,13 @@ class TaxonRule:
     kinship: Kinship
     prior_odds: float
     cutoff: float
+    species_counted: int
+    """How many of an answer's likeliest make up a taxon's mass, as in the held-out rows."""
+
+    def accepts(self, mass: Any, kin: Any, odds: Any) -> Any:
+        """Whether one rank passes, from a plant's margins. They may be SQL columns."""
+        unknown = odds * self.prior_odds
+        return mass + unknown * kin >= self.cutoff * (1 + unknown)
 
     def accepted(self, answer: Answers) -> tuple[Rank, float] | None:
         """The lowest rank that passes, and its probability."""
@@ -123,11 +136,11 @@ def taxon_rule(group: Group, lineage: Lineage, share: float, max_error: float) -
     """The error is over these answers and the accepted species together."""
     mixture = Mixture.of(group, share)
     kinship, answers, errors = _fitted(group, lineage)
-    odds = mixture.prior_odds
+    odds, counted = mixture.prior_odds, group.known.rivals.shape[1] + 1
     chances = np.concatenate([kinship.probabilities(each, odds) for each in answers])
     of_strangers = np.average(errors[-len(answers[1].first) :, 0], weights=mixture.unknown.weights)
     if mixture.hangs_on_one_species(float(of_strangers), max_error):
-        return TaxonRule(kinship, odds, NEVER_ACCEPTED)
+        return TaxonRule(kinship, odds, NEVER_ACCEPTED, counted)
     # Without a family, a row's last step is its genus again.
     errors = np.where(chances > 0, errors, errors[:, :1])
     chances = np.maximum.accumulate(chances, axis=1)
@@ -137,7 +150,7 @@ def taxon_rule(group: Group, lineage: Lineage, share: float, max_error: float) -
         np.where(as_species[:, None], mixture.species_errors[:, None], errors),
         max_error,
     )
-    return TaxonRule(kinship, odds, cutoff)
+    return TaxonRule(kinship, odds, cutoff, counted)
 
 
 @lru_cache(maxsize=64)

@@ -8,9 +8,13 @@ grows by at most 1 a plant on average, whatever each plant's own promised rate.
 from dataclasses import dataclass
 from typing import Literal
 
-Promise = Literal["coverage", "accept_error"]
+Promise = Literal["coverage", "accept_error", "taxon_accept_error"]
 
-THRESHOLDS: dict[Promise, float] = {"coverage": 16_000, "accept_error": 200_000}
+THRESHOLDS: dict[Promise, float] = {
+    "coverage": 16_000,
+    "accept_error": 200_000,
+    "taxon_accept_error": 200_000,
+}
 """Together they raise a false alarm in under 5% of streams of 1,000 plants. Coverage has most of
 that budget, since it needs it all to show a fall from 95% to 85% within 150 plants."""
 

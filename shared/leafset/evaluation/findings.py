@@ -17,6 +17,8 @@ _NEAR = 0.05
 _FIGURES: dict[Promise, str] = {
     "coverage": "The set held the species for {count:,} of {of} ({share})",
     "accept_error": "The answer was wrong for {count:,} of {of} that had been accepted ({share})",
+    "taxon_accept_error": "The accepted species, genus or family was wrong for {count:,} of {of} "
+    "({share})",
 }
 
 

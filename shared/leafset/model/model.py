@@ -20,7 +20,7 @@ from leafset.calibration.guarantees import (
     strengths,
 )
 from leafset.calibration.table import Calibration, Table
-from leafset.calibration.taxa import Lineage, taxon_rule
+from leafset.calibration.taxa import Lineage, TaxonRule, taxon_rule
 from leafset.calibration.unknown_share import (
     FEWEST_PLANTS,
     ShareEstimate,
@@ -212,11 +212,11 @@ class Model:
         members = np.flatnonzero(cut.holds(claims, odds))
         members = members[np.argsort(-belief.placed[members], kind="stable")]
         taxon = None
+        if margins and not barriers:
+            taxon, margins = self._higher_taxon(belief, margins, options)
         if not reasons:
             first = belief.first
             taxon = as_accepted(self.species[first], _rounded(probabilities[first]))
-        elif margins and not barriers:
-            taxon = self._higher_taxon(belief, odds, options)
         result = Result(
             confidence_set=tuple(self._candidate(at, probabilities) for at in members.tolist()),
             confidence=options.confidence,
@@ -244,6 +244,13 @@ class Model:
     def cutoffs(self, leaves: int, options: Options) -> Cutoffs:
         """For plants with this many usable leaves."""
         return cutoffs(self._table(leaves, options), leaves, options, self.lone_share)
+
+    def taxon_rule(self, leaves: int, options: Options) -> TaxonRule:
+        """Only for a model that can tell unknown species."""
+        group = mixed_group(self._table(leaves, options), leaves)
+        assert group
+        share = share_for_acceptance(options, self.lone_share)
+        return taxon_rule(group, self.lineage, share, options.max_error)
 
     def plain_set(self, posterior: Posterior, options: Options) -> Flags:
         """Whether each species is in the set of a plant that is surely of a known species."""
@@ -274,16 +281,22 @@ class Model:
             return self.shortlist.table
         return self.calibration.table
 
-    def _higher_taxon(self, belief: Belief, odds: float, options: Options) -> AcceptedTaxon | None:
-        group = mixed_group(self._table(belief.seen.leaves, options), belief.seen.leaves)
-        assert group
-        share = share_for_acceptance(options, self.lone_share)
-        rule = taxon_rule(group, self.lineage, share, options.max_error)
-        found = rule.accepted(
-            belief.higher_taxa(self.lineage, odds, group.known.rivals.shape[1] + 1)
+    def _higher_taxon(
+        self, belief: Belief, margins: Margins, options: Options
+    ) -> tuple[AcceptedTaxon | None, Margins]:
+        """Also gives the margins, with those of the genus and the family."""
+        rule = self.taxon_rule(belief.seen.leaves, options)
+        answer = belief.higher_taxa(self.lineage, margins.odds, rule.species_counted)
+        ((genus, family),) = answer.masses.tolist()
+        ((genus_kin, family_kin),) = rule.kinship.of_strangers(answer).tolist()
+        margins = replace(
+            margins, genus=genus, genus_kin=genus_kin, family=family, family_kin=family_kin
         )
-        name = found and taxon_at(self.species[belief.first], found[0])
-        return AcceptedTaxon(found[0], name, _rounded(found[1])) if found and name else None
+        if (found := rule.accepted(answer)) and (
+            name := taxon_at(self.species[belief.first], found[0])
+        ):
+            return AcceptedTaxon(found[0], name, _rounded(found[1])), margins
+        return None, margins
 
     def _evidence(self, leaf: LeafFeatures, scores: Scores, at: int) -> Evidence:
         tried, tells_unknown = self.calibration.speaks_for(leaf), bool(self.scorer.detector)

@@ -23,3 +23,9 @@ class Margins:
     """On average 1 for plants of unknown species, and 0 for known ones."""
     label: float | None = None
     """The strength of the plant's label, if the model knows it."""
+    genus: float | None = None
+    """The probability of the first species' genus."""
+    genus_kin: float | None = None
+    """The same, if the plant is of an unknown species."""
+    family: float | None = None
+    family_kin: float | None = None

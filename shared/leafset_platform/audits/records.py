@@ -24,7 +24,7 @@ AuditStatus = Literal["waiting", "named", "skipped", "lost"]
 
 @dataclass(frozen=True)
 class Naming:
-    """What a person said. It has no `score` if they could not tell the species."""
+    """What a person said. It has no `score` if they could not even tell the family."""
 
     species: str | None
     taxon_id: str | None

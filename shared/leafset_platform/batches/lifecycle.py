@@ -35,7 +35,8 @@ CANCELLED = {"code": "cancelled", "message": "the batch was cancelled"}
 
 _EVENT_FIELDS = {
     *("id", "status", "total", "done", "failed", "cancelled"),
-    *("accepted", "review", "estimated_unknown_share", "unknown_share_interval", "warnings"),
+    *("accepted", "accepted_genus", "accepted_family"),
+    *("review", "estimated_unknown_share", "unknown_share_interval", "warnings"),
     *("unknown_share", "unknown_share_basis", "model", "external_id", "metadata", "error"),
 }
 

@@ -51,6 +51,8 @@ class Batch(ShareEstimated, ChecklistReport, Options):
     failed: int
     cancelled: int
     accepted: int = Field(description="Plants whose decision is accept.")
+    accepted_genus: int = Field(description="Other plants, whose accepted taxon is a genus.")
+    accepted_family: int
     review: Review  # type: ignore[valid-type]
     unknown_share: float = Field(description="The share that its answers assume.")
     unknown_share_basis: ShareBasis = Field(description="While `provisional`, none is accepted.")
@@ -141,6 +143,8 @@ def count_batch(
         "failed": counts.all_failed,
         "cancelled": counts.cancelled,
         "accepted": counts.accepted,
+        "accepted_genus": counts.accepted_genus,
+        "accepted_family": counts.accepted_family,
         "review": counts._asdict(),
         "estimated_unknown_share": estimate and estimate.share,
         "unknown_share_interval": estimate and estimate.interval,
@@ -172,6 +176,8 @@ def _counts(standing: Standing) -> sa.Executable:
     shown = ~(plants.c.audit_pending & sa.bindparam("blind", type_=sa.Boolean))
     telling = {
         "accepted": standing.accepted,
+        "accepted_genus": (standing.accepted_rank == "genus") & ~standing.accepted,
+        "accepted_family": (standing.accepted_rank == "family") & ~standing.accepted,
         **{name: standing.reasons[name] & ~DETERMINED for name in PUBLIC_NAMES},
         "needs_review": standing.needs_review,
         "determined": DETERMINED,

@@ -68,6 +68,8 @@ def _checks(naming: Sums) -> Iterator[tuple[Promise, bool, float]]:
         yield "coverage", not naming.covered, 1 - naming.levels
     if naming.named_accepted:
         yield "accept_error", bool(naming.wrong), naming.max_errors
+    if naming.taxa_named:
+        yield "taxon_accept_error", bool(naming.taxa_wrong), naming.taxa_max_errors
 
 
 def _add(

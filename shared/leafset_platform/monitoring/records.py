@@ -92,10 +92,17 @@ def raised_alarms(deployment: Deployment, client_id: str | None) -> list[RaisedA
     )
     query = sa.select(alarms, used_lately.label("used_lately")).order_by(alarms.c.raised_at)
     query = query.where(_of_client(alarms, client_id), alarms.c.raised_at.is_not(None))
-    return [
+    raised = [
         from_json(RaisedAlarm, row._asdict())
         for row in deployment.database.read(query)
         if row.used_lately or row.model_id == deployment.models.active_id(row.client_id)
+    ]
+    # Wrong species are wrong taxa too, and need one warning.
+    told = {(x.client_id, x.model_id) for x in raised if x.promise == "accept_error"}
+    return [
+        each
+        for each in raised
+        if each.promise != "taxon_accept_error" or (each.client_id, each.model_id) not in told
     ]
 
 

@@ -25,6 +25,8 @@ class Sums:
 
     answered: int = 0
     accepted: int = 0
+    taxa_accepted: int = 0
+    """At any rank."""
     votes: int = 0
     """On the unknown share."""
     vote_total: float = 0
@@ -36,14 +38,20 @@ class Sums:
     skipped: int = 0
     named: int = 0
     """The fields from here on are about these."""
+    above_species: int = 0
+    """Named only to a genus or a family."""
     unknown: int = 0
-    """Their species was not among those that the answer chose from."""
+    """Of the others: their species was not among those that the answer chose from."""
     uncalibrated: int = 0
     covered: int = 0
     levels: float = 0
     named_accepted: int = 0
     wrong: int = 0
     max_errors: float = 0
+    taxa_named: int = 0
+    """Those whose accepted taxon could be judged."""
+    taxa_wrong: int = 0
+    taxa_max_errors: float = 0
     corrected: int = 0
     """Named or skipped plants whose naming was changed once their answer had been seen."""
 
@@ -58,6 +66,7 @@ class Sums:
         return cls(
             answered=1,
             accepted=int(answer.decision == "accept"),
+            taxa_accepted=int(answer.accepted_taxon is not None),
             votes=int(vote is not None),
             vote_total=vote or 0,
             vote_squares=(vote or 0) ** 2,
@@ -77,12 +86,16 @@ class Sums:
             return cls(skipped=1)
         sums = cls(
             named=1,
-            unknown=int(not score.known),
+            above_species=int(score.rank != "species"),
+            unknown=int(score.rank == "species" and not score.known),
             uncalibrated=int(not answer.calibrated),
             covered=int(score.covered),
             levels=answer.confidence,
         )
-        if answer.decision != "accept":
-            return sums
-        wrong = int(not score.first)
-        return sums + cls(named_accepted=1, wrong=wrong, max_errors=answer.max_error or 0)
+        promised, is_right = answer.max_error or 0, score.taxon_right
+        if answer.decision == "accept":
+            is_right = score.first
+            sums += cls(named_accepted=1, wrong=int(not is_right), max_errors=promised)
+        if is_right is not None:
+            sums += cls(taxa_named=1, taxa_wrong=int(not is_right), taxa_max_errors=promised)
+        return sums

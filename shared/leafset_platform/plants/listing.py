@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import accumulate, chain
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import sqlalchemy as sa
 
 from leafset.errors import OptionError
+from leafset.names.resolver import Meaning, Resolver
+from leafset.names.species import Rank, Species
+from leafset.names.taxonomy import Taxonomy
 from leafset.serialising import Json
 from leafset_platform.clients.submissions import Text
 from leafset_platform.db.database import Database
@@ -38,6 +41,9 @@ _LEAF_COUNTS = (
     .group_by(leaves.c.plant_id)
 )
 _RANK_DIGITS = 16
+_FIRST_SPECIES, _FIRST_FAMILY = (
+    plants.c.result["confidence_set", 0, name].as_string() for name in ("species", "family")
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class Filters:
     needs_review: bool | None = None
     reason: ReasonName | None = None
     decision: Literal["accept", "review"] | None = None
+    accepted_rank: Literal[Rank, "none"] | None = None
+    accepted_taxon: Text | None = None
     determined: bool | None = None
     audit_pending: bool | None = None
 
@@ -65,6 +73,10 @@ class Selection(Filters):
     without_audit_pending: bool = False
     species_sought: str | None = None
     """The species that `q` is another name for."""
+    family_sought: Meaning | None = None
+    """What `q` means among the plants' first species, if it is a family."""
+    taxon_sought: Meaning | None = None
+    """What `accepted_taxon` means among them."""
     determined_since: datetime | None = None
     determined_before: datetime | None = None
     standing: Standing = field(default_factory=Standing)
@@ -73,13 +85,15 @@ class Selection(Filters):
     def tells_of_answers(self) -> bool:
         """Whether a plant's presence or place in the list says something of what it may be."""
         asked = (self.external_id, self.needs_review, self.reason, self.decision, self.determined)
-        return bool(self.q) or self.order == "label_probability" or asked != (None,) * len(asked)
+        is_named = bool(self.q or self.accepted_rank or self.accepted_taxon)
+        return is_named or self.order == "label_probability" or asked != (None,) * len(asked)
 
     def recut(self, deployment: Deployment, changes: Json) -> "Selection":
         """With filters and an order that follow `changes` to the plants' options."""
         if not changes:
             return self
-        unfiltered = replace(self, needs_review=None, reason=None, decision=None).conditions()
+        wider = replace(self, accepted_rank=None, taxon_sought=None)
+        unfiltered = replace(wider, needs_review=None, reason=None, decision=None).conditions()
         with deployment.database.connection() as connection:
             cohorts = read_cohorts(connection, deployment.shortlists.model_of, *unfiltered)
         return replace(self, standing=standing_with(changes, cohorts))
@@ -100,7 +114,16 @@ class Selection(Filters):
                 yield holds if wanted else ~holds
         if self.q:
             sought = filter(None, (self.q, self.species_sought))
-            yield sa.or_(*(sa.and_(sa.true(), *matches(words)) for words in sought))
+            found = [sa.and_(sa.true(), *matches(words)) for words in sought]
+            if self.family_sought:
+                found.append(_FIRST_SPECIES.in_(self.family_sought.classes))
+            yield sa.or_(*found)
+        if self.accepted_rank:
+            yield self.standing.accepted_rank == self.accepted_rank
+        if taxon := self.taxon_sought:
+            ranks = get_args(Rank)
+            within = ranks[: ranks.index(taxon.rank) + 1] if taxon.rank in ranks else ()
+            yield _FIRST_SPECIES.in_(taxon.classes) & self.standing.accepted_rank.in_(within)
         if self.observer is not None:
             yield seen_by(plants, self.observer)
         if self.without_audit_pending:
@@ -162,6 +185,15 @@ def read_page(
         return found, None
     last = rows[len(ids) - 1]
     return found, str(_RankedCursor(last.rank, last.id)) if ranked else last.id
+
+
+def among_first_species(
+    database: Database, selection: Selection, name: str, taxonomy: Taxonomy
+) -> Meaning:
+    """What a name means among the first species of the plants, whichever models gave them."""
+    own = Selection(client_id=selection.client_id, batch_id=selection.batch_id, status="done")
+    query = sa.select(_FIRST_SPECIES, _FIRST_FAMILY).where(*own.conditions()).distinct()
+    return Resolver((Species(*row) for row in database.read(query)), taxonomy).resolve(name)
 
 
 def read_plants(database: Database, selection: Selection) -> Iterator[PlantRecord]:

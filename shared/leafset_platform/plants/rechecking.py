@@ -61,7 +61,7 @@ def _step(deployment: Deployment, progress: Row) -> None:
 def _columns(
     deployment: Deployment, plant: PlantRecord, taxonomy: Taxonomy
 ) -> Mapping[str, object]:
-    kept = ["several_species", "keywords", "taxonomy_version"]
+    kept = ["several_species", "accepted_rank", "keywords", "taxonomy_version"]
     if plant.name_check:
         model = deployment.shortlists.model_of(plant.model_id, plant.checklist_id)
         plant = rechecked(plant, model, taxonomy)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
+from leafset.calibration.taxa import HIGHER_RANKS
 from leafset.errors import OptionError
 from leafset.model.model import Model
 from leafset.options import Options
@@ -48,15 +49,18 @@ UNCONCLUDED: Mapping[str, object] = {
     **dict.fromkeys((*CONCLUSION, "label_probability", "provisional_since")),
     **dict.fromkeys(_MARGINS.values()),
     **dict.fromkeys(("accepted", *_STORED), False),
+    "accepted_rank": "none",
 }
 """Takes back all that fusion wrote."""
 
 
 def review_columns(outcome: PlantOutcome) -> Mapping[str, object]:
     found = {reason.name for reason in reasons_for(outcome.result, outcome.name_check)}
+    taxon = outcome.result and outcome.result.accepted_taxon
     return {
         **{name: name in found for name in _STORED},
         "accepted": outcome.result is not None and outcome.result.decision == "accept",
+        "accepted_rank": taxon.rank if taxon else "none",
         **{column: getattr(outcome.margins, name, None) for name, column in _MARGINS.items()},
         "label_probability": outcome.name_check and outcome.name_check.probability,
     }
@@ -69,6 +73,7 @@ class Standing:
     several_species: Condition = plants.c.several_species
     other_species: Condition = plants.c.other_species
     accepted: Condition = plants.c.accepted
+    accepted_rank: sa.ColumnElement[str] = plants.c.accepted_rank
     label_disagrees: Condition = plants.c.label_disagrees
     label_probability: sa.ColumnElement[float] = plants.c.label_probability
 
@@ -147,12 +152,19 @@ def _recut(model: Model, leaves: int, options: Options, changes: Json) -> Standi
     holds_other = cutoffs.holds_other(plants.c.margin_other, odds)
     consistent = sa.case((label.is_(None), holds_other), else_=cutoffs.holds(label, odds))
     accepted = cutoffs.accepts(plants.c.margin_first, odds)
+    is_final = sa.false() if is_provisional(changed) else sa.true()
+    rule = model.taxon_rule(leaves, changed)
+    higher = [
+        (rule.accepts(plants.c[f"margin_{rank}"], plants.c[f"margin_{rank}_kin"], odds), rank)
+        for rank in HIGHER_RANKS
+    ]
     # A known species' probability is scaled by the chance that the species is known at all.
     rescaling = (1 + odds * before.prior_odds) / (1 + odds * cutoffs.prior_odds)
     return Standing(
         several_species=cutoffs.holds(plants.c.margin_runner_up, odds),
         other_species=holds_other,
-        accepted=sa.false() if is_provisional(changed) else accepted,
+        accepted=accepted & is_final,
+        accepted_rank=sa.case((~is_final, "none"), (accepted, "species"), *higher, else_="none"),
         label_disagrees=plants.c.name_check.is_not(None) & ~consistent,
         label_probability=plants.c.label_probability * rescaling,
     )

@@ -63,7 +63,7 @@ def test_the_queue_tells_nothing_until_the_plant_is_named(service, api):
     assert_problem(service.new_client("identify").get(QUEUE), 403, "role_forbidden")
 
     named = name_blind(api, plant, "cotinus coggygria L.", determined_by="A. B.").json()
-    assert named["naming"]["score"] == {"known": True, "covered": True, "first": True}
+    assert all(named["naming"]["score"][name] for name in ("known", "covered", "first"))
     assert named["answer"]["confidence_set"][0]["species"] == SMOKE_TREE
     record = api.get(url_of(plant)).json()
     kept = [record["determination"][name] for name in ("species", "determined_by", "shown")]
@@ -90,7 +90,7 @@ def test_only_a_blind_naming_of_the_first_answer_moves_the_rates(api):
     assert api.get(url_of(seen)).json()["determination"]["species"] == SMOKE_TREE
     assert name_blind(api, revised, SMOKE_TREE).json()["answer"] == revised["result"]
     assert name_blind(api, skipped, None).json()["status"] == "skipped"
-    assert name_blind(api, vague, "Cotinus sp.").json()["status"] == "skipped"
+    assert name_blind(api, vague, "Cotinus?").json()["status"] == "skipped"
     assert api.get(url_of(skipped)).json()["determination"] is None
     assert_problem(name_blind(api, swapped, SMOKE_TREE), 409, "not_waiting")
 
@@ -99,7 +99,7 @@ def test_only_a_blind_naming_of_the_first_answer_moves_the_rates(api):
     assert not api.post(f"{url_of(revised)}/leaves", files=images(leaf(1))).json()["audit_pending"]
     shown = figures(api)
     counts = {"drawn": 6, "waiting": 0, "named": 2, "skipped": 2, "lost": 2, "uncalibrated": 0}
-    counts["corrected"] = 0
+    counts |= {"corrected": 0, "above_species": 0}
     assert (shown["audit"], shown["coverage"]["share"], shown["level"]) == (counts, 0.5, 0.9)
     assert shown["coverage_at_worst"] == pytest.approx(1 / 6, abs=1e-5)
 

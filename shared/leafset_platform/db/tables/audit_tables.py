@@ -14,6 +14,7 @@ _COUNTS = (
     *("unknown", "uncalibrated", "covered", "named_accepted", "wrong"),
 )
 _TOTALS = ("vote_total", "vote_squares", "levels", "max_errors")
+_LATER_COUNTS = ("corrected", "above_species", "taxa_accepted", "taxa_named", "taxa_wrong")
 
 audit_settings = sa.Table(
     "audit_settings",
@@ -64,7 +65,8 @@ monthly_sums = sa.Table(
     # The fields of `Sums`.
     *(sa.Column(name, sa.BigInteger, nullable=False) for name in _COUNTS),
     *(sa.Column(name, sa.Double, nullable=False) for name in _TOTALS),
-    sa.Column("corrected", sa.BigInteger, nullable=False, server_default="0"),
+    *(sa.Column(name, sa.BigInteger, nullable=False, server_default="0") for name in _LATER_COUNTS),
+    sa.Column("taxa_max_errors", sa.Double, nullable=False, server_default="0"),
     sa.Column("assumed", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("assumed_total", sa.Double, nullable=False, server_default="0"),
 )

@@ -41,6 +41,7 @@ plants = sa.Table(
     sa.Column("leaves_disagree", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("unlisted_species", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("label_probability", sa.Double),
+    sa.Column("accepted_rank", sa.Text, nullable=False, server_default="none"),
     # The fields of `Margins`.
     sa.Column("margin_leaf_group", sa.Integer),
     sa.Column("margin_odds", sa.Double),
@@ -49,6 +50,10 @@ plants = sa.Table(
     sa.Column("margin_other", sa.Double),
     sa.Column("margin_vote", sa.Double),
     sa.Column("margin_label", sa.Double),
+    sa.Column("margin_genus", sa.Double),
+    sa.Column("margin_genus_kin", sa.Double),
+    sa.Column("margin_family", sa.Double),
+    sa.Column("margin_family_kin", sa.Double),
     # What a search looks in.
     sa.Column("keywords", sa.Text, nullable=False, server_default=""),
     sa.Column("determined_at", Timestamp),

@@ -10,7 +10,7 @@ import { attempt, notice } from "../shared/notices.js";
 import { observationFacts } from "../shared/observation.js";
 import { loadPicture } from "../shared/pictures.js";
 import { address, go } from "../shared/router.js";
-import { chance, percent, taxon, when } from "../shared/wording.js";
+import { chance, percent, rankedTaxon, taxon, when } from "../shared/wording.js";
 import { QUEUE, nextInQueue } from "./requests.js";
 
 const SHOWN_AT_FIRST = 12;
@@ -18,6 +18,8 @@ const LISTED = 8;
 const ASKING =
   "This plant was drawn at random. Name it from what you see, and the model’s answer follows. " +
   "A later correction stays on the record.";
+const HARD_PLANTS =
+  "Hard plants matter most. If you cannot tell the species, give the genus or the family.";
 const CORRECTING =
   "Correct a slip, or a name that proved wrong. The earlier name stays on the record, and " +
   "monitoring counts the corrections. Do not let the model’s answer change your mind.";
@@ -72,7 +74,7 @@ export async function showAuditedPlant({ id, query, signal }) {
         panel,
         el("p", ASKING),
         nameFields((given) => send("PUT", "naming", given)),
-        el("p.hint", "Hard plants matter most: skip one only if you really cannot name it."),
+        el("p.hint", HARD_PLANTS),
         determinerField(),
       );
     }
@@ -171,18 +173,25 @@ function history(naming) {
 function outcome({ species, score }, answer) {
   const title = species ? ["Named as ", taxon(species)] : "Skipped";
   if (!score) {
-    const cause = species ? "That is not one species for certain, so the" : "The";
+    const cause = species ? "That is no certain species, genus or family, so the" : "The";
     return notice("plain", title, el("p", `${cause} plant is counted apart from the rates.`));
   }
-  const lack = score.known ? "" : "The model, or its checklist, lacks this species. ";
-  const held = score.known ? "it" : "“another species”";
-  const isWrong = answer.decision === "accept" && !score.first;
+  const lack = score.known ? "" : `The model, or its checklist, lacks this ${score.rank}. `;
+  const known = score.rank === "species" ? "it" : `a species of this ${score.rank}, or “another species”`;
+  const held = score.known ? known : "“another species”";
+  const isRight = answer.decision === "accept" ? score.first : score.taxon_right;
+  const isWrong = isRight === false;
   return notice(
     score.covered && !isWrong ? "good" : "caution",
     title,
     el("p", `${lack}The set ${score.covered ? "held" : "did not hold"} ${held}.`),
-    answer.decision === "accept" &&
-      el("p", `The answer was accepted, and was ${isWrong ? "wrong" : "right"}.`),
+    answer.accepted_taxon &&
+      isRight !== null &&
+      el(
+        "p",
+        ["The answer was accepted as ", rankedTaxon(answer.accepted_taxon)],
+        `, and was ${isWrong ? "wrong" : "right"}.`,
+      ),
     !answer.calibrated && el("p", "The answer came with a warning that its level may not hold."),
   );
 }

@@ -16,11 +16,15 @@ const byReason = Object.values(REASONS)
     return [name, { label: title, query, occasional: !is_common }];
   });
 
+const higher = (rank) => ({ decision: "review", accepted_rank: rank });
+
 /** Named as a batch's counts. An `occasional` one is offered only when it has plants. */
 export const FILTERS = {
   needs_review: { label: "To review", query: { needs_review: true } },
   ...Object.fromEntries(byReason),
   accepted: { label: "Accepted", query: { decision: "accept" }, occasional: true },
+  accepted_genus: { label: "Accepted as a genus", query: higher("genus"), occasional: true },
+  accepted_family: { label: "Accepted as a family", query: higher("family"), occasional: true },
   determined: { label: "Determined", query: { determined: true } },
   all: { label: "All", query: {} },
 };

@@ -6,7 +6,7 @@ import { isAtWork } from "../shared/follow.js";
 import { nouns } from "../shared/organs.js";
 import { thumbnail } from "../shared/pictures.js";
 import { shareWords, shares, total } from "../shared/shares.js";
-import { chance, counted, plantName, taxon } from "../shared/wording.js";
+import { chance, counted, plantName, rankedTaxon, taxon } from "../shared/wording.js";
 import { filterLabel } from "./filters.js";
 
 export const HEADINGS = ["Plant", "Candidates", "Label", "Review"];
@@ -85,13 +85,15 @@ function tags(plant, model) {
   if (plant.status === "cancelled") return tag("plain", "Cancelled");
   if (!result) return tag("failure", plant.leaves.some(needsMarks) ? "Needs marks" : "Failed");
   const failures = plant.leaves.filter((leaf) => leaf.error).length;
-  const accepted = result.decision === "accept";
+  const [accepted, higher] = [result.decision === "accept", result.accepted_taxon];
   return [
     result.unlisted_species &&
       tag("caution", "Like ", taxon(result.unlisted_species.species), ", not listed"),
     plant.previous_determination && tag("caution", "Reopened"),
     accepted && tag(plant.needs_review ? "plain" : "good", "Accepted"),
-    !accepted && result.calibrated && tag("plain", "Not accepted"),
+    !accepted &&
+      result.calibrated &&
+      tag("plain", higher ? ["Accepted as ", rankedTaxon(higher)] : "Not accepted"),
     result.unfamiliar && tag("failure", "Unfamiliar"),
     result.confidence_set.length > 1 && tag("plain", `${result.confidence_set.length} species`),
     name_check?.status === "outside_set" && tag("caution", "Label outside the set"),

@@ -70,7 +70,7 @@ export function reviewTable(batchId, model, firstPlace, signal) {
 
   function drawFilters() {
     const all = batch.total ? batch.total - batch.review.audit_pending : 0;
-    const counts = { ...batch.review, accepted: batch.accepted, all };
+    const counts = { ...batch, ...batch.review, all };
     for (const each of filterLinks) {
       const show = each.dataset.key;
       each.href = hrefOf({ show });

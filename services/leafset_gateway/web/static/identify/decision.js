@@ -1,10 +1,10 @@
-// Whether the first species can be taken without a person's look, and if not, why.
+// Whether the first species, its genus or its family can be taken without a person's look, and if not, why.
 
 import { REASONS } from "../review-reasons.js";
 import { el } from "../shared/dom.js";
 import { notice } from "../shared/notices.js";
 import { withNouns } from "../shared/organs.js";
-import { frequency, taxon } from "../shared/wording.js";
+import { chance, frequency, rankedTaxon } from "../shared/wording.js";
 
 const OWN_WORDS = { not_calibrated: "Its level is not calibrated." };
 
@@ -17,13 +17,13 @@ export function decision(plant, model) {
 }
 
 function accepted(plant, model) {
-  const { confidence_set: set, other_species, max_error } = plant.result;
+  const { confidence_set: set, accepted_taxon, other_species, max_error } = plant.result;
   const causes = plant.reasons.map((name) => REASONS[name]).filter(({ suffices }) => suffices);
   const clauses = causes.map(({ clause }) => withNouns(clause, model));
   const cause = new Intl.ListFormat("en").format(clauses) || REASONS.label_unknown.clause;
   return notice(
     plant.needs_review ? "plain" : "good",
-    ["Accepted as ", taxon(set[0].species)],
+    ["Accepted as ", rankedTaxon(accepted_taxon)],
     el(
       "p",
       `Of the answers that are accepted, at most ${frequency(max_error)} name the wrong species.`,
@@ -36,6 +36,18 @@ function accepted(plant, model) {
 
 function notAccepted({ result, determination }) {
   const reasons = result.review_reasons.map(({ code, message }) => OWN_WORDS[code] ?? message);
+  if (result.accepted_taxon) {
+    return notice(
+      "plain",
+      ["Accepted as ", rankedTaxon(result.accepted_taxon)],
+      el(
+        "p",
+        `That has a chance of ${chance(result.accepted_taxon.probability)}. Of the answers that `,
+        `are accepted at any rank, at most ${frequency(result.max_error)} are wrong.`,
+      ),
+      el("p", "The species needs a person. ", reasons.join(" ")),
+    );
+  }
   return notice(
     "plain",
     determination ? "Not accepted without a person" : "Review: a person should check this",

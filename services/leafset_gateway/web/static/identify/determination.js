@@ -1,19 +1,22 @@
 // The answers besides picking a card, and the answer that is on record.
 
 import { determinerField } from "../shared/determiner.js";
-import { button, el } from "../shared/dom.js";
+import { button, el, redraw } from "../shared/dom.js";
 import { isAtWork } from "../shared/follow.js";
 import { notice } from "../shared/notices.js";
 import { nouns } from "../shared/organs.js";
-import { percent, taxon, when } from "../shared/wording.js";
+import { percent, rankedTaxon, taxon, when } from "../shared/wording.js";
 import { namingForm } from "./naming.js";
 
 export function otherAnswers(model, determine, signal) {
   const form = namingForm(model, (species) => determine({ species }), signal);
   const label = button("The label is right", () => determine({ label_is_right: true }));
   const none = button("None of these", () => determine({ species: null }));
+  let higher = null;
+  const onlyHigher = button("", () => determine({ species: higher.name }));
   const opener = button("Name it yourself…", toggleForm, { "aria-expanded": "false" });
-  const element = el("div.stack", el("div.row", label, none, opener), form, determinerField());
+  const buttons = el("div.row", label, onlyHigher, none, opener);
+  const element = el("div.stack", buttons, form, determinerField());
   form.hidden = true;
 
   function toggleForm() {
@@ -26,6 +29,9 @@ export function otherAnswers(model, determine, signal) {
     element.hidden = isAtWork(plant);
     label.hidden = !plant.label;
     none.hidden = !plant.result;
+    higher = plant.result?.decision === "review" ? plant.result.accepted_taxon : null;
+    onlyHigher.hidden = !higher;
+    redraw(onlyHigher, higher && ["Only ", rankedTaxon(higher)]);
   }
 
   return { element, draw };

@@ -51,7 +51,7 @@ export function namingForm(model, record, signal, { confirmNew = false } = {}) {
     attempt(trouble, "The name could not be checked", async () => {
       const found = await lookUp(text, signal);
       if (found.accepted?.taxon_id === text) return record(found.accepted.name);
-      const isNew = !found.accepted && !found.match && found.rank !== null;
+      const isNew = !found.accepted && !found.match && found.rank !== null && !found.higher_taxon;
       if (!isNew || !(confirmNew || mayBeMeant(found))) return record(text);
       if (input.value.trim() !== text) return;
       queried = text;
@@ -65,7 +65,7 @@ export function namingForm(model, record, signal, { confirmNew = false } = {}) {
   });
   const suggest = (text, stop) => attempt(trouble, "No suggestions", () => lookUp(text, stop));
   asOneTypes(input, suggest, signal);
-  const field = el("label.field", "Scientific name, known to the model or not", input);
+  const field = el("label.field", "Scientific name of a species, genus or family", input);
   return el(
     "form.stack.close",
     { onsubmit },
@@ -98,6 +98,7 @@ function findingWords(found) {
     return ["Your taxonomy has this as ", taxon(name), taxon_id && ` (${taxon_id})`, "."];
   }
   if (found.match) return ["The model knows this as ", taxon(found.match), "."];
+  if (found.higher_taxon) return `This will be recorded as a ${found.rank}, with no species.`;
   if (found.rank === null) return "That is no name, so it only skips this plant.";
   if (found.fromTaxonomy) return "Do you mean one of these?";
   if (mayBeMeant(found)) return "Do you mean one of these, which the model knows?";

@@ -7,7 +7,15 @@ import { knownSpeciesLink } from "../shared/models.js";
 import { notice } from "../shared/notices.js";
 import { knowsOtherOrgans, nouns } from "../shared/organs.js";
 import { address } from "../shared/router.js";
-import { chance, counted, frequency, percent, sentence, taxon } from "../shared/wording.js";
+import {
+  chance,
+  counted,
+  frequency,
+  percent,
+  rankedTaxon,
+  sentence,
+  taxon,
+} from "../shared/wording.js";
 import { marksCostTheLevel, needsMarks } from "./marks-advice.js";
 import { eligibleSpecies } from "./species.js";
 
@@ -99,7 +107,11 @@ function alarm(tone, title, ...lines) {
   );
 }
 
-function headline({ confidence_set: set, common_taxon: shared, other_species: other, checklist }) {
+function headline(result) {
+  const { confidence_set: set, common_taxon: shared, other_species: other, checklist } = result;
+  if (result.decision !== "accept" && result.accepted_taxon) {
+    return ["A species of ", rankedTaxon(result.accepted_taxon)];
+  }
   if (other?.in_set && other.probability > 0.5) {
     return checklist ? "Probably another species" : "Probably a species that the model lacks";
   }

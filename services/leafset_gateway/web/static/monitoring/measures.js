@@ -1,4 +1,4 @@
-// The four rates that are charted, and the tables that give the same figures in words.
+// The rates that are charted, and the tables that give the same figures in words.
 
 import { el } from "../shared/dom.js";
 import { counted, number, percent } from "../shared/wording.js";
@@ -18,9 +18,20 @@ const MEASURES = [
     promise: (row) => row.max_error,
   },
   {
+    title: "Wrong at any rank",
+    about: "The same, with the plants that were accepted only as a genus or a family.",
+    rate: (row) => row.taxon_accept_error,
+    promise: (row) => row.taxon_max_error,
+  },
+  {
     title: "Accept rate",
-    about: "Of all plants, those whose answer was accepted.",
+    about: "Of all plants, those whose species was accepted.",
     rate: (row) => row.accept_rate,
+  },
+  {
+    title: "Accepted at any rank",
+    about: "Of all plants, those whose species, genus or family was accepted.",
+    rate: (row) => row.taxon_accept_rate,
   },
   {
     title: "Estimated unknown share",
@@ -97,6 +108,8 @@ function auditCell({ audit, coverage_at_worst: worst }) {
     el(
       "span.lines",
       el("span", counted(audit.named, "named", "named")),
+      audit.above_species > 0 &&
+        el("small.quiet", `${number(audit.above_species)} to a genus or family`),
       audit.uncalibrated > 0 && el("small.quiet", `${number(audit.uncalibrated)} not calibrated`),
       el("small.quiet", others.join(", ")),
       isInDoubt && el("small.quiet", `coverage at worst ${tenths(worst)}%`),

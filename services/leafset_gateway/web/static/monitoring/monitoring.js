@@ -12,6 +12,7 @@ import { charts, figuresTable, modelName } from "./measures.js";
 const TITLES = {
   coverage: "The level is not being met",
   accept_error: "Too many accepted answers are wrong",
+  taxon_accept_error: "Too many accepted genera or families are wrong",
 };
 const ADVICE =
   "Look at the names that the model lacks, below. If they explain it, train the model on them, " +

@@ -44,6 +44,11 @@ export function taxon(name) {
   return el("i.taxon", { translate: "no" }, name);
 }
 
+/** "Sorbus aria", "the genus Sorbus" or "the family Rosaceae". Families are not in italics. */
+export function rankedTaxon({ rank, name }) {
+  return [rank !== "species" && `the ${rank} `, rank === "family" ? name : taxon(name)];
+}
+
 export function plantName(plant) {
   // A list gives neither for a plant in the blind audit, as they often name its species.
   return plant.external_id || plant.leaves[0].filename || "A plant to name";

@@ -7,6 +7,7 @@ from leafset_platform.db.migrations.steps_0005 import (
     first_rows,
     names,
     shares,
+    taxa,
     volunteers,
 )
 
@@ -15,5 +16,5 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
-    for step in (first_rows, volunteers, client_models, entries, names, calibrations, shares):
+    for step in (first_rows, volunteers, client_models, entries, names, calibrations, shares, taxa):
         step.upgrade()
