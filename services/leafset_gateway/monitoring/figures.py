@@ -41,9 +41,7 @@ class Figures(BaseModel):
     accept_error: Rate
     taxon_max_error: float | None = Field(description="The same, for those accepted at any rank.")
     taxon_accept_error: Rate
-    audited_unknown_share: Rate = Field(
-        description="Of the named species, those not known."
-    )
+    audited_unknown_share: Rate = Field(description="Of the named species, those not known.")
 
 
 def figures_of(models: ModelRegistry, model_id: str | None, tally: Tally) -> Figures:
