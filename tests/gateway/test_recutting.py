@@ -55,7 +55,12 @@ def simulation():
 
 
 @pytest.fixture
-def batch(deployment, simulation, checklist):
+def options():
+    return Options(confidence=0.9)
+
+
+@pytest.fixture
+def batch(deployment, simulation, checklist, options):
     model, plants = simulation
     # No extractor gives simulated features, so this model cannot be stored as a file.
     deployment.models.load = lambda _: model
@@ -74,6 +79,7 @@ def batch(deployment, simulation, checklist):
         manifest.encode(),
         callback_url="http://127.0.0.1/hook",
         checklist=checklist and checklist.name,
+        options=options,
     )
     unpack(deployment, batch)
     give_evidence(deployment, {name: evidence for name, *_, evidence in rows})

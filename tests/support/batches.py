@@ -53,8 +53,7 @@ def store_batch(deployment, entries, manifest=None, client="herbarium", **fields
     batch = NewBatch(
         client_id=ensure_client(deployment.database, client),
         request_id="test",
-        options=Options(confidence=0.9),
-        **{"model_id": deployment.models.active_id(), **fields},
+        **{"model_id": deployment.models.active_id(), "options": Options(confidence=0.9), **fields},
     )
     archive = MemoryFile(
         entries if isinstance(entries, bytes) else zip_bytes(entries), "leaves.zip"
