@@ -18,7 +18,7 @@ from leafset.evaluation.trials import Trial, run_trials
 from leafset.model.recent_share import settled_by_recent
 from leafset.options import DEFAULT_OPTIONS, Options
 
-_STREAMS_PER_MODEL = 5
+_STREAMS_PER_MODEL = 4
 _CALM, _FLOOD = 400, 200
 _SHARES = np.repeat([0.1, 0.9], [_CALM, _FLOOD])
 _NOTICED = 0.6
