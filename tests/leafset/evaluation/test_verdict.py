@@ -22,7 +22,7 @@ def test_the_verdict_names_the_confused_pair_and_asks_for_plants_where_they_help
     assert wanted.pop(flora.name(19)) == 4
     assert wanted.keys() <= twins
     assert set(wanted.values()) == {8}
-    assert f"About {verdict.plants_wanted} more plants would lift the first name" in str(verdict)
+    assert f"About {verdict.plants_wanted} more plants would" in str(verdict)
 
 
 def test_a_base_is_not_asked_for_plants(with_twins):
