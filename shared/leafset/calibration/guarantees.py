@@ -92,24 +92,31 @@ def set_thresholds(
 ) -> tuple[float, float]:
     """The conformal quantile, for named species and for "another species".
 
-    `odds` are the prior ones of an unknown species. Past the data's reach, the first is the worst
-    score seen, and "another species" is never ruled out.
+    `odds` are the prior ones of an unknown species. Known species are never covered below the
+    level, so that it also holds where fewer plants are unknown than was assumed. Past the data's
+    reach, the first is the worst score seen, and "another species" is never ruled out.
     """
     known, unknown = group.known, group.unknown
     named = known.nonconformity(method)
     named = np.where(named == ALWAYS_COVERED, named, named - known.log_known(odds))
     # The next query may be the worst yet. It brings a new plant or, if unknown, a new species.
+    plants = known.weights.astype(np.float64) / (known.plants + 1)
+    for_known, worst = _quantile(named, plants, level), float(named.max())
+    if not (unknown and odds):
+        return min(for_known, worst), for_known
+    log_other = unknown.novelties + np.log(odds) + unknown.log_known(odds)
+    other = unknown.offsets + np.log(_OTHER_HANDICAP) - log_other
     # Species are few, so a whole one would overshoot the level. Half is right on average.
-    scores, masses = named, known.weights.astype(np.float64) / (known.plants + 1)
-    if unknown and odds:
-        log_other = unknown.novelties + np.log(odds) + unknown.log_known(odds)
-        scores = np.append(scores, unknown.offsets + np.log(_OTHER_HANDICAP) - log_other)
-        shares = unknown.weights / unknown.weights.sum()
-        masses = np.append(masses, shares * odds / (1 + 0.5 / group.unknown_species))
+    strangers = unknown.weights / unknown.weights.sum() / (1 + 0.5 / group.unknown_species)
+    masses = np.append(plants, strangers * odds) / (1 + odds)
+    for_both = _quantile(np.append(named, other), masses, level)
+    return min(max(for_both, for_known), worst), min(for_both, _quantile(other, strangers, level))
+
+
+def _quantile(scores: Floats, masses: Floats, level: float) -> float:
     order = np.argsort(scores, kind="stable")
-    rank = np.searchsorted(np.cumsum(masses[order]) / (1 + odds), level - TOLERANCE)
-    threshold = float(scores[order[rank]]) if rank < len(order) else np.inf
-    return min(threshold, float(named.max())), threshold
+    rank = np.searchsorted(np.cumsum(masses[order]), level - TOLERANCE)
+    return float(scores[order[rank]]) if rank < len(order) else np.inf
 
 
 @lru_cache(maxsize=1024)

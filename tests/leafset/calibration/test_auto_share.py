@@ -81,3 +81,16 @@ def test_plants_of_species_with_one_training_plant_count_in_the_error():
     assert (
         counted.accept_error <= 0.1 < evaluate_cases(uncounted, cases, options).overall.accept_error
     )
+
+
+@pytest.mark.parametrize("assumed", [0.34, 0.9])
+def test_known_species_keep_the_level_where_the_share_is_overestimated(assumed):
+    source = flora(species=30, plant_spread=1.4)
+    model = source.fit(source.collect(7, leaves=1)).model
+    options = Options(unknown_share=assumed)
+    results = [
+        (source.name(index), model.conclude([model.weigh(*source.plant(index, 1))], options).result)
+        for index in [*range(30)] * 10
+    ]
+    assert sum(name == result.species[0] for name, result in results) < 0.85 * 300
+    assert sum(name in result.species for name, result in results) >= 0.93 * 300
