@@ -151,7 +151,7 @@ def test_rows_of_the_first_release_are_carried_over(deployment):
     assert leaf_rows(deployment, plant)[0].options == {"background": "plain"}
     place = {"start": 7, "length": 50, "size": 9, "deflated": True, "crc": 123}
     assert leaf_rows(deployment, plant)[0].entry == {"batch_id": "x", "place": place}
-    assert batch_row(deployment, "x").options == options
+    assert batch_row(deployment, "x").options == options | {"unknown_share": 0.1}
     assert not any(row.idempotency_key for row in deployment.database.read(plants.select()))
     [first] = load_plants(deployment.database, ["first"])
     [leaf], evidence = first.leaves, first.leaves[0].weighed().evidence
