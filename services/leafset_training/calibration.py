@@ -34,7 +34,7 @@ def calibrate_on_audit(
     learned, notices = learned_by(database, client_id, base.id), list(reader.remarks())
     taxonomy = taxonomy_of(database, client_id)
     checked = individuals(base, plants, notices, synonyms=taxonomy, learned=learned)
-    check_enough(checked, DEFAULT_OPTIONS.confidence, notices)
+    check_enough(base, checked, DEFAULT_OPTIONS.confidence, notices)
     source = f"the blind audit of {client_name(database, client_id)}"
     base = with_lasting_pictures(database, client_id, base, ())
     base = replace(base, description=f"{base_name}, calibrated on {source}")

@@ -103,20 +103,29 @@ def identify(
 
 
 def train(
-    data: PathName | Sequence[PathName],
+    data: PathName | Sequence[PathName] = (),
     *,
+    names: Names | None = None,
     base: Model | PathName | None = None,
     synonyms: Mapping[str, str] | None = None,
     **choices: Any,
 ) -> "Training":
-    """Train on manifests, folders or zips. `synonyms` maps names to accepted names."""
+    """Train on manifests, folders or zips, on a list of `names`, or on both.
+
+    `names` is a file, or the names themselves. `synonyms` maps names to accepted names.
+    """
     # Identifying should not pay for loading what only fitting needs.
     from leafset.workflows.plan import TrainingOptions, plan_training
     from leafset.workflows.training import run_training
 
     loaded = None if base is None else _loaded(base)
-    options = TrainingOptions(base=loaded, synonyms=Synonyms(synonyms), **choices)
-    with open_collection(_paths(data), labelled=True, extending=base is not None) as collection:
+    options = TrainingOptions(
+        base=loaded, names=_checklist(names), synonyms=Synonyms(synonyms), **choices
+    )
+    if not (paths := _paths(data)):
+        return run_training(plan_training(None, options))
+    extending = bool(loaded or options.names)
+    with open_collection(paths, labelled=True, extending=extending) as collection:
         return run_training(plan_training(collection, options))
 
 

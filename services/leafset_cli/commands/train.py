@@ -1,5 +1,6 @@
 """`leafset train`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,15 +29,22 @@ if TYPE_CHECKING:
 @options.with_flag_groups
 def train(
     data: Annotated[
-        list[Path],
+        list[Path] | None,
         typer.Argument(
-            metavar="DATA...", help="Manifests, or folders or zips with a folder per species."
+            metavar="[DATA...]", help="Manifests, or folders or zips with a folder per species."
         ),
-    ],
+    ] = None,
+    *,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
-    *,
+    names: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="A checklist. The model knows its species by name, with or without photos.",
+        ),
+    ] = None,
     base: Annotated[
         Path | None,
         typer.Option(
@@ -54,27 +62,35 @@ def train(
     ] = None,
     reading: options.ReadingFlags,
 ) -> None:
-    """Make a model from labelled images, or add them to one."""
+    """Make a model from labelled images or a list of names, or add them to one."""
+    from leafset.datasets.lists.checklists import read_checklist
     from leafset.model.file import load_model, save_model
     from leafset.workflows.plan import TrainingOptions, plan_training
     from leafset.workflows.training import run_training
     from leafset_cli.terminal.scores import print_evaluation
     from leafset_cli.terminal.training_summary import announce, summarise, tell_verdict
 
-    loaded = load_model(base) if base else None
-    chosen = TrainingOptions(base=loaded, synonyms=reading.accepted_names, **vars(choices))
+    if audit and not data:
+        raise OptionError("no_images", "--audit checks the labels of images, so give some")
+    loaded, checklist = load_model(base) if base else None, read_checklist(names) if names else None
+    chosen = TrainingOptions(
+        base=loaded, names=checklist, synonyms=reading.accepted_names, **vars(choices)
+    )
     audits = [audit, audit and _plants_file(audit)]
     base_file = model_file(base)
     in_place = base_file and output.resolve() == base_file.resolve()
     own = chosen.spec.own_encoder
     weights = [Path(own.folder, file.name) for file in own.files] if own else []
-    inputs = [*data, *weights, None if in_place else base_file]
-    with reading.open(data, labelled=True, extending=bool(base)) as collection:
-        check_destinations(audits, [*inputs, *reading.files(collection)], model=output)
+    inputs = [*(data or ()), names, *weights, None if in_place else base_file]
+    opened = reading.open(data, labelled=True, extending=bool(base or names)) if data else None
+    with opened or nullcontext() as collection:
+        read = reading.files(collection) if collection else [reading.synonyms]
+        check_destinations(audits, [*inputs, *read], model=output)
         plan = plan_training(collection, chosen)
         if in_place:
             _check_in_place(plan)
-        announce_columns(collection)
+        if collection:
+            announce_columns(collection)
         announce(plan)
         with stage_bars() as progress:
             training = run_training(plan, progress)

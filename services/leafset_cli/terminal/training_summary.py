@@ -20,15 +20,21 @@ def announce(plan: TrainingPlan) -> None:
         duration = f"about {minutes / 60:.1f} hours"
     held = f", with {len(plan.held_out):,} more held out" if plan.held_out else ""
     added = f", added to a base of {len(plan.base_species):,}" if plan.base_species else ""
+    images = f"{counted(len(plan.training), 'image')} of {len(plan.species):,} species"
+    data = [counted(len(plan.listed), "name")] * bool(plan.listed) + [images] * bool(plan.training)
     say(
-        f"Training on {counted(len(plan.training), 'image')} of {len(plan.species):,} species"
-        f"{added}{held}. "
-        f"Estimated time: {duration}, or less for images that are already in the cache."
+        f"Training on {' and '.join(data)}{added}{held}. "
+        f"Estimated time: {duration}, or less for what is already in the cache."
     )
 
 
 def summarise(plan: TrainingPlan, model: Model) -> None:
     leaves = counted(sum(species.leaves for species in model.species), *model.organs.nouns)
+    if model.unphotographed == len(model.species):
+        leaves = "their names alone"
+    elif model.names:
+        leaves = f"their names and {leaves}"
+        leaves += f"; {model.unphotographed:,} have no photo" if model.unphotographed else ""
     say(f"It knows {len(model.species):,} species, from {leaves}.")
     _tell_weights(model)
     _tell_contents(plan, model)

@@ -80,6 +80,8 @@ def strengths(
         members = credible_set(hierarchy, belief, method, level)
         return np.where(np.isin(np.arange(len(belief)), members), ALWAYS, 0.0)
     scores = nonconformity(hierarchy, belief, method, posterior.threshold_offset)
+    if method == "ranked" and posterior.species_offsets is not None:
+        scores = np.where(scores == ALWAYS_COVERED, scores, scores + posterior.species_offsets)
     sure = ALWAYS_COVERED
     if not calibration.reaches(posterior.leaves, level):
         # Past the data's reach, the set keeps growing on the posterior's word.

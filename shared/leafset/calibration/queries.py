@@ -19,6 +19,7 @@ from leafset.calibration.support import ALL_THE_WAY, eased, support_weights
 from leafset.calibration.table import Group, Rows, Table
 from leafset.options import METHODS, Method
 from leafset.scoring.fusion import LEAF_GROUPS, Posterior
+from leafset.scoring.names import NamedClassifier
 from leafset.scoring.scorer import Scorer, Scores
 
 _DRAWS_PER_PLANT = 8
@@ -51,6 +52,12 @@ class HeldOutPlant:
     def label(self) -> int | None:
         """Its species among the scorer's, if it is one of them."""
         return next(iter(np.flatnonzero(self.known_species == self.species).tolist()), None)
+
+    @property
+    def kind(self) -> int:
+        """Of its species, below `SUPPORTS`. Without names, all are alike."""
+        classifier = self.scorer.classifier
+        return classifier.supports[self.species] if isinstance(classifier, NamedClassifier) else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +141,7 @@ def _row(query: Query, species_count: int) -> dict[str, float | Floats | Ints]:
         **{method: _nonconformity(plant, posterior, method) for method in METHODS},
         "first": posterior.log_probabilities.max(),
         "novelties": posterior.novelty,
-        "offsets": posterior.threshold_offset,
+        "offsets": _offset(plant, posterior, "ranked"),
         "photo_shares": plant.leaves.scenes[query.chosen].mean(),
         "rivals": rivals,
         "rival_log_probabilities": belief[rivals],
@@ -148,7 +155,13 @@ def _nonconformity(plant: HeldOutPlant, posterior: Posterior, method: Method) ->
     score = float(nonconformity(hierarchy, posterior.log_probabilities, method)[plant.label])
     if score == ALWAYS_COVERED:
         return score
-    return eased(score, plant.support, plant.final_support) + posterior.threshold_offset
+    return eased(score, plant.support, plant.final_support) + _offset(plant, posterior, method)
+
+
+def _offset(plant: HeldOutPlant, posterior: Posterior, method: Method) -> float:
+    if method == "tree" or plant.label is None or posterior.species_offsets is None:
+        return posterior.threshold_offset
+    return posterior.threshold_offset + float(posterior.species_offsets[plant.species])
 
 
 def _queries(

@@ -97,8 +97,9 @@ class Calibration:
     """A held-out table, and what it speaks for."""
 
     table: Table
-    basis: Literal["plants", "images", "posterior"]
-    """What was held out. Images say nothing about new plants, and the paper holds nothing out."""
+    basis: Literal["plants", "images", "posterior", "names"]
+    """What was held out. Images say nothing about new plants. The paper holds nothing out, and
+    neither does a model of names that has too few plants to check them."""
     untried: tuple[Framing, ...] = ()
     """The framings that too few held-out leaves had for the level to speak for them."""
     marks_tried: bool = False

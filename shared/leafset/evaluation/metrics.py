@@ -130,7 +130,7 @@ def evaluate_cases(
     estimate = model.estimate_unknown_share(votes_of(trials))
     share_warning = estimate.warning(options.assumed_share) if estimate else None
     views = sorted({case.view for case in leaves if case.view})
-    lone = {species.name for species in model.species if species.plants == 1}
+    lone = set(model.unpromised_species)
     promised = [case for case in leaves if case.species not in lone]
     return Evaluation(
         overall=summarise(trials, estimate),

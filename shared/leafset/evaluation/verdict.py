@@ -83,7 +83,7 @@ def verdict_on(model: Model, taught: Container[str] | None = None) -> TrainingVe
     own = np.array([x.plants > 0 and (taught is None or x.name in taught) for x in model.species])
     calibration, level = model.calibration, _ASSUMED.confidence
     if not calibration.by_plant:
-        grade: Grade = "not_usable"
+        grade: Grade = "shortlists" if calibration.basis == "names" else "not_usable"
         rows = calibration.table[1].known if calibration.table else None
         confusions = _confusions(model, rows, own) if rows else ()
         summary = (*_why_unchecked(model), *_on_confusions(confusions))
@@ -162,6 +162,11 @@ def _why_unchecked(model: Model) -> Iterator[str]:
     remedy = f"calibrate it on about {plants_for_steady_level(_ASSUMED.confidence)} checked plants"
     if model.calibration.basis == "posterior":
         yield f"No level is calibrated, as it takes its probabilities at their word: {remedy}."
+    elif model.calibration.basis == "names" and model.unphotographed < len(model.species):
+        yield (
+            "Too few of its species have plants to speak for those that it knows only by name, so "
+            f"no level is calibrated and nothing is accepted: add photos of more, or {remedy}."
+        )
     elif any(species.leaves for species in model.species):
         yield (
             "No level is calibrated, as the images have no plant ids or no species has two plants. "
@@ -215,8 +220,10 @@ def _on_plants(
     else:
         yield "More plants of these species would add little."
     untraced = [model.species[at].name for at in model.calibration.untraced_species]
-    lone = [each.name for each in model.species if each.plants == 1]
-    for names, cause in ((lone, "with one plant"), (untraced, "without plant ids")):
+    for names, cause in (
+        (model.unpromised_species, "with one plant"),
+        (untraced, "without plant ids"),
+    ):
         if names:
             which = f"{len(names):,} species {cause}: {listed(names, _NAMED)}"
             yield f"The level is not promised for {which}."

@@ -30,6 +30,8 @@ def uncalibrated_because(
         yield notices.untried_organs(str(leaf.organ) for leaf in counted)
     if calibration.basis == "posterior":
         yield notices.POSTERIOR_ONLY
+    elif calibration.basis == "names":
+        yield notices.NAMES_UNCHECKED
     elif calibration.basis == "images":
         yield notices.NO_PLANT_IDS
     elif not calibration.reaches(belief.seen.leaves, level):

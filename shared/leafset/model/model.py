@@ -57,6 +57,7 @@ from leafset.results.result import Candidate, Notice, OtherSpecies, Result
 from leafset.scoring.evidence import Evidence, fingerprint
 from leafset.scoring.fusion import Posterior
 from leafset.scoring.hierarchy import Hierarchy
+from leafset.scoring.names import NamedClassifier, Names
 from leafset.scoring.organs import Organs
 from leafset.scoring.scorer import Scorer, Scores
 from leafset.serialising import Blob
@@ -122,6 +123,22 @@ class Model:
         return self.scorer.organs
 
     @property
+    def names(self) -> Names | None:
+        """What its encoder made of its species' names, if they are evidence."""
+        classifier = self.scorer.classifier
+        return classifier.names if isinstance(classifier, NamedClassifier) else None
+
+    @property
+    def unphotographed(self) -> int:
+        """How many species it knows only by name."""
+        return sum(not each.leaves for each in self.species) if self.names else 0
+
+    @property
+    def unpromised_species(self) -> list[str]:
+        """Those with one plant. Only in a model with names do held-out plants stand for them."""
+        return [] if self.names else [each.name for each in self.species if each.plants == 1]
+
+    @property
     def doubts(self) -> Doubts:
         return self.scorer.doubts if self.scorer.second_look else always
 
@@ -134,14 +151,15 @@ class Model:
     def lone_share(self) -> float:
         """Of the plants of its species: those that the held-out table does not stand for."""
         calibration = self.calibration
-        if calibration.checked or not (calibration.unknown_species and calibration.by_plant):
+        is_stood_for = calibration.checked or self.names
+        if is_stood_for or not (calibration.unknown_species and calibration.by_plant):
             return 0
         plants = np.array([each.plants for each in self.species])
         return lone_share(calibration.table[1].known, plants)
 
     @property
     def why_not_extendable(self) -> str | None:
-        if self.sample:
+        if self.sample or self.unphotographed == len(self.species):
             return None
         return (
             "the model carries no training features, as it was trained with --no-features or by a "
@@ -207,6 +225,8 @@ class Model:
             other = OtherSpecies(_rounded(unknown), cut.holds_other(margins.other, odds))
         barriers = (*arrivals, *obstacles(organs, belief, caveats, remarks))
         reasons = (*barriers, *shortfall(organs, margins, cut, options.max_error))
+        if self.is_starter:
+            caveats, reasons = (tuple(map(notices.from_the_starter, x)) for x in (caveats, reasons))
 
         probabilities = belief.probabilities * cut.known(odds)
         members = np.flatnonzero(cut.holds(claims, odds))

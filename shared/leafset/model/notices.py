@@ -15,6 +15,11 @@ POSTERIOR_ONLY = Notice(
     "The paper recipe takes its posterior at its word: the level was not checked on "
     "held-out plants.",
 )
+NAMES_UNCHECKED = Notice(
+    "not_calibrated",
+    "The model knows species by their names, and the level has not been checked. Calibrate it on "
+    "about a hundred checked plants, with `leafset calibrate` or the blind audit.",
+)
 UNTRIED_KIND = Notice(
     "untried_kind_of_image",
     "The model was calibrated on hardly any images of this kind (an isolated leaf, a cluttered "
@@ -39,6 +44,20 @@ NOT_CALIBRATED = Notice("not_calibrated", "The answer is not calibrated; its war
 OTHER_SPECIES = Notice("other_species", "It may be a species that this model does not know.")
 UNCERTAIN = Notice("uncertain_species", "The first species is not sure enough.")
 UNSEEN_ORGAN = "unseen_organ"
+
+
+_BEYOND_THE_STARTER = (
+    " The starter model knows only the leaves of 71 trees and shrubs of France. For other plants "
+    "or organs, make a model from a list of your species: `leafset train --names FILE -o MODEL`, "
+    "or POST /v1/trainings with the name of a stored checklist as `names`."
+)
+
+
+def from_the_starter(notice: Notice) -> Notice:
+    """Most of what it finds unfamiliar is simply not what it is for."""
+    if notice.code != "unfamiliar":
+        return notice
+    return Notice(notice.code, notice.message + _BEYOND_THE_STARTER)
 
 
 def unfamiliar(organs: Organs) -> Notice:

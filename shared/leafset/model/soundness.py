@@ -16,6 +16,8 @@ from leafset.observations.observation import ORGANS
 from leafset.scoring.classifier import FAMILIARITY_MEASURES, Classifier
 from leafset.scoring.cues import Blend
 from leafset.scoring.fusion import LEAF_GROUPS
+from leafset.scoring.hierarchy import Hierarchy
+from leafset.scoring.names import ENGINE_CUES, NAME_CUES, NamedClassifier
 from leafset.scoring.novelty import PLANT_SIGNS
 
 _Checks = Iterator[bool | np.bool_]
@@ -30,7 +32,12 @@ def _model(model: Model) -> _Checks:
     names, spec, scorer = [each.name for each in model.species], model.spec, model.scorer
     species, table, width = len(names), model.calibration.table, spec.dimensions
     yield len(set(names)) == species > 1 and all(name.strip() for name in names)
-    yield from _classifier(scorer.classifier, scorer.blend, species, width)
+    if isinstance(scorer.classifier, NamedClassifier):
+        yield bool(spec.towers)
+        yield from _named(scorer.classifier, scorer.blend, species, width)
+    else:
+        yield from _classifier(scorer.classifier, scorer.blend, species, width)
+        yield NAME_CUES.isdisjoint(scorer.blend.weights)
     yield "first_look" not in scorer.blend.weights
     yield scorer.familiar_above.shape == (len(Framing), len(FAMILIARITY_MEASURES))
     yield bool(scorer.second_look) == bool(spec.second_encoder)
@@ -53,12 +60,31 @@ def _model(model: Model) -> _Checks:
         yield from _sample(model.sample, species, width + spec.second_dimensions)
 
 
-def _classifier(classifier: Classifier, blend: Blend, species: int, width: int) -> _Checks:
-    tree, embedding, network = classifier.hierarchy, classifier.embedding, classifier.network
-    nodes, encoded = 2 * species - 2, embedding.encoder_dimensions
+def _named(classifier: NamedClassifier, blend: Blend, species: int, width: int) -> _Checks:
+    names, own = classifier.names, classifier.photographed
+    yield from _tree(classifier.hierarchy, species)
+    yield names.species.shape == (species, width) and names.listed.shape == (species,)
+    yield all(x.shape[1:] == (width,) and len(x) for x in (names.wider_flora, names.non_plants))
+    yield own.species.shape == own.plants.shape == own.name_fits.shape == (len(own.directions),)
+    yield own.centre.shape == own.directions.shape[1:] == (width,) and not classifier.lacking
+    yield _within(own.species, range(species)) and np.all(own.plants > 0)
+    if own.engine:
+        yield from _classifier(own.engine, blend, len(own.species), width)
+    yield blend.weights.keys() == NAME_CUES.union(ENGINE_CUES if own.engine else ())
+    yield {weights.shape for weights in blend.weights.values()} == {(len(Framing),)}
+
+
+def _tree(tree: Hierarchy, species: int) -> _Checks:
+    nodes = 2 * species - 2
     yield tree.merges.shape == (species - 1, 2) and tree.heights.shape == (species - 1,)
     yield np.array_equal(np.sort(tree.merges, axis=None), np.arange(nodes))
     yield np.all(tree.merges.max(axis=1) < np.arange(species, nodes + 1))
+
+
+def _classifier(classifier: Classifier, blend: Blend, species: int, width: int) -> _Checks:
+    tree, embedding, network = classifier.hierarchy, classifier.embedding, classifier.network
+    nodes, encoded = 2 * species - 2, embedding.encoder_dimensions
+    yield from _tree(tree, species)
     yield np.array_equal(network.parents, tree.scored_parents)
     yield network.means.shape == (species, nodes)
     yield network.correlations.shape == network.deviations.shape in ((1, nodes), (species, nodes))

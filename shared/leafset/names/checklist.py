@@ -1,6 +1,8 @@
 """The species that occur somewhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from leafset.names.species import Species
 
 
 @dataclass(frozen=True)
@@ -9,3 +11,5 @@ class Checklist:
 
     name: str
     names: tuple[str, ...]
+    details: tuple[Species, ...] = field(default=(), compare=False)
+    """What its other columns say of a name: its family and its common name."""

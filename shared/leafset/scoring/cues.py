@@ -38,6 +38,13 @@ CUES = {
     "contrast": Cue(),
     # In a cascade, the first classifier's answer, on which the second can fall back.
     "first_look": Cue(),
+    # Of a model with names. Their unfitted weights serve until it has plants to spare.
+    "name": Cue(unfitted_weight=0.8),
+    "name_bias": Cue(may_be_negative=True),
+    "no_photos": Cue(may_be_negative=True),
+    "photo_likeness": Cue(unfitted_weight=6),
+    "name_fit": Cue(unfitted_weight=-0.25, may_be_negative=True),
+    "support": Cue(unfitted_weight=-0.6, may_be_negative=True),
 }
 
 

@@ -23,6 +23,8 @@ class Posterior:
     """The log likelihood ratio of an unknown species, or 0 if the scorer cannot tell."""
     signs: Floats | None
     """What the novelty of several leaves rests on, (PLANT_SIGNS,)."""
+    species_offsets: Floats | None = None
+    """What a `ranked` set adds to each species' nonconformity: see `Scorer.support_offsets`."""
 
     @property
     def leaves(self) -> int:

@@ -57,5 +57,6 @@ class Hierarchy:
 
     def node_posteriors(self, probabilities: Floats) -> Floats:
         """Equation 2: each node's mass, (T+1,), from the species' posteriors, (S,)."""
-        masses: Floats = self.membership @ probabilities
+        # A matrix product would first copy the flags as floats, which is slow for a large flora.
+        masses: Floats = np.einsum("ts,s->t", self.membership, probabilities)
         return masses

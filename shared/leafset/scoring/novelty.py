@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafset.arrays import Floats, Ints
-from leafset.scoring.classifier import Classifier, Reading
+from leafset.scoring.classifier import Reading
 from leafset.scoring.fusion import leaf_group
+from leafset.scoring.names import AnyClassifier
 
 LEAF_SIGNS = (
     *("distance", "own_nodes", "sibling_nodes", "other_nodes", "spread", "reach"),
-    *("likeness", "unseen", "contrast", "entropy", "constant"),
+    *("likeness", "unseen", "contrast", "name", "wider_flora", "photo_likeness"),
+    *("entropy", "constant"),
 )
 PLANT_SIGNS = ("mean_novelty", "distance_of_mean", "first_species", "photo_share", "constant")
 NOVELTY_LIMIT = 30
@@ -25,7 +27,7 @@ def leaf_signs(reading: Reading, log_probabilities: Floats) -> Floats:
 
 
 def plant_signs(
-    classifier: Classifier, novelties: Floats, embedded: Floats, scenes: Ints, first: float
+    classifier: AnyClassifier, novelties: Floats, embedded: Floats, scenes: Ints, first: float
 ) -> Floats:
     """(PLANT_SIGNS,), from n leaves and the log probability of their first species.
 

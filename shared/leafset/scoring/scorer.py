@@ -13,10 +13,11 @@ from leafset.arrays import Flags, Floats, Ints, concatenated
 from leafset.features.leaf import LeafFeatures
 from leafset.observations.observation import Organ
 from leafset.scoring.cascade import SecondLook, in_doubt
-from leafset.scoring.classifier import Classifier, scenes
+from leafset.scoring.classifier import scenes
 from leafset.scoring.cues import Blend
 from leafset.scoring.evidence import Evidence
 from leafset.scoring.fusion import Posterior, fuse, tempered
+from leafset.scoring.names import AnyClassifier, NamedClassifier
 from leafset.scoring.novelty import NoveltyDetector, leaf_signs, plant_signs
 from leafset.scoring.organs import Organs
 
@@ -58,7 +59,7 @@ class Scores:
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    classifier: Classifier
+    classifier: AnyClassifier
     blend: Blend
     familiar_above: Floats
     """The lowest familiar value of each measure, for each framing."""
@@ -72,6 +73,8 @@ class Scorer:
 
     One threshold for both would cover the easier scene too often and the harder one too seldom.
     """
+    support_offsets: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0.0, 0.0, 0.0)
+    """Likewise in a model with names, for species with no plant, with one, and with more."""
 
     def score(
         self,
@@ -125,7 +128,10 @@ class Scorer:
             signs = plant_signs(self.classifier, *seen, fused.max())
             novelty = self.detector.of_plant(signs, len(leaves))
         unfamiliar = float(leaves.unfamiliar.mean())
-        return Posterior(fused, counted, unfamiliar, fmean(leaves.offsets), novelty, signs)
+        offset, by_species = fmean(leaves.offsets), None
+        if any(self.support_offsets) and isinstance(self.classifier, NamedClassifier):
+            by_species = np.take(self.support_offsets, self.classifier.supports)
+        return Posterior(fused, counted, unfamiliar, offset, novelty, signs, by_species)
 
     def _score(
         self,

@@ -23,14 +23,21 @@ def unfitted_blend(names: Iterable[str]) -> Blend:
     return Blend({name: np.full(len(Framing), float(weight)) for name, weight in fitted.items()})
 
 
+def thinning(leaves: int, species: int) -> int:
+    """One in this many leaves is enough to fit a blend on."""
+    return 1 + leaves * species // _MOST_PAIRS
+
+
 def thinned(rows: Ints, species: int) -> Ints:
-    """Enough of the rows, evenly spread, to fit a blend on."""
-    return rows[:: 1 + len(rows) * species // _MOST_PAIRS]
+    return rows[:: thinning(len(rows), species)]
 
 
-def fit_blend(cues: Cues, framings: Ints, labels: Ints, weights: Floats) -> Blend:
-    """The cues' weights that best predict held-out labels."""
-    unfitted = unfitted_blend(cues)
+def fit_blend(
+    cues: Cues, framings: Ints, labels: Ints, weights: Floats, unfitted: Blend | None = None
+) -> Blend:
+    """The cues' weights that best predict held-out labels, pulled toward the `unfitted` ones."""
+    pull = _FRAMING_PULL if unfitted else _OVERALL_PULL
+    unfitted = unfitted or unfitted_blend(cues)
     if not len(labels):
         return unfitted
     names = list(unfitted.weights)
@@ -40,7 +47,7 @@ def fit_blend(cues: Cues, framings: Ints, labels: Ints, weights: Floats) -> Blen
     centred /= scales
     bounds = [(None if CUES[name].may_be_negative else 0, None) for name in names]
     prior = np.array([weight[0] for weight in unfitted.weights.values()]) * scales
-    overall = _most_likely(centred, labels, weights, prior, _OVERALL_PULL, bounds)
+    overall = _most_likely(centred, labels, weights, prior, pull, bounds)
     blend = np.tile(overall, (len(Framing), 1))
     for framing in np.unique(framings):
         own = framings == framing

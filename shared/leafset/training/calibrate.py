@@ -6,15 +6,18 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
 from leafset.calibration.queries import Query
+from leafset.calibration.support import eased
 from leafset.features.leaf import Framing
 from leafset.scoring.classifier import FAMILIARITY_MEASURES
 from leafset.scoring.fusion import effective_leaves
+from leafset.scoring.names import SUPPORTS
 
 ALL_FAMILIAR = np.full((len(Framing), len(FAMILIARITY_MEASURES)), np.finfo(np.float32).min)
 """The thresholds of a model that could hold nothing out."""
 
 _CORRELATIONS = np.linspace(1, 0, 21)
 _SIZE_LEVELS = (0.85, 0.9, 0.93, 0.95, 0.97)
+_HIGH_LEVELS = (0.9, 0.92, 0.94, 0.95, 0.96, 0.97)
 # The share of held-out leaves that each familiarity measure may flag. Things that are no leaf
 # lie far below any leaf in leafiness, so most of the allowance goes to telling other species.
 _FALSE_ALARMS = {"leafiness": 0.005, "likeness": 0.01, "network": 0.03}
@@ -73,6 +76,27 @@ def threshold_offsets(single_leaves: Sequence[Query]) -> tuple[float, float]:
         needed.append(float(_quantiles(values, weights, np.array(_SIZE_LEVELS)).mean()))
     isolated, cluttered = (_GAP_CLOSED * (max(needed) - threshold) for threshold in needed)
     return isolated, cluttered
+
+
+def support_offsets(single_leaves: Sequence[Query]) -> tuple[float, float, float]:
+    """What evens out the thresholds that species with no plant, one and more would need.
+
+    A kind with too few plants to tell goes with the next harder one.
+    """
+    needed = np.full(SUPPORTS, np.nan)
+    for kind in range(SUPPORTS):
+        own = [query for query in single_leaves if query.plant.kind == kind]
+        if len({query.plant for query in own}) >= _MIN_PLANTS_PER_FRAMING:
+            values = [
+                eased(-_tempered(x)[0, x.plant.species], x.plant.support, x.plant.final_support)
+                for x in own
+            ]
+            weights = np.array([query.weight for query in own])
+            needed[kind] = _quantiles(np.array(values), weights, np.array(_HIGH_LEVELS)).mean()
+        elif kind:
+            needed[kind] = needed[kind - 1]
+    bare, lone, more = np.nan_to_num(np.fmax.reduce(needed) - needed).tolist()
+    return bare, lone, more
 
 
 def leaf_correlation(queries: Sequence[Query]) -> float:

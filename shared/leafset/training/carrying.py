@@ -1,5 +1,6 @@
 """What passes from a model to the next: a sample of its leaves, and names, pictures and credits."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +21,8 @@ _OF_THE_NAME = ("authorship", "taxon_id", "gbif_id")
 
 def carried_sample(pool: Pool, base: Base | None, settings: int | None) -> CarriedSample:
     # Every plant's first leaf goes before any plant's second.
-    turns = _ranks(pool.notes["plant"], np.arange(len(pool.notes)))
-    kept = _ranks(pool.notes["label"], turns) < _MOST_LEAVES_PER_SPECIES
+    turns = ranks_within(pool.notes["plant"], np.arange(len(pool.notes)))
+    kept = ranks_within(pool.notes["label"], turns) < _MOST_LEAVES_PER_SPECIES
     notes, vectors = pool.notes[kept], pool.vectors[kept]
     notes["plant"] = np.unique(notes["plant"], return_inverse=True)[1]
     notes["cell"][rare_leaves(notes)] = NO_CELL
@@ -37,7 +38,7 @@ def carried_sample(pool: Pool, base: Base | None, settings: int | None) -> Carri
     return CarriedSample(notes, grid, encoded(vectors, grid), np.unique(fitted_on), settings)
 
 
-def _ranks(groups: Ints, priorities: Ints) -> Ints:
+def ranks_within(groups: Ints, priorities: Ints) -> Ints:
     """Each entry's place within its group, from 0."""
     order = np.lexsort((priorities, groups))
     ranks = np.empty(len(groups), np.intp)
@@ -46,8 +47,8 @@ def _ranks(groups: Ints, priorities: Ints) -> Ints:
 
 
 def inherit(model: Model, base: Base) -> Model:
-    """The new data fill the gaps in what the base knew of a species, and overrule nothing."""
-    earlier = {base.name_of(species.name): species for species in reversed(base.model.species)}
+    """With the base's pictures and credits."""
+    earlier = _by_new_name(base)
     pictures, credits = dict(model.pictures), dict(model.picture_credits)
     for species in model.species:
         known = earlier.get(species.name)
@@ -57,7 +58,6 @@ def inherit(model: Model, base: Base) -> Model:
     own = model.credit if model.credit not in base.model.credit else ""
     return replace(
         model,
-        species=tuple(_merged(each, earlier.get(each.name)) for each in model.species),
         credit="; ".join(filter(None, [base.model.credit, own])),
         pictures=pictures,
         picture_credits={name: own for name, own in credits.items() if any(own)},
@@ -65,7 +65,18 @@ def inherit(model: Model, base: Base) -> Model:
     )
 
 
-def _merged(species: Species, known: Species | None) -> Species:
+def inherited_species(species: Sequence[Species], base: Base) -> tuple[Species, ...]:
+    """The new data fill the gaps in what the base knew of a species, and overrule nothing."""
+    earlier = _by_new_name(base)
+    return tuple(with_gaps_filled(each, earlier.get(each.name)) for each in species)
+
+
+def _by_new_name(base: Base) -> dict[str, Species]:
+    return {base.name_of(species.name): species for species in reversed(base.model.species)}
+
+
+def with_gaps_filled(species: Species, known: Species | None) -> Species:
+    """With what is `known` of it, and its own details only where that is silent."""
     if known is None:
         return species
     # Under another name, the old name's authors and ids no longer apply.

@@ -17,10 +17,16 @@ from leafset.model.model import Model
 from leafset.observations.observation import Organ
 from leafset.scoring.cues import Blend
 from leafset.scoring.fusion import LEAF_GROUPS
+from leafset.scoring.names import NamedClassifier
 from leafset.scoring.scorer import Scorer, Scores
-from leafset.training.calibrate import familiarity_thresholds, is_tried, leaf_correlation
+from leafset.training.calibrate import (
+    familiarity_thresholds,
+    is_tried,
+    leaf_correlation,
+    support_offsets,
+)
 from leafset.training.novelty import fit_detector
-from leafset.training.strangers import species_folds
+from leafset.training.strangers import MIN_SPECIES, species_folds
 
 STRANGERS_TO_TELL = (10, 20)
 """The species and plants from which a model learns to tell those that it lacks."""
@@ -89,11 +95,17 @@ def recalibrated(model: Model, plants: Sequence[CheckedPlant], level: float) -> 
     strangers = [plant for plant in plants if positions[plant.species] >= count]
 
     scorer, scores = model.scorer, known.scored_by(model.scorer)
-    unlike_training = np.average(scores.unfamiliar, weights=known.weights) > _UNLIKE_TRAINING
+    unlike_training = float(np.average(scores.unfamiliar, weights=known.weights)) > _UNLIKE_TRAINING
     scorer = _trying_organs(scorer, known, scores)
     if unlike_training:
         scorer = _familiar_with(scorer, known)
-    if earlier.unknown_species:
+    named = scorer.classifier if isinstance(scorer.classifier, NamedClassifier) else None
+    # An engine cannot forget a species, so its own folds' strangers are the truer ones.
+    if named and (count < MIN_SPECIES or (named.photographed.engine and earlier.unknown_species)):
+        named = None
+    if named:
+        learns_strangers = True
+    elif earlier.unknown_species:
         learns_strangers = unlike_training and _amount_to(strangers, *_STRANGERS_ALONE)
     else:
         learns_strangers = _amount_to(strangers, *STRANGERS_TO_TELL)
@@ -102,12 +114,16 @@ def recalibrated(model: Model, plants: Sequence[CheckedPlant], level: float) -> 
         truths = np.array([positions[plant.species] for plant in known.plants])[known.owners]
         scorer = _tempered(scorer, scores.log_probabilities, truths, known.weights)
 
-    def held_out(chosen: Sequence[CheckedPlant]) -> list[HeldOutPlant]:
-        leaves, species = _Leaves(chosen), np.arange(count)
-        scored, owners = leaves.scored_by(scorer), leaves.owners
+    def held_out(chosen: Sequence[CheckedPlant], without: str = "") -> list[HeldOutPlant]:
+        leaves, by = _Leaves(chosen), scorer
+        species: Ints = np.arange(count)
+        if named and without:
+            lesser, species = named.without(np.array([positions[without]]))
+            by = replace(scorer, classifier=lesser)
+        scored, owners = leaves.scored_by(by), leaves.owners
         rows = np.split(np.arange(len(owners)), np.flatnonzero(np.diff(owners)) + 1)
         return [
-            HeldOutPlant(scorer, rows_of(scored, own), own, positions[x.species], species, x.worth)
+            HeldOutPlant(by, rows_of(scored, own), own, positions[x.species], species, x.worth)
             for x, own in zip(chosen, rows, strict=True)
         ]
 
@@ -116,16 +132,25 @@ def recalibrated(model: Model, plants: Sequence[CheckedPlant], level: float) -> 
     if starts_afresh and sum(query.weight for query in queries[2]) >= _PLANTS_FOR_CORRELATION:
         several = [query for size in LEAF_GROUPS[1:] for query in queries[size]]
         scorer = replace(scorer, leaf_correlation=leaf_correlation(several))
+    if any(offsets := support_offsets(queries[1])):
+        scorer = replace(scorer, support_offsets=offsets)
+    if scorer is not held[0].scorer:
         queries, held = answered_by(queries, lambda _: scorer), held_out(known.plants)
     unknown: Queries = {}
     if learns_strangers:
         folds = species_folds(len(positions), rng)
-        detector, queries, unknown = fit_detector(queries, held + held_out(strangers), folds, rng)
+        tried = held + (held_out(strangers) if strangers else [])
+        # Scored without its own species' name, a checked plant stands for an unknown one.
+        for name in dict.fromkeys(plant.species for plant in known.plants) if named else ():
+            tried += held_out([x for x in known.plants if x.species == name], without=name)
+        detector, queries, unknown = fit_detector(queries, tried, folds, rng)
         scorer = replace(scorer, detector=detector)
     elif strangers and earlier.unknown_species:
         unknown = draw_queries(held_out(strangers), rng)
 
-    table = {x: own for x, own in tabulate(queries, unknown, count).items() if own.known.plants}
+    table: Table = {
+        x: own for x, own in tabulate(queries, unknown, count).items() if own.known.plants
+    }
     if not starts_afresh:
         table = {size: _with_unknown_of(earlier.table.get(size), x) for size, x in table.items()}
         if earlier.by_plant and not unlike_training and _bears_out(table, earlier.table, level):

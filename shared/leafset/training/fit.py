@@ -1,7 +1,8 @@
 """From labelled feature vectors to a calibrated model."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,19 +21,24 @@ from leafset.names.species import Species
 from leafset.observations.observation import ORGANS
 from leafset.scoring.fusion import Posterior
 from leafset.scoring.scorer import Scores
-from leafset.training.carrying import carried_sample, inherit
+from leafset.training.carrying import carried_sample, inherit, inherited_species
 from leafset.training.crossfit import without_embedding
 from leafset.training.leaves import TrainingLeaves
+from leafset.training.names import read_names
 from leafset.training.organs import organs_seen
 from leafset.training.pool import Base, Pool, pool_leaves
-from leafset.training.recipes import Job
+from leafset.training.recipes import Fitted, Job
 from leafset.training.recipes.default import LEAVES_TO_CHOOSE_BY, fit_default_recipe
+from leafset.training.recipes.named import fit_named_recipe
 from leafset.training.recipes.paper import fit_paper_recipe
 from leafset.training.sample import Sample
 
 __all__ = ["Fit", "TrainingLeaves", "estimate_fit_seconds", "fit_model"]
 
-_RECIPES = {"default": fit_default_recipe, "paper": fit_paper_recipe}
+_RECIPES: dict[str, Callable[[Job], Fitted]] = {
+    "default": fit_default_recipe,
+    "paper": fit_paper_recipe,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +63,7 @@ def fit_model(
     spec: ExtractorSpec,
     species: Mapping[str, Species],
     *,
+    listed: Collection[str] = (),
     seed: int = 0,
     description: str = "",
     credit: str = "",
@@ -70,16 +77,19 @@ def fit_model(
     places: bool = True,
     trust_ids: bool = False,
     progress: Callable[[int, int], None] | None = None,
+    reading_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Fit:
     """`species` holds what is known about each label. `progress` gets steps done and in all.
 
-    `base_names` and `forget` are those of `Base`.
+    `listed` species need no photo. With any, or with a base that has names, every species' name
+    is evidence. `base_names` and `forget` are those of `Base`.
     """
-    if base and base.sample and base.spec != spec:
+    if base and not base.why_not_extendable and base.spec != spec:
         raise ModelError("base_not_extendable", "the base has another recipe or encoder")
     extended = Base(base, base_names or {}, forget) if base else None
+    listed = {*listed, *(extended.listed if extended else ())}
     with threadpool_limits(1):
-        pool = pool_leaves(leaves, extended, trust_ids=trust_ids)
+        pool = pool_leaves(leaves, extended, trust_ids=trust_ids, listed=listed)
     names, notes = pool.names, pool.notes
     if len(names) < 2:
         raise DatasetError(
@@ -88,18 +98,26 @@ def fit_model(
     if not places:
         notes["cell"], notes["month"], notes["observer_key"] = NO_CELL, 0, 0
     whole = _sample(pool, spec)
-    job = _job(whole, pool, base, np.random.default_rng(seed), progress)
+    counts = whole.plants_per_species, np.bincount(whole.labels, minlength=len(names))
+    classes = tuple(
+        replace(species.get(name, Species(name)), name=name, plants=int(n), leaves=int(m))
+        for name, n, m in zip(names, *counts, strict=True)
+    )
+    classes = inherited_species(classes, extended) if extended else classes
+    job = _job(whole, pool, base, np.random.default_rng(seed), progress, has_names=bool(listed))
+    recipe = _RECIPES[spec.recipe]
+    if listed:
+        on_list = np.array([name in listed for name in names])
+        read = read_names(spec, classes, on_list, base, reading_progress)
+        recipe = partial(fit_named_recipe, names=read)
     # A fold per core is quicker than BLAS's own threads, and rounds alike on any number of cores.
     with threadpool_limits(1):
-        outcome = _RECIPES[spec.recipe](job)
+        outcome = recipe(job)
 
-    counts = zip(names, whole.plants_per_species, np.bincount(whole.labels), strict=True)
+    carries = keep_features and len(whole)
     model = Model(
         spec=spec,
-        species=tuple(
-            replace(species.get(name, Species(name)), name=name, plants=int(n), leaves=int(m))
-            for name, n, m in counts
-        ),
+        species=classes,
         scorer=outcome.scorer,
         calibration=outcome.calibration,
         description=description,
@@ -110,7 +128,7 @@ def fit_model(
         },
         sources=tuple(sources),
         places=outcome.places,
-        sample=carried_sample(pool, extended, outcome.settings) if keep_features else None,
+        sample=carried_sample(pool, extended, outcome.settings) if carries else None,
     )
     first_leaves = np.unique(pool.images, return_index=True)[1]
     return Fit(
@@ -131,15 +149,18 @@ def _job(
     base: Model | None,
     rng: np.random.Generator,
     progress: Callable[[int, int], None] | None,
+    *,
+    has_names: bool,
 ) -> Job:
-    several_plants = bool(whole.plants_per_species.max() > 1)
+    # Beside its name, even a species' only plant can be held out.
+    several_plants = bool(whole.plants_per_species.max() > (0 if has_names else 1))
     # Checked plants make a base's level hold by plant, whether or not its own images were traced.
     from_base = (
         base and base.calibration.by_plant and pool.notes["traced"][len(pool.images) :].any()
     )
     traced = 2 * pool.notes["traced"].sum() >= len(whole) or from_base
     by_plant = several_plants and bool(traced)
-    sample = whole if several_plants else whole.one_plant_per_leaf()
+    sample = whole if several_plants or has_names else whole.one_plant_per_leaf()
     if by_plant:
         sample = replace(sample, worths=_worths(pool.notes))
     # What suited the base still does, while most of the leaves are its own.

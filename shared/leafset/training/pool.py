@@ -1,8 +1,9 @@
 """All the leaves of one fit: those given, and those that a base model carries."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -38,6 +39,12 @@ class Base:
         return self.names.get(species, species)
 
     @property
+    def listed(self) -> set[str]:
+        """Those of its species that need no photo, under their new names."""
+        flags = self.model.names.listed if self.model.names else ()
+        return {self.name_of(each.name) for each in compress(self.model.species, flags)}
+
+    @property
     def forgotten_keys(self) -> Ints:
         leaves = [leaf for image in self.forget for leaf in image.leaves]
         return np.array(list(map(image_key, leaves)), np.uint64)
@@ -55,8 +62,15 @@ class Pool:
     """For each given leaf, the position of its image."""
 
 
-def pool_leaves(leaves: TrainingLeaves, base: Base | None, *, trust_ids: bool) -> Pool:
-    images = list(leaves)
+def pool_leaves(
+    leaves: TrainingLeaves, base: Base | None, *, trust_ids: bool, listed: Collection[str] = ()
+) -> Pool:
+    """The `listed` species are among its names even if they have no leaf."""
+    if base and (cause := base.model.why_not_extendable):
+        raise ModelError("base_not_extendable", cause)
+    images, base = list(leaves), base if base and base.model.sample else None
+    if not (images or (base and base.model.sample and len(base.model.sample.notes))):
+        return Pool(sorted(listed), np.empty((0, 0)), np.empty(0, LEAF_NOTE), np.empty(0, np.intp))
     given = [(at, leaf) for at, image in enumerate(images) for leaf in image.leaves]
     positions = np.array([at for at, _ in given], np.intp)
     vectors = [_all_features(leaf) for _, leaf in given]
@@ -78,7 +92,7 @@ def pool_leaves(leaves: TrainingLeaves, base: Base | None, *, trust_ids: bool) -
         dropped = np.concatenate([notes["image_key"][: len(given)], base.forgotten_keys])
         kept[len(given) :] = ~np.isin(notes["image_key"][len(given) :], dropped)
     labels = [label for label, stays in zip(labels, kept, strict=True) if stays]
-    names, notes = sorted(set(labels)), notes[kept]
+    names, notes = sorted({*labels, *listed}), notes[kept]
     indices = {name: index for index, name in enumerate(names)}
     notes["label"] = [indices[label] for label in labels]
     notes["plant"] = np.unique(notes["plant"], return_inverse=True)[1]
@@ -110,8 +124,7 @@ def _note(image: TrainingImage, leaf: LeafFeatures) -> tuple[int, ...]:
 
 def _carried(base: Base) -> tuple[LeafNotes, Floats, list[str]]:
     model = base.model
-    if model.sample is None:
-        raise ModelError("base_not_extendable", str(model.why_not_extendable))
+    assert model.sample
     try:
         vectors = model.sample.vectors()
     except (ValueError, zlib.error) as error:

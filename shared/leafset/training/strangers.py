@@ -49,6 +49,7 @@ def hold_out_species(
 
 
 def _refitted(final: Scorer, sample: Sample, fit: Callable[[Sample], Classifier]) -> Scorer:
+    assert isinstance(final.classifier, Classifier)
     classifier, limits = fit(sample), final.familiar_above.copy()
     # The limit on the network's distance is meant for the final classifier's scale.
     limits[:, FAMILIARITY_MEASURES.index("network")] *= _scale(classifier) / _scale(

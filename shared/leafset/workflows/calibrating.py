@@ -65,15 +65,17 @@ def calibrate_on_collection(
         progress=progress,
     )
     checked = individuals(model, plants, notices, synonyms=synonyms, trust_ids=trust_ids)
-    check_enough(checked, options.confidence, [*notices, *failures[:1]])
+    check_enough(model, checked, options.confidence, [*notices, *failures[:1]])
     source = listed([path.resolve().name for path in paths])
     calibrated, report = calibrate_model(model, checked, source, options, progress)
     return Recalibration(calibrated, report, tuple(notices), tuple(failures))
 
 
-def check_enough(plants: Sequence[Individual], level: float, setbacks: Sequence[Notice]) -> None:
+def check_enough(
+    model: Model, plants: Sequence[Individual], level: float, setbacks: Sequence[Notice]
+) -> None:
     """Raises DatasetError."""
-    known, needed = sum(bool(plant.classes) for plant in plants), plants_for_level(level)
+    known, (needed, steady) = sum(bool(plant.classes) for plant in plants), _needs(model, level)
     if known >= needed:
         return
     causes = [notice.message for notice in setbacks]
@@ -83,7 +85,7 @@ def check_enough(plants: Sequence[Individual], level: float, setbacks: Sequence[
     raise DatasetError(
         "no_new_images" if trained else "too_few_plants",
         f"a level of {percent(level)} needs {counted(needed, 'checked plant')} of the model's "
-        f"species that it was not trained on, and about {plants_for_steady_level(level):,} to be "
+        f"species that it was not trained on, and about {steady:,} to be "
         f"steady; these give {known:,}, so check {needed - known:,} more"
         + (f" ({'; '.join(causes)})" if causes else ""),
     )
@@ -118,11 +120,16 @@ def calibrate_model(
     summary = (
         *_on_the_level(new, checked, level),
         *(old_promise(changes[0], level, options.max_error) if model.calibration.table else ()),
-        *_on_strangers(new, strangers),
+        *_on_strangers(model, new, strangers),
         *_on_limits(model, new, level),
     )
-    needs = plants_for_level(level), plants_for_steady_level(level)
+    needs = _needs(model, level)
     return new, CalibrationReport(len(known), strangers, *needs, level, changes, summary)
+
+
+def _needs(model: Model, level: float) -> tuple[int, int]:
+    bare = model.unphotographed
+    return plants_for_level(level, bare), plants_for_steady_level(level, bare)
 
 
 def _number(plant: Individual) -> int:
@@ -169,7 +176,7 @@ def _as_a_number(options: Options) -> Options:
 
 
 def _on_the_level(model: Model, checked: Checked, level: float) -> Iterator[str]:
-    plants, needed, steady = checked.plants, plants_for_level(level), plants_for_steady_level(level)
+    plants, (needed, steady) = checked.plants, _needs(model, level)
     yield (
         f"Calibrated on {counted(plants, 'checked plant')}, of {checked.species:,} of the model's "
         f"{len(model.species):,} species. A level of {percent(level)} needs {needed:,}, and these "
@@ -185,7 +192,7 @@ def _on_the_level(model: Model, checked: Checked, level: float) -> Iterator[str]
     )
 
 
-def _on_strangers(model: Model, strangers: int) -> Iterator[str]:
+def _on_strangers(old: Model, model: Model, strangers: int) -> Iterator[str]:
     lacking = f"{counted(strangers, 'checked plant')} of species that the model lacks"
     if not model.calibration.unknown_species:
         species, plants = STRANGERS_TO_TELL
@@ -193,6 +200,9 @@ def _on_strangers(model: Model, strangers: int) -> Iterator[str]:
             f'It cannot tell "another species", so it accepts no answer. That takes {plants} '
             f"checked plants of {species} species that it lacks, and there are {strangers:,}."
         )
+    elif model.names and model.scorer.detector is not old.scorer.detector:
+        joined = f", and on the {lacking}" if strangers else ""
+        yield f'"Another species" rests on these plants, each scored without its own name{joined}.'
     elif (rows := model.calibration.table[1].unknown) and rows.plants <= strangers:
         yield f'"Another species" now rests on the {lacking}.'
     else:

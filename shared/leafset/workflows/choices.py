@@ -10,6 +10,8 @@ from leafset.observations.observation import ORGANS, parse_organ
 from leafset.options import RECIPE_NAMES, Background, RecipeName, check_choice
 
 Rank = Literal["species"]
+NAME_READER = "siglip"
+"""The usual encoder for a model with names."""
 
 _Value = TypeVar("_Value")
 
@@ -23,10 +25,10 @@ def _choice(default: _Value, help: str, metavar: str | None = None, flag: str = 
 class TrainingChoices:
     encoder: str | PathLike[str] | None = _choice(
         None,
-        "By default small, or the base's. base is slower, with shorter sets. cascade gets most of "
-        "that gain by asking base only about doubtful leaves. siglip, bioclip and bioclip-2 take "
-        "field photos of any organ. hf:OWNER/NAME or a PATH is any SigLIP, OpenCLIP or DINOv2 "
-        "checkpoint, and a PATH may also be an ONNX file.",
+        "By default small, or siglip with --names, or the base's. base is slower, with shorter "
+        "sets. cascade gets most of that gain by asking base only about doubtful leaves. siglip, "
+        "bioclip and bioclip-2 read names, and take field photos of any organ. hf:OWNER/NAME or a "
+        "PATH is any SigLIP, OpenCLIP or DINOv2 checkpoint, and a PATH may also be an ONNX file.",
         "NAME|hf:OWNER/NAME|PATH",
     )
     rank: Rank | None = _choice(

@@ -86,6 +86,7 @@ def learn(
         base=plan.base,
         forget=plan.forget,
         progress=partial(progress, "Fitting"),
+        reading_progress=partial(progress, "Reading names"),
     ).model
     progress("Comparing", 0, 1)
     return model, compare_models(plan.base, model, plan.tested, synonyms)

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice, zip_longest
 
@@ -11,7 +11,9 @@ from leafset.errors import DatasetError, ModelError, OptionError
 from leafset.features.choice import chosen_spec
 from leafset.features.spec import ExtractorSpec
 from leafset.model.model import Model
+from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
+from leafset.names.species import Species
 from leafset.observations.observation import parse_organ
 from leafset.options import RecipeName
 from leafset.results.result import Notice
@@ -19,7 +21,7 @@ from leafset.system import available_cores
 from leafset.training.fit import estimate_fit_seconds
 from leafset.training.grouping import group_unread
 from leafset.wording import listed
-from leafset.workflows.choices import TrainingChoices
+from leafset.workflows.choices import NAME_READER, TrainingChoices
 from leafset.workflows.duplicates import without_duplicates
 from leafset.workflows.labels import (
     Naming,
@@ -28,33 +30,47 @@ from leafset.workflows.labels import (
     labelled_leaves,
     unread_cultivars,
 )
+from leafset.workflows.listed import listed_species
 
 _CORE_SECONDS_PER_LEAF: dict[RecipeName, float] = {"default": 0.07, "paper": 0.02}
 _DECODED_BYTES_PER_CORE_SECOND = 30e6
+_CORE_SECONDS_PER_NAME = 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions(TrainingChoices):
-    """With the model and the synonyms that the user named, loaded."""
+    """With the model, the list and the synonyms that the user named, loaded."""
 
     base: Model | None = None
+    names: Checklist | None = None
     synonyms: Synonyms = field(default_factory=Synonyms)
 
     @cached_property
     def spec(self) -> ExtractorSpec:
         if self.base and self.encoder is None:
             return self.base.spec
-        spec = chosen_spec(self.recipe, self.encoder)
+        spec = chosen_spec(self.recipe, NAME_READER if self._takes_usual_reader else self.encoder)
         # The same weights may state a resolution that the base was not trained with.
         if self.base and spec.pinned_encoder and spec.encoder == self.base.spec.encoder:
             return self.base.spec
         return spec
+
+    @property
+    def _takes_usual_reader(self) -> bool:
+        return bool(self.names) and self.encoder is None and self.recipe == "default"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.base:
             _check_base(self.base, self.recipe)
         _check_encoder(self.base, self.spec)
+        if self.names and not self.spec.towers:
+            lacking = "the base" if self.base else "this model"
+            raise OptionError(
+                "invalid_encoder",
+                f"{lacking} has {self.spec.encoder_title}, so it cannot read names; train with "
+                f"an encoder that does, such as {NAME_READER}, and on no base that has another",
+            )
 
 
 def _check_encoder(base: Model | None, spec: ExtractorSpec) -> None:
@@ -88,6 +104,8 @@ class TrainingPlan:
     notices: list[Notice]
     base_names: Mapping[str, str] = field(default_factory=dict)
     """The new name of each of the base's species that the rank or the synonyms change."""
+    listed: Sequence[Species] = ()
+    """The species of the list of names."""
 
     @property
     def species(self) -> set[str]:
@@ -109,12 +127,25 @@ class TrainingPlan:
         reading = (decoding + describing) / available_cores()
         known = self.options.base.species if self.options.base else ()
         leaves = len(self.training) + sum(each.leaves for each in known)
-        fitting = estimate_fit_seconds(leaves, len(self.species | self.base_species))
-        return reading + fitting * len(self.options.spec.stages)
+        fitting = estimate_fit_seconds(
+            leaves, len(self.species.union(x.name for x in known if x.leaves))
+        )
+        names = len(self.listed) * _CORE_SECONDS_PER_NAME / available_cores()
+        return reading + names + fitting * len(self.options.spec.stages)
 
 
-def plan_training(collection: Collection, options: TrainingOptions) -> TrainingPlan:
-    notices = list(collection.notices)
+def plan_training(collection: Collection | None, options: TrainingOptions) -> TrainingPlan:
+    """Without a collection, the model is of the list of names."""
+    notices = list(collection.notices if collection else ())
+    known = options.base.species if options.base else ()
+    naming, on_list = Naming(options.synonyms, options.rank == "species", known), []
+    renamed = naming.renamed
+    if options.names:
+        on_list = listed_species(options.names, naming, notices, keep_genera=options.keep_genera)
+        naming = replace(naming, known=[*known, *on_list])
+    if collection is None:
+        _check_names_alone(options, len(naming.families))
+        return TrainingPlan(options, [], [], [], notices, renamed, on_list)
     failures = [
         Notice(leaf.problem.code, leaf.problem.naming(leaf.path).message)
         for leaf in collection.leaves
@@ -125,8 +156,6 @@ def plan_training(collection: Collection, options: TrainingOptions) -> TrainingP
     if not sound.leaves:
         raise DatasetError("no_images", f"no image can be read, such as {failures[0].message}")
     leaves = labelled_leaves(sound, notices)
-    known = options.base.species if options.base else ()
-    naming = Naming(options.synonyms, options.rank == "species", known)
     advice = "; --keep-genera trains on them"
     specimens = classify(leaves, naming, notices, keep_genera=options.keep_genera, advice=advice)
     notices += [] if options.rank else unread_cultivars(leaves)
@@ -146,7 +175,19 @@ def plan_training(collection: Collection, options: TrainingOptions) -> TrainingP
     if options.max_per_species:
         plants = _plants(training, options)
         training = at_most_per_species(training, plants, options.max_per_species, options.seed)
-    return TrainingPlan(options, training, held_out, failures, notices, naming.renamed)
+    return TrainingPlan(options, training, held_out, failures, notices, renamed, on_list)
+
+
+def _check_names_alone(options: TrainingOptions, species: int) -> None:
+    if not options.names:
+        raise OptionError(
+            "no_images", "give labelled images, a list of names with --names, or both"
+        )
+    if options.holdout:
+        raise OptionError("invalid_holdout", "names alone have no plants to hold out")
+    if species < 2:
+        message = f"training needs two species, and the list {options.names.name} has {species}"
+        raise DatasetError("too_few_species", message)
 
 
 def _plants(specimens: Sequence[Specimen], options: TrainingOptions) -> list[int]:
@@ -161,7 +202,7 @@ def check_species(
     species = sorted({specimen.species for specimen in specimens}.union(base_species))
     causes = f" ({listed([notice.message for notice in setbacks], 2)})" if setbacks else ""
     if species and not specimens:
-        raise DatasetError("no_images", f"no image is left to add to the base{causes}")
+        raise DatasetError("no_images", f"no image is left to learn from{causes}")
     if len(species) < 2:
         found = f"only {species[0]} has" if species else "none has"
         raise DatasetError(

@@ -12,11 +12,13 @@ from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.model.sources import tallied
 from leafset.results.result import Notice
+from leafset.training.carrying import with_gaps_filled
 from leafset.training.fit import TrainingLeaves, fit_model
 from leafset.wording import counted
 from leafset.workflows.label_check import LeafCheck, PlantCheck, check_leaves, check_plants
 from leafset.workflows.labels import Specimen, describe_species, sources_of
 from leafset.workflows.learning import lost_calibration
+from leafset.workflows.listed import on_unrecognised
 from leafset.workflows.pictures import credited_pictures
 from leafset.workflows.plan import TrainingPlan, check_species
 from leafset.workflows.progress import Progress, quietly
@@ -49,10 +51,13 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         else:
             specimens.append(specimen)
             features.append(item)
-    check_species(specimens, failures, plan.base_species)
+    listed = {each.name: each for each in plan.listed}
+    known = plan.base_species | listed.keys()
+    if plan.training:
+        check_species(specimens, failures, known)
     notices = plan.notices + [
         Notice("species_dropped", f"{species} is not in the model, as none of its images is usable")
-        for species in sorted(plan.species - plan.base_species - {s.species for s in specimens})
+        for species in sorted(plan.species - known - {s.species for s in specimens})
     ]
     shown = credited_pictures(specimens, features, progress) if options.pictures else {}
 
@@ -68,7 +73,12 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
             [specimen.organ for specimen in specimens],
         ),
         spec,
-        describe_species(specimens),
+        listed
+        | {
+            name: with_gaps_filled(own, listed.get(name))
+            for name, own in describe_species(specimens).items()
+        },
+        listed=listed,
         seed=options.seed,
         description=options.description,
         credit=options.credit,
@@ -81,9 +91,11 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         places=options.places,
         trust_ids=options.trust_ids,
         progress=partial(progress, "Fitting"),
+        reading_progress=partial(progress, "Reading names"),
     )
 
     notices += [*_regrouped(specimens, fit.groups), *lost_calibration(base)]
+    notices += on_unrecognised(fit.model) if listed else []
     holdout = None
     if plan.held_out:
         held = [replace(s.leaf, species=s.species, plant_id=s.plant) for s in plan.held_out]

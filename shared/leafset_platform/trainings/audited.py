@@ -63,7 +63,7 @@ def calibration_needs(deployment: Deployment, client_id: str, model_id: str) -> 
     return CalibrationNeeds(
         plants=known,
         unknown_plants=sum(meanings[x].is_sure_species and not meanings[x].classes for x in names),
-        more_needed=max(plants_for_level(level) - known, 0),
+        more_needed=max(plants_for_level(level, model.unphotographed) - known, 0),
         more_advised=max(plants_for_steady_level(level) - known, 0),
     )
 

@@ -135,7 +135,7 @@ def test_training_plants_are_refused_by_image_by_copy_and_by_id():
     assert individuals(trained(), plants, notices) == []
     assert "left out 3 plants that the model was trained on" in notices[0].message
     with pytest.raises(DatasetError, match="needs 19 checked plants") as refusal:
-        check_enough([], 0.95, notices)
+        check_enough(trained(), [], 0.95, notices)
     assert refusal.value.code == "no_new_images"
 
 
@@ -151,7 +151,7 @@ def test_records_of_one_plant_count_once_and_unclear_names_not_at_all():
     plants = individuals(trained(), checked(17) | again | unclear, notices)
     assert {notice.code for notice in notices} == {"records_grouped", "unclear_names"}
     with pytest.raises(DatasetError, match="these give 18, so check 1 more"):
-        check_enough(plants, 0.95, notices)
+        check_enough(trained(), plants, 0.95, notices)
     assert calibrate_model(trained(), plants, "")[0].calibration.plants == 18
 
 

@@ -3,15 +3,24 @@
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice, pairwise
 from pathlib import Path, PurePath
 
-from leafset.datasets.lists.sheets import name_reader, open_sheet, read_file, refusing_as
+from leafset.datasets.lists.sheets import (
+    list_layout,
+    name_reader,
+    open_sheet,
+    read_file,
+    refusing_as,
+)
+from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import DatasetError
 from leafset.files.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
 from leafset.names.checklist import Checklist
 from leafset.names.genera import family_of, is_family, standard_family
 from leafset.names.parsing import Name, parse_name
+from leafset.names.species import Species
 from leafset.observations.observation import stated
 from leafset.tables.reader import is_text
 from leafset.tables.table import Row, TableFile, tidied
@@ -44,14 +53,15 @@ def parse_checklist(name: str, data: bytes, limits: Limits = DEFAULT_LIMITS) -> 
     """The list is called as its file is, without the suffix. Raises DatasetError."""
     with refusing_as(_CODE):
         check_manifest_size(name, len(data), limits)
-        written = list(islice(_written_names(name, data, limits), limits.max_entries + 1))
-        if len(written) > limits.max_entries:
+        rows = list(islice(_written_rows(name, data, limits), limits.max_entries + 1))
+        if len(rows) > limits.max_entries:
             raise too_many_rows(name, limits)
-    if not (names := checklist_names(written)):
+    if not (names := checklist_names(row.name for row in rows)):
         raise DatasetError(
             _CODE, f"{name} has no names; give one to a line, or a table with a column `species`"
         )
-    return Checklist(PurePath(name).stem, names)
+    details = (replace(x, name=_bare(x.name)) for x in rows if x.family or x.common_name)
+    return Checklist(PurePath(name).stem, names, tuple(details))
 
 
 def checklist_names(written: Iterable[str]) -> tuple[str, ...]:
@@ -96,21 +106,23 @@ def _bare(line: str) -> str:
     return _REMARK.sub("", _NUMBERING.sub("", stated(line[: 2 * _LONGEST_NAME]) or ""))
 
 
-def _written_names(name: str, data: bytes, limits: Limits) -> Iterator[str]:
+def _written_rows(name: str, data: bytes, limits: Limits) -> Iterator[Species]:
     text = None
     if is_text(data):
         written = "".join(lines(TableFile.of(name, data))).splitlines()
         text = "\n".join("" if _COMMENT.match(line) else line for line in written)
         data = text.encode()
     table = open_sheet(name, data, lambda cells: name_reader(cells) is not None, limits)
-    if read_name := name_reader(table.header):
-        yield from filter(None, (read_name(cells) for _, cells in table.rows))
+    if layout := list_layout(table.header):
+        for row in (ManifestRow(None, tuple(cells), layout) for _, cells in table.rows):
+            if label := row.label:
+                yield Species(label, row.field("family"), row.field("common_name"))
         return
     rows = chain([(1, table.header)], table.rows) if text is None else _split(name, text)
     cells = [row for _, row in islice(rows, limits.max_entries + _TITLE_ROWS + 1)]
     if sum(map(len, cells)) > _CELLS_PER_NAME * limits.max_entries:
         raise DatasetError(_CODE, f"{name} has too many cells; keep only the column of names")
-    yield from _without_header(cells)
+    yield from map(Species, _without_header(cells))
 
 
 def _split(name: str, text: str) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from leafset.scoring.organs import Organs
 from leafset.scoring.scorer import Scorer
 from leafset.training.sample import Sample
 
+_Fit = TypeVar("_Fit")
 Counted = Callable[[Iterable[Classifier]], Iterator[Classifier]]
 
 
@@ -31,11 +33,11 @@ class Job:
     rng: np.random.Generator
     progress: Callable[[int, int], None] | None
 
-    def counter(self, total: int) -> Counted:
+    def counter(self, total: int) -> Callable[[Iterable[_Fit]], Iterator[_Fit]]:
         """Reports progress as classifiers pass through it, from any thread."""
         steps, lock = iter(range(1, total + 1)), threading.Lock()
 
-        def counted(classifiers: Iterable[Classifier]) -> Iterator[Classifier]:
+        def counted(classifiers: Iterable[_Fit]) -> Iterator[_Fit]:
             for classifier in classifiers:
                 if self.progress:
                     with lock:

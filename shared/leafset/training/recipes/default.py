@@ -67,11 +67,7 @@ _MOST_SPECIES_WITH_OWN_VARIANCES = 300
 def fit_default_recipe(job: Job) -> Fitted:
     sample = job.sample
     folds = folds_by_plant(sample, _FOLDS, job.rng)
-    candidates, count = candidates_for(sample.species_count), int(folds.max() + 1)
-    candidates = [one for one in candidates if CANDIDATES.index(one) == job.settings] or candidates
-    sizes = np.bincount(folds[folds != NEVER_HELD_OUT])
-    trials = min(int(np.searchsorted(np.cumsum(sizes), LEAVES_TO_CHOOSE_BY)) + 1, count)
-    trials = trials if len(candidates) > 1 else count
+    (candidates, trials), count = _to_try(job, folds), int(folds.max() + 1)
     # A generator of its own, so that the known species' calibration does not depend on it.
     (rng,) = job.rng.spawn(1)
     left_out = strangers.species_folds(sample.species_count, rng)
@@ -79,7 +75,7 @@ def fit_default_recipe(job: Job) -> Fitted:
     is_cascade = sample.second_vectors is not None
     later_fits = 1 + tells_unknown * int(left_out.max() + 1)
     fits = trials * len(candidates) + count * (trials < count) + later_fits
-    counted = job.counter(fits + is_cascade * (count + later_fits))
+    counted: Counted = job.counter(fits + is_cascade * (count + later_fits))
 
     best, chosen = _best_candidate(sample, candidates, folds, trials, counted)
 
@@ -118,9 +114,28 @@ def fit_default_recipe(job: Job) -> Fitted:
     table = tabulate(known, unknown, sample.species_count)
     places = fit_places(job.notes, known[1], table[1]) if job.by_plant else None
     held_out = list(dict.fromkeys(query.plant for query in known[1]))
-    return Fitted(
-        scorer, _calibration(job, chosen, table), held_out, places, CANDIDATES.index(best)
-    )
+    calibration = calibration_of(job, chosen.rows, table)
+    return Fitted(scorer, calibration, held_out, places, CANDIDATES.index(best))
+
+
+def choose_candidate(job: Job) -> Hyperparameters:
+    """The engine's settings, for a recipe with folds of its own."""
+    folds = folds_by_plant(job.sample, _FOLDS, job.rng)
+    candidates, trials = _to_try(job, folds)
+    if len(candidates) == 1:
+        return candidates[0]
+    first = np.where(folds < trials, folds, NEVER_HELD_OUT)
+    counted: Counted = job.counter(trials * len(candidates))
+    return _best_candidate(job.sample, candidates, first, trials, counted)[0]
+
+
+def _to_try(job: Job, folds: Ints) -> tuple[list[Hyperparameters], int]:
+    """The candidates, and on how many of the folds they are compared."""
+    candidates, count = candidates_for(job.sample.species_count), int(folds.max() + 1)
+    candidates = [one for one in candidates if CANDIDATES.index(one) == job.settings] or candidates
+    sizes = np.bincount(folds[folds != NEVER_HELD_OUT])
+    trials = min(int(np.searchsorted(np.cumsum(sizes), LEAVES_TO_CHOOSE_BY)) + 1, count)
+    return candidates, trials if len(candidates) > 1 else count
 
 
 def _uncalibrated(job: Job, final: Classifier, fit: Callable[[Sample], Classifier]) -> Scorer:
@@ -133,15 +148,16 @@ def _uncalibrated(job: Job, final: Classifier, fit: Callable[[Sample], Classifie
     return replace(scorer, second_look=second_look(sample, fit, blend))
 
 
-def _calibration(job: Job, fit: CrossFit, table: Table) -> Calibration:
-    framings, shares, notes = fit.sample.framings, fit.sample.plant_shares, job.notes
-    untraced = np.flatnonzero(np.bincount(notes["label"], notes["traced"]) == 0)
+def calibration_of(job: Job, rows: Ints, table: Table) -> Calibration:
+    """`rows` are the leaves that were held out."""
+    framings, shares, notes = job.sample.framings[rows], job.sample.plant_shares[rows], job.notes
+    untraced = np.setdiff1d(notes["label"], notes["label"][notes["traced"]])
     return Calibration(
         table,
         basis="plants" if job.by_plant else "images",
         untried=tuple(kind for kind in Framing if not is_tried(framings == kind, shares)),
-        marks_tried=is_tried(notes["marked"][fit.rows], shares),
-        crowds_tried=is_tried(notes["crowded"][fit.rows], shares),
+        marks_tried=is_tried(notes["marked"][rows], shares),
+        crowds_tried=is_tried(notes["crowded"][rows], shares),
         untraced_species=tuple(untraced.tolist()) if job.by_plant else (),
     )
 
