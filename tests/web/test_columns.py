@@ -50,13 +50,18 @@ def test_columns_are_shown_and_changed_before_the_work_starts(phone, api):
 
 def test_a_sheet_is_previewed_wherever_it_is_and_however_long(page):
     page.goto("/#/collections")
-    choose(page, "Choose a zip", {"odd.zip": zipped("Datei,Ort\na,River\n")})
+    choose(page, "Choose a zip", {"odd.zip": zipped("Spring trip\nDatei,Ort\na.jpg,River\n")})
     expect(page.locator("main .failure")).to_contain_text("Choose the columns")
     expect(page.locator("main")).not_to_contain_text("--")
     start = page.get_by_role("button", name="Upload and identify")
     expect(start).to_be_disabled()
     page.get_by_label("Image file").select_option("Datei")
     expect(start).to_be_enabled()
+    expect(page.get_by_text("1 image without a row (b.jpg)")).to_be_visible()
+    choose(page, "Add a spreadsheet", {"other.csv": b"Photo\nelm.jpg\n"})
+    expect(page.locator("main .failure")).to_contain_text("Is this the right sheet?")
+    expect(start).to_be_disabled()
+    press(page, "Remove other.csv")
 
     choose(page, "Choose a zip", {"large.zip": zipped(SHEET, zip64=True)})
     expect(page.get_by_label("Image file")).to_have_value("Photo")

@@ -46,7 +46,10 @@ class BatchPreview(BaseModel):
 
 @router.post("/preview", openapi_extra=_BODY)
 async def preview_batch(request: Request, gateway: GatewayContext, _: ClientCaller) -> BatchPreview:
-    """How `manifest`, or the one in `archive`, would be read. Nothing is stored."""
+    """How `manifest`, or the one in `archive`, would be read. Nothing is stored.
+
+    It also tells of rows and images that do not pair, if `archive` has up to about 3,000 images.
+    """
     settings = gateway.deployment.settings
     limits = {name: replace(each, required=False) for name, each in file_limits(settings).items()}
     async with receive_form(request, gateway, limits) as form:
@@ -69,10 +72,12 @@ async def get_example_manifest() -> Response:
 def _preview(settings: Settings, form: Form) -> Preview | None:
     columns = form.parse(ColumnsForm).columns
     [manifest] = form.files.get("manifest", [None])
-    [archive] = [None] if manifest else form.files.get("archive", [None])
+    [archive] = form.files.get("archive", [None])
     if not (manifest or archive):
         raise OptionError("file_required", "manifest: attach a sheet, or a zip that holds one")
     with limits_as_too_large():
+        if manifest and not is_quick_to_read(settings, archive, manifest):
+            archive = None
         if not is_quick_to_read(settings, archive, manifest):
             raise TooLarge(
                 "too_large_to_preview",

@@ -57,7 +57,7 @@ def _as_table(name: str, body: object) -> Table:
     rows = list(islice(numbered, _MAX_NAMES + 1))
     header = list(dict.fromkeys(field for _, row in rows for field in row))
     if not rows:
-        raise _invalid("the taxonomy has no names; to remove yours, DELETE it")
+        raise _invalid("the taxonomy has no names; to do without one, delete yours")
     if len(rows) > _MAX_NAMES:
         raise _too_many()
     if len(header) > _MOST_FIELDS:

@@ -13,8 +13,10 @@ from leafset.datasets.manifests.manifest import (
     open_table,
     read_manifest,
 )
+from leafset.datasets.reader import WRONG_MANIFEST, find_unpaired, read_files
 from leafset.errors import DatasetError
 from leafset.files.archive import Archive
+from leafset.files.entries import is_document
 from leafset.files.limits import DEFAULT_LIMITS, Limits
 from leafset.results.result import Notice
 from leafset.tables.columns import Header
@@ -32,7 +34,7 @@ class Preview:
     field_headers: dict[str, str] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
     problem: Notice | None = None
-    """Why the work cannot start until columns are chosen."""
+    """Why the work cannot start until columns, or another sheet, are chosen."""
 
 
 def preview_manifest(
@@ -43,17 +45,19 @@ def preview_manifest(
 ) -> Preview | None:
     """Of `manifest`, or else of the one in `archive`. None if there is no table at all.
 
+    Its rows are paired with the images of `archive`, of which only the names are read.
     Raises DatasetError for a table that no choice of columns would make readable.
     """
     columns = columns or {}
     check_fields(columns)
-    files = Archive(archive, limits=limits) if archive and not manifest else None
+    files = Archive(archive, "the zip", limits) if archive else None
     problem = Notice("missing_column", "no column was recognised as the image file or the plant id")
     try:
         if manifest:
-            return _of_manifest(read_manifest(manifest, columns, limits))
+            given = read_manifest(manifest, columns, limits)
+            return _paired(_of_manifest(given), files, given, columns)
         if files and (found := discover_manifest(files, columns)):
-            return _of_manifest(found[1])
+            return _paired(_of_manifest(found[1]), files, None, columns)
     except DatasetError as error:
         if error.code != "missing_column":
             raise
@@ -70,6 +74,17 @@ def _of_manifest(manifest: Manifest) -> Preview:
     cells = [list(row.cells) for row in manifest.rows[:_ROWS]]
     shown = _shown(manifest.name, layout.header, cells)
     return replace(shown, field_headers=layout.field_headers, notices=manifest.notices())
+
+
+def _paired(
+    preview: Preview, files: Archive | None, given: Manifest | None, columns: Mapping[str, str]
+) -> Preview:
+    if files is None or all(map(is_document, files.entries)):
+        return preview
+    unpaired = find_unpaired(read_files(files, given, columns), files.name)
+    if unpaired and unpaired.code == WRONG_MANIFEST:
+        return replace(preview, problem=unpaired)
+    return replace(preview, notices=[unpaired, *preview.notices]) if unpaired else preview
 
 
 def _of_table(table: Table, problem: Notice) -> Preview:

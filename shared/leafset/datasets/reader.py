@@ -27,6 +27,7 @@ from leafset.wording import counted, listed
 
 FETCH_REPORT = "fetch-report.csv"
 """What `leafset fetch` leaves beside its manifest."""
+WRONG_MANIFEST = "wrong_manifest"
 
 
 def read_archive(
@@ -45,7 +46,7 @@ def read_archive(
     check_fields(columns)
     archive = Archive(file, name, limits)
     given = read_manifest(manifest, columns, limits) if manifest else None
-    return _read_files(archive, given, columns)
+    return read_files(archive, given, columns)
 
 
 @contextmanager
@@ -82,7 +83,7 @@ def open_collection(
             parts, inputs = [], list(dict.fromkeys(paths))
             for path in inputs:
                 if files := _open_files(path, limits, stack):
-                    parts.append(_read_files(files, given, columns))
+                    parts.append(read_files(files, given, columns))
                     if labelled and not parts[-1].field_headers:
                         parts[-1] = labelled_by_folder(parts[-1], extending or len(inputs) > 1)
                 elif given:
@@ -161,7 +162,7 @@ def _described(leaves: list[Leaf], manifest: Manifest, notices: list[Notice]) ->
     )
 
 
-def _read_files(files: Files, manifest: Manifest | None, columns: Mapping[str, str]) -> Collection:
+def read_files(files: Files, manifest: Manifest | None, columns: Mapping[str, str]) -> Collection:
     images = [entry for entry in files.entries if not is_document(entry)]
     if not images and find_descriptor(files):
         message = f"{files.name} holds no images, only a list of occurrences"
@@ -196,6 +197,22 @@ def _read_files(files: Files, manifest: Manifest | None, columns: Mapping[str, s
         return Collection(tuple(leaves), notices=tuple(notices))
     on_disk = (files.root / own_entry,) if own_entry and isinstance(files, Folder) else ()
     return replace(_described(leaves, manifest, notices), found_manifests=on_disk)
+
+
+def find_unpaired(collection: Collection, place: str) -> Notice | None:
+    """The rows and the images that do not find each other. Its code tells if none do."""
+    missing = (leaf for leaf in collection.leaves if leaf.entry is None)
+    rows = [leaf.field("path") or leaf.plant_id or leaf.path for leaf in missing]
+    images = [leaf.path for leaf in collection.leaves if leaf.problem and leaf.row is None]
+    found = {
+        f"{counted(len(rows), 'row')} without an image in {place}": rows,
+        f"{counted(len(images), 'image')} without a row": images,
+    }
+    gaps = " and ".join(f"{what} ({listed(names, 3)})" for what, names in found.items() if names)
+    if len(rows) + len(images) == len(collection.leaves):
+        advice = "Check that it is the sheet of these images, and which column names their files"
+        return Notice(WRONG_MANIFEST, f"the sheet fits no image: it leaves {gaps}. {advice}")
+    return Notice("unpaired", f"the sheet leaves {gaps}. Those will fail") if gaps else None
 
 
 def _garbled_names(files: Files, leaves: list[Leaf]) -> list[Notice]:

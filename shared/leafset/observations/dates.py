@@ -11,6 +11,7 @@ from leafset.errors import OptionError
 _LONGEST_TEXT = 100
 _YEARS = range(1500, 2101)
 _SHORT_RANGE = datetime.timedelta(days=7)
+_EARLIEST_ZONE = datetime.timezone(datetime.timedelta(hours=14))
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 # In English, French, German, Spanish, Italian, Portuguese and Dutch, and as herbaria number them.
 _MONTH_WORDS = (
@@ -53,7 +54,7 @@ def read_date(text: str, day_first: bool | None = None) -> str | None:
     ('1998-05-12', '2024-05')
     """
     try:
-        return _read(_simplified(text), day_first)
+        date = _read(_simplified(text), day_first)
     except _Ambiguous as both:
         first, second = both.args
         raise OptionError(
@@ -63,6 +64,9 @@ def read_date(text: str, day_first: bool | None = None) -> str | None:
         raise OptionError(
             "invalid_date", f"{text[:_LONGEST_TEXT]!r} is no date; write it as 2024-05-31"
         ) from None
+    if date and date > datetime.datetime.now(_EARLIEST_ZONE).date().isoformat():
+        raise OptionError("invalid_date", f"the date {date} is in the future; check its year")
+    return date
 
 
 def is_day_first(column: Iterable[str]) -> bool | None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from statistics import median_high
 
 from leafset.errors import DatasetError
 from leafset.files.archive import Archive
@@ -30,9 +31,12 @@ def read_table(
     known_columns: KnownColumns,
     limits: Limits = DEFAULT_LIMITS,
     row_types: Sequence[str] = OCCURRENCES,
+    *,
+    may_lack_header: bool = False,
 ) -> Table:
     """The header is the early row, in any sheet or with any separator, with most known columns.
 
+    With none known, it is the first row below any title, or the very first if `may_lack_header`.
     Text of any size is streamed. A workbook or an archive is held, within `limits`. Of an
     archive, the table is the first of `row_types` that it has. Raises DatasetError.
     """
@@ -42,7 +46,7 @@ def read_table(
             check_manifest_size(file.name, file.size, limits)
             data += stream.read(limits.max_manifest_bytes)
     if is_text(data):
-        return _below_header(file.name, _by_separator(file), known_columns)
+        return _below_header(file.name, _by_separator(file), known_columns, may_lack_header)
     if data == _OLD_EXCEL:
         message = f"{file.name} is an old or protected Excel file; save it as xlsx or CSV"
         raise DatasetError("invalid_manifest", message)
@@ -56,7 +60,8 @@ def read_table(
     from leafset.tables.workbook import read_sheets
 
     sheets = [(sheet.rows(), sheet.rows) for sheet in read_sheets(file.name, data, limits)]
-    return replace(_below_header(file.name, sheets, known_columns), width=Table.width)
+    table = _below_header(file.name, sheets, known_columns, may_lack_header)
+    return replace(table, width=Table.width)
 
 
 def is_text(data: bytes) -> bool:
@@ -79,19 +84,26 @@ def _by_separator(file: TableFile) -> list[tuple[Iterator[Row], _Rows]]:
 
 
 def _below_header(
-    name: str, readings: Sequence[tuple[Iterator[Row], _Rows]], known_columns: KnownColumns
+    name: str,
+    readings: Sequence[tuple[Iterator[Row], _Rows]],
+    known_columns: KnownColumns,
+    may_lack_header: bool,
 ) -> Table:
     candidates = []
     for first_rows, all_rows in readings:
+        early = []
         # Quotation marks look misplaced with the wrong separator.
         with suppress(DatasetError):
             for position, (number, cells) in enumerate(islice(first_rows, _ROWS_ABOVE_HEADER)):
                 if header := tidied(cells):
-                    known, filled = known_columns(header), sum(map(bool, header))
-                    # A title may be a known word too, but it has fewer cells than the header.
-                    # Where no row has a known column, the first row is the header.
-                    merit = (known, filled if known else 0, -position, filled)
-                    candidates.append((merit, all_rows, number, cells))
+                    early.append((position, number, cells, header))
+        usual_width = median_high([len(header) for *_, header in early] or [0])
+        for position, number, cells, header in early:
+            known, filled = known_columns(header), sum(map(bool, header))
+            spans = not may_lack_header and filled > 1 and 1 < usual_width < 2 * len(header)
+            # A title may be a known word too, but it has fewer cells than the header.
+            merit = (known, filled if known else spans, -position, filled)
+            candidates.append((merit, all_rows, number, cells))
     if not candidates:
         next(readings[0][1](None), None)  # Raises the cause, if it is other than emptiness.
         raise DatasetError("invalid_manifest", f"{name} is empty")

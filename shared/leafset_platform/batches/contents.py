@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from leafset.datasets.collection import Collection, Plant
 from leafset.datasets.manifests.manifest import ManifestFile
-from leafset.datasets.reader import read_archive
+from leafset.datasets.reader import WRONG_MANIFEST, find_unpaired, read_archive
 from leafset.errors import DatasetError
 from leafset_platform.settings import Settings
 
@@ -28,6 +28,8 @@ def read_contents(
     collection = read_archive(
         archive, name=name, manifest=manifest, columns=field_headers, limits=settings.batch_limits
     )
+    if (unpaired := find_unpaired(collection, name)) and unpaired.code == WRONG_MANIFEST:
+        raise DatasetError(unpaired.code, unpaired.message)
     plants = collection.plants()
     for plant in plants:
         if len(plant.plant_id or "") > MAX_ID_LENGTH:

@@ -81,4 +81,6 @@ def named(client_id: str, name: str) -> sa.ColumnElement[bool]:
 
 
 def checklist_not_found(name: str) -> NotFound:
-    return NotFound("checklist_not_found", f"there is no checklist {name}; see /v1/checklists")
+    return NotFound(
+        "checklist_not_found", f"there is no checklist {name}; it may have been deleted"
+    )

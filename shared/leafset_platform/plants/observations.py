@@ -1,7 +1,7 @@
 """A stored plant's place, date, observer and licence: correcting them, and finding by them."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import sqlalchemy as sa
 
@@ -32,11 +32,13 @@ def _corrected(observation: Observation, changes: ObservationChanges) -> Observa
     if not changes:
         return observation
     values: dict[str, Typed] = {name: getattr(observation, name) for name in OBSERVATION_FIELDS}
-    result = parse_observation(**{**values, **changes})
+    # A stored date is not read again: earlier releases took ones that lie in the future.
+    values |= {"date": None, **changes}
+    result = parse_observation(**values)
     if result.place != observation.place and "uncertainty" not in changes:
         # It belonged to the earlier place.
-        return parse_observation(**{**values, **changes, "uncertainty": None})
-    return result
+        result = replace(result, uncertainty=None)
+    return result if "date" in changes else replace(result, date=observation.date)
 
 
 def seen_by(table: sa.Table, observer: str) -> sa.ColumnElement[bool]:

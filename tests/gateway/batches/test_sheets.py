@@ -65,6 +65,16 @@ def test_a_sheet_that_cannot_be_read_yet_offers_its_headers(api):
     assert_problem(preview(api, archive=b"text"), 422, "invalid_archive")
 
 
+def test_a_sheet_is_compared_with_the_images_before_the_work(api):
+    more = preview(api, manifest=SHEET, archive=zip_bytes({"a.jpg": b"a", "b.jpg": b"b"}))
+    assert "1 image without a row (b.jpg)" in more.json()["manifest"]["notices"][0]["message"]
+    others = zip_bytes({"b.jpg": b"b"})
+    shown = preview(api, manifest=SHEET, archive=others).json()["manifest"]
+    assert shown["problem"]["code"] == "wrong_manifest"
+    sent = api.post(BATCHES, files={"archive": ("b.zip", others), "manifest": ("a.csv", SHEET)})
+    assert_problem(sent, 422, "wrong_manifest", "a.jpg", "b.jpg")
+
+
 def test_the_example_sheet_is_read_as_it_means(embedded, api):
     example = embedded.connect().get(f"{BATCHES}/example-manifest").content
     shown = preview(api, manifest=example).json()["manifest"]

@@ -1,3 +1,4 @@
+import datetime
 import io
 
 import pytest
@@ -80,3 +81,10 @@ def test_equal_numbers_of_two_institutions_are_two_plants():
     assert [plant.plant_id for plant in collection.plants()] == ["K:7", "P:7"]
     assert set(warnings(collection)) == {"shared_ids"}
     assert [plant.plant_id for plant in read(rows.format("k")).plants()] == ["7"]
+
+
+def test_a_date_in_the_future_is_not_used():
+    today = datetime.date.today()
+    collection = read(f"path,date\n1.jpg,{today}\n2.jpg,{today + datetime.timedelta(days=3)}\n")
+    assert [leaf.observation.date for leaf in collection.leaves] == [str(today), None]
+    assert "in the future" in warnings(collection)["unreadable_date"]

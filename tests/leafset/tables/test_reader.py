@@ -52,3 +52,24 @@ def test_columns_are_found_by_any_spelling_and_chosen_among_equals():
     assert [header.chosen("t.csv", "x", each) for each in ("FAMILY", "Name (5)")] == [1, 4]
     with pytest.raises(DatasetError, match="no column 'Day' for date; it has: Plant ID, dwc"):
         header.chosen("t.csv", "date", "Day")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Spring trip\nBild,Ort\na.jpg,Sète\n",
+        "Spring trip,\nBy the museum,\n,\nBild,Ort\na.jpg,Sète\n",
+        "Spring, 2024\nBild;Ort\na.jpg;Sète\n",
+        "\tSpring trip\nBild\tOrt\na.jpg\tSète\n",
+    ],
+)
+def test_a_title_above_unknown_headers_is_passed_over(written):
+    table = read(written.encode())
+    assert (table.header, [cells for _, cells in table.rows]) == (
+        ["Bild", "Ort"],
+        [["a.jpg", "Sète"]],
+    )
+
+
+def test_decimal_commas_do_not_make_a_row_the_header():
+    assert read(b"Breite;Hoehe\n1,5;2,5\n3,5;4,5\n").header == ["Breite", "Hoehe"]

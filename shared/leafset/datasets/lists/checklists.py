@@ -112,7 +112,9 @@ def _written_rows(name: str, data: bytes, limits: Limits) -> Iterator[Species]:
         written = "".join(lines(TableFile.of(name, data))).splitlines()
         text = "\n".join("" if _COMMENT.match(line) else line for line in written)
         data = text.encode()
-    table = open_sheet(name, data, lambda cells: name_reader(cells) is not None, limits)
+    table = open_sheet(
+        name, data, lambda cells: name_reader(cells) is not None, limits, may_lack_header=True
+    )
     if layout := list_layout(table.header):
         for row in (ManifestRow(None, tuple(cells), layout) for _, cells in table.rows):
             if label := row.label:

@@ -55,10 +55,18 @@ def read_file(path: Path, code: str, limits: Limits) -> bytes:
         raise DatasetError(code, f"{path}: {error.strerror}") from error
 
 
-def open_sheet(name: str, data: bytes, known_columns: KnownColumns, limits: Limits) -> Table:
+def open_sheet(
+    name: str,
+    data: bytes,
+    known_columns: KnownColumns,
+    limits: Limits,
+    *,
+    may_lack_header: bool = False,
+) -> Table:
     """A CSV, a workbook, or the taxa of a Darwin Core Archive, or else its occurrences."""
     check_manifest_size(name, len(data), limits)
-    return read_table(TableFile.of(name, data), known_columns, limits, ("Taxon", "Occurrence"))
+    file, row_types = TableFile.of(name, data), ("Taxon", "Occurrence")
+    return read_table(file, known_columns, limits, row_types, may_lack_header=may_lack_header)
 
 
 def whole_rows(table: Table, limits: Limits) -> Iterator[Row]:

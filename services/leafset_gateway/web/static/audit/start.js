@@ -39,11 +39,6 @@ export async function showAudit({ signal }) {
     });
 
   function draw({ enabled, share, waiting }) {
-    const toggle = button(
-      enabled ? "Turn the audit off" : "Turn the audit on",
-      () => change({ enabled: !enabled }),
-      { class: !enabled && "primary", "data-key": "toggle" },
-    );
     redraw(
       state,
       waiting > 0 &&
@@ -57,8 +52,7 @@ export async function showAudit({ signal }) {
           ),
         ),
       el("p", { role: "status" }, stateWords(enabled, share, waiting)),
-      el("div", toggle),
-      shareForm(share, (wanted) => change({ enabled, share: wanted })),
+      settingsForm(enabled, share, change),
     );
   }
 
@@ -79,13 +73,14 @@ function stateWords(enabled, share, waiting) {
   return `The audit is on, and draws ${percent(share)} of new plants.${idle}`;
 }
 
-function shareForm(share, save) {
+/** One form, so that the audit starts with the share that is typed. */
+function settingsForm(enabled, share, change) {
   const value = Number((100 * share).toPrecision(4));
   const range = { min: 0.01, max: 100, step: "any" };
   const input = el("input", { type: "number", value, ...range, required: true, "data-key": "share" });
   const onsubmit = (event) => {
     event.preventDefault();
-    save(input.valueAsNumber / 100);
+    change({ enabled: true, share: input.valueAsNumber / 100 });
   };
   return el(
     "form.stack.close",
@@ -93,7 +88,12 @@ function shareForm(share, save) {
     el(
       "div.row.audit-share",
       el("label.field", "Share of plants (%)", input),
-      el("button", { "data-key": "save" }, "Save"),
+      enabled
+        ? [
+            el("button", { "data-key": "save" }, "Save"),
+            button("Turn the audit off", () => change({ enabled: false }), { "data-key": "toggle" }),
+          ]
+        : el("button.primary", { "data-key": "toggle" }, "Turn the audit on"),
     ),
     el("p.hint", "It takes up to 150 named plants to notice a fall from 95% to 85%."),
   );

@@ -44,10 +44,10 @@ export function columnsPanel(onChange, signal) {
   let offersMore = false;
 
   function show(latest) {
+    if (latest.manifest === files.manifest && latest.archive === files.archive) return;
     const source = (given) => given.manifest ?? given.archive;
-    if (source(latest) === source(files)) return;
+    if (source(latest) !== source(files)) panel.chosen = {};
     files = { ...latest };
-    panel.chosen = {};
     redraw(table);
     preview();
   }
@@ -120,19 +120,20 @@ export function columnsRead({ field_headers: headers }) {
 
 /** Null if there is no sheet, and an empty object if it cannot be previewed. */
 async function readSheet({ manifest, archive }, chosen, signal) {
-  let sheets = null;
-  if (!manifest) {
-    // Only the zip's sheets are sent, as its images may take an hour.
+  const sheet = manifest && (await firstRows(manifest));
+  let zip = null;
+  // Beside a sheet that was cut short, most images would seem to have no row.
+  if (archive && sheet === manifest) {
+    // Only the zip's sheets and its images' names are sent, as the images may take an hour.
     try {
-      sheets = await zipOfEntries(archive, SHEET_ENTRIES);
+      zip = await zipOfEntries(archive, (name) => !sheet && SHEET_ENTRIES.test(name));
     } catch {
-      return {};
+      if (!sheet) return {};
     }
-    if (!sheets) return null;
   }
-  const sent = sheets ?? (await firstRows(manifest));
-  if (sent.size > LARGEST_SENT_BYTES) return {};
-  const form = formOf({ [sheets ? "archive" : "manifest"]: sent, columns: columnsField(chosen) });
+  if (!sheet && !zip) return null;
+  if ((sheet ?? zip).size > LARGEST_SENT_BYTES) return {};
+  const form = formOf({ manifest: sheet, archive: zip, columns: columnsField(chosen) });
   try {
     return (await call("POST", `${BATCHES}/preview`, { form, signal })).manifest;
   } catch (error) {
@@ -158,8 +159,10 @@ function remarks(sheet) {
   if (!sheet) return notice("caution", null, el("p", NO_SHEET));
   if (!sheet.headers) return el("p.quiet", UNSEEN);
   const lines = (notices) => notices.map(({ message }) => el("p", sentence(message)));
+  const isWrong = sheet.problem?.code === "wrong_manifest";
+  const remedy = isWrong ? "Is this the right sheet?" : "Choose the columns";
   return [
-    sheet.problem && notice("failure", "Choose the columns", lines([sheet.problem])),
+    sheet.problem && notice("failure", remedy, lines([sheet.problem])),
     sheet.notices.length > 0 && notice("caution", null, lines(sheet.notices)),
   ];
 }

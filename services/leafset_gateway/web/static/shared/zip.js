@@ -7,20 +7,31 @@ const LONGEST_COMMENT = 0xffff;
 const ZIP64_LOCATOR_SIGNATURE = 0x07064b50;
 const ZIP64_LOCATOR_BYTES = 20;
 const IN_ZIP64_FIELD = 0xffffffff;
+// The service previews no longer list of names.
+const LONGEST_DIRECTORY_BYTES = 250_000;
 
-/** A zip of the entries whose names match, or null if none do. Throws if `file` is no zip. */
-export async function zipOfEntries(file, names) {
+/**
+ * A zip of the entries that `isWanted(name)`, or null if it would be empty. It also lists the
+ * others, without their bytes, unless they are very many. Throws if `file` is no zip.
+ */
+export async function zipOfEntries(file, isWanted) {
   const directory = await findDirectory(file);
   const entries = listEntries(await read(file, directory.start, directory.end));
   entries.sort((one, next) => one.offset - next.offset);
   const [bodies, records] = [[], []];
   let size = 0;
   for (const [index, { name, offset, record, moveTo }] of entries.entries()) {
-    if (!names.test(name)) continue;
+    if (!isWanted(name)) continue;
     bodies.push(file.slice(offset, entries[index + 1]?.offset ?? directory.start));
     records.push(record);
     moveTo(size);
     size += bodies.at(-1).size;
+  }
+  if (directory.end - directory.start <= LONGEST_DIRECTORY_BYTES) {
+    for (const { record, moveTo } of entries.filter(({ name }) => !isWanted(name))) {
+      records.push(record);
+      moveTo(size);
+    }
   }
   if (!records.length) return null;
   return new File([...bodies, ...records, endRecord(records, size)], file.name);
