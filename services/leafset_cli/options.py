@@ -175,10 +175,14 @@ class PublishingFlags:
         from leafset.exports.eml import DatasetDescription
         from leafset_cli.terminal.publishing import Publishing
 
+        if format != "dwca" and self != PublishingFlags():
+            raise OptionError(
+                "invalid_format",
+                "--title, --contact, --licence, --exact-places and --sensitive-column are for "
+                "--format dwca only",
+            )
         dataset = DatasetDescription(self.title, self.contact, self.licence)
-        publishing = Publishing(dataset, Privacy(self.exact_places, self.sensitive_column))
-        publishing.check(format)
-        return publishing
+        return Publishing(dataset, Privacy(self.exact_places, self.sensitive_column))
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

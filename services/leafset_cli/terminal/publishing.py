@@ -1,13 +1,11 @@
-"""The flags for a Darwin Core Archive, and what is said of one that was written."""
+"""How a Darwin Core Archive is to be published, and what is said of one that was written."""
 
 from collections import Counter
 from dataclasses import dataclass
 
-from leafset.errors import OptionError
 from leafset.exports.darwin_core.privacy import DEFAULT_PRIVACY, Privacy, Withholding
 from leafset.exports.eml import NO_DESCRIPTION, DatasetDescription
 from leafset.wording import listed
-from leafset_cli.options import OutputFormat
 from leafset_cli.terminal.messages import say
 
 
@@ -15,14 +13,6 @@ from leafset_cli.terminal.messages import say
 class Publishing:
     dataset: DatasetDescription = NO_DESCRIPTION
     privacy: Privacy = DEFAULT_PRIVACY
-
-    def check(self, format: OutputFormat) -> None:
-        if format != "dwca" and self != Publishing():
-            raise OptionError(
-                "invalid_format",
-                "--title, --contact, --licence, --exact-places and --sensitive-column are for "
-                "--format dwca only",
-            )
 
     def tell(self, withholding: Withholding) -> None:
         places, is_exact = withholding.places, self.privacy.exact_places

@@ -11,12 +11,13 @@ from pydantic import ConfigDict, Field, model_validator
 
 from leafset.errors import OptionError
 from leafset.names.taxonomy import Taxonomy
-from leafset_gateway.audits.views import PREFIX, AuditedPlant, AuditState, describe_audit
+from leafset_gateway.audits.views import AuditedPlant, AuditState, describe_audit
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.identifications import pictures
 from leafset_gateway.identifications.answers import find_plant
+from leafset_gateway.identifications.blind import AUDIT_PREFIX
 from leafset_gateway.identifications.forms import RecordId, StrictModel
 from leafset_gateway.identifications.naming import NameInput, Namer
 from leafset_platform.audits import lifecycle
@@ -36,7 +37,7 @@ from leafset_platform.plants.listing import read_in_steps
 from leafset_platform.plants.records import PlantRecord
 from leafset_platform.taxonomy.records import taxonomy_of
 
-router = APIRouter(prefix=PREFIX, tags=["audit"])
+router = APIRouter(prefix=AUDIT_PREFIX, tags=["audit"])
 
 _LEAF = "/plants/{id}/leaves/{leaf}"
 

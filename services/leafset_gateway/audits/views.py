@@ -7,17 +7,11 @@ from pydantic import BaseModel, Field
 from leafset.names.taxonomy import Taxonomy
 from leafset.observations.observation import Organ
 from leafset.results.renaming import rename_result
-from leafset_gateway.identifications.views import IdentificationSummary, ResultView
+from leafset_gateway.identifications.blind import blind_urls
+from leafset_gateway.identifications.views import ResultView
 from leafset_platform.audits.records import AuditRecord, AuditStatus, Naming
 from leafset_platform.audits.settings import AuditSettings
 from leafset_platform.plants.records import PlantRecord
-
-PREFIX = "/v1/audit"
-
-_TELLING_FIELDS = (
-    *("result", "error", "label", "name_check", "determination", "previous_determination"),
-    *("external_id", "metadata", "columns"),
-)
 
 
 class AuditState(BaseModel):
@@ -60,24 +54,10 @@ def describe_audit(audit: AuditRecord, plant: PlantRecord, taxonomy: Taxonomy) -
         longitude=plant.observation.longitude,
         date=plant.observation.date,
         leaves=[
-            BlindLeaf(id=leaf.id, organ=leaf.organ, **_picture_urls(plant.id, leaf.id))
+            BlindLeaf(id=leaf.id, organ=leaf.organ, **blind_urls(plant.id, leaf.id))
             for leaf in plant.leaves
             if not leaf.error
         ],
         naming=audit.naming,
         answer=rename_result(audit.answer, taxonomy) if audit.naming else None,
     )
-
-
-def hide_answer(plant: IdentificationSummary) -> IdentificationSummary:
-    leaves = [
-        leaf.model_copy(update={"filename": "", "error": None, **_picture_urls(plant.id, leaf.id)})
-        for leaf in plant.leaves
-    ]
-    blank = {"needs_review": False, "reasons": [], "leaves": leaves}
-    return plant.model_copy(update=dict.fromkeys(_TELLING_FIELDS) | blank)
-
-
-def _picture_urls(plant_id: str, leaf_id: str) -> dict[str, str]:
-    leaf = f"{PREFIX}/plants/{plant_id}/leaves/{leaf_id}"
-    return {"image_url": f"{leaf}/image", "thumbnail_url": f"{leaf}/thumbnail"}

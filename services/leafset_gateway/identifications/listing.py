@@ -9,11 +9,11 @@ from fastapi import APIRouter, Depends, Response
 from leafset.exports.darwin_core.privacy import Withholding
 from leafset.exports.formats import ExportFormat
 from leafset.names.parsing import parse_name
-from leafset_gateway.audits.views import hide_answer
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from leafset_gateway.http.reading import ListOptionChanges
+from leafset_gateway.identifications.blind import hide_answer
 from leafset_gateway.identifications.exporting import FILE_RESPONSES, Blind, Publishing, download
 from leafset_gateway.identifications.naming import resolver_of
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise

@@ -53,7 +53,7 @@ def get_image(
     found = _find_leaf(gateway.deployment, caller, id, leaf)
     if found.digest is None:
         raise NotFound("no_file", "the leaf has no file")
-    pieces = stream_original(gateway.deployment.blobs, caller.client_id, found)
+    pieces = stream_original(gateway.deployment.blobs, caller.client_id, found.digest, found.entry)
     head = next(pieces, b"")
     kinds = (kind for pattern, kind in _SIGNATURES.items() if re.match(pattern, head, re.DOTALL))
     return StreamingResponse(

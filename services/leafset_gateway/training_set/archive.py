@@ -48,7 +48,8 @@ def training_zip(
             own = [(plant.passthrough or {}).get(name) for name in columns]
             for leaf in filter(is_trainable, plant.leaves):
                 try:
-                    original = b"".join(stream_original(deployment.blobs, plant.client_id, leaf))
+                    place = plant.client_id, leaf.digest, leaf.entry
+                    original = b"".join(stream_original(deployment.blobs, *place))
                 except NotFound:  # Deleted since the export began.
                     continue
                 path = f"images/{plant.id}/{leaf.id}{_suffix(leaf.filename)}"

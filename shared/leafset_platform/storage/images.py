@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from leafset.files.packed import PackedEntry
-from leafset.serialising import from_json
+from leafset.serialising import Json, from_json
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import clients, leaves
 from leafset_platform.deployment import Deployment
-from leafset_platform.plants.records import LeafRecord
 from leafset_platform.storage.archives import StoredArchive
 from leafset_platform.storage.blobs import BlobStore, write_blob
 
@@ -58,13 +57,15 @@ class StoredImage:
         return self.working_copy, self.thumbnail, self.original
 
 
-def stream_original(blobs: BlobStore, client_id: str, leaf: LeafRecord | Row) -> Iterator[bytes]:
+def stream_original(
+    blobs: BlobStore, client_id: str, digest: str | None, entry: Json | None
+) -> Iterator[bytes]:
     """A leaf's file. Raises `NotFound`, or `ImageError` if it is damaged inside its archive."""
-    if not leaf.entry:
-        yield from blobs.stream(StoredImage(client_id, str(leaf.digest)).original)
+    if not entry:
+        yield from blobs.stream(StoredImage(client_id, str(digest)).original)
         return
-    place = from_json(PackedEntry, leaf.entry["place"])
-    archive = from_json(StoredArchive, leaf.entry)
+    place = from_json(PackedEntry, entry["place"])
+    archive = from_json(StoredArchive, entry)
     pieces = archive.stream(blobs, place.start, place.length)
     yield from place.unpack(pieces)
     # A connection can be used again only once its answer has been read to the end.
@@ -73,7 +74,7 @@ def stream_original(blobs: BlobStore, client_id: str, leaf: LeafRecord | Row) ->
 
 
 def read_original(blobs: BlobStore, leaf: Row) -> bytes:
-    return b"".join(stream_original(blobs, leaf.client_id, leaf))
+    return b"".join(stream_original(blobs, leaf.client_id, leaf.digest, leaf.entry))
 
 
 def needs_working_copy(size: int) -> bool:
