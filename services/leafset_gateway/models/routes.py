@@ -31,6 +31,10 @@ router.include_router(switching.router)
 Number = Annotated[int, Path(ge=0)]
 
 _MOST_WEIGHTS_FILES = 16
+_OUTLINE = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="-140 -140 280 280" width="560" height="560">'
+    '<polygon points="{}" fill="#6fa06a" stroke="#3c7443" stroke-linejoin="round"/></svg>'
+)
 _FILE_SCHEMA = {
     "file": {"type": "string", "format": "binary", "description": "From `leafset train`."}
 }
@@ -162,6 +166,26 @@ def get_reference_picture(
         raise NotFound("picture_not_found", "the model has no such picture") from None
     headers = {"Cache-Control": "no-store" if found.volunteered else "private, max-age=86400"}
     return Response(found.jpeg, media_type="image/jpeg", headers=headers)
+
+
+@router.get(
+    "/{id}/species/{species}/outlines/{outline}",
+    response_class=Response,
+    responses={200: {"content": {"image/svg+xml": {}}}},
+)
+def get_typical_outline(
+    id: ModelId, species: Number, outline: Number, gateway: GatewayContext, caller: AnyCaller
+) -> Response:
+    """The mean of several training leaves of a species, as one polygon with its apex up."""
+    models = gateway.deployment.models
+    model = models.load(models.find(id, caller.client_id).id)
+    try:
+        points = model.outlines[model.species[species].name].tolist()[outline]
+    except LookupError:
+        raise NotFound("picture_not_found", "the model has no such outline") from None
+    drawing = _OUTLINE.format(" ".join(f"{x},{y}" for x, y in points))
+    headers = {"Cache-Control": "private, max-age=86400"}
+    return Response(drawing, media_type="image/svg+xml", headers=headers)
 
 
 def _curator_of(caller: Caller) -> str | None:

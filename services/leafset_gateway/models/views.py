@@ -49,6 +49,7 @@ class SpeciesView(BaseModel):
     leaves: int
     pictures: list[str] = Field(description="URLs of the reference pictures that you may see.")
     picture_credits: list[CreditView | None] = Field(description="To be shown with each picture.")
+    outlines: list[str] = Field(description="URLs of typical outlines, as SVG.")
 
 
 class TreeView(BaseModel):
@@ -145,10 +146,12 @@ def describe(
 
 
 def _species(model: Model, number: int, species: Species, gallery: Gallery) -> SpeciesView:
-    pictures = gallery.get(species.name, {})
+    pictures, url = gallery.get(species.name, {}), f"{PREFIX}/{model.id}/species/{number}"
+    outlines = range(len(model.outlines.get(species.name, ())))
     return SpeciesView(
         **vars(species),
-        pictures=[f"{PREFIX}/{model.id}/species/{number}/pictures/{at}" for at in pictures],
+        pictures=[f"{url}/pictures/{at}" for at in pictures],
+        outlines=[f"{url}/outlines/{at}" for at in outlines],
         picture_credits=[_credit(x.source) if x.source else None for x in pictures.values()],
     )
 

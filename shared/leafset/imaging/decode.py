@@ -66,6 +66,17 @@ def fits_working_size(data: bytes) -> bool:
         return max(opened.size) <= WORKING_SIDE
 
 
+def aspect_ratio(data: bytes) -> float:
+    """The upright image's width over its height. A JPEG's is read from its header alone."""
+    with _opened(io.BytesIO(data), MAX_PIXELS) as opened:
+        source = opened.load(WORKING_SIDE)
+        if source.format in ("JPEG", "MPO"):
+            is_turned = _upright(Image.new("L", (2, 1)), source).width == 1
+            return source.height / source.width if is_turned else source.width / source.height
+    height, width, _ = decode_image(data).shape
+    return float(width / height)
+
+
 def is_tiff(data: bytes) -> bool:
     return data.startswith(_TIFF)
 

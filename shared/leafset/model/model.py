@@ -98,6 +98,8 @@ class Model:
     pictures: Mapping[str, tuple[Blob, ...]] = field(default_factory=dict)
     picture_credits: Mapping[str, tuple[Source | None, ...]] = field(default_factory=dict)
     """For each of `pictures`, where it has one."""
+    outlines: Mapping[str, Ints] = field(default_factory=dict)
+    """Typical leaves by species, apex up: (k, P, 2) points, with x and y from -127 to 127."""
     sources: tuple[Source, ...] = ()
     places: Places | None = None
     sample: CarriedSample | None = None

@@ -46,4 +46,6 @@ def without_plants(model: Model, plant_ids: Iterable[str]) -> Model:
         codes=encoded(sample.vectors()[~dropped], sample.grid),
         fitted_on=np.setdiff1d(sample.fitted_on, sample.notes["image_key"][dropped]),
     )
-    return replace(model, sample=rest)
+    theirs = {model.species[label].name for label in sample.notes["label"][dropped]}
+    outlines = {name: own for name, own in model.outlines.items() if name not in theirs}
+    return replace(model, sample=rest, outlines=outlines)

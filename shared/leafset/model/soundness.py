@@ -53,6 +53,7 @@ def _model(model: Model) -> _Checks:
         yield tuple(detector.plant_weights) == LEAF_GROUPS[1 : 1 + len(detector.plant_weights)]
     for group in table.values():
         yield from _group(group, species)
+    yield all(own.ndim == 3 and own.shape[2] == 2 for own in model.outlines.values())
     if model.places:
         yield from _sightings(model.places.cells, species, range(CELLS))
         yield from _sightings(model.places.months, species, range(1, 13))

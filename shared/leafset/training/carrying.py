@@ -47,11 +47,15 @@ def ranks_within(groups: Ints, priorities: Ints) -> Ints:
 
 
 def inherit(model: Model, base: Base) -> Model:
-    """With the base's pictures and credits."""
+    """With the base's pictures, outlines and credits."""
     earlier = _by_new_name(base)
     pictures, credits = dict(model.pictures), dict(model.picture_credits)
+    outlines = dict(model.outlines)
     for species in model.species:
         known = earlier.get(species.name)
+        drawn = base.model.outlines.get(known.name) if known else None
+        if drawn is not None and len(drawn) >= len(outlines.get(species.name, ())):
+            outlines[species.name] = drawn
         if known and (shown := base.model.pictures.get(known.name)):
             pictures[species.name] = shown
             credits[species.name] = base.model.picture_credits.get(known.name, ())
@@ -60,6 +64,7 @@ def inherit(model: Model, base: Base) -> Model:
         model,
         credit="; ".join(filter(None, [base.model.credit, own])),
         pictures=pictures,
+        outlines=outlines,
         picture_credits={name: own for name, own in credits.items() if any(own)},
         sources=tallied([*base.model.sources, *model.sources]),
     )

@@ -69,6 +69,7 @@ def fit_model(
     credit: str = "",
     pictures: Mapping[str, tuple[bytes, ...]] | None = None,
     picture_credits: Mapping[str, tuple[Source | None, ...]] | None = None,
+    outlines: Mapping[str, Ints] | None = None,
     sources: Sequence[Source] = (),
     base: Model | None = None,
     base_names: Mapping[str, str] | None = None,
@@ -126,6 +127,7 @@ def fit_model(
         picture_credits={
             name: own for name, own in (picture_credits or {}).items() if name in names and any(own)
         },
+        outlines={name: own for name, own in (outlines or {}).items() if name in names},
         sources=tuple(sources),
         places=outcome.places,
         sample=carried_sample(pool, extended, outcome.settings) if carries else None,

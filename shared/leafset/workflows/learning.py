@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from leafset.arrays import Ints
 from leafset.evaluation.comparison import DEFAULT_HOLDOUT, Comparison, NamedPlant, compare_models
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
@@ -68,6 +69,7 @@ def learn(
     species: Mapping[str, Species] | None = None,
     description: str = "",
     pictures: Mapping[str, Sequence[tuple[bytes, Source | None]]] | None = None,
+    outlines: Mapping[str, Ints] | None = None,
     sources: Sequence[Source] = (),
     synonyms: Synonyms | None = None,
     progress: Progress = quietly,
@@ -82,6 +84,7 @@ def learn(
         description=description,
         pictures={name: tuple(jpeg for jpeg, _ in own) for name, own in shown},
         picture_credits={name: tuple(source for _, source in own) for name, own in shown},
+        outlines=outlines,
         sources=sources,
         base=plan.base,
         forget=plan.forget,

@@ -19,7 +19,7 @@ from leafset.workflows.label_check import LeafCheck, PlantCheck, check_leaves, c
 from leafset.workflows.labels import Specimen, describe_species, sources_of
 from leafset.workflows.learning import lost_calibration
 from leafset.workflows.listed import on_unrecognised
-from leafset.workflows.pictures import credited_pictures
+from leafset.workflows.pictures import credited_pictures, species_outlines
 from leafset.workflows.plan import TrainingPlan, check_species
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh_cases
@@ -84,6 +84,7 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         credit=options.credit,
         pictures={name: tuple(jpeg for jpeg, _ in own) for name, own in shown.items()},
         picture_credits={name: tuple(by for _, by in own) for name, own in shown.items()},
+        outlines=species_outlines(zip(specimens, features, strict=True)),
         sources=tallied(sources_of(specimens)),
         base=base,
         base_names=plan.base_names,
