@@ -1,12 +1,11 @@
 """Files that a command will write, checked before its long work begins."""
 
 import os
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 from leafset.errors import ModelError, OptionError
-from leafset.files.outputs import check_untouched, holds_data
+from leafset.files.outputs import check_untouched, holds_data, probe_folder
 
 
 def check_destinations(
@@ -53,11 +52,7 @@ def _obstacle(path: Path, taken: set[Path]) -> str | None:
             # On Windows this fails while Excel has the file open.
             path.open("ab").close()
         if path.is_file() or not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # Not tempfile, which on Windows tries an unwritable folder again and again.
-            probe = path.with_name(f".{uuid.uuid4().hex}")
-            probe.touch()
-            probe.unlink()
+            probe_folder(path.parent)
     except OSError as error:
         return error.strerror
     return None

@@ -89,6 +89,9 @@ def write_outcomes(
         species = [f"{name} ({count:,})" for name, count in tally.unlisted.most_common()]
         say(f"Not on the checklist, but much like some plants: {listed(species, 20)}.", "yellow")
     _tell_labels(tally)
+    if tally.groups:
+        left = f"{counted(tally.to_review, 'plant')} left to review"
+        say(f"Look-alikes: {counted(tally.groups, 'group')}; {left}.")
     if format == "dwca":
         publishing.tell(withholding)
     if not tally.identified:
@@ -114,6 +117,8 @@ class _Tally:
     identified: int = 0
     accepted: int = 0
     failed: int = 0
+    groups: int = 0
+    to_review: int = 0
     any_failure: bool = False
     higher_taxa: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
@@ -128,6 +133,8 @@ class _Tally:
                 self.higher_taxa[result.accepted_taxon.rank] += 1
             self.failed += outcome.result is None
             self.any_failure |= outcome.has_failures
+            self.groups = max(self.groups, outcome.group or 0)
+            self.to_review += outcome.needs_review
             if outcome.name_check:
                 self.labels[outcome.name_check.status] += 1
             if outcome.result and outcome.result.unlisted_species:
@@ -149,8 +156,11 @@ def _tell_answers(tally: _Tally) -> None:
 
 def _tell_labels(tally: _Tally) -> None:
     labels = tally.labels
-    if labels and labels.total() == labels["unknown_to_model"]:
-        message = "no label was checked, as the model knows none of the names"
+    if labels and labels.total() == labels["unknown_to_model"] and not tally.groups:
+        message = (
+            "no label was checked, as the model knows none of the names; "
+            "`leafset identify --groups` checks them against each other"
+        )
         tell_notices([Notice("no_label_checked", message)])
     elif labels and tally.identified > 1:
         say(

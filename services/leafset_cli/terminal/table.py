@@ -9,6 +9,7 @@ from leafset.results.name_check import NameCheck
 from leafset.results.outcome import LeafOutcome, PlantOutcome
 from leafset.results.result import Candidate, Result
 from leafset.wording import counted, listed, percent
+from leafset_cli.terminal.groups import GroupSummary, suggested
 from leafset_cli.terminal.messages import plain
 
 _MISLABELS_SHOWN = 20
@@ -25,9 +26,11 @@ def table_blocks(outcomes: Iterable[PlantOutcome], images: str = "leaves") -> It
     """`images` is the word for them: leaves or photos."""
     doubted: list[tuple[float, str, str]] = []
     plants, any_other, any_long = 0, False, False
+    groups = GroupSummary()
     for outcome in outcomes:
         yield Text("\n" if plants else "") + Text("\n").join(_lines(outcome, images))
         plants += 1
+        groups.add(outcome, _title(outcome))
         any_other |= outcome.result is not None and outcome.result.holds_other_species
         any_long |= outcome.result is not None and len(outcome.result.species) > _LONGEST_LIST
         if (check := outcome.name_check) and check.status == "outside_set":
@@ -36,7 +39,9 @@ def table_blocks(outcomes: Iterable[PlantOutcome], images: str = "leaves") -> It
         yield Text("\n") + plain(_NEXT_STEP.format(images), "dim")
     if any_long:
         yield Text("\n") + plain("Long sets are summed up. --format csv lists them whole.", "dim")
-    if doubted and plants > 1:
+    if groups:
+        yield from groups.blocks()
+    elif doubted and plants > 1:
         heading = f"{counted(len(doubted), 'name')} outside the set, likeliest mislabels first"
         lines = [
             plain(f"  {_chance(probability):>6}  {label}  {title}")
@@ -71,6 +76,8 @@ def _lines(outcome: PlantOutcome, images: str) -> Iterator[Text]:
             yield plain(f"  review: {scope}{reasons}", "yellow")
         if check := outcome.name_check:
             yield plain(f"  {_verdict(check)}", "" if check.consistent else "yellow")
+        if outcome.group:
+            yield plain(f"  {_placing(outcome)}")
         for warning in result.warnings:
             yield plain(f"  warning ({warning.code}): {warning.message}", "yellow")
 
@@ -168,6 +175,13 @@ def _verdict(check: NameCheck) -> str:
         return f"labelled {check.label}, which the model does not know{fit}"
     place = "in" if check.status == "in_set" else "outside"
     return f"labelled {check.label}, which is {place} the set ({_chance(check.probability)})"
+
+
+def _placing(outcome: PlantOutcome) -> str:
+    line = f"group {outcome.group}{suggested(outcome)}"
+    if outcome.name_check and outcome.name_check.fits_group:
+        line += "; its label fits the group"
+    return f"{line}; label rank {outcome.label_rank}" if outcome.label_rank else line
 
 
 def _chance(probability: float) -> str:

@@ -82,6 +82,8 @@ TRAILING = {
     "model. It is not accepted, and no error rate holds for it.",
     "label_rank": "1 is the most suspect label, judged by the other plants and by the model.",
     "label_fits_group": "Whether the labels of the plant's look-alikes bear out its own.",
+    "determination_basis": "group: the plant was named with its whole group. label: its label was "
+    "confirmed with many others. Empty: it was named by itself.",
 }
 # The user's column of such a field is as it came. Ours has what was used, with any correction.
 _FIELDS = {
@@ -91,7 +93,7 @@ _FIELDS = {
 }
 
 
-def headers(users: Sequence[str]) -> dict[str, str]:
+def headers(users: Sequence[str], ours: Sequence[str] = (*LEADING, *TRAILING)) -> dict[str, str]:
     """The header of each of our columns. The user's keep their names, and ours give way."""
     given = name_layout(users).fields
     taken = {name.casefold() for name in users}
@@ -99,7 +101,7 @@ def headers(users: Sequence[str]) -> dict[str, str]:
     def free(name: str) -> str:
         return free(f"leafset_{name}") if name in taken or _FIELDS.get(name) in given else name
 
-    return {name: free(name) for name in LEADING | TRAILING}
+    return {name: free(name) for name in ours}
 
 
 def values(outcome: PlantOutcome) -> dict[str, Cell]:
@@ -141,6 +143,7 @@ def values(outcome: PlantOutcome) -> dict[str, Cell]:
             "determined_at": answer.determined_at,
             "determined_by": answer.determined_by,
             "determined_taxon_id": answer.taxon_id,
+            "determination_basis": answer.basis,
         }
     if error := outcome.error:
         ours |= {"error_code": error.code, "error_message": error.message}

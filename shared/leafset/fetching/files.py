@@ -5,6 +5,7 @@ import re
 from leafset.fetching.criteria import taxon_of
 from leafset.fetching.photos import Photo, fingerprint
 from leafset.files.limits import MB
+from leafset.files.names import only_words
 from leafset.imaging.decode import decode_image, thumbnail
 
 # Other formats are rare on the web, and are saved as JPEG.
@@ -17,8 +18,6 @@ _KEPT_FORMATS = {
 SUFFIXES = tuple(_KEPT_FORMATS)
 
 _MODERATE_BYTES = MB
-_LONGEST_PART = 50
-_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 def image_file(data: bytes, *, shrink: bool = True) -> tuple[bytes, str]:
@@ -32,12 +31,6 @@ def image_file(data: bytes, *, shrink: bool = True) -> tuple[bytes, str]:
 
 def file_stem(photo: Photo) -> str:
     """`SPECIES/RECORD-FINGERPRINT`."""
-    record = _safe(photo.plant_id, "photo").replace(" ", "_")
-    species = _safe(taxon_of(photo.species).name, "unnamed")
+    record = only_words(photo.plant_id, "photo").replace(" ", "_")
+    species = only_words(taxon_of(photo.species).name, "unnamed")
     return f"{species}/{record}-{fingerprint(photo.image_url):016x}"
-
-
-def _safe(text: str, otherwise: str) -> str:
-    """Only words are kept, so it can be no path, no hidden file and no formula."""
-    words = " ".join(re.findall(r"[^\W_]+(?:-[^\W_]+)*|×", text))[:_LONGEST_PART].strip()
-    return f"{words}_" if _DEVICE.fullmatch(words) else words or otherwise

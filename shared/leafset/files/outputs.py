@@ -4,6 +4,7 @@ A digest of each is noted in the cache. Only a file that still has such a digest
 """
 
 import hashlib
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,15 @@ from leafset.system import cache_directory
 def holds_data(path: Path) -> bool:
     """A pipe, a device or an empty file has nothing to lose."""
     return path.is_file() and path.stat().st_size > 0
+
+
+def probe_folder(folder: Path) -> None:
+    """Makes it if need be. Raises OSError unless a file can be made in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    # Not tempfile, which on Windows tries an unwritable folder again and again.
+    probe = folder / f".{uuid.uuid4().hex}"
+    probe.touch()
+    probe.unlink()
 
 
 def check_untouched(path: Path) -> None:

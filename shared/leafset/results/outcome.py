@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -54,6 +54,8 @@ class Determination:
     determined_at: str
     determined_by: Annotated[str | None, _ONLY_IF_SET] = None
     taxon_id: Annotated[str | None, _ONLY_IF_SET] = None
+    basis: Annotated[Literal["group", "label"] | None, _ONLY_IF_SET] = None
+    """It was named with its whole group, or its label was confirmed with many others."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class PlantOutcome:
     """Only a suggestion."""
     label_rank: int | None = None
     """1 is the collection's most suspect label."""
+    thumbnail: bytes | None = field(default=None, compare=False, repr=False)
+    """A JPEG, which only a workbook shows."""
 
     @property
     def paths(self) -> list[str]:
@@ -97,7 +101,7 @@ class PlantOutcome:
 
     def to_dict(self) -> Json:
         """One line of JSON Lines, with the result's fields among the plant's own."""
-        fields = to_json(self, exclude={"margins", "label"})
+        fields = to_json(self, exclude={"margins", "label", "thumbnail"})
         fields |= {name: v for name, v in fields.pop("observation").items() if v is not None}
         head = {"plant_id": fields.pop("plant_id"), "paths": self.paths}
         result, leaves = fields.pop("result") or {}, fields.pop("leaves")

@@ -1,10 +1,11 @@
 """From plants to their outcomes, as a stream."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from leafset.calibration.unknown_share import Votes
 from leafset.datasets.collection import Plant
+from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.options import DEFAULT_OPTIONS, Options
@@ -16,6 +17,16 @@ from leafset.workflows.weighing import extract_leaves, weigh
 SURVEYED_PLANTS = 1000
 """More would hardly move the unknown share, and would hold back the first answers."""
 
+_Read = tuple[list[WeighedLeaf], list[LeafFeatures]]
+
+
+@dataclass(frozen=True)
+class Identified:
+    position: int
+    outcome: PlantOutcome
+    features: Sequence[LeafFeatures]
+    """Of those of its images that could be read."""
+
 
 def identify_plants(
     model: Model,
@@ -24,7 +35,7 @@ def identify_plants(
     *,
     synonyms: Synonyms | None = None,
     progress: Progress = quietly,
-) -> Iterator[PlantOutcome]:
+) -> Iterator[Identified]:
     """One outcome per plant, in order, each as soon as it is final.
 
     To settle an unknown share of `auto`, plants from all over the collection are read first.
@@ -37,23 +48,26 @@ def identify_plants(
         model.spec, leaves, options.background, doubts=model.doubts, progress=progress
     )
 
-    def read(at: int) -> list[WeighedLeaf]:
-        return [weigh(model, leaf.path, next(extracted), leaf.organ) for leaf in plants[at].leaves]
+    def read(at: int) -> _Read:
+        seen = [(leaf, next(extracted)) for leaf in plants[at].leaves]
+        weighed = [weigh(model, leaf.path, own, leaf.organ) for leaf, own in seen]
+        return weighed, [own for _, own in seen if isinstance(own, LeafFeatures)]
 
-    def outcome(at: int, weighed: Sequence[WeighedLeaf], options: Options) -> PlantOutcome:
-        plant = plants[at]
+    def outcome(at: int, seen: _Read, options: Options) -> Identified:
+        plant, (weighed, features) = plants[at], seen
         warnings = label_warnings(plant.labels, synonyms)
         found = conclude_plant(
             model, weighed, options, plant.species, warnings, synonyms, plant.observation
         )
-        return replace(found, plant_id=plant.plant_id, label=plant.species, columns=plant.columns)
+        found = replace(found, plant_id=plant.plant_id, label=plant.species, columns=plant.columns)
+        return Identified(at, found, features)
 
-    ahead: dict[int, list[WeighedLeaf]] = {}
+    ahead: dict[int, _Read] = {}
     votes, interrupt = [], None
     try:
         for at in surveyed:
             ahead[at] = read(at)
-            if margins := conclude_plant(model, ahead[at], options).margins:
+            if margins := conclude_plant(model, ahead[at][0], options).margins:
                 votes.append(margins.vote)
     except KeyboardInterrupt as error:
         # What was read is still answered.

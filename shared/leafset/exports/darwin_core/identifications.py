@@ -76,11 +76,17 @@ def _classification(species: Species, rank: Rank) -> Record:
     return _given(kingdom="Plantae", family=taxon_at(species, "family"), genus=genus)
 
 
+_BASES = {
+    "group": ", for a whole group of look-alikes",
+    "label": ", who confirmed many labels at once",
+}
+
+
 def by_person(answer: Determination) -> Record:
     chosen = "Chosen" if answer.species else "Every candidate was rejected"
     return {
         **(named(answer.species) if answer.species else ANY_PLANT),
-        "identificationRemarks": f"{chosen} by a person.",
+        "identificationRemarks": f"{chosen} by a person{_BASES.get(answer.basis or '', '')}.",
         "dateIdentified": answer.determined_at,
         **_given(identifiedBy=answer.determined_by, taxonID=answer.taxon_id),
     }

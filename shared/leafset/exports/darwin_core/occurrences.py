@@ -20,6 +20,7 @@ from leafset.exports.darwin_core.privacy import PRIVACY_TERMS, Privacy
 from leafset.exports.darwin_core.terms import IDENTIFICATION_TERMS, TAXON_TERMS, headers_by_term
 from leafset.names.parsing import parse_name
 from leafset.results.outcome import PlantOutcome
+from leafset.serialising import to_json
 
 # A type specimen stays one, and a plant stays a plant, whatever it is renamed.
 _NAME_TERMS = {*IDENTIFICATION_TERMS, *TAXON_TERMS} - {"typeStatus", "kingdom", "nomenclaturalCode"}
@@ -103,7 +104,9 @@ def _properties(outcome: PlantOutcome, columns: dict[str, str], written: str | N
     result = outcome.result
     properties = {
         "columns": columns,
-        "name_check": outcome.name_check and asdict(outcome.name_check),
+        "name_check": outcome.name_check and to_json(outcome.name_check),
+        "group": outcome.group,
+        "label_rank": outcome.label_rank,
         "error": outcome.error and asdict(outcome.error),
         "organs": {leaf.path: leaf.organ for leaf in outcome.leaves if leaf.organ},
         "parts": {leaf.path: part_species(leaf) for leaf in outcome.leaves if leaf.parts},

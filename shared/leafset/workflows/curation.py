@@ -1,0 +1,98 @@
+"""A whole collection's outcomes, with what a curator may ask for: groups, folders and pictures."""
+
+import pickle
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from leafset.datasets.collection import Plant
+from leafset.errors import ImageError
+from leafset.imaging.decode import decode_image, thumbnail
+from leafset.likeness.sorting import Names, sort_plants
+from leafset.likeness.vectors import likeness_dimensions, plant_vector
+from leafset.model.model import Model
+from leafset.names.parsing import Synonyms
+from leafset.names.resolver import resolver_for
+from leafset.options import Options
+from leafset.results.outcome import PlantOutcome
+from leafset.workflows.folders import SortedFolders
+from leafset.workflows.identification import Identified, identify_plants
+from leafset.workflows.progress import Progress, quietly
+
+_THUMBNAIL_SIDE = 128
+
+
+def curate(
+    model: Model,
+    plants: Sequence[Plant],
+    options: Options,
+    *,
+    synonyms: Synonyms | None = None,
+    groups: bool = False,
+    folders: SortedFolders | None = None,
+    thumbnails: bool = False,
+    progress: Progress = quietly,
+) -> Iterator[PlantOutcome]:
+    """One outcome per plant, in order. With groups, none comes until every plant is read.
+
+    `folders`, which need groups too, are told of each plant. Their `copy` is left to the caller,
+    so that a full disk does not cost the results.
+    """
+    found = identify_plants(model, plants, options, synonyms=synonyms, progress=progress)
+    if groups or folders:
+        outcomes = _grouped(model, found, len(plants), synonyms, progress)
+    else:
+        outcomes = ((each.position, each.outcome) for each in found)
+    for at, outcome in outcomes:
+        if folders:
+            folders.add(plants[at].leaves, outcome)
+        yield _with_thumbnail(plants[at], outcome) if thumbnails else outcome
+
+
+def _grouped(
+    model: Model,
+    found: Iterator[Identified],
+    count: int,
+    synonyms: Synonyms | None,
+    progress: Progress,
+) -> Iterator[tuple[int, PlantOutcome]]:
+    """The outcomes wait on disk, as their outlines would fill the memory."""
+    vectors = np.empty((count, likeness_dimensions(model.spec)), np.float16)
+    names: list[Names] = []
+    read, interrupt = 0, None
+    with tempfile.TemporaryFile() as spool:
+        try:
+            for each in found:
+                if each.outcome.result:
+                    vectors[len(names)] = plant_vector(model.spec, each.features)
+                    names.append(Names.of(each.outcome))
+                spool.write(pickle.dumps((each.position, each.outcome)))
+                read += 1
+        except KeyboardInterrupt as error:
+            # What was read is still grouped.
+            interrupt = error
+        progress("Grouping plants", 0, 1)
+        sorting = sort_plants(vectors[: len(names)], names, resolver_for(model.species, synonyms))
+        progress("Grouping plants", 1, 1)
+        placings = iter(sorting.placings)
+        spool.seek(0)
+        for _ in range(read):
+            at, outcome = pickle.load(spool)
+            if outcome.result:
+                placing = next(placings)
+                outcome = placing.applied(outcome, sorting.groups[placing.group - 1].suggestion)
+            yield at, outcome
+    if interrupt:
+        raise interrupt
+
+
+def _with_thumbnail(plant: Plant, outcome: PlantOutcome) -> PlantOutcome:
+    """Of its first image that counted."""
+    used = (leaf for leaf, own in zip(plant.leaves, outcome.leaves, strict=True) if own.used)
+    try:
+        image = decode_image(next(used, plant.leaves[0]).read())
+    except ImageError:
+        return outcome
+    return replace(outcome, thumbnail=thumbnail(image, _THUMBNAIL_SIDE))
