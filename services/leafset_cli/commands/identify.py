@@ -94,7 +94,16 @@ def identify(
         tell_notices(collection.notices)
         plants = [collection.as_one_plant()] if same_plant else collection.plants()
         with stage_bars(shown=format == "table" or not on_screen(output)) as progress:
-            outcomes = curate(loaded, plants, chosen, synonyms=accepted, groups=groups, folders=folders, thumbnails=thumbnails, progress=progress)
+            outcomes = curate(
+                loaded,
+                plants,
+                chosen,
+                synonyms=accepted,
+                groups=groups,
+                folders=folders,
+                thumbnails=thumbnails,
+                progress=progress,
+            )
             code = write_outcomes(
                 map(count_vote, outcomes),
                 format,

@@ -75,6 +75,7 @@ REASONS = (
         "it may be a species that the model does not know",
         lambda result, _: result.holds_other_species,
         suffices=False,
+        doubts_name=True,
     ),
     Reason("conflicting_labels", "Conflicting labels", "its rows give different labels"),
     Reason("leaf_failed", "Lost images", "some of its images were lost"),
