@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leafset.arrays import Floats
+from leafset.arrays import Floats, Ints
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import spec_for
 
@@ -31,6 +31,12 @@ class SimulatedFlora:
         centre = np.asarray(self._centres)[species] + _PLANT_SPREAD * self._noise(1)
         vectors = (centre + _LEAF_SPREAD * self._noise(leaves)) @ self._basis
         return [LeafFeatures(np.asarray(vector, np.float32), "plain") for vector in vectors]
+
+    def typical(self, species: Ints) -> Floats:
+        """A plant of each of these species, as the mean of very many leaves."""
+        centres = np.asarray(self._centres)[species] + _PLANT_SPREAD * self._noise(len(species))
+        vectors: Floats = centres @ self._basis
+        return vectors
 
     def _noise(self, rows: int) -> Floats:
         return self._rng.standard_normal((rows, _LATENT), np.float32)

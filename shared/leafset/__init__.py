@@ -5,7 +5,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from leafset.api import calibrate, evaluate, identify, load_model, save_model, train
+    from leafset.api import (
+        calibrate,
+        evaluate,
+        identify,
+        identify_collection,
+        load_model,
+        save_model,
+        train,
+    )
     from leafset.errors import (
         DatasetError,
         EncoderError,
@@ -18,8 +26,10 @@ if TYPE_CHECKING:
     from leafset.model.model import Model
     from leafset.names.species import AcceptedTaxon, CommonTaxon
     from leafset.observations.marks import Marks
+    from leafset.results.outcome import PlantOutcome
     from leafset.results.result import Candidate, Notice, OtherSpecies, Result
     from leafset.workflows.calibrating import Recalibration
+    from leafset.workflows.curation import IdentifiedCollection
     from leafset.workflows.training import Training
 
 # These libraries would otherwise report on their use. They look when they are imported.
@@ -32,6 +42,7 @@ __all__ = [
     "DatasetError",
     "EncoderError",
     "Evaluation",
+    "IdentifiedCollection",
     "ImageError",
     "LeafsetError",
     "Marks",
@@ -41,12 +52,14 @@ __all__ = [
     "Notice",
     "OptionError",
     "OtherSpecies",
+    "PlantOutcome",
     "Recalibration",
     "Result",
     "Training",
     "calibrate",
     "evaluate",
     "identify",
+    "identify_collection",
     "load_model",
     "save_model",
     "train",
@@ -55,8 +68,10 @@ __all__ = [
 # Lightest first. Names load on first use, so that a service can import a part of the library
 # without the image libraries and ONNX Runtime.
 _HOMES = (
-    *("errors", "names.species", "results.result", "observations.marks", "model.model"),
+    *("errors", "names.species", "results.result", "results.outcome"),
+    *("observations.marks", "model.model"),
     *("api", "evaluation.metrics", "workflows.training", "workflows.calibrating"),
+    "workflows.curation",
 )
 
 if not TYPE_CHECKING:

@@ -32,6 +32,7 @@ from leafset.workflows.weighing import weigh, weigh_cases
 
 if TYPE_CHECKING:
     from leafset.workflows.calibrating import Recalibration
+    from leafset.workflows.curation import IdentifiedCollection
     from leafset.workflows.training import Training
 
 PathName = str | os.PathLike[str]
@@ -100,6 +101,55 @@ def identify(
         raise ImageError(outcome.error.code, outcome.error.message)
     assert outcome.result
     return outcome.result
+
+
+def identify_collection(
+    data: PathName | Sequence[PathName],
+    *,
+    model: Model | PathName | None = None,
+    groups: bool = False,
+    sort_into: PathName | None = None,
+    thumbnails: bool = False,
+    confidence: float = DEFAULT_OPTIONS.confidence,
+    method: Method = "ranked",
+    background: Background = "auto",
+    unknown_share: UnknownShare = DEFAULT_OPTIONS.unknown_share,
+    max_error: float = DEFAULT_OPTIONS.max_error,
+    checklist: Names | None = None,
+    synonyms: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> "IdentifiedCollection":
+    """Every plant of some images, folders, zips or manifests. A bad image fails only its plant.
+
+    `columns` maps a field to the manifest's header for it. `sort_into` implies `groups`.
+    """
+    from leafset.workflows.curation import IdentifiedCollection, curate
+    from leafset.workflows.folders import SortedFolders
+
+    options = DEFAULT_OPTIONS.changed(
+        confidence=confidence,
+        method=method,
+        background=background,
+        unknown_share=unknown_share,
+        max_error=max_error,
+    )
+    known, paths = Synonyms(synonyms), _paths(data)
+    model = _loaded(model).within(_checklist(checklist), known)
+    with open_collection(paths, columns=columns or {}) as collection:
+        folders = None if sort_into is None else SortedFolders(Path(sort_into), paths)
+        outcomes = curate(
+            model,
+            collection.plants(),
+            options,
+            synonyms=known,
+            groups=groups,
+            folders=folders,
+            thumbnails=thumbnails,
+        )
+        identified = IdentifiedCollection(tuple(outcomes), collection.columns, collection.notices)
+        if folders:
+            folders.copy()
+    return identified
 
 
 def train(

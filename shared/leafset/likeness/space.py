@@ -24,7 +24,9 @@ def spread(vectors: Floats) -> Floats:
     beside large ones, such as between a scan and a photo.
     """
     sample = np.asarray(vectors[:: len(vectors) // _SAMPLE + 1], np.float32)
-    centre = sample.sum(axis=0) / (len(sample) + _PRIOR_PLANTS)
+    # At the plain mean, a dominant species would have nothing left in common.
+    weights = np.linalg.norm(sample - sample.mean(axis=0), axis=1) + 1e-6
+    centre = weights @ sample / (weights.sum() + _PRIOR_PLANTS * weights.mean())
     centred = unit_length(sample - centre)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     variances, axes = variances[-_AXES:], axes[:, -_AXES:]

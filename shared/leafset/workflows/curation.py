@@ -3,12 +3,17 @@
 import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
 from leafset.datasets.collection import Plant
-from leafset.errors import ImageError
+from leafset.errors import ImageError, OptionError
+from leafset.exports.formats import SUFFIXES, export
+from leafset.files.outputs import write_output
 from leafset.imaging.decode import decode_image, thumbnail
 from leafset.likeness.sorting import Names, sort_plants
 from leafset.likeness.vectors import likeness_dimensions, plant_vector
@@ -17,11 +22,45 @@ from leafset.names.parsing import Synonyms
 from leafset.names.resolver import resolver_for
 from leafset.options import Options
 from leafset.results.outcome import PlantOutcome
+from leafset.results.result import Notice
 from leafset.workflows.folders import SortedFolders
 from leafset.workflows.identification import Identified, identify_plants
 from leafset.workflows.progress import Progress, quietly
 
 _THUMBNAIL_SIDE = 128
+
+
+@dataclass(frozen=True, repr=False)
+class IdentifiedCollection:
+    plants: tuple[PlantOutcome, ...]
+    """In the order of the input."""
+    columns: tuple[str, ...] = ()
+    """The manifest's own headers."""
+    notices: tuple[Notice, ...] = ()
+    """About how the files were read."""
+
+    @cached_property
+    def groups(self) -> dict[int, list[PlantOutcome]]:
+        """By number, each from its typical member to its most doubtful."""
+        groups: dict[int, list[PlantOutcome]] = {}
+        for plant in sorted(self.plants, key=lambda x: (x.group or 0, x.group_rank or 0)):
+            if plant.group:
+                groups.setdefault(plant.group, []).append(plant)
+        return groups
+
+    @property
+    def suspects(self) -> list[PlantOutcome]:
+        """The labelled plants that need review, likeliest mislabels first."""
+        ranked = (plant for plant in self.plants if plant.label_rank and plant.needs_review)
+        return sorted(ranked, key=lambda plant: plant.label_rank or 0)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """As .xlsx, .csv or .jsonl. A file that someone has worked in is not overwritten."""
+        suffix = Path(path).suffix.lower()
+        format = next((name for name, own in SUFFIXES.items() if own == suffix), None)
+        if format is None or format == "dwca":
+            raise OptionError("invalid_format", f"{path} must end in .xlsx, .csv or .jsonl")
+        write_output(Path(path), b"".join(export(format, self.plants, self.columns)))
 
 
 def curate(

@@ -12,7 +12,7 @@ from leafset.errors import ImageError, OptionError
 from leafset.files.names import only_words, stem_and_suffix
 from leafset.files.outputs import probe_folder
 from leafset.results.outcome import PlantOutcome
-from leafset.workflows.progress import Progress, tracked
+from leafset.workflows.progress import Progress, quietly, tracked
 
 
 class SortedFolders:
@@ -40,7 +40,7 @@ class SortedFolders:
         else:
             self._leaves["failed", False] += leaves
 
-    def copy(self, progress: Progress) -> None:
+    def copy(self, progress: Progress = quietly) -> None:
         folders = tracked(self._leaves.items(), "Sorting images", len(self._leaves), progress)
         try:
             for (name, is_group), leaves in folders:
