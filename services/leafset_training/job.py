@@ -28,6 +28,7 @@ from leafset_platform.trainings.records import Learned, Order, Usage, learned_by
 from leafset_platform.trainings.selection import nothing_to_learn
 from leafset_training.calibration import calibrate_on_audit
 from leafset_training.lessons import Lessons, gather_lessons
+from leafset_training.names import model_of_names
 from leafset_training.pictures import new_pictures, with_lasting_pictures
 from leafset_training.stored import PlantReader
 
@@ -35,6 +36,8 @@ _NO_SOURCE = Source("", "")
 
 
 def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product:
+    if order.kind == "names":
+        return model_of_names(deployment, order, progress)
     database = deployment.database
     base_name = deployment.models.find(order.base_id, order.client_id).name
     base, taxonomy = _load(deployment, order.base_id), taxonomy_of(database, order.client_id)

@@ -1,10 +1,10 @@
 """Starting a training, following it, and cancelling it."""
 
 import hashlib
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from leafset.errors import OptionError
 from leafset.evaluation.comparison import DEFAULT_HOLDOUT
@@ -21,7 +21,7 @@ from leafset_platform.trainings import lifecycle, records
 from leafset_platform.trainings.audited import CalibrationNeeds, calibration_needs
 from leafset_platform.trainings.lifecycle import NewTraining, accept_training
 from leafset_platform.trainings.new_names import NewName
-from leafset_platform.trainings.records import Order, Training, find_training
+from leafset_platform.trainings.records import NameReader, Order, Training, find_training
 from leafset_platform.trainings.selection import new_names
 from leafset_platform.webhooks.hosts import allowed_url
 
@@ -73,6 +73,23 @@ class TrainingInput(JobInput):
         description="The new names that are to become species. Those that the base or your "
         "taxonomy has need no confirming.",
     )
+    names: Text | None = Field(
+        default=None,
+        min_length=1,
+        description="A stored checklist. The model is then made from its names alone, and from no "
+        "base. Extend that model afterwards to add your determined plants.",
+    )
+    encoder: NameReader | None = Field(
+        default=None, description="With `names`. By default, siglip."
+    )
+
+    @model_validator(mode="after")
+    def _names_stand_alone(self) -> Self:
+        if self.names and (self.base or self.batch_id or self.confirmed_names):
+            raise ValueError("names makes a model without a base, a batch or confirmed names")
+        if self.encoder and not self.names:
+            raise ValueError("a model keeps its base's encoder, so give encoder only with names")
+        return self
 
 
 @router.post("", status_code=202)
@@ -84,13 +101,19 @@ def create_training(
     choice: TrainingInput | None = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Training:
-    """Extend a model with this client's determined plants. Only this client can use the result."""
+    """Extend a model with this client's determined plants, or make one from a checklist's names.
+
+    Only this client can use the result.
+    """
     choice = choice or TrainingInput()
     order = Order(
         client_id=caller.client_id,
         base_id=choice.base_id(gateway.deployment.models, caller.client_id),
         batch_id=choice.batch_id,
-        holdout=choice.holdout,
+        kind="names" if choice.names else "extension",
+        names=choice.names,
+        encoder=choice.encoder,
+        holdout=0 if choice.names else choice.holdout,
         confirmed_names=choice.confirmed_names,
     )
     return _start(request, response, gateway.deployment, order, choice, idempotency_key)

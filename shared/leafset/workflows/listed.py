@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from leafset.errors import DatasetError
 from leafset.model.model import Model
-from leafset.names.checklist import Checklist
+from leafset.names.checklist import MOST_NAMES, Checklist, too_many_names
 from leafset.names.genera import family_of, standard_family
 from leafset.names.parsing import parse_name
 from leafset.names.species import Species
@@ -19,6 +20,8 @@ def listed_species(
     checklist: Checklist, naming: Naming, notices: list[Notice], *, keep_genera: bool = False
 ) -> list[Species]:
     """Each accepted name once, and as the base spells it."""
+    if len(checklist.names) > MOST_NAMES:
+        raise DatasetError("too_many_names", too_many_names(len(checklist.names)))
     details = {parse_name(each.name).key: each for each in reversed(checklist.details)}
     known = {parse_name(name).key: name for name in naming.families}
     species: dict[str, Species] = {}

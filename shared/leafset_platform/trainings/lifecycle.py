@@ -26,12 +26,13 @@ from leafset_platform.queue.names import TRAININGS
 from leafset_platform.trainings.audited import check_calibration
 from leafset_platform.trainings.pictures import record_pictures
 from leafset_platform.trainings.records import Learned, Order, Usage, find_training, read_training
-from leafset_platform.trainings.selection import check_order
+from leafset_platform.trainings.selection import check_names, check_order
 from leafset_platform.webhooks.lifecycle import queue_event, wake_senders
 from leafset_platform.workers.leases import Lease
 
 # Jobs are taken in turn, so this bounds how long one client can make another wait.
 MOST_UNFINISHED = 3
+_CHECKS = {"extension": check_order, "calibration": check_calibration, "names": check_names}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +66,7 @@ def accept_training(deployment: Deployment, training: NewTraining) -> str:
     if earlier := find_repeated(database, trainings, training):
         return earlier
     deployment.require_room()
-    check = check_calibration if training.kind == "calibration" else check_order
-    check(deployment, training)
+    _CHECKS[training.kind](deployment, training)
     if training.name:
         deployment.models.catalogue(training.client_id).require_free(training.name)
     name = training.name or f"{client_name(database, training.client_id):.40}-{now():%Y-%m-%d}"

@@ -25,7 +25,9 @@ _NO_WORKER = Notice(
 )
 
 
-Kind = Literal["extension", "calibration"]
+Kind = Literal["extension", "calibration", "names"]
+NameReader = Literal["siglip", "bioclip", "bioclip-2"]
+"""The service downloads nothing else that a client names."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,9 @@ class Order:
     holdout: float = 0
     confirmed_names: Literal["all"] | tuple[str, ...] | None = None
     """The names that may become species, though the base and the taxonomy lack them."""
+    names: str | None = None
+    """The checklist that a model of names is made from."""
+    encoder: NameReader | None = None
 
     @classmethod
     def of(cls, training: Row) -> "Order":
@@ -70,10 +75,15 @@ class Usage(BaseModel):
 
 class Training(BaseModel):
     id: str
-    kind: Kind = Field(description="A calibration fits only the guarantees, on the blind audit.")
+    kind: Kind = Field(
+        description="A `calibration` fits only the guarantees, on the blind audit. `names` makes a "
+        "model from a checklist."
+    )
     status: Status
     progress: TrainingProgress
-    base: str = Field(description="The id of the model that it starts from.")
+    base: str = Field(description="The model that it starts from or, with `names`, the active one.")
+    names: str | None = Field(description="The checklist whose names it reads.")
+    encoder: NameReader | None
     batch_id: str | None = Field(description="The batch whose labels count.")
     holdout: float
     confirmed_names: Literal["all"] | list[str] | None

@@ -9,15 +9,17 @@ import sqlalchemy as sa
 from leafset.datasets.collection import Collection, Leaf
 from leafset.errors import DatasetError, OptionError
 from leafset.model.model import Model
+from leafset.names.checklist import MOST_NAMES, too_many_names
 from leafset.names.resolver import resolver_for
 from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Notice
 from leafset.wording import counted, listed
 from leafset.workflows.labels import Naming, Specimen, classify, labelled_leaves
 from leafset_platform.batches.records import owned_by
+from leafset_platform.checklists.records import find_checklist
 from leafset_platform.db.tables import batches, leaves, plants
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import Conflict
+from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.models.records import why_not_extendable
 from leafset_platform.plants.review import DETERMINED
 from leafset_platform.taxonomy.records import taxonomy_of
@@ -90,6 +92,17 @@ def check_order(deployment: Deployment, order: Order) -> None:
     teaches = classified(images, base, taxonomy, order, notices)
     if not (teaches or erased_from(deployment.database, order.client_id, base)):
         raise nothing_to_learn(order, [str(image.species) for image in images], notices)
+
+
+def check_names(deployment: Deployment, order: Order) -> None:
+    try:
+        count = find_checklist(deployment.database, order.client_id, str(order.names)).count
+    except NotFound as error:
+        raise OptionError(error.code, f"names: {error.message}") from None
+    if count < 2:
+        raise Conflict("too_few_species", "names: a model needs a checklist of two species or more")
+    if count > MOST_NAMES:
+        raise Conflict("too_many_names", f"names: {too_many_names(count)}")
 
 
 def new_names(deployment: Deployment, order: Order) -> list[NewName]:

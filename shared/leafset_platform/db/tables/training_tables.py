@@ -21,6 +21,8 @@ trainings = sa.Table(
     sa.Column("model_id", sa.Text),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("kind", sa.Text, nullable=False, server_default="extension"),
+    sa.Column("names", sa.Text),
+    sa.Column("encoder", sa.Text),
     sa.Column("holdout", sa.Double, nullable=False),
     sa.Column("confirmed_names", JSON),
     sa.Column("status", sa.Text, nullable=False, default="queued"),

@@ -1,5 +1,6 @@
 // One checklist: the species that a model lacks and those that it knows, to replace or delete.
 
+import { floraSection } from "../model/training.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { chosenModel, listModels, modelSelect } from "../shared/models.js";
 import { attempt, notice } from "../shared/notices.js";
@@ -58,6 +59,7 @@ export async function showChecklist({ id, query, signal }) {
     known.length
       ? el("div.row", use("/", "Identify a plant with it"), use("/collections", "Or a collection"))
       : notice("caution", null, el("p", "This checklist cannot be used with this model.")),
+    await floraSection(name, models, signal),
     speciesList("Species that the model lacks", checklist.missing, ABOUT_MISSING),
     speciesList("Species that the model knows", known),
     el(

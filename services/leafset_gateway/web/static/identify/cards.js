@@ -23,7 +23,7 @@ export function speciesCards(model, lookup, determine) {
     const details = [
       species.common_name,
       species.family,
-      species.plants < 2 && "one training plant",
+      species.plants < 2 && (species.leaves === 0 ? "known by name only" : "one training plant"),
     ];
     return el(
       chosen ? "li.card.chosen" : "li.card",

@@ -95,7 +95,18 @@ function unfamiliar(model) {
       `${remedy}. If that is unfamiliar too, look the plant `,
       mayCurate() ? "up in a flora and name it yourself." : "up in a flora.",
     ],
+    ...(model.is_starter ? [beyondTheStarter()] : []),
   );
+}
+
+function beyondTheStarter() {
+  const link = el("a", { href: address("/checklists") }, "checklist");
+  return [
+    "The starter model knows only the leaves of 71 trees and shrubs of France. For other plants " +
+      "or organs, an admin can make a model from a ",
+    mayCurate() ? link : "checklist",
+    " of your species, with one button and no photos.",
+  ];
 }
 
 function alarm(tone, title, ...lines) {

@@ -9,15 +9,16 @@ const MEANING =
   "A level is calibrated when enough plants were held out of training to check it. Any level " +
   "can be asked for, but a set above the highest is marked as not calibrated.";
 
-export function supportedLevels({ calibration, recipe, species }) {
-  const lone = calibration.checked ? 0 : species.filter(({ plants }) => plants === 1).length;
+export function supportedLevels(model) {
+  const { calibration } = model;
+  const lone = calibration.checked ? 0 : model.single_plant_species;
   const caveat = `Not checked for ${number(lone)} species with only one training plant.`;
   return el(
     "section.stack",
     el("h2", "Levels that it supports"),
     calibration.highest_level
       ? [el("p.quiet", MEANING), table(calibration.by_leaves), lone > 0 && el("p.quiet", caveat)]
-      : uncalibrated(recipe),
+      : uncalibrated(model),
   );
 }
 
@@ -50,11 +51,11 @@ function range(fewest, nextFewest) {
   return nextFewest === fewest + 1 ? `${fewest}` : `${fewest}–${nextFewest - 1}`;
 }
 
-function uncalibrated(recipe) {
-  const reason =
-    recipe === "paper"
-      ? "The paper recipe takes its own probabilities at their word."
-      : "Its training data had no plant ids, or too few plants to hold any out.";
+function uncalibrated({ recipe, species }) {
+  const byName = species.some(({ leaves }) => leaves === 0);
+  let reason = "Its training data had no plant ids, or too few plants to hold any out.";
+  if (recipe === "paper") reason = "The paper recipe takes its own probabilities at their word.";
+  if (byName) reason = "It knows species by name, and needs about a hundred checked plants.";
   return notice(
     "caution",
     "No level is calibrated",

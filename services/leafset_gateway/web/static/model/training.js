@@ -10,6 +10,7 @@ import { counted, number, sentence, when } from "../shared/wording.js";
 import { activateButton } from "./activation.js";
 import { calibrationForm, calibrationView } from "./calibration.js";
 import { comparisonView } from "./comparison.js";
+import { floraForm } from "./flora.js";
 import { newNamesField } from "./new-names.js";
 
 const TRAININGS = "/v1/trainings";
@@ -23,19 +24,8 @@ const NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}";
 export async function trainingSections(model, models, signal) {
   const { items } = await get(TRAININGS, { limit: 10 }, signal);
   const shown = items.filter((each, at) => isAtWork(each) || (!at && each.base === model.id));
-  const card = (training) => trainingCard(training, models, signal);
-
-  function section(id, title, form, jobs) {
-    if (!jobs.length && !mayAdminister()) return null;
-    const cards = el("div.stack.slot", jobs.map(card));
-    const started = (training) => {
-      for (const ended of cards.querySelectorAll("[data-ended]")) ended.remove();
-      cards.prepend(card(training));
-    };
-    const offer = mayAdminister() && form(model, started, signal);
-    return el("section.stack", { id }, el("h2", title), offer, cards);
-  }
-
+  const section = (id, title, form, jobs) =>
+    jobSection(id, title, (started) => form(model, started, signal), jobs, models, signal);
   const calibrations = shown.filter(({ kind }) => kind === "calibration");
   const others = shown.filter((each) => !calibrations.includes(each));
   return [
@@ -44,12 +34,32 @@ export async function trainingSections(model, models, signal) {
   ];
 }
 
+/** The offer of a model of a checklist's names, with the last such job. */
+export async function floraSection(checklist, models, signal) {
+  const { items } = await get(TRAININGS, { limit: 10 }, signal);
+  const jobs = items.filter(({ names }) => names === checklist).slice(0, 1);
+  const form = (started) => floraForm(checklist, started);
+  return jobSection("flora", "A model of this checklist", form, jobs, models, signal);
+}
+
+function jobSection(id, title, form, jobs, models, signal) {
+  if (!jobs.length && !mayAdminister()) return null;
+  const card = (training) => trainingCard(training, models, signal);
+  const cards = el("div.stack.slot", jobs.map(card));
+  const started = (training) => {
+    for (const ended of cards.querySelectorAll("[data-ended]")) ended.remove();
+    cards.prepend(card(training));
+  };
+  return el("section.stack", { id }, el("h2", title), mayAdminister() && form(started), cards);
+}
+
 /** What the training that made this model found. */
 export async function originSection(model, signal) {
   if (!model.owner) return null;
   const [training] = (await get(TRAININGS, { model: model.id, limit: 1 }, signal)).items;
   if (!training) return null;
-  return el("section.stack", el("h2", "Compared with the model before it"), outcome(training));
+  const title = training.names ? "Made from a checklist" : "Compared with the model before it";
+  return el("section.stack", el("h2", title), outcome(training));
 }
 
 function trainingForm(model, onStarted, signal) {
@@ -168,6 +178,7 @@ function ended(training, models, trouble) {
 
 function outcome({ used, verdict, comparison, calibration, warnings, updated_at }) {
   if (calibration) return [calibrationView(calibration), cautions(warnings)];
+  if (!used) return [verdictView(verdict), cautions(warnings)];
   return [
     el(
       "p.quiet",
