@@ -52,6 +52,9 @@ class TrainingChoices:
     places: bool = _choice(True, "Learn roughly where and when each species is seen.")
     trust_ids: bool = _choice(False, "Take each id for a plant, whoever saw it and where.")
     keep_genera: bool = _choice(False, "Learn a genus even beside species of that genus.")
+    confirmed_names: list[str] | None = _choice(
+        None, "Learn this name although it looks like a slip, or `all`. May be repeated.", "NAME"
+    )
     background: Background = _choice("auto", "What lies behind the leaves.")
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
 import io
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -128,3 +129,39 @@ def test_each_class_keeps_its_spelling_when_it_is_trained_again():
         "Isoëtes setacea",
     }
     assert plan([(name, "") for name in names]).species == names
+
+
+POPPIES = [(name, "") for name in ("Papaver rhoeas", "Papaver dubium")] * 3
+
+
+@pytest.mark.parametrize(
+    "slip", ["Papaver rheas", "papaver rhoaes L.", "Papavar rhoeas", "Coquelicot"]
+)
+def test_a_name_that_looks_mistaken_is_learned_only_once_it_is_confirmed(slip):
+    rows = [*POPPIES, (slip, 7), ("don't know", 8), ("not a plant", 9)]
+    planned = plan(rows)
+    assert planned.species == {"Papaver rhoeas", "Papaver dubium"}
+    assert codes(planned) == ["doubtful_names", "unconfirmed_names"]
+    for confirmed in ([slip], "all"):
+        assert len(plan(rows, confirmed_names=confirmed).species) == 3
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("Populus tremula", "Populus tremuloides", "Carex flava", "Carex flacca"),
+        ("Quercus macrocarpa", "Quercus microcarpa", "Carex sp. 1", "Carex sp. 2"),
+        ("Coquelicot", "Bleuet", "Papaver dubium"),
+    ],
+)
+def test_real_species_that_are_spelt_alike_and_a_set_of_plain_words_are_learned(labels):
+    assert plan([(label, n) for n, label in enumerate(labels)]).species == set(labels)
+
+
+def test_a_common_name_that_other_rows_give_means_their_species():
+    rows = ["Papaver rhoeas;Coquelicot", "Papaver dubium;", "coquelicot;"]
+    files = {f"{n}.jpg": f"leaf {n}" for n in range(3)}
+    lines = [f"{n}.jpg;{row}" for n, row in enumerate(rows)]
+    files["manifest.csv"] = "\n".join(["path;species;common_name", *lines])
+    planned = plan_training(read_archive(io.BytesIO(zip_bytes(files))), TrainingOptions())
+    assert Counter(x.species for x in planned.training)["Papaver rhoeas"] == 2
