@@ -8,8 +8,8 @@ _MOST_IF_UNFAMILIAR = 0.1
 
 
 def is_rejected(result: Result) -> bool:
-    """The plant is probably none of the species of its set."""
-    return result.unfamiliar or result.is_likelier_other
+    """The plant is probably none of the species of its set, and not even its family is sure."""
+    return _is_stranger(result) and result.accepted_taxon is None
 
 
 def scores(result: Result) -> list[float]:
@@ -26,7 +26,13 @@ def scores(result: Result) -> list[float]:
 
 def best_match(name: str, result: Result) -> str:
     """With a botanist's "cf." where there is a reason to think that it is another species."""
-    return f"cf. {name}" if is_rejected(result) or _is_contradicted(result) else name
+    if _is_stranger(result) and (taxon := result.accepted_taxon):
+        return f"{taxon.name} sp." if taxon.rank == "genus" else taxon.name
+    return f"cf. {name}" if _is_stranger(result) or _is_contradicted(result) else name
+
+
+def _is_stranger(result: Result) -> bool:
+    return result.unfamiliar or result.is_likelier_other
 
 
 def _is_contradicted(result: Result) -> bool:

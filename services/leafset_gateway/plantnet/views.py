@@ -77,7 +77,9 @@ class PlantNetAnswer(BaseModel):
     query: Echo
     language: str
     preferedReferential: str = Field(description="The checklist's name, or else the model's.")
-    bestMatch: str = Field(description="With `cf.` in front if it may well be another species.")
+    bestMatch: str = Field(
+        description="With `cf.` if it may well be another species, or just its genus or family."
+    )
     results: list[Match] = Field(description="The confidence set, cut to `nb-results`.")
     predictedOrgans: list[Any] = Field(description="Always empty.")
     version: str = Field(description="The model's id.")

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from leafset.names.species import AcceptedTaxon
 from leafset.results.result import Candidate, Notice, OtherSpecies, Result
 from leafset_gateway.plantnet.doubt import best_match, is_rejected, scores
 from tests.leafset.exports.test_formats import RESULT
@@ -13,6 +14,10 @@ STRANGER = {
 }
 
 
+def accepted(rank, name):
+    return {"accepted_taxon": AcceptedTaxon(rank, name, 0.98)}
+
+
 @pytest.mark.parametrize(
     ("changes", "first", "name", "rejected"),
     [
@@ -22,6 +27,8 @@ STRANGER = {
         ({"unlisted_species": Candidate("Olea", 0.9)}, 0.5, "cf. Quercus ilex", False),
         ({"unfamiliar": True}, 0.1, "cf. Quercus ilex", True),
         (STRANGER, 0.01, "cf. Quercus ilex", True),
+        (STRANGER | accepted("genus", "Quercus"), 0.01, "Quercus sp.", False),
+        (STRANGER | accepted("family", "Fagaceae"), 0.01, "Fagaceae", False),
     ],
 )
 def test_the_protocols_own_fields_carry_the_doubt(changes, first, name, rejected):
