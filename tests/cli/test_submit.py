@@ -293,3 +293,25 @@ def test_a_checklist_and_observations_reach_the_service(embedded, api, scans, tm
     checklist.write_text("Olea europaea\n")
     changed = submit(manifest, embedded.url, *chosen, "--part-leaves", 1, "--resume")
     assert "have changed" in changed.error
+
+
+@pytest.mark.parametrize(
+    ("column", "stored"), [("licence=Droits", "CC BY-SA 4.0"), ("licence=", "CC BY 4.0")]
+)
+def test_photos_get_the_licence_that_was_read_and_places_are_exact_when_asked(
+    embedded, api, scans, tmp_path, column, stored
+):
+    (sheet := scans / "m.csv").write_text(
+        "path,plant_id,licence,Droits,lat,lon,Rote Liste\n"
+        "0.jpg,a,CC0,CC BY-SA 4.0,43.61234,3.1,\n1.jpg,b,CC0,,12.34567,3.2,stark\n"
+    )
+    run = leafset(
+        *("submit", sheet, "--url", embedded.url, "-o", archive := tmp_path / "a.zip"),
+        *("--column", column, "--photo-licence", "cc-by-4.0"),
+        *("--exact-places", "--sensitive-column", "Rote Liste"),
+    )
+    assert "1 exact, 1 withheld" in run.messages
+    text = zipfile.Path(archive, "occurrence.txt").read_text()
+    assert "43.61234" in text and "12.34567" not in text
+    plants = api.get(IDENTIFICATIONS).json()["items"]
+    assert {x["external_id"]: x["licence"] for x in plants} == {"a": stored, "b": "CC BY 4.0"}

@@ -17,7 +17,10 @@ from leafset.tables.columns import header_key
 from leafset_cli.client.parts import Part, sendable
 
 _OWN_COLUMNS = ("path", "plant_id", "species", *MARK_FIELDS)
-_DETAILS = ("organ", "latitude", "longitude", "coordinate_uncertainty", "date", "observer")
+_DETAILS = (
+    *("organ", "latitude", "longitude", "coordinate_uncertainty"),
+    *("date", "observer", "licence"),
+)
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,11 @@ def part_manifest(
 
 def _reads_alike(header: list[str], rows: list[list[str]], part: Part) -> bool:
     layout = name_layout(header, rows)
-    read = read_details("", [ManifestRow(None, tuple(row), layout) for row in rows])
+    sent = [ManifestRow(None, tuple(row), layout) for row in rows]
+    read = read_details("", sent)
     plants, observations = [sendable(plant) for plant in part.plants], iter(read.observations)
-    return read.organs == [leaf.organ for leaves in plants for leaf in leaves] and all(
+    own = [(leaf.organ, leaf.field("licence")) for leaves in plants for leaf in leaves]
+    return own == [*zip(read.organs, (row.field("licence") for row in sent), strict=True)] and all(
         combined(islice(observations, len(leaves))) == combined(x.observation for x in leaves)
         for leaves in plants
     )
@@ -64,7 +69,7 @@ def _reads_alike(header: list[str], rows: list[list[str]], part: Part) -> bool:
 def _details(leaf: Leaf) -> list[str]:
     seen = leaf.observation
     place = seen.latitude, seen.longitude, seen.uncertainty
-    return _texts([leaf.organ, *place, seen.date, seen.observer])
+    return _texts([leaf.organ, *place, seen.date, seen.observer, leaf.field("licence")])
 
 
 def _free(name: str, header: Sequence[str]) -> str:

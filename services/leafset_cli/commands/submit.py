@@ -13,6 +13,7 @@ from leafset.errors import LeafsetError, OptionError
 from leafset.files.limits import GB, MB, Limits
 from leafset.names.as_typed import with_doubt
 from leafset.names.resolver import Resolver
+from leafset.observations.licences import read_licence
 from leafset.options import Options
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
@@ -38,6 +39,14 @@ def submit(
     checklist: options.ChecklistOption = None,
     same_plant: options.SamePlantOption = False,
     format: options.FormatOption = None,
+    photo_licence: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LICENCE",
+            help="That of the photos whose rows state none, such as 'CC BY 4.0'.",
+            rich_help_panel=_SENDING,
+        ),
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Send only what is missing.", rich_help_panel=_SENDING)
     ] = False,
@@ -74,7 +83,9 @@ def submit(
     publishing = published.checked(format)
     inputs = [path, checklist, Path(model) if model else None]
     accepted = reading.accepted_names
-    fields = _as_text(chosen.model_dump(exclude_none=True))
+    licensed = {"licence": licence} if (licence := read_licence(photo_licence)) else {}
+    fields = _as_text(chosen.model_dump(exclude_none=True)) | licensed
+    choices = _as_text(chosen.model_dump(exclude_defaults=True)) | licensed
     key = os.environ.get("LEAFSET_API_KEY", "").strip()
     with (
         closing(ServiceClient(url, key, patience)) as client,
@@ -90,9 +101,7 @@ def submit(
         journal, described = begin(
             client,
             Journal.load(journal_file),
-            Submission(
-                parts, _as_text(chosen.model_dump(exclude_defaults=True)), model, accepted, listed
-            ),
+            Submission(parts, choices, model, accepted, listed),
             "resume" if resume else "restart" if restart else "start",
         )
         journal.save(journal_file)

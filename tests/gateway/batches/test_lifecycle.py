@@ -1,5 +1,9 @@
 """Following, cancelling, retrying and deleting a batch, and who may."""
 
+import csv
+from io import BytesIO, TextIOWrapper
+from zipfile import ZipFile
+
 from leafset_platform.storage.blobs import read_blob
 from tests.support.api import IDENTIFICATIONS, HeldLeaf, assert_problem, finished, leaf
 from tests.support.batches import BATCHES, counts, post_batch, results, submit_batch
@@ -18,8 +22,9 @@ def stored(service, url):
 
 def test_a_running_batch_has_partial_results_and_can_be_cancelled_and_resumed(api, tmp_path):
     held = HeldLeaf(tmp_path)
-    manifest = "path\ngone.jpg\nheld.jpg\nnext.jpg\n"
-    url = submit_batch(api, {"held.jpg": held.data, "next.jpg": leaf(1)}, manifest)
+    manifest = "path,Art\ngone.jpg,Olea europaea\nheld.jpg,Acer opalus\nnext.jpg,Quercus ilex\n"
+    files = {"held.jpg": held.data, "next.jpg": leaf(1)}
+    url = submit_batch(api, files, manifest, columns='{"species": "Art"}')
     try:
         held.wait_until_held()
         eventually(lambda: counts(api.get(url).json()) == ("running", 3, 0, 1))
@@ -32,6 +37,10 @@ def test_a_running_batch_has_partial_results_and_can_be_cancelled_and_resumed(ap
     assert codes == ["missing_file", "cancelled", "cancelled"]
     rows = csv_rows(api.get(f"{url}/results", params={"format": "csv"}).content)
     assert [row["status"] for row in rows] == ["failed", "cancelled", "cancelled"]
+    archive = ZipFile(BytesIO(api.get(f"{url}/results", params={"format": "dwca"}).content))
+    published = csv.DictReader(TextIOWrapper(archive.open("occurrence.txt")), delimiter="\t")
+    names = [row["scientificName"] for row in published]
+    assert names == ["Olea europaea", "Acer opalus", "Quercus ilex"]
 
     assert api.post(f"{url}/retry").is_success
     assert counts(finished(api, url)) == ("done", 3, 2, 1)
