@@ -29,7 +29,7 @@ from leafset_platform.trainings.selection import nothing_to_learn
 from leafset_training.calibration import calibrate_on_audit
 from leafset_training.lessons import Lessons, gather_lessons
 from leafset_training.names import model_of_names
-from leafset_training.pictures import new_pictures, with_lasting_pictures
+from leafset_training.pictures import new_outlines, new_pictures, with_lasting_pictures
 from leafset_training.stored import PlantReader
 
 _NO_SOURCE = Source("", "")
@@ -71,6 +71,7 @@ def run_job(deployment: Deployment, order: Order, progress: Progress) -> Product
         species=_describe(plan, lessons, taxonomy),
         description=f"{base_name}, extended with {whose}",
         pictures={name: [(x.jpeg, x.source) for x in own] for name, own in pictures.items()},
+        outlines=new_outlines(plan, lessons),
         sources=tallied(_source(specimen, photos) for specimen in new),
         synonyms=taxonomy,
         progress=progress,

@@ -5,15 +5,22 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from leafset.arrays import Ints
 from leafset.datasets.credits import may_be_shown
 from leafset.errors import ImageError
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.model.sources import Source
 from leafset.observations.licences import allows_picture
+from leafset.training.outlines import MOST_OUTLINES
 from leafset.workflows.labels import Specimen
 from leafset.workflows.learning import LearningPlan
-from leafset.workflows.pictures import PICTURES_PER_SPECIES, best_to_picture, picture_of
+from leafset.workflows.pictures import (
+    PICTURES_PER_SPECIES,
+    best_to_picture,
+    picture_of,
+    species_outlines,
+)
 from leafset.workflows.progress import Progress, tracked
 from leafset_platform.db.database import Database
 from leafset_platform.trainings.pictures import showing, shown_pictures, shown_sources
@@ -53,6 +60,16 @@ def new_pictures(
             ]
     species = tracked(wanted, "Making pictures", len(wanted), progress)
     return {name: made for name in species if (made := list(_pictures(wanted[name], sources)))}
+
+
+def new_outlines(plan: LearningPlan, lessons: Lessons) -> dict[str, Ints]:
+    """For the species that the base has too few of."""
+    return species_outlines(
+        (specimen, photo.kept)
+        for plant_id, plant in plan.taught.items()
+        if len(plan.base.outlines.get(plant.species, ())) < MOST_OUTLINES
+        for specimen, photo in zip(lessons.specimens[plant_id], plant.photos, strict=True)
+    )
 
 
 def _pictures(
