@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from leafset.files.outputs import writing_output
+from leafset.errors import OptionError
+from leafset.files.outputs import write_output, writing_output
 from tests.support.command import leafset
 from tests.support.garden import write_leaf
 
@@ -24,6 +25,27 @@ def test_results_are_replaced_only_until_someone_changes_them(identify, oak, tmp
         assert identify(oak, "-o", output, "--confidence", level).code == 0
     output.write_bytes(output.read_bytes() + b"Quercus ilex")
     assert_kept(output, lambda: identify(oak, "-o", output))
+
+
+def test_an_untouched_file_is_known_without_the_cache_and_when_it_is_copied(tmp_path, monkeypatch):
+    write_output(output := tmp_path / "a.csv", b"first")
+    monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path / "emptied"))
+    write_output(output, b"second")
+    (copy := tmp_path / "b.csv").write_bytes(b"second")
+    write_output(copy, b"third")
+
+
+def test_an_untouched_file_is_known_in_a_fresh_container(tmp_path, monkeypatch):
+    write_output(output := tmp_path / "a.csv", b"first")
+    try:
+        os.setxattr(tmp_path, "user.probe", b"")
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no extended attributes")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "fresh"))
+    write_output(output, b"second")
+    output.write_bytes(b"second, and typed in")
+    with pytest.raises(OptionError, match="is not overwritten"):
+        write_output(output, b"third")
 
 
 def test_no_command_replaces_a_file_that_is_not_its_own(garden, garden_model, oak, tmp_path):

@@ -1,17 +1,23 @@
 """Files that are written for a user, who may then work in them.
 
-A digest of each is noted in the cache. Only a file that still has such a digest is replaced.
+Only a file that still has the digest that it was written with is replaced. The digest is noted in
+the user's state folder and, as a container keeps none, also on the file where Linux allows it.
 """
 
 import hashlib
+import os
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import platformdirs
+
 from leafset.errors import OptionError
-from leafset.system import cache_directory
+
+_ATTRIBUTE = "user.leafset.sha256"
 
 
 def holds_data(path: Path) -> bool:
@@ -30,7 +36,7 @@ def probe_folder(folder: Path) -> None:
 
 def check_untouched(path: Path) -> None:
     """Raises OptionError if replacing the file could lose a person's work."""
-    if holds_data(path) and not _receipt(path).exists():
+    if holds_data(path) and not _is_as_written(path):
         raise OptionError(
             "output_exists",
             f"{path} was changed since Leafset wrote it, or was not written by Leafset here, so "
@@ -47,12 +53,10 @@ def writing_output(path: Path) -> Iterator[BinaryIO]:
         with file:
             yield file
     finally:
-        # Without a cache, the file is only safer.
+        # Without a note, the file is only safer.
         with suppress(OSError):
             if holds_data(path):
-                receipt = _receipt(path)
-                receipt.parent.mkdir(parents=True, exist_ok=True)
-                receipt.touch()
+                _note_as_written(path)
 
 
 def write_output(path: Path, data: bytes) -> None:
@@ -60,6 +64,28 @@ def write_output(path: Path, data: bytes) -> None:
         file.write(data)
 
 
-def _receipt(path: Path) -> Path:
+def _note_as_written(path: Path) -> None:
+    digest = _digest(path)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setxattr(path, _ATTRIBUTE, digest.encode())
+    _receipt(digest).parent.mkdir(parents=True, exist_ok=True)
+    _receipt(digest).touch()
+
+
+def _is_as_written(path: Path) -> bool:
+    digest = _digest(path)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            if os.getxattr(path, _ATTRIBUTE) == digest.encode():
+                return True
+    return _receipt(digest).exists()
+
+
+def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        return cache_directory() / "written" / hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _receipt(digest: str) -> Path:
+    return platformdirs.user_state_path("leafset") / "written" / digest
