@@ -6,6 +6,8 @@ import pytest
 from leafset.errors import OptionError
 from leafset.exports.darwin_core.privacy import Privacy
 from leafset.observations.observation import Observation
+from leafset.results.outcome import LeafOutcome
+from leafset.results.result import Notice
 from tests.leafset.exports.test_formats import EXACT, one_occurrence
 
 SEEN = Observation(43.64912, -3.84987, uncertainty=5)
@@ -75,3 +77,28 @@ def test_any_column_can_be_chosen_as_the_flag(tmp_path):
     assert tells_the_place(published(tmp_path, {"Rote Liste": "nein"}, chosen))
     with pytest.raises(OptionError, match="the plants have: Liste"):
         chosen.check(["Liste"])
+
+
+@pytest.mark.parametrize(
+    ("path", "columns"),
+    [
+        ("2024 Hidden Farm/1.jpg", {}),
+        ("HIDDEN_FARM-1.jpg", {"locality": "Hidden Farm, by the gate"}),
+        ("GPS_43.64912N_3.84987W.jpg", {}),
+        ("Hidden Farm/1.jpg", {"locality": "", "Sensitive": "yes"}),
+    ],
+)
+def test_ids_file_names_and_errors_do_not_tell_a_withheld_place(tmp_path, path, columns):
+    error = Notice("missing_file", f"{path}: no such file")
+    plant = {"plant_id": None, "leaves": (LeafOutcome(path, error=error, organ="leaf"),)}
+    plant |= {"id": None, "result": None, "error": error, "observation": SEEN}
+    rows = one_occurrence(tmp_path, PLACED | columns, Privacy(), **plant)
+    assert not tells_the_place(rows) and "HIDDEN" not in str(rows)
+    assert rows[0]["occurrenceID"].startswith("withheld-") and rows[0]["catalogNumber"] == "7"
+    assert one_occurrence(tmp_path, PLACED, EXACT, **plant)[0]["associatedMedia"] == path
+
+
+def test_a_file_name_that_tells_no_place_is_published(tmp_path):
+    leaves = (LeafOutcome("oaks/IMG_2024.0531.jpg"),)
+    occurrence, _ = one_occurrence(tmp_path, PLACED, Privacy(), leaves=leaves, observation=SEEN)
+    assert occurrence["associatedMedia"] == "oaks/IMG_2024.0531.jpg"

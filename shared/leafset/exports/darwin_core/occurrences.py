@@ -3,12 +3,14 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 from leafset.datasets.collection import LIST_SEPARATOR
 from leafset.datasets.manifests.columns import name_layout
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.exports.columns import part_species
 from leafset.exports.darwin_core import identifications, observations
+from leafset.exports.darwin_core.clues import stand_ins, with_stand_ins
 from leafset.exports.darwin_core.identifications import (
     ANY_PLANT,
     CLASSIFICATION_TERMS,
@@ -66,7 +68,8 @@ class Occurrences:
             **users,
             "dynamicProperties": _properties(outcome, others, users.get("dynamicProperties")),
         }
-        return occurrence, [*history, *filter(None, (machine, person))]
+        veiled = partial(with_stand_ins, stand_ins=stand_ins(outcome, disclosure))
+        return veiled(occurrence), list(map(veiled, [*history, *filter(None, (machine, person))]))
 
     def _row(self, outcome: PlantOutcome) -> ManifestRow:
         cells = tuple(outcome.columns.get(header, "") for header in self._name_layout.header)

@@ -47,6 +47,8 @@ class Disclosure:
     withheld: list[str]
     """The headers of the cells that are left out."""
     flags: Mapping[str, str]
+    is_open: bool
+    """Its place may be published as it was given."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Privacy:
         withheld = [x for x, value in filled.items() if x not in published and value not in told]
         if not is_open and (notes := " ".join(_notes(precision, marked.flags, withheld))):
             terms |= _appended(terms, "informationWithheld", notes)
-        return Disclosure(precision, terms, others, withheld, marked.flags)
+        return Disclosure(precision, terms, others, withheld, marked.flags, is_open)
 
     def _generalised(self, place: Observation, is_obscured: bool, terms: Record) -> Record:
         if self.exact_places or not place.place:

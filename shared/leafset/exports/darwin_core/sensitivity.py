@@ -24,7 +24,8 @@ _COORDINATE = (
     r"lat|lon|long|lng|\w*latitude|\w*longitude|latlon\w*|coords?|coordinates?|gps|utm"
     r"|mgrs|easting|northing|grid|gridref\w*|geojson|geom|geometry|wkt|x|y"
 )
-_PLACE = rf"{_COORDINATE}|location|locality|place|position|address"
+_SITE = "location|locality|place|position|address"
+_PLACE = f"{_COORDINATE}|{_SITE}"
 
 _SUBJECT = "(record|species|taxon|location|locality|site|place|data|flag|status|yn)*"
 _SECRECY = (
@@ -81,6 +82,10 @@ def read_sensitivity(
     is_obscured = any(_says_obscured(header_key(name), cell) for name, cell in filled.items())
     is_obscured = is_obscured or bool(true_point)
     return Sensitivity(flags, cleared, private, is_secret, is_obscured, bool(numbered))
+
+
+def names_a_site(header: str) -> bool:
+    return _mentions(header, f"{_SITE}|site|station|lieu|fundort|municipality")
 
 
 def without_private_keys(properties: str) -> str:
