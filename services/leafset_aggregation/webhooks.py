@@ -16,9 +16,9 @@ import sqlalchemy as sa
 from leafset.errors import OptionError
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.tables import webhooks
+from leafset_platform.hosts import allowed_url
 from leafset_platform.logs import log
 from leafset_platform.webhooks import lifecycle as outbox
-from leafset_platform.webhooks.hosts import allowed_url
 from leafset_platform.webhooks.records import any_due, signing_secrets
 from leafset_platform.webhooks.signing import signed_headers
 from leafset_platform.workers.leases import Lease, claiming

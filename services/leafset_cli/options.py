@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property, partial, wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,12 +16,12 @@ from leafset.files.limits import Limits
 from leafset.names.parsing import Synonyms
 from leafset.observations.observation import ORGANS, Organ, parse_observation, parse_organ
 from leafset.options import DEFAULT_OPTIONS, Options
+from leafset_cli.terminal.messages import OutputFormat
 
 if TYPE_CHECKING:
     from leafset.datasets.collection import Collection
     from leafset_cli.terminal.publishing import Publishing
 
-OutputFormat = Literal["table", "jsonl", "csv", "xlsx", "dwca"]
 
 _reading = partial(typer.Option, rich_help_panel="Reading the data")
 _observing = partial(typer.Option, rich_help_panel="What the manifest does not say of the images")

@@ -18,7 +18,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from leafset.errors import OptionError
 from leafset.files.limits import GB, Limits
 from leafset.system import available_cores
-from leafset_platform.webhooks.hosts import check_listed_hosts
+from leafset_platform.hosts import check_listed_hosts
 
 MEGABYTE = 1_000_000
 

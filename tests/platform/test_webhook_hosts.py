@@ -1,8 +1,8 @@
 import pytest
 
 from leafset.errors import OptionError
+from leafset_platform.hosts import allowed_url
 from leafset_platform.settings import Settings, from_environment
-from leafset_platform.webhooks.hosts import allowed_url
 
 LISTED = ["Hooks.Example.org", "portal.example.org:443", "[::1]:9000", "bücher.example"]
 

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Literal
 
 from rich.console import Console
 from rich.progress import (
@@ -16,6 +17,8 @@ from rich.progress import (
 from rich.text import Text
 
 from leafset.results.result import Notice
+
+OutputFormat = Literal["table", "jsonl", "csv", "xlsx", "dwca"]
 
 EXIT_SOME_FAILED = 1
 EXIT_NOTHING_DONE = 2

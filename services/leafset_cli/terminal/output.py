@@ -18,10 +18,10 @@ from leafset.files.outputs import writing_output
 from leafset.results.outcome import PlantOutcome
 from leafset.results.result import Notice
 from leafset.wording import counted, listed
-from leafset_cli.options import OutputFormat
 from leafset_cli.terminal.messages import (
     EXIT_NOTHING_DONE,
     EXIT_SOME_FAILED,
+    OutputFormat,
     messages,
     say,
     tell_failures,

@@ -18,10 +18,10 @@ from leafset_platform.clients.roles import Caller
 from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Forbidden, NotFound
+from leafset_platform.hosts import allowed_url
 from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.plants.lifecycle import MAX_LEAVES, NewLeaf
 from leafset_platform.settings import Settings
-from leafset_platform.webhooks.hosts import allowed_url
 
 DEFAULT_WAIT = 30
 MODEL_HELP = "An id or a name. By default, the active model."

@@ -15,6 +15,7 @@ from leafset_gateway.identifications.forms import IdempotencyKey, RecordId, Stri
 from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
+from leafset_platform.hosts import allowed_url
 from leafset_platform.models.catalogue import NAME_PATTERN
 from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.trainings import lifecycle, records
@@ -23,7 +24,6 @@ from leafset_platform.trainings.lifecycle import NewTraining, accept_training
 from leafset_platform.trainings.new_names import NewName
 from leafset_platform.trainings.records import NameReader, Order, Training, find_training
 from leafset_platform.trainings.selection import new_names
-from leafset_platform.webhooks.hosts import allowed_url
 
 PREFIX = "/v1/trainings"
 

@@ -57,10 +57,6 @@ class Licence:
         """Whether a model may carry a cropped, smaller copy, which "no derivatives" may forbid."""
         return self.kind != RESERVED and not self.kind.endswith("ND")
 
-    @property
-    def needs_credit(self) -> bool:
-        return self.kind not in (CC0, PUBLIC_DOMAIN)
-
 
 @lru_cache(maxsize=1024)
 def parse_licence(text: str | None) -> Licence | None:

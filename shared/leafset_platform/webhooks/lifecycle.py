@@ -11,9 +11,9 @@ from leafset.serialising import to_json
 from leafset_platform.db.database import Clock, Database, Row
 from leafset_platform.db.tables import now, webhook_secrets, webhooks
 from leafset_platform.deployment import Deployment
+from leafset_platform.hosts import receiver_of
 from leafset_platform.plants.provisional import basis_shown
 from leafset_platform.plants.records import PlantRecord
-from leafset_platform.webhooks.hosts import receiver_of
 from leafset_platform.webhooks.signing import new_secret
 
 QUEUE = "aggregation.webhooks"

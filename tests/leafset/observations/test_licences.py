@@ -37,4 +37,3 @@ def test_a_picture_needs_a_licence_that_allows_a_changed_copy():
 def test_a_licence_links_to_its_text_only_where_that_is_known():
     assert parse_licence("CC_BY_NC_4_0").url == "https://creativecommons.org/licenses/by-nc/4.0/"
     assert parse_licence("CC-BY-NC").url is None
-    assert not parse_licence("CC0").needs_credit
