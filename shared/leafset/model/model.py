@@ -285,7 +285,9 @@ class Model:
         if options.unknown_share != "auto":
             return options
         can_tell = self.estimate_unknown_share(votes)
-        share = assumed_share(self.calibration.table[1], votes) if can_tell else None
+        share = (
+            assumed_share(self.calibration.table[1], votes, self.lone_share) if can_tell else None
+        )
         return options.changed(unknown_share=share or options.assumed_share)
 
     def estimate_unknown_share(self, votes: Votes) -> ShareEstimate | None:
