@@ -22,6 +22,7 @@ from leafset_platform.db.tables import (
 )
 from leafset_platform.deployment import Deployment
 from leafset_platform.plants.lifecycle import delete_plants
+from leafset_platform.similar.filing import drop_unused_indexes
 from leafset_platform.storage import images
 from leafset_platform.storage.images import StoredImage, digests_in_use, try_lock_for_removal
 
@@ -82,6 +83,7 @@ def collect_unreferenced(deployment: Deployment) -> None:
             _remove_idle_copies(deployment, client_id, stored, set(some))
     collect_unreferenced_archives(deployment)
     collect_unused_copies(deployment.database)
+    drop_unused_indexes(deployment.database)
     deployment.models.collect_files()
 
 

@@ -15,6 +15,7 @@ from leafset_platform.db.tables import QUEUED, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.logs import log, log_exception
+from leafset_platform.plants.likenesses import likeness_of, regroup_later, store_likeness
 from leafset_platform.plants.provisional import is_provisional
 from leafset_platform.plants.records import PlantRecord, load_plants
 from leafset_platform.plants.renaming import columns_for_queries, renamed
@@ -88,12 +89,14 @@ def _finish(
     model: Model | None,
     taxonomy: Taxonomy,
 ) -> bool:
+    likeness = likeness_of(plant, model.spec) if model else None
     with deployment.database.transaction() as connection:
         if plant.callback_url:
             # The event's foreign key would take this lock after the plant's, which is out of order.
             lock_for_writing(connection, plant.client_id)
         if connection.execute(_FINISH, changes).first() is None:
             return False
+        store_likeness(deployment.database, connection, plant, likeness)
         if plant.never_answered and plant.result and model:
             pending = count_first_answer(deployment.database, connection, plant, model)
             count_vote(connection, plant)
@@ -102,6 +105,7 @@ def _finish(
         if plant.callback_url:
             announced = replace(renamed(plant, taxonomy), audit_pending=pending)
             queue_plant_event(connection, announced, plant.callback_url)
+        regroup_later(connection, [plant.batch_id])
     if plant.callback_url:
         wake_senders(deployment)
     return True

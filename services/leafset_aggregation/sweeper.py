@@ -22,6 +22,7 @@ from leafset_platform.db.tables import (
     plants,
     workers,
 )
+from leafset_platform.db.tables.likeness_tables import STALE_GROUPING, groupings
 from leafset_platform.db.tables.training_tables import UNFINISHED_TRAINING, trainings
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import DiskFull, Outage
@@ -160,6 +161,7 @@ def reclaim_all(deployment: Deployment) -> None:
         database.write(leaves.update().where(RELEASED).values(due=0))
         database.write(batches.update().where(UNSEALED).values(due=0))
         database.write(trainings.update().where(UNFINISHED_TRAINING).values(due=0))
+        database.write(groupings.update().where(STALE_GROUPING).values(due=0))
         database.write(workers.delete())
         # A lease that is left was held when the process died, and its leaf may be the cause.
         Sweeper(deployment).expire_leases()

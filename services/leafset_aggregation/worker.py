@@ -1,5 +1,6 @@
 """The aggregation service, which also keeps house: it sweeps, expires and collects."""
 
+from collections.abc import Callable
 from functools import partial
 
 import sqlalchemy as sa
@@ -7,6 +8,7 @@ import sqlalchemy as sa
 from leafset_aggregation.archives import collect_stale_archives
 from leafset_aggregation.collector import collect_deleted, collect_unreferenced, expire_old
 from leafset_aggregation.fusion import fuse_plants
+from leafset_aggregation.grouping import group_large, group_small
 from leafset_aggregation.leftovers import Scrubber
 from leafset_aggregation.settling import settle_some
 from leafset_aggregation.sweeper import Sweeper
@@ -18,11 +20,12 @@ from leafset_platform.plants.rechecking import recheck_some
 from leafset_platform.plants.records import ALL_SETTLED
 from leafset_platform.queue.backlog import release
 from leafset_platform.queue.names import SETTLING, queue_of
+from leafset_platform.similar.filing import file_some, supply_some
 from leafset_platform.workers.worker import Worker
 
 _SWEEPS_PER_EXPIRY = 12
 _SWEEPS_PER_LISTING = 4320
-_RECHECK_PAUSE_SECONDS = 0.05
+_PAUSE_SECONDS = 0.05
 _READY_PLANTS = sa.select(plants.c.id, QUEUED & ALL_SETTLED).where(
     plants.c.id.in_(sa.bindparam("ids", expanding=True))
 )
@@ -32,14 +35,20 @@ def create_worker(deployment: Deployment) -> Worker:
     worker = Worker(deployment, "aggregation")
     worker.add_slot(queue_of("aggregation", "interactive"), partial(fuse_plants, deployment))
     worker.add_slot(queue_of("aggregation", "bulk"), partial(_fuse_and_refill, deployment))
-    worker.add_slot(SETTLING, partial(settle_some, deployment))
+    worker.add_slot(SETTLING, partial(_settle_and_group, worker))
     sweep = deployment.settings.sweep_seconds
     worker.add_chore(sweep, Sweeper(deployment).sweep)
     worker.add_chore(sweep / 5, partial(collect_deleted, deployment))
     worker.add_chore(sweep, partial(collect_stale_archives, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_EXPIRY, partial(expire_old, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_LISTING, partial(collect_unreferenced, deployment))
-    worker.add_chore(sweep / 5, partial(_recheck_plants, worker))
+    for step in (
+        partial(recheck_some, deployment),
+        partial(group_small, worker),
+        partial(group_large, worker),
+        lambda: supply_some(deployment) | file_some(deployment.database),
+    ):
+        worker.add_chore(sweep / 5, partial(_repeat, worker, step))
     if deployment.reserve:
         worker.add_chore(sweep, deployment.reserve.refill)
     if deployment.database.is_sqlite:
@@ -48,10 +57,15 @@ def create_worker(deployment: Deployment) -> Worker:
     return worker
 
 
-def _recheck_plants(worker: Worker) -> None:
+def _repeat(worker: Worker, step: Callable[[], bool]) -> None:
     # The pause leaves SQLite's one write lock to new work.
-    while recheck_some(worker.deployment) and not worker.stopping.wait(_RECHECK_PAUSE_SECONDS):
+    while step() and not worker.stopping.wait(_PAUSE_SECONDS):
         pass
+
+
+def _settle_and_group(worker: Worker, batch_id: str) -> None:
+    settle_some(worker.deployment, batch_id)
+    group_small(worker, batch_id)
 
 
 def _fuse_and_refill(deployment: Deployment, *plant_ids: str) -> None:

@@ -18,6 +18,8 @@ from leafset_gateway.checklists import routes as checklist_routes
 from leafset_gateway.clients import me, webhook_secret
 from leafset_gateway.context import Gateway
 from leafset_gateway.determinations import routes as determination_routes
+from leafset_gateway.groups import naming as group_naming
+from leafset_gateway.groups import routes as group_routes
 from leafset_gateway.http.middleware import LocalOnly, RequestFrame
 from leafset_gateway.http.problems import PROBLEM_RESPONSES, install_problem_handlers
 from leafset_gateway.http.queries import refuse_unknown_parameters
@@ -28,6 +30,7 @@ from leafset_gateway.identifications import (
     observers,
     pictures,
     routes,
+    similar,
 )
 from leafset_gateway.models import routes as model_routes
 from leafset_gateway.monitoring import routes as monitoring_routes
@@ -48,10 +51,13 @@ _ROUTERS = (
     determinations.router,
     leaves.router,
     pictures.router,
+    similar.router,
     observers.router,
     # Before the routes that would take its paths for ids.
     preview.router,
     batch_routes.router,
+    group_routes.router,
+    group_naming.router,
     checklist_routes.router,
     model_routes.router,
     training_routes.router,

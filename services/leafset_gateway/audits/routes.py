@@ -21,6 +21,7 @@ from leafset_gateway.identifications.blind import AUDIT_PREFIX
 from leafset_gateway.identifications.forms import RecordId, StrictModel
 from leafset_gateway.identifications.naming import NameInput, Namer
 from leafset_platform.audits import lifecycle
+from leafset_platform.audits.group_names import group_name_figures
 from leafset_platform.audits.records import (
     AuditRecord,
     Naming,
@@ -72,7 +73,13 @@ class CorrectionInput(NamingInput):
 @router.get("")
 def get_audit(gateway: GatewayContext, caller: ClientCaller) -> AuditState:
     database, client_id = gateway.deployment.database, caller.client_id
-    return AuditState.of(read_settings(database, client_id), count_waiting(database, client_id))
+    settings = read_settings(database, client_id)
+    return AuditState(
+        enabled=settings.enabled,
+        share=settings.share,
+        waiting=count_waiting(database, client_id),
+        group_names=group_name_figures(database, client_id),
+    )
 
 
 @router.put("")

@@ -9,8 +9,8 @@ from leafset.observations.observation import Organ
 from leafset.results.renaming import rename_result
 from leafset_gateway.identifications.blind import blind_urls
 from leafset_gateway.identifications.views import ResultView
+from leafset_platform.audits.group_names import GroupNameFigures
 from leafset_platform.audits.records import AuditRecord, AuditStatus, Naming
-from leafset_platform.audits.settings import AuditSettings
 from leafset_platform.plants.records import PlantRecord
 
 
@@ -18,10 +18,7 @@ class AuditState(BaseModel):
     enabled: bool
     share: float = Field(description="The chance that a new plant is drawn, while it is enabled.")
     waiting: int
-
-    @classmethod
-    def of(cls, settings: AuditSettings, waiting: int) -> "AuditState":
-        return cls(enabled=settings.enabled, share=settings.share, waiting=waiting)
+    group_names: GroupNameFigures
 
 
 class BlindLeaf(BaseModel):

@@ -6,7 +6,7 @@ AUDIT_PREFIX = "/v1/audit"
 
 _TELLING_FIELDS = (
     *("result", "error", "label", "name_check", "determination", "previous_determination"),
-    *("external_id", "metadata", "columns"),
+    *("external_id", "metadata", "columns", "group", "group_rank", "label_rank"),
 )
 
 
@@ -15,7 +15,7 @@ def hide_answer(plant: IdentificationSummary) -> IdentificationSummary:
         leaf.model_copy(update={"filename": "", "error": None, **blind_urls(plant.id, leaf.id)})
         for leaf in plant.leaves
     ]
-    blank = {"needs_review": False, "reasons": [], "leaves": leaves}
+    blank = {"needs_review": False, "reasons": [], "label_agrees": False, "leaves": leaves}
     return plant.model_copy(update=dict.fromkeys(_TELLING_FIELDS) | blank)
 
 

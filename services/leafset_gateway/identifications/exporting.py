@@ -2,7 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 from typing import Annotated, Any
 
@@ -19,8 +21,11 @@ from leafset.results.result import Notice
 from leafset.serialising import Json
 from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment
+from leafset_platform.errors import NotFound
+from leafset_platform.groups.records import Groups
 from leafset_platform.plants.listing import Selection, read_plants
 from leafset_platform.plants.reading import Reading
+from leafset_platform.plants.records import PlantRecord
 
 # A type of its own, so that a list's `application/json` stays a page.
 _WITHHOLDING_TYPE = "application/vnd.leafset.withholding+json"
@@ -97,7 +102,7 @@ def download(
     # Programs read JSON Lines, and their users get each answer anyway.
     blind = format != "jsonl" if blind is None else blind
     shown = read_plants(deployment.database, replace(selection, without_audit_pending=blind))
-    outcomes: Iterator[PlantOutcome] = (reading.of(plant).outcome() for plant in shown)
+    outcomes = _with_group_names(deployment, map(reading.of, shown), blind)
     if blind and format != "dwca" and not selection.tells_of_answers:
         outcomes = chain(outcomes, _withheld(deployment, selection))
     if publishing.dry_run:
@@ -109,6 +114,20 @@ def download(
         media_type=MEDIA_TYPES[format],
         headers={"Content-Disposition": f'attachment; filename="{name}{SUFFIXES[format]}"'},
     )
+
+
+def _with_group_names(
+    deployment: Deployment, plants: Iterator[PlantRecord], blind: bool
+) -> Iterator[PlantOutcome]:
+    groups = cache(lambda client_id, batch_id: Groups(deployment, client_id, batch_id, blind))
+    suggestion = cache(lambda *batch, number: groups(*batch).suggestion(number))
+    for plant in plants:
+        its = None
+        # The batch may have been deleted since the export began.
+        with suppress(NotFound):
+            if plant.group_number:
+                its = suggestion(plant.client_id, plant.batch_id, number=plant.group_number)
+        yield replace(plant.outcome(), group_name=its.name if its else None)
 
 
 def _withheld(deployment: Deployment, selection: Selection) -> Iterator[PlantOutcome]:

@@ -19,7 +19,7 @@ from leafset.workflows.conclusion import conclude_plant
 from leafset_gateway.identifications.forms import MarksInput
 from leafset_platform.checklists.records import ChecklistReport, report_on
 from leafset_platform.plants.provisional import ShareBasis, basis_shown
-from leafset_platform.plants.records import LeafRecord, PlantRecord, Status
+from leafset_platform.plants.records import Basis, LeafRecord, PlantRecord, Status
 from leafset_platform.plants.review import ReasonName
 
 PREFIX = "/v1/identifications"
@@ -84,6 +84,9 @@ class Determination(BaseModel):
     determined_by: str | None
     typed: str | None = Field(description="The name exactly as the person gave it.")
     label_confirmed: bool = Field(description="The answer is the plant's own label.")
+    basis: Basis | None = Field(
+        description="It was named with its group, or its label was confirmed with many others."
+    )
     in_set: bool
     shown: ResultView | None = Field(description="The set that the person chose from, if any.")
     determined_at: datetime
@@ -116,6 +119,10 @@ class _Identification(BaseModel):
     batch_id: str | None
     label: str | None = Field(description="The name that came with the plant.")
     name_check: NameCheck | None = Field(description="How its label fares against the set.")
+    label_agrees: bool = Field(description="With an accepted answer, or with its group.")
+    label_rank: int | None = Field(description="1 is its batch's most suspect label.")
+    group: int | None = Field(description="Of the plants of its batch that look like one species.")
+    group_rank: int | None = Field(description="1 is the group's typical member.")
     columns: dict[str, str] | None = Field(description="The other columns of its manifest row.")
     created_at: datetime
     updated_at: datetime
@@ -151,6 +158,7 @@ def _plant_fields(plant: PlantRecord) -> Mapping[str, object]:
         "determined_by": plant.determined_by,
         "typed": plant.determined_as_typed or plant.determined_species,
         "label_confirmed": plant.label is not None and plant.determined_as_typed == plant.label,
+        "basis": plant.determined_basis,
         "in_set": plant.determined_in_set,
         "shown": plant.shown_result,
         "determined_at": plant.determined_at,
@@ -163,6 +171,9 @@ def _plant_fields(plant: PlantRecord) -> Mapping[str, object]:
         "unknown_share_basis": plant.result and basis_shown(plant.options, plant.share_basis),
         "needs_review": plant.needs_review,
         "reasons": plant.reasons,
+        "name_check": plant.label_check,
+        "label_agrees": plant.label_agrees,
+        "group": plant.group_number,
         "determination": None if plant.reopened else answer,
         "previous_determination": answer if plant.reopened else None,
     }

@@ -27,7 +27,7 @@ _OBSERVATION = ("latitude", "longitude", "coordinate_uncertainty", "date", "obse
 _HEADER = (
     *("path", "species", "plant_id", "genus", "qualifier", *_SPECIES_FIELDS, *MARK_FIELDS),
     *("external_id", "original_filename", "determined_at", "was_in_set", "metadata"),
-    *("determined_by", *_OBSERVATION, "organ", "licence"),
+    *("determined_by", *_OBSERVATION, "organ", "licence", "determination_basis"),
 )
 _PIECE = 256 * 1024
 
@@ -117,4 +117,5 @@ def _row(path: str, species: Species, plant: PlantRecord, leaf: LeafRecord) -> l
         *(None if value is None else str(value) for value in observed),
         leaf.organ,
         plant.licence,
+        plant.determined_basis,
     ]

@@ -35,6 +35,8 @@ def name_plant(
     database: Database, audit: AuditRecord, plant: PlantRecord, naming: Naming, taxonomy: Taxonomy
 ) -> None:
     """Does nothing unless the plant waits."""
+    if plant.determined and plant.determined_basis == "group":
+        naming = replace(naming, group_name=plant.determined_species)
     with database.transaction() as connection:
         release = plants.update().where(plants.c.id == plant.id, plants.c.audit_pending)
         if connection.execute(release.values(audit_pending=False)).rowcount:
@@ -57,7 +59,9 @@ def correct_naming(
         is_from_audit = plant.shown_result is None and plant.determined_species == old.species
         if old.score and is_from_audit:
             undo_determination(connection, plant, made_at=plant.determined_at)
-        naming = replace(naming, earlier=(*old.earlier, replace(old, earlier=())))
+        naming = replace(
+            naming, earlier=(*old.earlier, replace(old, earlier=())), group_name=old.group_name
+        )
         row = _store(connection, plant, naming, taxonomy)
         before, after = (Sums.of_naming(audit.answer, each.score) for each in (old, naming))
         change = after - before + Sums(corrected=int(not old.earlier))
@@ -91,7 +95,7 @@ def replace_answer(
 def _store(
     connection: sa.Connection, plant: PlantRecord, naming: Naming, taxonomy: Taxonomy
 ) -> Row:
-    """The name also determines a plant that nobody has."""
+    """The name also determines the plant, unless a person has named it by itself."""
     if naming.score and plant.finished:
         answer = Answer(naming.species, naming.taxon_id, naming.typed, naming.determined_by)
         write_determination(connection, plant, answer, taxonomy, blind=True)

@@ -36,6 +36,8 @@ class Naming:
     """Why it corrects the naming before."""
     earlier: tuple["Naming", ...] = ()
     """The namings that it corrects, from the blind one on."""
+    group_name: str | None = None
+    """The name that the plant had been given with its group, which this naming checks."""
 
     @property
     def first_named_at(self) -> datetime:

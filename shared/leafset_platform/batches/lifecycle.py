@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from leafset.errors import LeafsetError
 from leafset.observations.observation import Organ
 from leafset.serialising import to_json
+from leafset_platform.batches.grouping import AWAITS_GROUPS, ask_for_groups, call_off_grouping
 from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
 from leafset_platform.batches.shares import SETTLING_BATCH, settle_share
 from leafset_platform.checklists.shortlists import Shortlists
@@ -161,6 +162,7 @@ def retry_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
                 .where(batches.c.id == batch_id)
                 .values(status="running", error=None, crashes=0, updated_at=now())
             )
+            call_off_grouping(connection, batch_id)
     if not batch.sealed:
         deployment.broker.send(UNPACKING, batch_id)
     dispatch(deployment, "bulk", ())
@@ -169,7 +171,8 @@ def retry_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
 def finish_batches(deployment: Deployment) -> None:
     """Ends every batch that is unpacked and has no plant left to conclude.
 
-    One whose answers are provisional gets its share, and ends once they have been settled.
+    One whose answers are provisional gets its share. It ends once they have been settled, and its
+    plants have been grouped.
     """
     for ready in deployment.database.read(_READY):
         still_ready = _READY.where(batches.c.id == ready.id)
@@ -180,6 +183,8 @@ def finish_batches(deployment: Deployment) -> None:
             if not (batch and connection.execute(still_ready).first()):
                 continue
             settle_share(connection, deployment.shortlists, batch)
+            if connection.execute(still_ready).first():
+                ask_for_groups(connection, ready.id)
             if ended := connection.execute(still_ready).first():
                 end_batch(connection, ready.id, "done", shortlists=deployment.shortlists)
         if ended:
@@ -204,6 +209,7 @@ def end_batch(
         .values(status=status, error=reason, updated_at=now())
         .returning(batches)
     ).one()
+    ask_for_groups(connection, batch_id)
     if batch.callback_url:
         queue_event(
             connection,
@@ -255,6 +261,7 @@ _READY = sa.select(batches.c.id, batches.c.client_id).where(
     batches.c.sealed,
     _FIRST_QUEUED.limit(1).scalar_subquery().is_(None),
     ~SETTLING_BATCH,
+    ~AWAITS_GROUPS,
 )
 
 

@@ -23,7 +23,7 @@ from leafset_platform.plants.records import Status
 from leafset_platform.plants.review import DETERMINED, Standing, read_cohorts, standing_with
 
 _REVIEW_COUNTS: dict[str, Any] = dict.fromkeys(
-    ("needs_review", *PUBLIC_NAMES, "determined", "audit_pending"), int
+    ("needs_review", *PUBLIC_NAMES, "labels_to_confirm", "determined", "audit_pending"), int
 )
 Review = create_model(
     "Review",
@@ -180,6 +180,7 @@ def _counts(standing: Standing) -> sa.Executable:
         "accepted_family": (standing.accepted_rank == "family") & ~standing.accepted,
         **{name: standing.reasons[name] & ~DETERMINED for name in PUBLIC_NAMES},
         "needs_review": standing.needs_review,
+        "labels_to_confirm": standing.label_to_confirm,
         "determined": DETERMINED,
     }
     counted = {

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from leafset.serialising import to_json
+from leafset_platform.batches.grouping import call_off_grouping
 from leafset_platform.batches.lifecycle import lock_batch
 from leafset_platform.batches.records import find_batch_row
 from leafset_platform.batches.shares import options_as_sent
@@ -18,6 +19,7 @@ from leafset_platform.db.tables import QUEUED, batches, leaves, now, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict
 from leafset_platform.plants.lifecycle import SETTLED
+from leafset_platform.plants.likenesses import UNGROUPED
 from leafset_platform.plants.records import ALL_SETTLED
 from leafset_platform.plants.review import DETERMINED, UNCONCLUDED
 from leafset_platform.queue.backlog import check_room, dispatch
@@ -104,7 +106,7 @@ def _restart(
     connection.execute(
         plants.update()
         .where(its_plants)
-        .values(**UNCONCLUDED, **shared, **unsettled)
+        .values(**UNCONCLUDED, **UNGROUPED, **shared, **unsettled)
         .values(revision=plants.c.revision + 1, updated_at=now())
     )
     if not _copies_in_use(connection, batch) <= copies.keys():
@@ -126,6 +128,7 @@ def _restart(
         .values(**shared, **renamed, checklist_id=copies[batch.checklist_id])
         .values(**unsettled, status="running", updated_at=now())
     )
+    call_off_grouping(connection, batch.id)
 
 
 def _restart_leaves(

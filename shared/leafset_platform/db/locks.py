@@ -1,6 +1,7 @@
 """Every transaction takes its locks in one order, so that no two can wait for each other.
 
-The order is: a named lock, the client's row, a batch's row, plants by id, leaves by id.
+The order is: a named lock, the client's row, a batch's row, plants by id, leaves by id,
+likenesses by id, monitoring's sums, and last a batch's grouping.
 """
 
 import sqlalchemy as sa

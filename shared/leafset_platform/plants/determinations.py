@@ -11,13 +11,15 @@ from leafset.serialising import Json
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import now, plants
 from leafset_platform.db.tables.determination_tables import determination_steps as steps
-from leafset_platform.plants.records import PlantRecord
+from leafset_platform.plants.likenesses import note_naming
+from leafset_platform.plants.records import Basis, PlantRecord
 from leafset_platform.plants.renaming import set_holds
 from leafset_platform.plants.review import DETERMINED
 
 _WORDS = ("determined_species", "determined_taxon_id", "determined_as_typed", "determined_by")
 _UNDETERMINED: Json = {
     **dict.fromkeys((*_WORDS, "determined_at", "determined_in_set", "shown_result")),
+    "determined_basis": None,
     "reopened": False,
 }
 
@@ -38,6 +40,7 @@ class Upload:
 
     id: str
     name: str
+    basis: Basis | None = None
 
 
 def determine_plants(
@@ -64,12 +67,17 @@ def write_determination(
     blind: bool = False,
     upload: Upload | None = None,
 ) -> bool:
-    """A `blind` answer was given without sight of the set, and replaces no other."""
+    """A `blind` answer was given without sight of the set.
+
+    Neither it nor one that has a basis replaces a name that the plant was given by itself.
+    """
+    basis = upload and upload.basis
+    replaceable = ~DETERMINED | plants.c.determined_basis.is_not(None)
     unchanged = plants.c.revision == plant.revision
-    before = _lock(connection, plant, unchanged, ~DETERMINED if blind else sa.true())
+    before = _lock(connection, plant, unchanged, replaceable if blind or basis else sa.true())
     if before is None:
         return False
-    words = dict(zip(_WORDS, vars(answer).values(), strict=True))
+    words = dict(zip(_WORDS, vars(answer).values(), strict=True), determined_basis=basis)
     # Undoing a repeated answer would seem to do nothing.
     if before["reopened"] or not before["determined_at"] or before | words != before:
         last = sa.select(sa.func.max(steps.c.number)).where(steps.c.plant_id == plant.id)
@@ -88,7 +96,7 @@ def write_determination(
     judged = {
         "determined_at": now().isoformat(),
         "determined_in_set": set_holds(plant.result, answer.species, taxonomy),
-        "shown_result": plant.result.to_dict() if plant.result and not blind else None,
+        "shown_result": plant.result.to_dict() if plant.result and not (blind or basis) else None,
     }
     _store(connection, plant, _UNDETERMINED | words | judged)
     return True
@@ -162,3 +170,4 @@ def _store(connection: sa.Connection, plant: PlantRecord, columns: Json) -> None
         "updated_at": now(),
     }
     connection.execute(plants.update().where(plants.c.id == plant.id), columns | derived)
+    note_naming(connection, plant.id, bool(moment))

@@ -17,9 +17,11 @@ from leafset_platform.clients.submissions import Submission, check_same_request,
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.locks import in_lock_order, locking
 from leafset_platform.db.tables import leaves, now, plants
+from leafset_platform.db.tables.likeness_tables import likenesses
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.ids import new_id
+from leafset_platform.plants.likenesses import UNGROUPED, regroup_later
 from leafset_platform.plants.observations import ObservationChanges, corrected_columns
 from leafset_platform.plants.review import UNCONCLUDED
 from leafset_platform.plants.search import keywords_of
@@ -152,15 +154,18 @@ def delete_plant(deployment: Deployment, client_id: str, plant_id: str) -> None:
 def delete_plants(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
     """Marks plants and their leaves for the collector. From then on nobody sees them."""
     chosen = (~plants.c.deleted, *conditions)
-    deleted = list(connection.scalars(locking(plants, *chosen)))
-    theirs = leaves.c.plant_id.in_(sa.select(plants.c.id).where(*chosen))
-    connection.execute(_DELETE_LEAVES.where(in_lock_order(leaves, theirs)))
+    deleted = connection.execute(locking(plants, *chosen).add_columns(plants.c.batch_id)).all()
+    ids = sa.select(plants.c.id).where(*chosen)
+    connection.execute(_DELETE_LEAVES.where(in_lock_order(leaves, leaves.c.plant_id.in_(ids))))
+    theirs = in_lock_order(likenesses, likenesses.c.id.in_(ids))
+    connection.execute(likenesses.delete().where(theirs))
     connection.execute(
         plants.update()
         .where(*chosen)
-        .values(deleted=True, status="cancelled", idempotency_key=None)
+        .values(deleted=True, status="cancelled", idempotency_key=None, **UNGROUPED)
     )
-    return deleted
+    regroup_later(connection, (plant.batch_id for plant in deleted))
+    return [plant.id for plant in deleted]
 
 
 def marks_from_json(stored: Mapping[str, Sequence[float]] | None) -> Marks | None:
@@ -232,9 +237,9 @@ def lock_plant(connection: sa.Connection, client_id: str, plant_id: str) -> Row:
 def revise_plant(
     connection: sa.Connection, plant_id: str, request_id: str, *, reopen: bool, **values: object
 ) -> NewPlant:
-    """Takes back the plant's result, and with `reopen` any determination too."""
+    """Takes back the plant's result, and with `reopen` any determination and its group too."""
     if reopen:
-        values["reopened"] = plants.c.determined_at.is_not(None)
+        values |= {**UNGROUPED, "reopened": plants.c.determined_at.is_not(None)}
     plant = connection.execute(
         plants.update()
         .where(plants.c.id == plant_id)

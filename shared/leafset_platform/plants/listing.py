@@ -1,13 +1,14 @@
-"""A client's plants that match a filter, a page at a time, in one of three orders."""
+"""A client's plants that match a filter, a page at a time, in one of several orders."""
 
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import accumulate, chain
-from typing import Literal, NamedTuple, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import sqlalchemy as sa
+from pydantic import Field
 
 from leafset.errors import OptionError
 from leafset.names.resolver import Meaning, Resolver
@@ -29,7 +30,10 @@ from leafset_platform.plants.review import (
 )
 from leafset_platform.plants.search import matches
 
-Order = Literal["newest", "oldest", "label_probability"]
+Order = Literal["newest", "oldest", "label_probability", "label_rank", "group"]
+
+LARGEST_NUMBER = 999_999_999
+"""Of a group or a rank."""
 
 _EXPORT_PAGE = 50
 # A plant may have a thousand leaves, so a page's memory is bounded by those too.
@@ -41,6 +45,8 @@ _LEAF_COUNTS = (
     .group_by(leaves.c.plant_id)
 )
 _RANK_DIGITS = 16
+# Of the plants that have none.
+_LAST_RANK = 1e30
 _FIRST_SPECIES, _FIRST_FAMILY = (
     plants.c.result["confidence_set", 0, name].as_string() for name in ("species", "family")
 )
@@ -61,6 +67,8 @@ class Filters:
     decision: Literal["accept", "review"] | None = None
     accepted_rank: Literal[Rank, "none"] | None = None
     accepted_taxon: Text | None = None
+    group: Annotated[int, Field(ge=1, le=LARGEST_NUMBER)] | None = None
+    label_agrees: bool | None = None
     determined: bool | None = None
     audit_pending: bool | None = None
 
@@ -84,15 +92,26 @@ class Selection(Filters):
     @property
     def tells_of_answers(self) -> bool:
         """Whether a plant's presence or place in the list says something of what it may be."""
-        asked = (self.external_id, self.needs_review, self.reason, self.decision, self.determined)
+        of_review = (self.needs_review, self.reason, self.decision, self.determined)
+        asked = (self.external_id, self.group, self.label_agrees, *of_review)
         is_named = bool(self.q or self.accepted_rank or self.accepted_taxon)
-        return is_named or self.order == "label_probability" or asked != (None,) * len(asked)
+        return is_named or self.rank is not None or asked != (None,) * len(asked)
+
+    @property
+    def rank(self) -> sa.ColumnElement[Any] | None:
+        """What the plants are ordered by, if it is not their age."""
+        in_groups = sa.cast(plants.c.group_number, sa.Double) * LARGEST_NUMBER + plants.c.group_rank
+        return {
+            "label_probability": self.standing.label_probability,
+            "label_rank": sa.cast(plants.c.label_rank, sa.Double),
+            "group": in_groups,
+        }.get(self.order)
 
     def recut(self, deployment: Deployment, changes: Json) -> "Selection":
         """With filters and an order that follow `changes` to the plants' options."""
         if not changes:
             return self
-        wider = replace(self, accepted_rank=None, taxon_sought=None)
+        wider = replace(self, accepted_rank=None, taxon_sought=None, label_agrees=None)
         unfiltered = replace(wider, needs_review=None, reason=None, decision=None).conditions()
         with deployment.database.connection() as connection:
             cohorts = read_cohorts(connection, deployment.shortlists.model_of, *unfiltered)
@@ -107,6 +126,7 @@ class Selection(Filters):
             (self.in_batch, plants.c.batch_id.is_not(None)),
             (self.finished, ~QUEUED),
             (self.needs_review, self.standing.needs_review),
+            (self.label_agrees, self.standing.label_agrees),
             (self.determined, DETERMINED),
             (self.audit_pending, plants.c.audit_pending),
         ):
@@ -124,6 +144,8 @@ class Selection(Filters):
             ranks = get_args(Rank)
             within = ranks[: ranks.index(taxon.rank) + 1] if taxon.rank in ranks else ()
             yield _FIRST_SPECIES.in_(taxon.classes) & self.standing.accepted_rank.in_(within)
+        if self.group:
+            yield plants.c.group_number == self.group
         if self.observer is not None:
             yield seen_by(plants, self.observer)
         if self.without_audit_pending:
@@ -133,7 +155,7 @@ class Selection(Filters):
         if self.reason:
             yield self.standing.reasons[self.reason]
         if self.decision:
-            not_accepted = self.standing.reasons["not_accepted"]
+            not_accepted = self.standing.not_accepted
             yield self.standing.accepted if self.decision == "accept" else not_accepted
         if self.determined_since:
             yield plants.c.determined_at >= self.determined_since
@@ -167,9 +189,8 @@ def read_page(
     max_leaves: int = _LIST_LEAVES,
 ) -> tuple[list[PlantRecord], str | None]:
     """The plants after `cursor`, and the cursor of the next page if there is one."""
-    ranked, newest = selection.order == "label_probability", selection.order == "newest"
-    # Plants with no probability for a label come last.
-    rank = sa.func.coalesce(selection.standing.label_probability, 2.0, type_=sa.Double)
+    ranked, newest = selection.rank is not None, selection.order == "newest"
+    rank = sa.func.coalesce(selection.rank, _LAST_RANK, type_=sa.Double)
     query = sa.select(plants.c.id, rank.label("rank")).where(*selection.conditions())
     if ranked:
         query = query.order_by(rank)
@@ -198,7 +219,7 @@ def among_first_species(
 
 def read_plants(database: Database, selection: Selection) -> Iterator[PlantRecord]:
     """Reads the first page at once, so that an outage is an error and not an empty file."""
-    pages = _pages(database, selection)
+    pages = read_pages(database, selection)
     return chain(next(pages), chain.from_iterable(pages))
 
 
@@ -219,7 +240,7 @@ def own_columns(database: Database, selection: Selection) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row.passthrough or ()))
 
 
-def _pages(database: Database, selection: Selection) -> Iterator[list[PlantRecord]]:
+def read_pages(database: Database, selection: Selection) -> Iterator[list[PlantRecord]]:
     cursor = None
     while True:
         found, cursor = read_page(database, selection, cursor, _EXPORT_PAGE, _EXPORT_LEAVES)

@@ -13,6 +13,7 @@ from leafset_platform.db.database import Row
 from leafset_platform.db.tables import QUEUED, plants
 from leafset_platform.db.tables.taxonomy_tables import taxonomies
 from leafset_platform.deployment import Deployment
+from leafset_platform.plants.likenesses import regroup_later
 from leafset_platform.plants.listing import within_leaves
 from leafset_platform.plants.records import PlantRecord, load_plants
 from leafset_platform.plants.renaming import columns_for_queries, rechecked, renamed
@@ -56,6 +57,7 @@ def _step(deployment: Deployment, progress: Row) -> None:
             .filter_by(client_id=progress.client_id, updated_at=progress.updated_at)
             .values(rechecked_to=ids[-1] if ids else next_pass)
         )
+        regroup_later(connection, (plant.batch_id for plant, _ in changes if plant.label))
 
 
 def _columns(

@@ -18,7 +18,7 @@ from leafset.results.margins import Margins
 from leafset.results.name_check import NameCheck
 from leafset.results.outcome import Determination, LeafOutcome, Part, PlantOutcome
 from leafset.results.result import Notice, Result
-from leafset.results.review import REOPENED, Reason, reasons_for, suffice
+from leafset.results.review import REOPENED, Reason, label_stands, reasons_for, suffice
 from leafset.scoring.evidence import Evidence
 from leafset.serialising import Json, from_json
 from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, leaf_outcome
@@ -29,6 +29,8 @@ from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.names import Stage
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
+Basis = Literal["group", "label"]
+"""How a plant was determined, if it was with many others."""
 
 _REOPENED = Notice(REOPENED.name, "The leaves have changed since a person determined this plant.")
 
@@ -109,12 +111,17 @@ class PlantRecord:
     used_leaves: list[str] | None
     leaf_verdicts: dict[str, LeafVerdict] | None
     name_check: NameCheck | None
+    group_number: int | None
+    group_rank: int | None
+    label_rank: int | None
+    label_fits_group: bool
     determined_at: datetime | None
     determined_species: str | None
     determined_in_set: bool | None
     determined_as_typed: str | None
     determined_taxon_id: str | None
     determined_by: str | None
+    determined_basis: Basis | None
     shown_result: Result | None
     never_answered: bool
     provisional_since: datetime | None
@@ -144,7 +151,18 @@ class PlantRecord:
     def _reasons(self) -> list[Reason]:
         is_open = self.status in ("done", "failed") and not self.determined
         found = reasons_for(self.result, self.name_check) if is_open else []
+        if self.label_agrees:
+            found = [reason for reason in found if not reason.doubts_name]
         return [*found, REOPENED] if self.reopened else found
+
+    @property
+    def label_check(self) -> NameCheck | None:
+        """With what its group says, which is stored apart."""
+        return self.name_check and replace(self.name_check, fits_group=self.label_fits_group)
+
+    @property
+    def label_agrees(self) -> bool:
+        return label_stands(self.result, self.label_check)
 
     @property
     def determined(self) -> bool:
@@ -218,7 +236,10 @@ class PlantRecord:
             leaves=tuple(map(self.leaf_outcome, self.leaves)),
             result=result,
             error=None if self.result else self.error or unfinished,
-            name_check=self.name_check,
+            name_check=self.label_check,
+            group=self.group_number,
+            group_rank=self.group_rank,
+            label_rank=self.label_rank,
             margins=self.margins,
             observation=self.observation,
             label=self.label,
@@ -228,6 +249,7 @@ class PlantRecord:
                 self.determined_at.isoformat(timespec="seconds"),
                 self.determined_by,
                 self.determined_taxon_id,
+                self.determined_basis,
             )
             if self.determined_at and not self.reopened
             else None,

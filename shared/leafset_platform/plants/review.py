@@ -17,7 +17,13 @@ from leafset.model.model import Model
 from leafset.options import Options
 from leafset.results.margins import Margins
 from leafset.results.outcome import PlantOutcome
-from leafset.results.review import PUBLIC_NAMES, REASONS, REOPENED, reasons_for
+from leafset.results.review import (
+    LABEL_IS_THE_ANSWER_ABOVE,
+    PUBLIC_NAMES,
+    REASONS,
+    REOPENED,
+    reasons_for,
+)
 from leafset.scoring.fusion import LEAF_GROUPS
 from leafset.serialising import Json
 from leafset_platform.db.tables import plants
@@ -78,11 +84,28 @@ class Standing:
     label_probability: sa.ColumnElement[float] = plants.c.label_probability
 
     @property
+    def label_agrees(self) -> Condition:
+        """`label_stands`: with an accepted answer, or with its group."""
+        is_answer = sa.func.coalesce(self.label_probability, 0) > LABEL_IS_THE_ANSWER_ABOVE
+        fits_group = plants.c.label_fits_group & plants.c.name_check.is_not(None)
+        return (self.accepted & is_answer) | fits_group
+
+    @property
+    def not_accepted(self) -> Condition:
+        return (plants.c.status == "done") & ~self.accepted
+
+    @property
     def reasons(self) -> Mapping[str, Condition]:
-        """A condition for each of `REASONS`."""
+        """A condition for each of `REASONS`, as far as the plant's label leaves it standing."""
+        found = self._found
+        waived = {x.name: found[x.name] & ~self.label_agrees for x in REASONS if x.doubts_name}
+        return {**found, **waived}
+
+    @property
+    def _found(self) -> Mapping[str, Condition]:
         special = vars(self) | {
             "failed": plants.c.status == "failed",
-            "not_accepted": (plants.c.status == "done") & ~self.accepted,
+            "not_accepted": self.not_accepted,
             "label_unknown": plants.c.name_check.is_not(None)
             & plants.c.label_probability.is_(None),
         }
@@ -92,8 +115,14 @@ class Standing:
     @property
     def needs_review(self) -> Condition:
         """`PlantOutcome.needs_review`, until a person has determined the plant."""
-        conditions = self.reasons
-        return sa.or_(*(conditions[each.name] for each in REASONS if each.suffices)) & ~DETERMINED
+        found, sufficient = self._found, [each for each in REASONS if each.suffices]
+        doubted = sa.or_(*(found[each.name] for each in sufficient if each.doubts_name))
+        others = (found[each.name] for each in sufficient if not each.doubts_name)
+        return sa.or_(doubted & ~self.label_agrees, *others) & ~DETERMINED
+
+    @property
+    def label_to_confirm(self) -> Condition:
+        return self.label_agrees & ~self.needs_review & ~DETERMINED
 
 
 class Cohort(NamedTuple):

@@ -48,6 +48,10 @@ class Child:
             self._exchange(function, arguments, None)
             self._prepared = (function, arguments)
 
+    def close(self) -> None:
+        if self._running:
+            self._kill()
+
     def _exchange(self, function: object, arguments: object, timeout: float | None) -> object:
         pipe = self._pipe()
         try:

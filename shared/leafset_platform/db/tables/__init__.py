@@ -6,6 +6,7 @@ Every file is imported here, so that `metadata` is complete.
 from leafset_platform.db.tables import (
     audit_tables,
     determination_tables,
+    likeness_tables,
     taxonomy_tables,
     training_tables,
     volunteer_tables,
@@ -57,6 +58,7 @@ __all__ = [
     "clients",
     "determination_tables",
     "leaves",
+    "likeness_tables",
     "metadata",
     "model_names",
     "models",

@@ -54,6 +54,11 @@ plants = sa.Table(
     sa.Column("margin_genus_kin", sa.Double),
     sa.Column("margin_family", sa.Double),
     sa.Column("margin_family_kin", sa.Double),
+    # Where it stands among the plants of its batch. A deleted plant is in no group.
+    sa.Column("group_number", sa.Integer),
+    sa.Column("group_rank", sa.Integer),
+    sa.Column("label_rank", sa.Integer),
+    sa.Column("label_fits_group", sa.Boolean, nullable=False, server_default=sa.false()),
     # What a search looks in.
     sa.Column("keywords", sa.Text, nullable=False, server_default=""),
     sa.Column("determined_at", Timestamp),
@@ -62,6 +67,7 @@ plants = sa.Table(
     sa.Column("determined_as_typed", sa.Text),
     sa.Column("determined_taxon_id", sa.Text),
     sa.Column("determined_by", sa.Text),
+    sa.Column("determined_basis", sa.Text),
     sa.Column("shown_result", JSON),
     # Its first answer is the one that is monitored. Plants from before monitoring have False.
     sa.Column(
@@ -85,6 +91,13 @@ plants = sa.Table(
         "ix_plants_external", "client_id", "external_id", "id", where="external_id IS NOT NULL"
     ),
     partial_index("ix_plants_batch", "batch_id", "id", where="batch_id IS NOT NULL"),
+    partial_index(
+        "ix_plants_group",
+        "batch_id",
+        "group_number",
+        "group_rank",
+        where="group_number IS NOT NULL",
+    ),
     partial_index("ix_plants_checklist", "checklist_id", where="checklist_id IS NOT NULL"),
     partial_index("ix_plants_queued", "batch_id", "id", where="status = 'queued'"),
     partial_index("ix_plants_provisional", "batch_id", "id", where="share_basis = 'provisional'"),

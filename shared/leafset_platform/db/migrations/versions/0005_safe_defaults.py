@@ -5,6 +5,7 @@ from leafset_platform.db.migrations.steps_0005 import (
     client_models,
     entries,
     first_rows,
+    groups,
     names,
     shares,
     taxa,
@@ -16,5 +17,15 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
-    for step in (first_rows, volunteers, client_models, entries, names, calibrations, shares, taxa):
+    for step in (
+        first_rows,
+        volunteers,
+        client_models,
+        entries,
+        names,
+        calibrations,
+        shares,
+        taxa,
+        groups,
+    ):
         step.upgrade()

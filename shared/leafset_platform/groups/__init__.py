@@ -1,0 +1,1 @@
+"""A batch's groups of look-alikes, as a curator reads them."""

@@ -1,0 +1,1 @@
+"""The plants of a client that look most like a given one."""
