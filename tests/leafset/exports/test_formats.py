@@ -231,6 +231,17 @@ def test_after_a_correction_the_old_name_is_history(tmp_path):
     assert one_occurrence(tmp_path, columns, determination=confirmed)[0]["family"] == "Oleaceae"
 
 
+def test_after_none_of_these_no_label_is_published_as_if_it_held(tmp_path):
+    columns, answer = {"scientificName": "Olea europaea L."}, Determination(None, "2026-05-01")
+    doubted, *_ = one_occurrence(tmp_path, columns, determination=answer, name_check=OAK.name_check)
+    assert doubted["scientificName"] == "Plantae"
+    assert doubted["previousIdentifications"] == "Olea europaea L."
+    unknown = NameCheck("Olea europaea L.", None, "unknown_to_model", None)
+    unchecked, *_ = one_occurrence(tmp_path, columns, determination=answer, name_check=unknown)
+    assert unchecked["scientificName"] == "Olea europaea L."
+    assert unchecked["identificationQualifier"] == "cf."
+
+
 def test_an_archive_has_the_title_contact_and_licence_that_gbif_requires(tmp_path):
     dataset = DatasetDescription("Oaks & <olives>", "Herbarium <h@example.org>", "cc by 4.0")
     (tmp_path / "a.zip").write_bytes(b"".join(export("dwca", [OAK], COLUMNS, dataset)))

@@ -97,9 +97,11 @@ def _current(outcome: PlantOutcome, given: Record, machine: Record, person: Reco
             return person | taxon | {term: person[term] for term in {"taxonID"} & person.keys()}
         return person
     check = outcome.name_check
-    # "None of these" rejects the label only if that was one of them.
-    if person and (not name or (check and check.species and check.status == "in_set")):
+    # "None of these" rejects a label that was one of them, and one that the model doubted.
+    if person and (not name or (check and check.species)):
         return person
+    if person:
+        return {"identificationQualifier": "cf."} | given
     return given if name else machine or ANY_PLANT | given
 
 
