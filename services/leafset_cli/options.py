@@ -100,7 +100,7 @@ class ReadingFlags:
 
     @cached_property
     def accepted_names(self) -> Synonyms:
-        from leafset.datasets.manifests.synonyms import read_synonyms
+        from leafset.datasets.lists.synonyms import read_synonyms
 
         return read_synonyms(self.synonyms) if self.synonyms else Synonyms()
 

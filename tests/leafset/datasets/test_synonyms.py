@@ -1,6 +1,6 @@
 import pytest
 
-from leafset.datasets.manifests.synonyms import read_synonyms
+from leafset.datasets.lists.synonyms import read_synonyms
 from leafset.errors import DatasetError
 
 
