@@ -16,6 +16,7 @@ def test_an_admin_starts_a_model_of_a_checklist_with_one_button(site, open_page)
     started = {"id": "1", "names": "valley", "status": "cancelled"}
     page.route(f"**{TRAININGS}", lambda route: route.fulfill(json=started, status=202))
     page.goto("/#/checklists/valley")
+    expect(page.locator("#flora")).to_contain_text("about a hundred plants")
     assert_accessible(page)
     with page.expect_request(lambda request: request.method == "POST") as sent:
         press(page, "Make a model of these names")

@@ -53,7 +53,7 @@ class Photographed:
     directions: Floats
     """From there to each species' mean, (P, D)."""
     name_fits: Floats
-    """The log probability of each one's own name, for its mean."""
+    """The mean log probability that each one's photos give its own name."""
     engine: Classifier | None = None
     """Over these species alone, once they have enough plants to weigh its cues."""
 

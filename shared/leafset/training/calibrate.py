@@ -6,7 +6,6 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
 from leafset.calibration.queries import Query
-from leafset.calibration.support import eased
 from leafset.features.leaf import Framing
 from leafset.scoring.classifier import FAMILIARITY_MEASURES
 from leafset.scoring.fusion import effective_leaves
@@ -87,12 +86,9 @@ def support_offsets(single_leaves: Sequence[Query]) -> tuple[float, float, float
     for kind in range(SUPPORTS):
         own = [query for query in single_leaves if query.plant.kind == kind]
         if len({query.plant for query in own}) >= _MIN_PLANTS_PER_FRAMING:
-            values = [
-                eased(-_tempered(x)[0, x.plant.species], x.plant.support, x.plant.final_support)
-                for x in own
-            ]
+            values = np.array([-_tempered(x)[0, x.plant.species] for x in own])
             weights = np.array([query.weight for query in own])
-            needed[kind] = _quantiles(np.array(values), weights, np.array(_HIGH_LEVELS)).mean()
+            needed[kind] = _quantiles(values, weights, np.array(_HIGH_LEVELS)).mean()
         elif kind:
             needed[kind] = needed[kind - 1]
     bare, lone, more = np.nan_to_num(np.fmax.reduce(needed) - needed).tolist()

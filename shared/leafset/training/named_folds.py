@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leafset.arrays import Flags, Floats, Ints
+from leafset.arrays import Floats, Ints
 from leafset.calibration.queries import HeldOutPlant
 from leafset.scoring.names import SUPPORTS, NamedClassifier
 from leafset.scoring.scorer import Scorer
@@ -21,6 +21,7 @@ FOLDS = 6
 _PLANTS_PER_NAME = 3
 # A species that someone has photographed is met somewhat more often than one that is only listed.
 _COMMONNESS = np.array([1, 1.5, 1.5])
+_NONE = np.empty(0, np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,53 +31,45 @@ class Fold:
     """The leaves that are tried on it."""
     rows: Ints
     """Where they stand in the whole sample."""
-    plants: Ints
-    """Those that each species had in the fit."""
 
     @property
     def supports(self) -> Ints:
         """The kind of each leaf's species."""
         return self.classifier.supports[self.part.labels]
 
-    def held_out(self, scorer: Scorer, totals: Ints) -> Iterator[HeldOutPlant]:
-        return self._plants(scorer, self.classifier, np.arange(len(totals)), True, totals)
-
-    def with_strangers(self, scorer: Scorer, totals: Ints) -> Iterator[HeldOutPlant]:
-        """All its plants, by a classifier that lacks the species which have no photos."""
-        lesser = self.classifier.without(np.flatnonzero(self.plants == 0))
-        return self._plants(scorer, *lesser, True, totals)
-
-    def strangers(self, scorer: Scorer, totals: Ints) -> Iterator[HeldOutPlant]:
-        """The plants of those species, each by a classifier that lacks just its own."""
-        for species in np.unique(self.part.labels[self.supports == 0])[:, None]:
-            lesser = self.classifier.without(species)
-            yield from self._plants(scorer, *lesser, self.part.labels == species, totals)
-
-    def _plants(
-        self,
-        scorer: Scorer,
-        classifier: NamedClassifier,
-        known: Ints,
-        among: Flags | bool,
-        totals: Ints,
+    def held_out(
+        self, scorer: Scorer, lacking: Ints = _NONE, among: Ints | None = None
     ) -> Iterator[HeldOutPlant]:
-        chosen = np.broadcast_to(among, len(self.rows))
+        """Its plants, or those of the species `among`, by a classifier that lacks some species."""
+        classifier, known = self.classifier.without(lacking)
+        chosen = np.isin(self.part.labels, self.part.labels if among is None else among)
         scorer, part = replace(scorer, classifier=classifier), self.part.subset(chosen)
-        # A plant that stands for a rarer kind of species is no harder than those will be.
-        stands_in = (self.plants < SUPPORTS - 1) & (totals.min() < SUPPORTS - 1)
-        supports = np.where(stands_in | (self.plants == 0), 1, [self.plants, totals])
-        scores = part.scored_by(scorer)
-        return held_out_plants(scorer, scores, part, self.rows[chosen], known, *supports)
+        # Beside a name, one plant fewer makes a species hardly harder, so nothing is eased.
+        alike = np.ones(part.species_count, np.intp)
+        return held_out_plants(
+            scorer, part.scored_by(scorer), part, self.rows[chosen], known, alike, alike
+        )
+
+    def without_bare_species(self, scorer: Scorer) -> Iterator[HeldOutPlant]:
+        return self.held_out(scorer, np.flatnonzero(self.classifier.supports == 0))
+
+    def strangers(self, scorer: Scorer) -> Iterator[HeldOutPlant]:
+        """The plants of species without photos, each by a classifier that lacks just its own."""
+        for species in np.unique(self.part.labels[self.supports == 0])[:, None]:
+            yield from self.held_out(scorer, species, among=species)
 
 
 def named_folds(
     sample: Sample,
     by_plant: Ints,
-    fit: Callable[[Sample], NamedClassifier],
+    fit: Callable[[Sample, Ints], NamedClassifier],
     bare_in: Ints,
     lone_in: Ints,
 ) -> list[Fold]:
-    """Each species has no photo in the fold `bare_in`, and one plant in `lone_in`, if in any."""
+    """Each species has no photo in the fold `bare_in`, and one plant in `lone_in`, if in any.
+
+    `fit` takes leaves, and how many plants each species is to be trusted for.
+    """
     plants, first_leaves = np.unique(sample.plants, return_index=True)
     turns = ranks_within(sample.labels[first_leaves], plants)
     turns = turns[np.searchsorted(plants, sample.plants)]
@@ -88,7 +81,10 @@ def named_folds(
         rest = sample.subset(~out)
         if not len(tried):
             return None
-        return Fold(fit(rest), sample.subset(tried), tried, rest.plants_per_species)
+        # A count that fell with each held-out plant would give that plant's species away.
+        stands_in = (bare_in == fold) | (lone_in == fold)
+        counts = np.where(stands_in, rest.plants_per_species, sample.plants_per_species)
+        return Fold(fit(rest, counts), sample.subset(tried), tried)
 
     return [fold for fold in on_every_core(fitted, range(FOLDS)) if fold]
 

@@ -137,6 +137,10 @@ def test_the_level_holds_for_species_with_none_one_and_many_plants():
     assert np.all((by_kind > 0.84) & (by_kind < 0.96)), by_kind
 
 
+def test_holding_out_one_of_two_plants_does_not_give_its_species_away():
+    assert 0.85 < coverage(answers(trained(2), range(60), each=4)) < 0.98
+
+
 def test_a_checklist_narrows_a_model_with_names():
     names = NamedFlora(90).names
     model = trained("uneven", 90).within(Checklist("half", tuple(names[:45])))

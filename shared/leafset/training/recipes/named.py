@@ -12,9 +12,8 @@ from leafset.calibration.table import Calibration
 from leafset.features.leaf import Framing
 from leafset.scoring.cues import Blend
 from leafset.scoring.fusion import LEAF_GROUPS
-from leafset.scoring.hierarchy import Hierarchy
 from leafset.scoring.names import NamedClassifier, Names, Photographed
-from leafset.scoring.scorer import Scorer
+from leafset.scoring.scorer import LEAVES_AT_ONCE, Scorer
 from leafset.training.blend import fit_blend, thinning, unfitted_blend
 from leafset.training.calibrate import ALL_FAMILIAR, leaf_correlation, support_offsets
 from leafset.training.crossfit import without_embedding
@@ -49,11 +48,11 @@ def fit_named_recipe(job: Job, names: Names) -> Fitted:
     tree = ward_hierarchy(names.species)
     counted = job.counter(1 + FOLDS * (1 + is_even) if len(sample) else 1)
 
-    def fit(part: Sample) -> NamedClassifier:
-        (classifier,) = counted([_fit_classifier(part, names, tree, settings, is_even)])
-        return classifier
+    def fit(part: Sample, plants: Ints) -> NamedClassifier:
+        (own,) = counted([_fit_photos(part, plants, names, settings)])
+        return NamedClassifier(names, own, own.engine.hierarchy if own.engine and is_even else tree)
 
-    scorer = _unfitted(job, fit(sample))
+    scorer = _unfitted(job, fit(sample, totals))
     if not len(sample):
         return Fitted(scorer, Calibration({}, "names"))
     by_plant = folds_by_plant(sample, FOLDS, job.rng)
@@ -68,7 +67,7 @@ def fit_named_recipe(job: Job, names: Names) -> Fitted:
     plants = [
         plant
         for fold, blend in zip(folds, blind, strict=True)
-        for plant in fold.held_out(replace(scorer, blend=blend), totals)
+        for plant in fold.held_out(replace(scorer, blend=blend))
     ]
     finished, known = _fusing(sample, plants, job)
     scorer = finished(replace(scorer, blend=final))
@@ -77,9 +76,9 @@ def fit_named_recipe(job: Job, names: Names) -> Fitted:
     if len(photographed) >= MIN_SPECIES:
         if is_even:
             lesser = named_folds(sample, by_plant, fit, bare_in, never)
-            tried = [plant for fold in lesser for plant in fold.with_strangers(scorer, totals)]
+            tried = [plant for fold in lesser for plant in fold.without_bare_species(scorer)]
         else:
-            tried = [plant for fold in whole for plant in fold.strangers(scorer, totals)]
+            tried = [plant for fold in whole for plant in fold.strangers(scorer)]
             tried += dict.fromkeys(query.plant for query in known[1])
         detector, known, unknown = fit_detector(known, tried, bare_in, job.rng)
         scorer = replace(scorer, detector=detector)
@@ -96,20 +95,23 @@ def fit_named_recipe(job: Job, names: Names) -> Fitted:
     return Fitted(scorer, calibration_of(job, rows, table), best_known, places, chosen)
 
 
-def _fit_classifier(
-    sample: Sample, names: Names, tree: Hierarchy, settings: Hyperparameters | None, is_even: bool
-) -> NamedClassifier:
-    species, width = np.flatnonzero(sample.plants_per_species), names.species.shape[1]
-    means, engine = np.empty((0, width), np.float32), None
+def _fit_photos(
+    sample: Sample, plants: Ints, names: Names, settings: Hyperparameters | None
+) -> Photographed:
+    species, engine = np.flatnonzero(plants), None
+    means, name_fits = np.empty((0, names.species.shape[1]), np.float32), np.empty(0, np.float32)
     if len(species):
-        own = _photographed(sample)
-        means = own.species_means(unit_length(own.vectors)).astype(np.float32)
+        own, photos = _photographed(sample), unit_length(sample.vectors)
+        means = own.species_means(photos).astype(np.float32)
+        fits = [
+            log_normalise(names.logits(photos[x])[0])[np.arange(len(x)), sample.labels[x]]
+            for x in np.array_split(np.arange(len(own)), 1 + len(own) // LEAVES_AT_ONCE)
+        ]
+        name_fits = own.species_means(np.concatenate(fits)).astype(np.float32)
         engine = next(fit_default(own, [settings])) if settings else None
     centre = _usual_photo(means, names)
-    name_fits = log_normalise(names.logits(means)[0])[np.arange(len(species)), species]
-    plants, directions = sample.plants_per_species[species], unit_length(means - centre)
-    photographed = Photographed(species, plants, centre, directions, name_fits, engine)
-    return NamedClassifier(names, photographed, engine.hierarchy if engine and is_even else tree)
+    directions = unit_length(means - centre)
+    return Photographed(species, plants[species], centre, directions, name_fits, engine)
 
 
 def _usual_photo(means: Floats, names: Names) -> Floats:
