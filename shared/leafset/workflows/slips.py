@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from leafset.datasets.collection import Leaf
 from leafset.names.genera import family_of
-from leafset.names.parsing import parse_name
+from leafset.names.parsing import looks_scientific, parse_name
 from leafset.names.resolver import Resolver
 from leafset.names.species import Species
 from leafset.results.result import Notice
@@ -16,7 +16,7 @@ from leafset.workflows.labels import Naming
 
 UNCONFIRMED = "unconfirmed_names"
 
-_LIKE_A_GENUS = re.compile("[A-Za-zÀ-ž-]+")
+_WORDS = re.compile("[A-Za-zÀ-ž -]+")
 
 
 def with_scientific_names(leaves: Sequence[Leaf], naming: Naming) -> list[Leaf]:
@@ -48,7 +48,7 @@ def without_slips(
     meant = _misspelt(new, {**images, **dict.fromkeys(naming.families, len(leaves))})
     slips = {name: f"{name} (for {other}?)" for name, other in meant.items()}
     if 2 * sum(images[name] for name in images if _is_scientific(name)) > len(leaves):
-        slips |= {name: f"{name} (no known genus)" for name in filter(_LIKE_A_GENUS.fullmatch, new)}
+        slips |= {name: f"{name} (no known genus)" for name in filter(_is_everyday, new)}
     if "all" in confirmed or not slips:
         return list(leaves)
     message = (
@@ -69,6 +69,13 @@ def _names(leaves: Sequence[Leaf], naming: Naming) -> dict[str | None, str]:
 
 def _is_scientific(name: str) -> bool:
     return " " in name and family_of(parse_name(name).genus) is not None
+
+
+def _is_everyday(name: str) -> bool:
+    """The table lacks some genera, so two words that may be Latin are let through."""
+    parsed = parse_name(name)
+    may_be_latin = family_of(parsed.genus) or (" " in name and looks_scientific(parsed))
+    return bool(_WORDS.fullmatch(name)) and not may_be_latin
 
 
 def _misspelt(new: Collection[str], images: Mapping[str, int]) -> dict[str, str]:

@@ -135,7 +135,7 @@ POPPIES = [(name, "") for name in ("Papaver rhoeas", "Papaver dubium")] * 3
 
 
 @pytest.mark.parametrize(
-    "slip", ["Papaver rheas", "papaver rhoaes L.", "Papavar rhoeas", "Coquelicot"]
+    "slip", ["Papaver rheas", "papaver rhoaes L.", "Papavar rhoeas", "Coquelicot", "Corn poppy"]
 )
 def test_a_name_that_looks_mistaken_is_learned_only_once_it_is_confirmed(slip):
     rows = [*POPPIES, (slip, 7), ("don't know", 8), ("not a plant", 9)]
@@ -151,6 +151,7 @@ def test_a_name_that_looks_mistaken_is_learned_only_once_it_is_confirmed(slip):
     [
         ("Populus tremula", "Populus tremuloides", "Carex flava", "Carex flacca"),
         ("Quercus macrocarpa", "Quercus microcarpa", "Carex sp. 1", "Carex sp. 2"),
+        ("Acer opalus", "Acer rubrum", "Acer negundo", "Novagenus altus", "Morphotype 3"),
         ("Coquelicot", "Bleuet", "Papaver dubium"),
     ],
 )
