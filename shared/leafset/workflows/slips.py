@@ -68,7 +68,8 @@ def _names(leaves: Sequence[Leaf], naming: Naming) -> dict[str | None, str]:
 
 
 def _is_scientific(name: str) -> bool:
-    return " " in name and family_of(parse_name(name).genus) is not None
+    parsed = parse_name(name)
+    return looks_scientific(parsed) and family_of(parsed.genus) is not None
 
 
 def _is_everyday(name: str) -> bool:
