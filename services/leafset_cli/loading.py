@@ -50,7 +50,7 @@ def announce_checklist(name: str, known: int, missing: Sequence[str]) -> None:
 def announce_starter(species: int) -> None:
     say(
         f"The starter model knows only {species} woody species of France. "
-        "For others, make a model with `leafset train` and give it as --model.",
+        "For others, make a model with `leafset train --names FILE` and give it as --model.",
         "dim",
     )
 

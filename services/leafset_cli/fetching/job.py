@@ -117,7 +117,7 @@ class Fetch:
             folder.write_report([*self._remarks, *report.left_out(plan)])
         # Once a fetch has run to its end, the next should see GBIF's new records.
         shutil.rmtree(folder.answers, ignore_errors=True)
-        report.tell_folder(folder, self._criteria)
+        report.tell_folder(folder, self._criteria, names)
 
     def _download(self, plan: Plan, folder: FetchedFolder, web: Web) -> None:
         wanted, expected = plan.wanted, report.expected_bytes(plan, self._transfer.size)

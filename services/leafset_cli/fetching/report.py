@@ -103,8 +103,8 @@ def print_shares(plan: Plan) -> None:
     sys.stdout.buffer.flush()
 
 
-def tell_folder(folder: FetchedFolder, criteria: Criteria) -> None:
-    """Raises DatasetError if it has no photo."""
+def tell_folder(folder: FetchedFolder, criteria: Criteria, checklist: Iterable[str]) -> None:
+    """Also lists its species, with those that have no photo. Raises DatasetError if none has."""
     if folder.report.exists():
         say(f"{folder.report} says what was left out or failed.", "dim")
     if not folder.rows:
@@ -128,7 +128,9 @@ def tell_folder(folder: FetchedFolder, criteria: Criteria) -> None:
     photos = counted(len(folder.rows), "photo")
     say(f"{folder.root} has {photos} of {len(species):,} species.", "bold")
     if species:
-        say(f"Next: leafset train {shlex.quote(str(folder.root))} -o region.leafset")
+        folder.add_names({*species, *checklist})
+        data, names = (shlex.quote(str(path)) for path in (folder.root, folder.names))
+        say(f"Next: leafset train {data} --names {names} -o region.leafset")
 
 
 def expected_bytes(plan: Plan, size: Size) -> float:

@@ -91,7 +91,7 @@ class ModelView(ListedModel):
     tells_unknown_species: bool = Field(
         description="If not, its results have no `other_species`, and none is accepted."
     )
-    single_plant_species: int = Field(description="How many species have one training plant.")
+    single_plant_species: int = Field(description="How many have one plant, and so no level.")
     species: list[SpeciesView]
     tree: TreeView
     calibration: CalibrationView
@@ -121,7 +121,7 @@ def describe(
         extendable=model.why_not_extendable is None,
         why_not_extendable=why_not_extendable(row, model),
         tells_unknown_species=bool(model.calibration.unknown_species),
-        single_plant_species=sum(species.plants == 1 for species in model.species),
+        single_plant_species=len(model.unpromised_species),
         species=[
             _species(model, number, each, gallery) for number, each in enumerate(model.species)
         ],

@@ -25,7 +25,7 @@ from leafset.results.result import Notice
 from leafset.tables.darwin_core import DESCRIPTOR, find_descriptor
 from leafset.wording import counted, listed
 
-FETCH_REPORT = "fetch-report.csv"
+FETCH_REPORT, FETCH_NAMES = "fetch-report.csv", "fetch-names.txt"
 """What `leafset fetch` leaves beside its manifest."""
 WRONG_MANIFEST = "wrong_manifest"
 
@@ -187,7 +187,8 @@ def read_files(files: Files, manifest: Manifest | None, columns: Mapping[str, st
             leaves.append(Leaf(files.shown(entry), files, entry, problem=problem))
 
     notices = _garbled_names(files, leaves)
-    others = [e for e in files.entries if is_document(e) and e not in (own_entry, FETCH_REPORT)]
+    expected = own_entry, FETCH_REPORT, FETCH_NAMES
+    others = [entry for entry in files.entries if is_document(entry) and entry not in expected]
     others = [entry for entry in others if entry not in paired]
     # A Darwin Core Archive has many documents, all of which belong to it.
     if others and posixpath.basename(own_entry) != DESCRIPTOR:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from leafset.datasets.reader import FETCH_REPORT
+from leafset.datasets.reader import FETCH_NAMES, FETCH_REPORT
 from leafset.errors import OptionError
 from leafset.exports.spreadsheet import table_chunks
 from leafset.fetching.files import SUFFIXES, file_stem
@@ -31,6 +31,7 @@ class FetchedFolder:
         self.root = root
         self.manifest = root / MANIFEST
         self.report = root / FETCH_REPORT
+        self.names = root / FETCH_NAMES
         # Hidden, so that training passes it over.
         self._work = root / ".fetch"
         self.answers = self._work / "answers"
@@ -116,6 +117,12 @@ class FetchedFolder:
             write_output(self.report, b"".join(chunks))
         else:
             self.report.unlink(missing_ok=True)
+
+    def add_names(self, names: Iterable[str]) -> None:
+        """To the list for `train --names`. What it has already, perhaps by hand, stays."""
+        earlier = self.names.read_bytes().splitlines() if self.names.exists() else []
+        lines = dict.fromkeys([*earlier, *(name.encode() for name in sorted(names))])
+        write_whole(self.names, b"".join(line + b"\n" for line in lines))
 
     def _has_image(self, row: dict[str, str]) -> bool:
         path = self.root / row.get("path", "")

@@ -94,7 +94,12 @@ def test_two_commands_lead_from_an_export_to_a_model(fetch, export, site, folder
         assert (folder / row["path"]).read_bytes() == photo(number)
         assert (row["observer"], row["licence"]) == (f"user{number}", "CC BY-NC")
 
-    assert leafset("train", folder, "-o", tmp_path / "region.leafset").code == 0
+    names = folder / "fetch-names.txt"
+    assert names.read_text().splitlines() == sorted(SPECIES.values())
+    assert "--names" in finished.messages
+
+    trained = leafset("train", folder, "-o", tmp_path / "region.leafset")
+    assert trained.code == 0 and names.name not in trained.messages
     model = load_model(tmp_path / "region.leafset")
     assert {each.name: each.leaves for each in model.species} == dict.fromkeys(SPECIES.values(), 4)
     assert model.species[0].common_name == "Chêne peint"
