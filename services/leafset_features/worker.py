@@ -45,7 +45,7 @@ _SEEN_BEFORE = sa.literal_column(
     " AND earlier.digest = leaves.digest AND earlier.features_key IS NOT NULL)",
     sa.Boolean,
 ).label("seen_before")
-_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "options", "marks"], _SEEN_BEFORE)
+_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "options", "marks", "organ"], _SEEN_BEFORE)
 
 
 def create_worker(deployment: Deployment) -> Worker:
@@ -73,7 +73,7 @@ class FeatureSlot:
     def extract(self, leaf: Row) -> Changes:
         model = self._deployment.models.load(leaf.model_id)
         marks = marks_from_json(leaf.marks)
-        background = Options(**leaf.options).background
+        background = model.spec.background_for(Options(**leaf.options).background, leaf.organ)
         key = features_key(model.spec, background, marks)
         image = StoredImage(leaf.client_id, leaf.digest)
         wanted = {**vars(image), "key": key}

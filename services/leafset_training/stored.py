@@ -138,7 +138,8 @@ class PlantReader:
         return StoredPlant(plant.id, plant.name, answered_at, observation, images)
 
     def _features(self, leaf: Row) -> LeafFeatures:
-        background, marks = Options(**leaf.options).background, marks_from_json(leaf.marks)
+        background = self._spec.background_for(Options(**leaf.options).background, leaf.organ)
+        marks = marks_from_json(leaf.marks)
         suited = {"id": leaf.id, "key": features_key(self._spec, background, marks)}
         for [stored] in self._deployment.database.read(_FEATURES, suited):
             if are_enough(stored, self._spec, always):

@@ -22,7 +22,7 @@ from leafset.model.model import Model
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
 from leafset.observations.marks import Marks
-from leafset.observations.observation import parse_observation, parse_organ
+from leafset.observations.observation import Organ, parse_observation, parse_organ
 from leafset.options import DEFAULT_OPTIONS, Background, Method, UnknownShare
 from leafset.results.result import Result
 from leafset.workflows.choices import TrainingChoices
@@ -91,7 +91,7 @@ def identify(
     observation = parse_observation(latitude=latitude, longitude=longitude, date=day)
 
     model = _loaded(model).within(_checklist(checklist))
-    sources = list(map(_source, range(1, len(files) + 1), files, marked))
+    sources = list(map(_source, range(1, len(files) + 1), files, marked, kinds))
     extracted = extract_many(
         model.spec, sources, background=options.background, doubts=model.doubts
     )
@@ -261,9 +261,9 @@ def _checklist(names: Names | None) -> Checklist | None:
     return None if names is None else Checklist("checklist", checklist_names(names))
 
 
-def _source(number: int, image: Image, marks: Marks | None) -> LeafSource:
+def _source(number: int, image: Image, marks: Marks | None, organ: Organ | None) -> LeafSource:
     if isinstance(image, bytes):
-        return LeafSource(f"image {number}", lambda: image, marks, len(image))
+        return LeafSource(f"image {number}", lambda: image, marks, len(image), organ)
     path = Path(image)
     leaf = Leaf(str(path), Folder(path.parent), path.name)
-    return LeafSource(leaf.path, leaf.read, marks, leaf.size)
+    return LeafSource(leaf.path, leaf.read, marks, leaf.size, organ)

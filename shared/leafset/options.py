@@ -7,8 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from leafset.errors import OptionError
 
 Method = Literal["ranked", "tree"]
-Background = Literal["auto", "plain", "cluttered"]
-Scene = Literal["plain", "cluttered"]
+Background = Literal["auto", "plain", "cluttered", "sheet"]
+Scene = Literal["plain", "cluttered", "sheet"]
+"""`sheet` is a herbarium sheet, with a pressed plant."""
 """What an image turned out to have behind its leaf."""
 RecipeName = Literal["default", "paper"]
 

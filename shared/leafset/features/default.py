@@ -15,8 +15,10 @@ from leafset.features.paper import describe_leaf
 from leafset.features.patches import (
     TOUCHING,
     Patches,
+    blade_patches,
     leaf_patches,
     oval_patches,
+    plant_patches,
     whole_image_patches,
 )
 from leafset.features.spec import FRAME_DIMENSIONS, ExtractorSpec
@@ -32,6 +34,7 @@ _COVERS_IN_CLUTTER = (TOUCHING, 0.4)
 _SAME_LEAF_SHARE = 0.6
 _THUMBNAIL_SIDE = 256
 _SPECK_RADIUS = 24
+_PRESSED_PATCHES = 512
 # Among leaves, the frames then vary about half as much as the encoder's features.
 _FRAMES_WEIGHT = 0.16
 
@@ -41,6 +44,9 @@ class EncoderExtractor(PageExtractor):
 
     @abstractmethod
     def describe_whole(self, image: RgbImage, framing: Framing, mask: Flags | None) -> Floats: ...
+
+    @abstractmethod
+    def describe_pressed(self, image: RgbImage, tissue: Flags) -> Floats: ...
 
     @abstractmethod
     def upright_views(
@@ -53,6 +59,9 @@ class EncoderExtractor(PageExtractor):
     ) -> LeafFeatures:
         if marks is not None:
             return self._marked(image, found, marks)
+        if found.background == "sheet" and found.mask is not None:
+            vector = self._with_frames(self.describe_pressed(image, found.mask), image, None)
+            return LeafFeatures(vector, "sheet", framing=Framing.PRESSED)
         mask = found.mask if found.sound else None
         leaf = None if mask is None else find_geometry(mask, image)
         if mask is not None and leaf is not None and self.worth_cropping(image, leaf):
@@ -110,6 +119,12 @@ class PatchExtractor(EncoderExtractor):
 
     def describe_whole(self, image: RgbImage, framing: Framing, mask: Flags | None) -> Floats:
         return self.describe(self.whole_image(image, framing, mask))
+
+    def describe_pressed(self, image: RgbImage, tissue: Flags) -> Floats:
+        plant = image, tissue, _PRESSED_PATCHES, self.encoder.patch_side
+        blades = np.mean([self.describe(each) for each in blade_patches(*plant)], axis=0)
+        both = self.describe(plant_patches(*plant)) + blades
+        return unit_length(both.reshape(2, -1)).ravel()
 
     def upright_views(
         self, image: RgbImage, mask: Flags, leaf: LeafGeometry, in_clutter: bool = False

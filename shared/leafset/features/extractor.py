@@ -47,7 +47,7 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
         if isinstance(own.network, Towers):
             return _photo_extractor(own, threads)
         if isinstance(own.network, PictureNetwork):
-            return _picture_extractor(own, own.network, threads)
+            return _picture_extractor(spec, own, own.network, threads)
         return PatchExtractor(OnnxEncoder.load_own(own, threads), spec)
     encoder = ENCODERS[own]
     if spec == FIRST_DEFAULT:
@@ -74,12 +74,14 @@ def _photo_extractor(encoder: OwnEncoder, threads: int) -> Extractor:
     return PhotoExtractor(ImageTower(encoder, threads))
 
 
-def _picture_extractor(own: OwnEncoder, network: PictureNetwork, threads: int) -> Extractor:
+def _picture_extractor(
+    spec: ExtractorSpec, own: OwnEncoder, network: PictureNetwork, threads: int
+) -> Extractor:
     from leafset.features.encoders.own.pictures import PictureEncoder
     from leafset.features.pictures import PictureExtractor
 
     encoder = PictureEncoder(own.files, find_files(own), network.preprocessing, threads)
-    return PictureExtractor(encoder, network.output)
+    return PictureExtractor(encoder, network.output, spec)
 
 
 @cache

@@ -22,6 +22,8 @@ class Framing(IntEnum):
     """A whole picture with a plain background that is very small or has a doubtful mask."""
     CLUTTERED = 2
     """A whole photo."""
+    PRESSED = 3
+    """The plant on a herbarium sheet, without all else that lies there."""
 
 
 @dataclass(frozen=True, eq=False)

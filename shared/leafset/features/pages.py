@@ -9,10 +9,15 @@ import cv2
 
 from leafset.features.leaf import LeafFeatures
 from leafset.features.sketch import SIDE, Sketch
+from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import WORKING_SIDE, RgbImage
-from leafset.imaging.pages.crops import crop, in_reading_order, side_wanted
+from leafset.imaging.fingers import without_fingers
+from leafset.imaging.pages.crops import Inset, crop, in_reading_order, side_wanted
 from leafset.imaging.pages.pieces import Piece
 from leafset.imaging.pages.survey import survey
+from leafset.imaging.pressed.mount import find_mount
+from leafset.imaging.pressed.recognition import declared_plant, recognised_plant
+from leafset.imaging.screenshots import find_inset
 from leafset.imaging.segment import SEVERAL_LEAVES, Segmentation, segment
 from leafset.imaging.sprigs import looks_crowded
 from leafset.observations.marks import Marks
@@ -35,6 +40,8 @@ def ask_for_original(side: int) -> NoReturn:
 
 
 class PageExtractor(ABC):
+    spec: ExtractorSpec
+
     def extract(
         self,
         image: RgbImage,
@@ -42,18 +49,36 @@ class PageExtractor(ABC):
         marks: Marks | None = None,
         sharper: Sharper | None = None,
     ) -> LeafFeatures:
-        features, sketch = (
-            self._all_leaves(image, background, marks, sharper),
-            sketch_of(image, marks),
-        )
+        if marks is not None:
+            found = segment(image, "auto" if background == "sheet" else background)
+            features = self._one_leaf(image, found, marks)
+        elif self.spec.reads_sheets:
+            features = self._by_kind(image, background, sharper)
+        else:
+            features = self._all_leaves(image, background, sharper)
+        sketch = sketch_of(image, marks)
         parts = (replace(x, sketch=_on_page(sketch, x)) for x in features.parts)
         return replace(features, sketch=sketch, parts=tuple(parts))
 
-    def _all_leaves(
-        self, image: RgbImage, background: Background, marks: Marks | None, sharper: Sharper | None
+    def _by_kind(
+        self, image: RgbImage, background: Background, sharper: Sharper | None
     ) -> LeafFeatures:
-        if marks is not None:
-            return self._one_leaf(image, segment(image, background), marks)
+        """Sheets, screenshots and held leaves, which would mislead the search for leaves."""
+        mount = None if background == "cluttered" else find_mount(image)
+        if mount and background != "plain":
+            find = declared_plant if background == "sheet" else recognised_plant
+            if plant := find(image, mount):
+                return self._one_leaf(plant.alone, Segmentation("sheet", plant.tissue))
+        background = "auto" if background == "sheet" else background
+        if inset := find_inset(image):
+            return _placed(self._all_leaves(inset.image, background, None), inset)
+        if mount and (alone := without_fingers(image, mount)) is not image:
+            return self._all_leaves(alone, background, None)
+        return self._all_leaves(image, background, sharper)
+
+    def _all_leaves(
+        self, image: RgbImage, background: Background, sharper: Sharper | None
+    ) -> LeafFeatures:
         found = survey(image, background)
         if not found.leaves:
             return self._one_leaf(image, found.whole)
@@ -84,11 +109,17 @@ class PageExtractor(ABC):
         alone = crop(leaf, source)
         warnings = (SEVERAL_LEAVES,) if looks_crowded(alone.mask) else ()
         part = self._one_leaf(alone.image, Segmentation("plain", alone.mask, True, warnings))
-        if part.outline is None or part.landmarks is None:
-            return part
-        base, apex = alone.on_page(part.landmarks.base, part.landmarks.apex)
-        landmarks = replace(part.landmarks, base=base, apex=apex)
-        return replace(part, outline=alone.on_page(*part.outline), landmarks=landmarks)
+        return _placed(part, alone)
+
+
+def _placed(features: LeafFeatures, inset: Inset) -> LeafFeatures:
+    """With its points as fractions of the page that `inset` is from."""
+    features = replace(features, parts=tuple(_placed(part, inset) for part in features.parts))
+    if features.outline is None or features.landmarks is None:
+        return features
+    base, apex = inset.on_page(features.landmarks.base, features.landmarks.apex)
+    landmarks = replace(features.landmarks, base=base, apex=apex)
+    return replace(features, outline=inset.on_page(*features.outline), landmarks=landmarks)
 
 
 def sketch_of(image: RgbImage, marks: Marks | None = None) -> Sketch:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from leafset.errors import ImageError
 from leafset.features.leaf import LeafFeatures
 from leafset.features.pages import PageExtractor
+from leafset.features.spec import SPECS
 from leafset.features.vantage.frames import Frame, LeafPyramid
 from leafset.features.vantage.histograms import (
     Histograms,
@@ -81,6 +82,8 @@ _MARGIN_WEIGHT = 3
 
 
 class PaperExtractor(PageExtractor):
+    spec = SPECS["paper"]
+
     def describe_one(
         self, image: RgbImage, found: Segmentation, marks: Marks | None
     ) -> LeafFeatures:

@@ -1,7 +1,7 @@
 """Choosing the patches that the encoder sees."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats
 from leafset.imaging.decode import RgbImage
-from leafset.imaging.raster import contours
+from leafset.imaging.raster import Raster, contours, grown, opened
 
 TOUCHING = 0.02
 """The share of a patch that the leaf must cover for it to be kept."""
@@ -21,6 +21,12 @@ _MASK_STEPS = 192
 _CENTRE_SPREAD = 0.5
 _LEAST_WEIGHT = 1e-4
 _PHOTO_RIM = 0.04
+# For a pressed plant. Lengths are in pixels of its sheet.
+_FINEST_PLANT_CELL, _FINEST_BLADE_CELL = 7, 5
+_BROAD_BLADE, _NARROW_BLADE = 11, 7
+_LEAST_BLADES = 0.2
+_TISSUE_COVER = 0.1
+_STALK_WEIGHT = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +69,54 @@ def leaf_patches(
         image = _resized(image, *(max(1, round(length * zoom)) for length in image.shape[:2]))
     cut = box.cut(image, rows * patch_side, columns * patch_side, border=cv2.BORDER_REPLICATE)
     return Patches(np.asarray(cut, np.uint8), kept, np.asarray(cover[kept] / cover[kept].sum()))
+
+
+def plant_patches(image: RgbImage, tissue: Flags, budget: int, patch_side: int) -> Patches:
+    """A whole pressed plant, which shows its habit. Its blades weigh most."""
+    emphasis = opened(tissue, _BROAD_BLADE) + _STALK_WEIGHT
+    return _finest_patches(image, tissue, emphasis, budget, patch_side, _FINEST_PLANT_CELL)
+
+
+def blade_patches(image: RgbImage, tissue: Flags, budget: int, patch_side: int) -> list[Patches]:
+    """A closer look at a pressed plant's blades, in four pictures that share the budget."""
+    blades = grown(opened(tissue, _NARROW_BLADE), 1)
+    # A grass has none.
+    if np.count_nonzero(blades) < _LEAST_BLADES * np.count_nonzero(tissue):
+        blades = tissue
+    whole = _finest_patches(image, blades, blades, budget, patch_side, _FINEST_BLADE_CELL)
+    return [quarter for half in _halves(whole, patch_side) for quarter in _halves(half, patch_side)]
+
+
+def _finest_patches(
+    image: RgbImage, mask: Flags, emphasis: Raster, budget: int, patch_side: int, finest: float
+) -> Patches:
+    """A small plant is enlarged, as its leaves' shapes tell more than their size."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    window = np.s_[top : top + height, left : left + width]
+    inside, emphasis = (each[window].astype(np.float32) for each in (mask, emphasis))
+    cell = max(finest, math.sqrt(inside.sum() / budget))
+    while True:
+        grid = max(1, round(width / cell)), max(1, round(height / cell))
+        cover = cv2.resize(inside, grid, interpolation=cv2.INTER_AREA)
+        kept = cover >= min(_TISSUE_COVER, float(cover.max()))
+        if np.count_nonzero(kept) <= budget:
+            break
+        cell *= 1.06
+    weights = cv2.resize(emphasis, grid, interpolation=cv2.INTER_AREA)[kept]
+    picture = _resized(image[window], grid[1] * patch_side, grid[0] * patch_side)
+    return Patches(picture, kept, np.asarray(weights / weights.sum()))
+
+
+def _halves(patches: Patches, side: int) -> Iterator[Patches]:
+    """Cut across the longer way, with as many patches in each."""
+    cells = np.argwhere(patches.kept)
+    order = np.argsort(cells[:, np.ptp(cells, axis=0).argmax()], kind="stable")
+    for half in map(np.sort, np.array_split(order, min(2, len(order)))):
+        (top, left), (bottom, right) = cells[half].min(axis=0), cells[half].max(axis=0) + 1
+        kept = np.zeros((bottom - top, right - left), np.bool_)
+        kept[cells[half, 0] - top, cells[half, 1] - left] = True
+        image = patches.image[top * side : bottom * side, left * side : right * side]
+        yield Patches(image, kept, patches.weights[half] / patches.weights[half].sum())
 
 
 def leaf_picture(image: RgbImage, mask: Flags, turn: float, aspect: float) -> RgbImage:

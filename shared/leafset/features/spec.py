@@ -17,7 +17,8 @@ from leafset.features.encoders.spec import (
     EncoderSpec,
 )
 from leafset.features.encoders.towers.published import SIGLIP
-from leafset.options import RECIPE_NAMES, RecipeName, check_choice
+from leafset.observations.observation import Organ
+from leafset.options import RECIPE_NAMES, Background, RecipeName, check_choice
 
 LANDMARK_DETECTOR = "01f26aeded5ad831"
 """The start of the shipped detector's SHA-256."""
@@ -48,7 +49,18 @@ class ExtractorSpec:
             return (self,)
         first = replace(self, second_encoder=None, second_leaf_patches=0)
         second = _with_encoder(ENCODERS[self.second_encoder])
-        return first, replace(second, leaf_patches=self.second_leaf_patches)
+        return first, replace(second, version=self.version, leaf_patches=self.second_leaf_patches)
+
+    @property
+    def reads_sheets(self) -> bool:
+        """Version 3 also cuts away fingers and a screenshot's frame. Else it is version 2."""
+        return self.version >= 3
+
+    def background_for(self, stated: Background, organ: Organ | None) -> Background:
+        """An image's tag may say that it is a herbarium sheet, as the option does for all."""
+        if self.reads_sheets:
+            return "sheet" if organ == "sheet" else stated
+        return "auto" if stated == "sheet" else stated
 
     @property
     def second_dimensions(self) -> int:
@@ -105,7 +117,7 @@ class ExtractorSpec:
 SPECS: dict[RecipeName, ExtractorSpec] = {
     "default": ExtractorSpec(
         recipe="default",
-        version=2,
+        version=3,
         dimensions=DINOV2_SMALL.dimensions + FRAME_DIMENSIONS,
         encoder=DINOV2_SMALL.name,
         leaf_patches=96,
@@ -144,7 +156,9 @@ def spec_for(recipe: RecipeName, encoder: str | OwnEncoder | None = None) -> Ext
 
 def is_computable(spec: ExtractorSpec) -> bool:
     encoders = [spec.pinned_encoder] if spec.pinned_encoder else PUBLISHED.values()
-    return spec in (*SPECS.values(), FIRST_DEFAULT, CASCADE, *map(_with_encoder, encoders))
+    current = (CASCADE, *map(_with_encoder, encoders))
+    without_sheets = (replace(each, version=2) for each in current)
+    return spec in (*SPECS.values(), FIRST_DEFAULT, *current, *without_sheets)
 
 
 def _with_encoder(encoder: EncoderSpec | OwnEncoder) -> ExtractorSpec:

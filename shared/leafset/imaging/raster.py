@@ -51,6 +51,11 @@ def grown(mask: Mask, radius: int) -> Mask:
     return cv2.dilate(mask.view(np.uint8), disc(radius)) > 0
 
 
+def opened(mask: Mask, side: int) -> Mask:
+    """Without whatever is narrower than `side`."""
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, square(side)) > 0
+
+
 def rim(mask: Mask, depth: int) -> Mask:
     """The mask's outermost `depth` pixels, along the image's edge too."""
     return np.greater(mask, cv2.erode(mask.view(np.uint8), square(2 * depth + 1), borderValue=(0,)))

@@ -18,6 +18,10 @@ _SIGNS = (
     *("distance", "own_nodes", "sibling_nodes", "other_nodes", "spread", "reach"),
     *("likeness", "unseen", "contrast", "entropy", "constant"),
 )
+_BY_FRAMING = (
+    *("blend", "familiar_above", "embedding.centres"),
+    *("second.blend", "second.embedding.centres"),
+)
 _LEAF_GROUPS = (1, 2, 3, 5)
 _COLUMNS = (
     *("weights", "promised", "species", "ranked", "tree", "first", "novelties", "offsets"),
@@ -36,8 +40,11 @@ def upgraded(manifest: Json, tensors: Tensors) -> Json:
     extras = json.loads(tensors["extras"].tobytes()) if "extras" in tensors else {}
     spec, names = from_json(ExtractorSpec, manifest["extractor"]), manifest["species"]
     by_paper, encoded = spec.recipe == "paper", spec.encoder_dimensions
+    for name in tensors.keys() & _BY_FRAMING:
+        # Their extractors find no pressed plants, so any row serves for that framing.
+        tensors[name] = tensors[name][[0, 1, 2, 2]]
     held_out = "plants" if manifest["calibrated_by_plant"] else "images"
-    blend = np.ones((3, 1)) if by_paper else tensors["blend"]
+    blend = np.ones((4, 1)) if by_paper else tensors["blend"]
     scorer: Json = {
         "classifier": _classifier(tensors, "", encoded),
         "blend": {"weights": _by_name(tensors, ["likelihood"] if by_paper else _CUES, blend)},
@@ -75,7 +82,7 @@ def upgraded(manifest: Json, tensors: Tensors) -> Json:
         "calibration": {
             "table": {size: _group(tensors, size) for size in sizes},
             "basis": "posterior" if by_paper else held_out,
-            "untried": manifest["untried_framings"],
+            "untried": [*manifest["untried_framings"], 3],
             "marks_tried": manifest["marks_tried"],
             "crowds_tried": extras.get("crowds_tried", False),
             "untraced_species": extras.get("untraced_species", ()),

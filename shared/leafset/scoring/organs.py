@@ -7,7 +7,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from leafset.arrays import Floats
+from leafset.arrays import Floats, Ints
+from leafset.features.leaf import Framing
 from leafset.observations.observation import Organ
 
 
@@ -40,9 +41,12 @@ class Organs:
     def weight(self, organ: Organ | None) -> float:
         return self.seen[organ].weight if organ is not None and organ in self.seen else 1.0
 
-    def shown(self, vectors: Floats, tags: Sequence[Organ | None]) -> list[Organ | None]:
+    def shown(
+        self, vectors: Floats, framings: Ints, tags: Sequence[Organ | None]
+    ) -> list[Organ | None]:
         """Each image's tag, or what it seems to show if there is anything to choose from."""
-        tags = tags or [None] * len(vectors)
+        pressed = zip(tags or [None] * len(vectors), framings == Framing.PRESSED, strict=True)
+        tags = [tag or ("sheet" if is_pressed else None) for tag, is_pressed in pressed]
         if self.means is None:
             return list(tags)
         encoded, kinds = vectors[:, : self.means.shape[1]], list(self.seen)

@@ -150,7 +150,7 @@ class Scorer:
         return Scores(
             log_probabilities=belief,
             scenes=scenes(framings),
-            organs=np.array(self.organs.shown(vectors, tags), object),
+            organs=np.array(self.organs.shown(vectors, framings, tags), object),
             unfamiliar=np.any(reading.familiarity < self.familiar_above[framings], axis=1),
             embedded=reading.embedded.astype(np.float32),
             signs=leaf_signs(reading, belief),

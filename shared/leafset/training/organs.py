@@ -23,9 +23,13 @@ def organs_seen(sample: Sample, notes: LeafNotes) -> Organs:
     tags = notes["organ"].copy()
     photos = (tags == UNTAGGED) & (sample.framings == Framing.CLUTTERED)
     untagged_photos = bool(photos.any()) and is_tried(photos, sample.plant_shares)
-    if not untagged_photos and np.all(np.isin(tags, [UNTAGGED, ORGANS.index("leaf")])):
-        # Scans without tags are of leaves.
-        tags[:] = ORGANS.index("leaf")
+    leaf, sheet = ORGANS.index("leaf"), ORGANS.index("sheet")
+    tags[sample.framings == Framing.PRESSED] = sheet
+    if not untagged_photos and np.all(np.isin(tags, [UNTAGGED, leaf, sheet])):
+        # Scans without tags are of leaves, unless they are a few sheets that were not recognised.
+        scans = tags == UNTAGGED
+        if not np.any(tags == sheet) or (scans.any() and is_tried(scans, sample.plant_shares)):
+            tags[scans] = leaf
     kinds = np.unique(tags[tags != UNTAGGED]).tolist()
     seen = {ORGANS[kind]: SeenOrgan(len(np.unique(sample.plants[tags == kind]))) for kind in kinds}
     if len(kinds) < 2:

@@ -30,7 +30,12 @@ from leafset.workflows.progress import Progress, quietly, tracked
 _FOLDS = 10
 # More would narrow the report's intervals by little. A fold is then a fifth of them or more.
 _MOST_TRIED = 500
-_FRAMINGS = ("isolated leaves", "thumbnails and unclear scans", "cluttered photos")
+_FRAMINGS = (
+    "isolated leaves",
+    "thumbnails and unclear scans",
+    "cluttered photos",
+    "pressed plants",
+)
 
 
 @dataclass(frozen=True)

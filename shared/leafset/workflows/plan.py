@@ -54,6 +54,9 @@ class TrainingOptions(TrainingChoices):
         # The same weights may state a resolution that the base was not trained with.
         if self.base and spec.pinned_encoder and spec.encoder == self.base.spec.encoder:
             return self.base.spec
+        # An older base keeps its own version of the extractor.
+        if self.base and replace(spec, version=self.base.spec.version) == self.base.spec:
+            return self.base.spec
         return spec
 
     @property

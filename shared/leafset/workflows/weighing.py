@@ -29,7 +29,9 @@ def extract_leaves(
     doubts: Doubts = always,
     progress: Progress = quietly,
 ) -> Iterator[LeafFeatures | ImageError]:
-    sources = (LeafSource(leaf.path, leaf.read, leaf.marks, leaf.size) for leaf in leaves)
+    sources = (
+        LeafSource(leaf.path, leaf.read, leaf.marks, leaf.size, leaf.organ) for leaf in leaves
+    )
     extracted = extract_many(spec, sources, background=background, cached=cached, doubts=doubts)
     return tracked(extracted, "Reading leaves", len(leaves), progress)
 

@@ -7,6 +7,8 @@ same leaves. Marks and left-out parts reopen it.
 from dataclasses import asdict
 from typing import TypedDict
 
+import sqlalchemy as sa
+
 from leafset.errors import OptionError
 from leafset.features.leaf import LeafFeatures
 from leafset.observations.marks import Marks
@@ -67,8 +69,9 @@ def correct_leaf(
     changes: LeafChanges,
     request_id: str,
 ) -> None:
-    """Setting or clearing marks sends the leaf through the stages again."""
-    lane = choose_lane(deployment, client_id, 1) if "marks" in changes else None
+    """Setting or clearing marks, or the tag `sheet`, sends the leaf through the stages again."""
+    again = "marks" in changes or _is_read_otherwise(deployment, client_id, leaf_id, changes)
+    lane = choose_lane(deployment, client_id, 1) if again else None
     with deployment.database.transaction() as connection:
         lock_plant(connection, client_id, plant_id)
         leaf = require_leaf(connection, plant_id, leaf_id)
@@ -78,8 +81,9 @@ def correct_leaf(
             values["organ"] = changes["organ"]
         if lane:
             restart, chunks = _restart(leaf, lane)
-            marks = changes["marks"]
-            values |= {**restart, "marks": marks and asdict(marks), "request_id": request_id}
+            values |= {**restart, "request_id": request_id}
+            if "marks" in changes:
+                values["marks"] = changes["marks"] and asdict(changes["marks"])
         elif "left_out" in changes:
             left_out = sorted(set(changes["left_out"])) or None
             if left_out != leaf.left_out:
@@ -87,12 +91,27 @@ def correct_leaf(
                 values["left_out"] = left_out
         if not values:
             return
-        revise_plant(connection, plant_id, request_id, reopen="left_out" in values)
+        reopen = "marks" in changes or (not lane and "left_out" in values)
+        revise_plant(connection, plant_id, request_id, reopen=reopen)
         connection.execute(leaves.update().where(leaves.c.id == leaf_id).values(values))
     if lane:
         dispatch(deployment, lane, chunks)
     else:
         _conclude_again(deployment, plant_id)
+
+
+def _is_read_otherwise(
+    deployment: Deployment, client_id: str, leaf_id: str, changes: LeafChanges
+) -> bool:
+    """Whether its new tag gives it other features."""
+    query = sa.select(*leaves.c["model_id", "organ"]).where(
+        leaves.c.id == leaf_id, leaves.c.client_id == client_id, leaves.c.digest.is_not(None)
+    )
+    return "organ" in changes and any(
+        (leaf.organ == "sheet") != (changes["organ"] == "sheet")
+        and deployment.models.load(leaf.model_id).spec.reads_sheets
+        for leaf in deployment.database.read(query)
+    )
 
 
 def _restart(leaf: Row, lane: Lane) -> tuple[dict[str, object], list[Chunk]]:

@@ -17,6 +17,7 @@ from leafset.features.bulk.threads import ProcessExtractor, ThreadExtractor
 from leafset.features.leaf import Doubts, LeafFeatures, always
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import check_one_page
+from leafset.observations.observation import ORGANS
 from leafset.options import Background
 from leafset.system import available_cores
 
@@ -42,17 +43,24 @@ def extract_many(
     cores = available_cores()
     remaining = iter(sources)
     first = list(islice(remaining, _WORTH_PROCESSES))
-    extractor: _Extractor
+    create: Callable[[Background], _Extractor]
     if spec.encoder is None and cores > 1 and len(first) == _WORTH_PROCESSES:
         # A thread that waits for a child is idle, so another has the child's next image ready.
-        extractor, threads = ProcessExtractor(spec, background, cores), 2 * cores
+        create, threads = partial(ProcessExtractor, spec, processes=cores), 2 * cores
     else:
         # An image per core is quickest, unless there is only one image.
         cores_each = cores if len(first) == 1 else 1
         # One thread more fills the core of a thread that waits for Python's lock.
         threads = cores + 1 if cores > 1 else 1
-        extractor = ThreadExtractor(spec, background, cores_each, doubts)
-    extract = partial(_extract, extractor, cache_for(spec, background, doubts) if cached else None)
+        create = partial(ThreadExtractor, spec, threads=cores_each, doubts=doubts)
+    readers = {
+        own: partial(_extract, create(own), cache_for(spec, own, doubts) if cached else None)
+        for own in {spec.background_for(background, organ) for organ in ORGANS}
+    }
+
+    def extract(source: LeafSource) -> LeafFeatures | ImageError:
+        return readers[spec.background_for(background, source.organ)](source)
+
     with _blas().limit(limits=1):
         if len(first) < 2:
             yield from map(extract, first)

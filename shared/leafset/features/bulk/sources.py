@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from leafset.imaging.decode import RgbImage, decode_sharper
 from leafset.observations.marks import Marks
+from leafset.observations.observation import Organ
 
 _Decoded = TypeVar("_Decoded")
 
@@ -26,6 +27,7 @@ class LeafSource:
     marks: Marks | None = None
     size: int = 0
     """The file's bytes, if known before it is read."""
+    organ: Organ | None = None
 
     def sharper(self, side: int) -> RgbImage | None:
         """Reads the file again, as few images need this and a file may be large."""

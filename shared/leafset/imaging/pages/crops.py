@@ -22,10 +22,10 @@ _MAX_SOURCE_SIDE = 4000
 
 
 @dataclass(frozen=True, eq=False)
-class Crop:
+class Inset:
+    """A rectangle out of a page."""
+
     image: RgbImage
-    mask: Mask
-    """The leaf with its petiole, `MASK_SIDE` long."""
     corner: Raster
     size: Raster
     """Both as fractions of the page, across and down."""
@@ -34,6 +34,12 @@ class Crop:
         """From fractions of the crop to fractions of the page."""
         placed = (self.corner + self.size * points).clip(0, 1).round(4)
         return tuple((x, y) for x, y in placed.tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Crop(Inset):
+    mask: Mask
+    """The leaf with its petiole, `MASK_SIDE` long."""
 
 
 def side_wanted(leaves: Sequence[Piece]) -> int:
@@ -68,7 +74,7 @@ def crop(leaf: Piece, source: RgbImage) -> Crop:
     paper = np.full_like(picture, colour)
     image = np.asarray(cv2.blendLinear(picture, paper, kept, 1 - kept), np.uint8)
     mask = retraced(reduced(own * np.uint8(255), MASK_SIDE) > 110, image, colour.astype(float))
-    return Crop(image, mask, corner / page_size, size / page_size)
+    return Crop(image, corner / page_size, size / page_size, mask)
 
 
 def _window(image: Raster, corner: Raster, size: Raster) -> Raster:

@@ -32,8 +32,8 @@ export function leafCard(first, model, actions, signal) {
     const early = isAtWork(latest.plant);
     picture = "coming";
     try {
-      const { thumbnail_url, filename, organ } = latest.leaf;
-      const subject = knowsOtherOrgans(model) || organ ? "plant" : "leaf";
+      const { thumbnail_url, filename, organ, background } = latest.leaf;
+      const subject = knowsOtherOrgans(model) || organ || background === "sheet" ? "plant" : "leaf";
       const image = await loadPicture(thumbnail_url, `The ${subject} in ${filename}`, signal);
       const shape = { "--aspect": image.naturalWidth / image.naturalHeight };
       redraw(mount, el("div.picture", shape, image, overlay));
@@ -102,7 +102,7 @@ export function leafCard(first, model, actions, signal) {
 
 /** To a model of leaves alone, a tag only keeps a flower or bark among them from counting. */
 function isWorthTagging(leaf, plant, model) {
-  if (leaf.organ) return true;
+  if (leaf.organ || leaf.background === "sheet") return true;
   if (leaf.error) return false;
   return knowsOtherOrgans(model) || (plant.leaves.length > 1 && leaf.background === "cluttered");
 }
@@ -114,6 +114,7 @@ function remark(leaf, plant, model) {
   if (leaf.parts.length) return partCount(leaf);
   if (!leaf.background) return isAtWork(plant) ? "Looking at it…" : "Not looked at.";
   if (leaf.marks) return "Read between your marks.";
+  if (leaf.background === "sheet") return "Read as a pressed plant, without its labels.";
   if (leaf.outline) {
     const alone = plant.leaves.length === 1 && showsALeaf(leaf);
     return alone && mayCurate() && "If the outline is wrong, mark the leaf.";
