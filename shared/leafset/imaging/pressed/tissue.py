@@ -52,7 +52,7 @@ def find_plant(image: RgbImage, mount: Mount) -> PressedPlant:
     sheet = mount.within(cv2.boxPoints(cv2.minAreaRect(outline)).astype(np.int32), image.shape)
     middle = cv2.erode(inside.view(np.uint8), square(_MARGIN), borderValue=(0,)) > 0
     red, green, blue = cv2.split(whitened)
-    depth = ~cv2.min(cv2.min(red, green), blue)
+    depth = cv2.bitwise_not(cv2.min(cv2.min(red, green), blue))
     free = inside & ~_boxes((depth > _MARKED) & sheet)
     marked = (depth > _MARKED) & free
 
@@ -118,4 +118,4 @@ def _touching(mask: Mask, anchor: Mask) -> Mask:
     """The parts of `mask` that reach `anchor`."""
     count, parts = cv2.connectedComponents(mask.view(np.uint8))
     reaching = np.bincount(parts[anchor & mask], minlength=count) > 0
-    return np.asarray(reaching[parts])
+    return np.asarray(np.take(reaching, parts.astype(np.intp)))
