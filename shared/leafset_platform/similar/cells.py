@@ -16,6 +16,8 @@ _NEW_CELL = 200
 # A centre of fewer would describe single plants, and outlast their deletion.
 _SMALLEST_CELL = 20
 _ROUNDS = 10
+# When filing. A search reads several cells, so the second nearest is nearly as good.
+_CENTRES_TRIED = 12
 
 
 class Cells:
@@ -40,6 +42,7 @@ class Cells:
 
     def nearest(self, vectors: Floats) -> Ints:
         """Each vector's cell."""
+        self._centres.expansion_search = _CENTRES_TRIED
         return self._centres.search(vectors.astype(np.float32), 1, threads=1).keys.reshape(-1)
 
     def split(self, cell: int, vectors: Floats) -> Ints:
