@@ -19,6 +19,7 @@ from leafset.training.names import unrecognised_names
 from leafset.workflows.calibrating import calibrate_model, check_enough
 from leafset.workflows.checked_plants import individuals
 from tests.support.named import NamedFlora
+from tests.support.simulation import without_plant_ids
 
 KNOWN = DEFAULT_OPTIONS.changed(unknown_share=0, confidence=0.9)
 # Species with none, one and several plants, in turn.
@@ -68,6 +69,17 @@ def test_a_model_with_names_answers_alike_from_its_file(plants):
     loaded = model_from_bytes(model_to_bytes(model))
     assert loaded.id == model.id and loaded.names
     assert answers(loaded, [4], each=1) == answers(model, [4], each=1)
+
+
+@pytest.mark.parametrize("traced", [True, False])
+@pytest.mark.parametrize("plants", [[0, 3], [12, 12], [1, 1, 1, 1], [6, 6, 6, 6], [9, 0, 1, 2, 0]])
+def test_any_spread_of_tagged_photos_gives_a_sound_model(plants, traced):
+    flora = NamedFlora(len(plants))
+    leaves = flora.collect(plants, 2)
+    leaves = replace(leaves, organs=["leaf", "flower"] * sum(plants))
+    model = flora.fit(leaves if traced else without_plant_ids(leaves)).model
+    assert is_sound(model) and model.organs.knows("bark")
+    assert model.calibration.by_plant == (traced and all(plants))
 
 
 @pytest.mark.parametrize("method", ["ranked", "tree"])

@@ -71,24 +71,22 @@ def fit_named_recipe(job: Job, names: Names) -> Fitted:
     ]
     finished, known = _fusing(sample, plants, job)
     scorer = finished(replace(scorer, blend=final))
+    chosen, best_known = CANDIDATES.index(settings) if settings else None, _with_most_support(known)
+    if not totals.all() and round(sum(query.weight for query in known[1])) < FEWEST_FOR_NAMES:
+        return Fitted(scorer, Calibration({}, "names"), best_known, settings=chosen)
 
+    tried: list[HeldOutPlant] = []
+    if len(totals) >= MIN_SPECIES and is_even:
+        lesser = named_folds(sample, by_plant, fit, bare_in, never)
+        tried = [plant for fold in lesser for plant in fold.without_bare_species(scorer)]
+    elif len(totals) >= MIN_SPECIES:
+        tried = [plant for fold in whole for plant in fold.strangers(scorer)]
+        tried += dict.fromkeys(query.plant for query in known[1])
     unknown: Queries = {}
-    if len(photographed) >= MIN_SPECIES:
-        if is_even:
-            lesser = named_folds(sample, by_plant, fit, bare_in, never)
-            tried = [plant for fold in lesser for plant in fold.without_bare_species(scorer)]
-        else:
-            tried = [plant for fold in whole for plant in fold.strangers(scorer)]
-            tried += dict.fromkeys(query.plant for query in known[1])
+    if sum(plant.worth for plant in tried if plant.label is None) >= 1:
         detector, known, unknown = fit_detector(known, tried, bare_in, job.rng)
         scorer = replace(scorer, detector=detector)
-
     table = tabulate(known, unknown, len(totals))
-    chosen = CANDIDATES.index(settings) if settings else None
-    best_known = _with_most_support(known)
-    if not totals.all() and table[1].known.plants < FEWEST_FOR_NAMES:
-        unchecked = Calibration({}, "names")
-        return Fitted(replace(scorer, detector=None), unchecked, best_known, settings=chosen)
     # Where a species has no photo, nothing says where it grows.
     places = fit_places(job.notes, known[1], table[1]) if job.by_plant and is_even else None
     rows = np.unique(np.concatenate([fold.rows for fold in folds]))
