@@ -88,7 +88,7 @@ format: install
 	$(BIN)/ruff format .
 
 DATASETS ?= $(if $(LEAFSET_TEST_DATA),$(LEAFSET_TEST_DATA)/datasets)
-BENCHMARKS ?= accuracy peer thin unknown stream limits paper segmentation landmarks robustness pages observations \
+BENCHMARKS ?= accuracy peer thin unknown stream limits paper segmentation landmarks robustness pages sheets observations \
 	copies groups similar region calibration planning learning alarms encoders towers speed scale service batches workers manifests training_load
 
 datasets:
