@@ -35,6 +35,7 @@ def test_checked_plants_of_some_species_calibrate_a_model_and_its_card_says_so(
     assert library.calibrate(garden_model, data, confidence=0.8).model.id == (
         library.load_model(output).id
     )
+    assert "or calibrated on them" in leafset("evaluate", data, "--model", output).error
 
 
 def test_a_models_training_data_are_refused(garden, garden_model, output):

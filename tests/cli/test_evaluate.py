@@ -77,5 +77,5 @@ def test_training_images_and_their_plants_are_left_out(garden, new_garden, garde
     finished = leafset("evaluate", data, "--model", garden_model, "--json")
     result = json.loads(finished.data)
     assert (result["n"], result["plants"], result["training_images"]) == (14, 7, 6)
-    assert "2 images that the model was trained on, and 4 more" in finished.messages
+    assert "2 images that the model was trained or calibrated on, and 4 more" in finished.messages
     assert "trained on all" in leafset("evaluate", garden, "--model", garden_model).error

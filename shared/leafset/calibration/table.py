@@ -112,6 +112,8 @@ class Calibration:
     """The names of unknown rows' species, at the positions past the model's own."""
     checked: Checked | None = None
     """None if the table is of the training plants."""
+    checked_leaves: tuple[str, ...] = ()
+    """Their fingerprints. The guarantees hold for these by construction, so they test nothing."""
 
     @property
     def by_plant(self) -> bool:

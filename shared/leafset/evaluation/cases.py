@@ -40,6 +40,7 @@ class Case:
     failures: tuple[Notice, ...] = ()
     observation: Observation = NO_OBSERVATION
     was_trained_on: bool = False
+    """Or calibrated on."""
 
     @property
     def known(self) -> bool:
@@ -57,8 +58,8 @@ def check_some_are_new(cases: Sequence[Case]) -> None:
     if any(x.was_trained_on for x in cases) and not any(x.evidence for x in new_cases(cases)):
         raise DatasetError(
             "no_new_images",
-            "the model was trained on all of these images or their plants, so they cannot test "
-            "it; evaluate on other plants, or train with a holdout",
+            "the model was trained on all of these images or their plants, or calibrated on them, "
+            "so they cannot test it; evaluate on other plants, or train with a holdout",
         )
 
 
@@ -66,7 +67,8 @@ def training_images_warning(cases: Sequence[Case]) -> Notice | None:
     trained = [leaf.path for case in cases if case.was_trained_on for leaf in case.leaves]
     if not trained:
         return None
-    message = f"left out {counted(len(trained), 'image')} that the model was trained on"
+    images = counted(len(trained), "image")
+    message = f"left out {images} that the model was trained or calibrated on"
     if others := len(cases) - len(new_cases(cases)) - len(trained):
         message += f", and {others:,} more of the same plants"
     return Notice("training_images", f"{message}: {listed(trained)}")

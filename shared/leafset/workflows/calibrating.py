@@ -21,6 +21,7 @@ from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.results.result import Notice
+from leafset.scoring.evidence import fingerprint
 from leafset.scoring.fusion import LEAF_GROUPS
 from leafset.training.checked import STRANGERS_TO_TELL, recalibrated
 from leafset.wording import counted, listed, percent
@@ -114,7 +115,10 @@ def calibrate_model(
     strangers, species = len(plants) - len(known), len({plant.species for plant in known})
     in_table = strangers if new.calibration.unknown_species else 0
     checked = Checked(source, len(known), species, in_table, model.id)
-    new = with_id(replace(new, calibration=replace(new.calibration, checked=checked)))
+    photos = (photo for plant in plants for record in plant.records for photo in record.photos)
+    leaves = tuple(sorted({fingerprint(leaf) for photo in photos for leaf in photo.leaves}))
+    calibration = replace(new.calibration, checked=checked, checked_leaves=leaves)
+    new = with_id(replace(new, calibration=calibration))
 
     folds = _folds(plants)
     blind = (
