@@ -3,7 +3,7 @@
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-from leafset.features.leaf import Doubts, always
+from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.observations.marks import Marks
 from leafset.options import Background
@@ -11,13 +11,9 @@ from leafset.options import Background
 if TYPE_CHECKING:
     from leafset.features.extractor import Extractor
 
-# A cascade's doubts take megabytes, so they are sent once and not with each image.
-_doubts: dict[ExtractorSpec, Doubts] = {}
 
-
-def load_extractor(spec: ExtractorSpec, threads: int | None, doubts: Doubts) -> None:
+def load_extractor(spec: ExtractorSpec, threads: int | None) -> None:
     _extractor(spec, threads)
-    _doubts[spec] = doubts
 
 
 def extract_features(
@@ -28,18 +24,28 @@ def extract_features(
     background: Background,
     marks: Marks | None,
     is_copy: bool = False,
+    first_look: tuple[bytes, tuple[int, ...]] | None = None,
 ) -> bytes | None:
-    """None if `data` is a working copy, and too coarse for the leaves of its page."""
-    from leafset.features.extractor import with_doubts
+    """None if `data` is a working copy, and too coarse for the leaves of its page.
+
+    A cascade takes its first look, or completes `first_look` for the leaves at its positions.
+    """
+    from leafset.features.cascade import CascadeExtractor
     from leafset.features.pages import OriginalNeeded, ask_for_original
     from leafset.imaging.decode import check_one_page, decode_image, decode_sharper
 
     check_one_page(data)
     image = decode_image(data, max_pixels=max_pixels)
     sharper = ask_for_original if is_copy else partial(decode_sharper, data, max_pixels=max_pixels)
-    extractor = with_doubts(_extractor(spec, threads), _doubts.get(spec, always))
+    extractor = _extractor(spec, threads)
     try:
-        features = extractor.extract(image, background, marks, sharper)
+        if not isinstance(extractor, CascadeExtractor):
+            features = extractor.extract(image, background, marks, sharper)
+        elif first_look is None:
+            features = extractor.first.extract(image, background, marks, sharper)
+        else:
+            seen, wanted = LeafFeatures.from_bytes(first_look[0]), first_look[1]
+            features = extractor.completed(seen, wanted, image, background, marks, sharper)
     except OriginalNeeded:
         return None
     return features.to_bytes()

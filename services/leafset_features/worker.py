@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
+from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.options import Options
 from leafset_features.extraction import extract_features, load_extractor
@@ -13,7 +14,7 @@ from leafset_platform.db.tables import leaves
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
 from leafset_platform.models.weights import fetch_weights
-from leafset_platform.plants.features import are_enough, features_key
+from leafset_platform.plants.features import features_key
 from leafset_platform.plants.lifecycle import marks_from_json
 from leafset_platform.queue.names import Lane
 from leafset_platform.storage.blobs import read_blob
@@ -78,7 +79,8 @@ class FeatureSlot:
         image = StoredImage(leaf.client_id, leaf.digest)
         wanted = {**vars(image), "key": key}
         known = self._deployment.database.read(_KNOWN_FEATURES, wanted) if leaf.seen_before else ()
-        if known and are_enough(known[0].features, model.spec, model.doubts):
+        # A cascade's may be from a model that was sure of a leaf which leaves this one in doubt.
+        if known and not _in_doubt(model, known[0].features):
             features = known[0].features
         else:
             self._load(model)
@@ -86,6 +88,8 @@ class FeatureSlot:
             for data, is_copy in self._files(image, leaf):
                 task = (model.spec, self._threads, data, limit, background, marks, is_copy)
                 if features := self._child.call(extract_features, *task):
+                    if unsure := _in_doubt(model, features):
+                        features = self._child.call(extract_features, *task, (features, unsure))
                     break
         if needs_working_copy(leaf.size):
             self._deployment.blobs.remove(image.working_copy)
@@ -94,7 +98,7 @@ class FeatureSlot:
     def _load(self, model: Model) -> None:
         fetch_weights(self._deployment.blobs, model.spec)
         try:
-            self._child.prepare(load_extractor, model.spec, self._threads, model.doubts)
+            self._child.prepare(load_extractor, model.spec, self._threads)
         except Crash as crash:
             # No leaf is to blame for this.
             raise Outage("encoder", "it crashed while loading") from crash
@@ -105,3 +109,7 @@ class FeatureSlot:
             with suppress(NotFound):
                 yield read_blob(self._deployment.blobs, image.working_copy), True
         yield read_original(self._deployment.blobs, leaf), False
+
+
+def _in_doubt(model: Model, features: bytes) -> tuple[int, ...]:
+    return model.in_doubt(LeafFeatures.from_bytes(features)) if model.spec.second_encoder else ()

@@ -13,7 +13,7 @@ from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import ImageError
 from leafset.evaluation.comparison import Photo
 from leafset.features.extractor import shared_extractor
-from leafset.features.leaf import LeafFeatures, always
+from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import decode_image, decode_sharper
 from leafset.names.parsing import parse_name
@@ -28,7 +28,7 @@ from leafset_platform.db.database import Row
 from leafset_platform.db.tables import batches, leaves, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.models.weights import fetch_weights
-from leafset_platform.plants.features import are_enough, features_key
+from leafset_platform.plants.features import features_key
 from leafset_platform.plants.lifecycle import marks_from_json
 from leafset_platform.storage.images import FILE_COLUMNS
 from leafset_platform.trainings.files import StoredFiles
@@ -142,8 +142,9 @@ class PlantReader:
         marks = marks_from_json(leaf.marks)
         suited = {"id": leaf.id, "key": features_key(self._spec, background, marks)}
         for [stored] in self._deployment.database.read(_FEATURES, suited):
-            if are_enough(stored, self._spec, always):
-                return LeafFeatures.from_bytes(stored)
+            features = LeafFeatures.from_bytes(stored)
+            if not (self._spec.second_encoder and features.seen_once()):
+                return features
         max_pixels = self._deployment.settings.max_image_pixels
         data = self._files.read(leaf.id)
         image = decode_image(data, max_pixels=max_pixels)

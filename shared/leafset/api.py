@@ -14,7 +14,6 @@ from leafset.datasets.reader import open_collection
 from leafset.errors import ImageError, OptionError
 from leafset.evaluation.cases import check_some_are_new
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
-from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
 from leafset.files.folder import Folder
 from leafset.model import file as model_file
@@ -28,7 +27,7 @@ from leafset.results.result import Result
 from leafset.workflows.choices import TrainingChoices
 from leafset.workflows.conclusion import conclude_plant
 from leafset.workflows.labels import labelled_leaves
-from leafset.workflows.weighing import weigh, weigh_cases
+from leafset.workflows.weighing import extract_sources, weigh, weigh_cases
 
 if TYPE_CHECKING:
     from leafset.workflows.calibrating import Recalibration
@@ -92,9 +91,7 @@ def identify(
 
     model = _loaded(model).within(_checklist(checklist))
     sources = list(map(_source, range(1, len(files) + 1), files, marked, kinds))
-    extracted = extract_many(
-        model.spec, sources, background=options.background, doubts=model.doubts
-    )
+    extracted = extract_sources(model.spec, sources, options.background, model=model)
     leaves = list(map(partial(weigh, model), [s.name for s in sources], list(extracted), kinds))
     outcome = conclude_plant(model, leaves, options, observation=observation)
     if outcome.error:

@@ -1,17 +1,16 @@
 """The one interface over both recipes' features."""
 
-from dataclasses import replace
 from functools import cache
 from typing import Protocol
 
 import cv2
 
-from leafset.features.cascade import CascadeExtractor
+from leafset.features.cascade import CascadeExtractor, CloserLook
 from leafset.features.default import PatchExtractor
 from leafset.features.encoders.own.finding import find_files
 from leafset.features.encoders.own.spec import OwnEncoder, PictureNetwork, Towers
 from leafset.features.encoders.spec import ENCODERS
-from leafset.features.leaf import Doubts, LeafFeatures
+from leafset.features.leaf import LeafFeatures
 from leafset.features.pages import Sharper
 from leafset.features.spec import FIRST_DEFAULT, ExtractorSpec
 from leafset.imaging.decode import RgbImage
@@ -54,17 +53,12 @@ def create_extractor(spec: ExtractorSpec, *, threads: int | None = None) -> Extr
         from leafset.features.first_version import FirstExtractor, FirstGraph
 
         return FirstExtractor(OnnxEncoder.load(encoder, threads, FirstGraph, version=1), spec)
-    first = OnnxEncoder.load(encoder, threads)
     if spec.second_encoder is None:
-        return PatchExtractor(first, spec)
-    return CascadeExtractor(first, OnnxEncoder.load(ENCODERS[spec.second_encoder], threads), spec)
-
-
-def with_doubts(extractor: Extractor, doubts: Doubts) -> Extractor:
-    """A cascade that shows only those leaves to its second encoder. Any other stays as it is."""
-    if isinstance(extractor, CascadeExtractor):
-        return replace(extractor, doubts=doubts)
-    return extractor
+        return PatchExtractor(OnnxEncoder.load(encoder, threads), spec)
+    first = shared_extractor(spec.stages[0], threads)
+    assert isinstance(first, PatchExtractor)
+    second = OnnxEncoder.load(ENCODERS[spec.second_encoder], threads)
+    return CascadeExtractor(first, CloserLook(second, spec.stages[1]), spec)
 
 
 def _photo_extractor(encoder: OwnEncoder, threads: int) -> Extractor:

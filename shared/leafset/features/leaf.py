@@ -1,6 +1,6 @@
 """What an extractor keeps of one leaf image."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -60,22 +60,14 @@ class LeafFeatures:
     def marked_in_clutter(self) -> bool:
         return self.background == "cluttered" and self.framing == Framing.LEAF
 
+    def seen_once(self, positions: Iterable[int] | None = None) -> tuple[int, ...]:
+        """Those of its leaves, or of all, that a cascade's second encoder has not seen."""
+        among = range(len(self.leaves)) if positions is None else positions
+        return tuple(at for at in among if not len(self.leaves[at].second_vector))
+
     def to_bytes(self) -> bytes:
         return to_record(self, "vector", "second_vector")
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "LeafFeatures":
         return from_record(cls, data, "vector", "second_vector")
-
-
-Doubts = Callable[[LeafFeatures], bool]
-"""Whether a cascade's second encoder is to see a leaf, judged by the first one's features."""
-
-
-def always(leaf: LeafFeatures) -> bool:
-    """The `Doubts` of training, which needs both encoders' features of every leaf."""
-    return True
-
-
-def awaits_second_look(image: LeafFeatures, doubts: Doubts) -> bool:
-    return any(not len(leaf.second_vector) and doubts(leaf) for leaf in image.leaves)

@@ -30,7 +30,7 @@ from leafset.calibration.unknown_share import (
     vote,
 )
 from leafset.errors import OptionError
-from leafset.features.leaf import Doubts, LeafFeatures, always
+from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model import notices
 from leafset.model.belief import Belief
@@ -140,10 +140,6 @@ class Model:
         """Those with one plant. Only in a model with names do held-out plants stand for them."""
         return [] if self.names else [each.name for each in self.species if each.plants == 1]
 
-    @property
-    def doubts(self) -> Doubts:
-        return self.scorer.doubts if self.scorer.second_look else always
-
     @cached_property
     def lineage(self) -> Lineage:
         further = map(Species, self.calibration.further_species)
@@ -174,6 +170,11 @@ class Model:
             return replace(self, shortlist=None) if self.shortlist else self
         shortlist = shortlist_for(checklist, self.species, self.calibration.table, synonyms)
         return replace(self, shortlist=shortlist)
+
+    def in_doubt(self, image: LeafFeatures) -> tuple[int, ...]:
+        """The positions of the leaves that a cascade's second encoder has yet to see."""
+        unsure = self.scorer.in_doubt(*_arrays(image.leaves))
+        return image.seen_once(np.flatnonzero(unsure).tolist())
 
     def weigh(self, image: LeafFeatures) -> Evidence:
         leaves = image.leaves

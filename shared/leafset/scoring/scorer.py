@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat
 
 from leafset.arrays import Flags, Floats, Ints, concatenated
-from leafset.features.leaf import LeafFeatures
 from leafset.observations.observation import Organ
 from leafset.scoring.cascade import SecondLook, in_doubt
 from leafset.scoring.classifier import scenes
@@ -105,9 +104,6 @@ class Scorer:
             return np.zeros(len(vectors), np.bool_)
         cues = self.classifier.read(vectors, framings).cues
         return in_doubt(self.blend.log_probabilities(cues, framings), self.second_look.sure_from)
-
-    def doubts(self, leaf: LeafFeatures) -> bool:
-        return bool(self.in_doubt(leaf.vector[None], np.array([leaf.framing]))[0])
 
     def tempered(self, leaves: Scores) -> Floats:
         """The leaves' log probabilities, as far as their organs are trusted."""

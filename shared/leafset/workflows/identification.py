@@ -45,7 +45,7 @@ def identify_plants(
     order = dict.fromkeys([*surveyed, *range(len(plants))])
     leaves = [leaf for at in order for leaf in plants[at].leaves]
     extracted = extract_leaves(
-        model.spec, leaves, options.background, doubts=model.doubts, progress=progress
+        model.spec, leaves, options.background, model=model, progress=progress
     )
 
     def read(at: int) -> _Read:

@@ -1,13 +1,15 @@
 """From a collection's leaves to a model's evidence about each."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from leafset.datasets.collection import Leaf
 from leafset.errors import ImageError
 from leafset.evaluation.cases import Case, TrainingImages
 from leafset.features.bulk.extraction import extract_many
-from leafset.features.bulk.sources import LeafSource
-from leafset.features.leaf import Doubts, LeafFeatures, always
+from leafset.features.bulk.sources import FirstLook, LeafSource
+from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
@@ -26,14 +28,34 @@ def extract_leaves(
     background: Background = "auto",
     *,
     cached: bool = False,
-    doubts: Doubts = always,
+    model: Model | None = None,
     progress: Progress = quietly,
 ) -> Iterator[LeafFeatures | ImageError]:
-    sources = (
+    sources = [
         LeafSource(leaf.path, leaf.read, leaf.marks, leaf.size, leaf.organ) for leaf in leaves
-    )
-    extracted = extract_many(spec, sources, background=background, cached=cached, doubts=doubts)
+    ]
+    extracted = extract_sources(spec, sources, background, cached=cached, model=model)
     return tracked(extracted, "Reading leaves", len(leaves), progress)
+
+
+def extract_sources(
+    spec: ExtractorSpec,
+    sources: Sequence[LeafSource],
+    background: Background,
+    *,
+    cached: bool = False,
+    model: Model | None = None,
+) -> Iterator[LeafFeatures | ImageError]:
+    """A cascade's second encoder sees the leaves that leave `model` in doubt, or else all."""
+    extract = partial(extract_many, background=background, cached=cached)
+    if model is None or spec.second_encoder is None:
+        return extract(spec, sources)
+
+    def looked_at(source: LeafSource, seen: LeafFeatures | ImageError) -> LeafSource:
+        wanted = model.in_doubt(seen) if isinstance(seen, LeafFeatures) else ()
+        return replace(source, first_look=FirstLook(seen, wanted))
+
+    return extract(spec, map(looked_at, sources, extract(spec.stages[0], sources)))
 
 
 def weigh(
@@ -56,15 +78,17 @@ def weigh_cases(
     """One case per labelled leaf, through the feature cache."""
     resolver = Resolver(model.species, synonyms)
     extracted = extract_leaves(
-        model.spec, leaves, background, cached=True, doubts=model.doubts, progress=progress
+        model.spec, leaves, background, cached=True, model=model, progress=progress
     )
     training = TrainingImages(model.sample) if model.sample else None
+    checked = set(model.calibration.checked_leaves)
     cases = []
     for number, (leaf, item) in enumerate(zip(leaves, extracted, strict=True)):
         weighed, meaning = weigh(model, leaf.path, item), resolver.resolve(leaf.species or "")
         was_trained_on = False
-        if training and weighed.evidence and isinstance(item, LeafFeatures):
-            was_trained_on = training.hold(item, weighed.evidence)
+        if weighed.evidence and isinstance(item, LeafFeatures):
+            was_checked = any(part.fingerprint in checked for part in weighed.evidence.leaves)
+            was_trained_on = was_checked or bool(training and training.hold(item, weighed.evidence))
         cases.append(
             Case(
                 species=meaning.species or meaning.name.canonical,

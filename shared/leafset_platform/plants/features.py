@@ -2,7 +2,6 @@
 
 import hashlib
 
-from leafset.features.leaf import Doubts, LeafFeatures, awaits_second_look
 from leafset.features.spec import ExtractorSpec
 from leafset.observations.marks import Marks
 from leafset.options import Background
@@ -15,8 +14,3 @@ def features_key(spec: ExtractorSpec, background: Background, marks: Marks | Non
     """Features of one image with the same key are the same."""
     made_with = (spec.key, background, marks, _WHOLE_PAGES)
     return hashlib.sha256(repr(made_with).encode()).hexdigest()[:24]
-
-
-def are_enough(stored: bytes, spec: ExtractorSpec, doubts: Doubts) -> bool:
-    """A cascade's features may be from a model that was sure of a leaf which this one doubts."""
-    return not (spec.second_encoder and awaits_second_look(LeafFeatures.from_bytes(stored), doubts))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from leafset.features.bulk.extraction import extract_many
-from leafset.features.bulk.sources import LeafSource
+from leafset.features.bulk.sources import FirstLook, LeafSource
 from leafset.features.cascade import CascadeExtractor
-from leafset.features.leaf import Framing, LeafFeatures, always
+from leafset.features.leaf import Framing, LeafFeatures
 from leafset.features.spec import CASCADE, FRAME_DIMENSIONS, spec_for
 from leafset.imaging.drawing import draw_leaf, draw_page
 from leafset.observations.marks import Marks
@@ -19,8 +19,11 @@ def extracted(data, spec=CASCADE, marks=None, **choices):
     return features
 
 
-def never(leaf):
-    return False
+def completed(data, wanted, **choices):
+    look = FirstLook(extracted(data, CASCADE.stages[0], **choices), wanted)
+    source = LeafSource("leaf", lambda: data, first_look=look)
+    (features,) = extract_many(CASCADE, [source], **choices)
+    return features
 
 
 def cosine(first, second):
@@ -46,19 +49,18 @@ def test_the_second_look_crops_a_leaf_that_the_first_saw_in_a_whole_thumbnail():
     assert cosine(thumbnail.second_vector, cropped) > cosine(whole, cropped)
 
 
-def test_on_a_page_only_the_doubtful_leaf_is_seen_again():
+def test_on_a_page_only_the_wanted_leaf_is_seen_again():
     page = draw_page(["lobed", "ovate", "palmate"]).encode()
-    middle = extracted(page, doubts=never).parts[1].vector
-    seen = extracted(page, doubts=lambda leaf: np.array_equal(leaf.vector, middle))
-    stored = LeafFeatures.from_bytes(seen.to_bytes())
+    stored = LeafFeatures.from_bytes(completed(page, (1,)).to_bytes())
     assert [len(leaf.second_vector) for leaf in stored.parts] == [0, CASCADE.second_dimensions, 0]
+    assert np.array_equal(stored.parts[1].second_vector, extracted(page).parts[1].second_vector)
 
 
-def test_the_cache_serves_a_sure_model_and_is_completed_for_a_doubtful_one(tmp_path, monkeypatch):
+def test_the_cache_serves_a_sure_model_and_is_completed_for_an_unsure_one(tmp_path, monkeypatch):
     fresh = extracted(LEAF)
     monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path))
-    assert not len(extracted(LEAF, doubts=never, cached=True).second_vector)
-    assert extracted(LEAF, doubts=always, cached=True).to_bytes() == fresh.to_bytes()
-    assert len(list(tmp_path.glob("features/*/*/*"))) == 2
+    assert not len(completed(LEAF, (), cached=True).second_vector)
+    assert completed(LEAF, (0,), cached=True).to_bytes() == fresh.to_bytes()
+    assert len(list(tmp_path.glob("features*/*/*/*"))) == 2
     monkeypatch.delattr(CascadeExtractor, "describe_one")
     assert extracted(LEAF, cached=True).to_bytes() == fresh.to_bytes()

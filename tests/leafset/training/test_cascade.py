@@ -51,7 +51,8 @@ def new_leaves(flora, collection):
 
 def answers(model, leaves, options):
     """As in use: only a leaf in doubt has the second encoder's features."""
-    seen = ((name, leaf if model.doubts(leaf) else first_alone(leaf)) for name, leaf in leaves)
+    first = [(name, leaf, first_alone(leaf)) for name, leaf in leaves]
+    seen = ((name, leaf if model.in_doubt(alone) else alone) for name, leaf, alone in first)
     return [(name, model.conclude([model.weigh(leaf)], options).result) for name, leaf in seen]
 
 
@@ -101,7 +102,7 @@ def test_both_promises_hold_among_unknown_species(cascade, new_leaves):
 
 def test_the_second_encoder_has_a_say_only_on_leaves_in_doubt(cascade, new_leaves):
     leaves = [leaf for _, leaf in new_leaves[:100]]
-    doubted = list(map(cascade.doubts, leaves))
+    doubted = [bool(cascade.in_doubt(first_alone(leaf))) for leaf in leaves]
     changed = [
         cascade.weigh(leaf).to_bytes() != cascade.weigh(first_alone(leaf)).to_bytes()
         for leaf in leaves

@@ -11,10 +11,10 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 from leafset.errors import ImageError
-from leafset.features.bulk.cache import Cache, cache_for
+from leafset.features.bulk.cache import FeatureCache
 from leafset.features.bulk.sources import LeafSource
 from leafset.features.bulk.threads import ProcessExtractor, ThreadExtractor
-from leafset.features.leaf import Doubts, LeafFeatures, always
+from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import check_one_page
 from leafset.observations.observation import ORGANS
@@ -37,12 +37,18 @@ def extract_many(
     *,
     background: Background = "auto",
     cached: bool = False,
-    doubts: Doubts = always,
 ) -> Iterator[LeafFeatures | ImageError]:
     """One outcome per source, in order. An error names its file and affects no other."""
+    # Before a source is read, as it may come from another such call, whose limit must end first.
+    with _blas().limit(limits=1):
+        yield from _extract_all(spec, iter(sources), background, cached)
+
+
+def _extract_all(
+    spec: ExtractorSpec, remaining: Iterator[LeafSource], background: Background, cached: bool
+) -> Iterator[LeafFeatures | ImageError]:
     cores = available_cores()
-    remaining = iter(sources)
-    first = list(islice(remaining, _WORTH_PROCESSES))
+    first = list(islice(remaining, _WORTH_PROCESSES if spec.encoder is None else 2))
     create: Callable[[Background], _Extractor]
     if spec.encoder is None and cores > 1 and len(first) == _WORTH_PROCESSES:
         # A thread that waits for a child is idle, so another has the child's next image ready.
@@ -52,27 +58,25 @@ def extract_many(
         cores_each = cores if len(first) == 1 else 1
         # One thread more fills the core of a thread that waits for Python's lock.
         threads = cores + 1 if cores > 1 else 1
-        create = partial(ThreadExtractor, spec, threads=cores_each, doubts=doubts)
+        create = partial(ThreadExtractor, spec, threads=cores_each)
     readers = {
-        own: partial(_extract, create(own), cache_for(spec, own, doubts) if cached else None)
+        own: partial(_extract, create(own), FeatureCache(spec, own) if cached else None)
         for own in {spec.background_for(background, organ) for organ in ORGANS}
     }
 
     def extract(source: LeafSource) -> LeafFeatures | ImageError:
         return readers[spec.background_for(background, source.organ)](source)
 
-    with _blas().limit(limits=1):
-        if len(first) < 2:
-            yield from map(extract, first)
-        else:
-            yield from _map_ahead(
-                extract, chain(first, remaining), threads, cores * _AHEAD_PER_CORE
-            )
+    if len(first) < 2:
+        return map(extract, first)
+    return _map_ahead(extract, chain(first, remaining), threads, cores * _AHEAD_PER_CORE)
 
 
 def _extract(
-    extractor: _Extractor, store: Cache | None, source: LeafSource
+    extractor: _Extractor, store: FeatureCache | None, source: LeafSource
 ) -> LeafFeatures | ImageError:
+    if source.first_look and not source.first_look.wanted:
+        return source.first_look.seen
     try:
         return source.load(partial(_prepare, extractor, store, source))()
     except ImageError as error:
@@ -80,14 +84,14 @@ def _extract(
 
 
 def _prepare(
-    extractor: _Extractor, store: Cache | None, source: LeafSource, data: bytes
+    extractor: _Extractor, store: FeatureCache | None, source: LeafSource, data: bytes
 ) -> Callable[[], LeafFeatures]:
     """Do what needs the file's bytes, and return the rest, which may run out of turn."""
     digest = hashlib.sha256(data).hexdigest() if store else ""
     check_one_page(data)
-    if store and (known := store.get(digest, source.marks)):
+    if store and (known := store.get(digest, source)):
         return lambda: known
-    compute = extractor.prepare(data, source.marks, source.sharper)
+    compute = extractor.prepare(data, source)
 
     def finish() -> LeafFeatures:
         features = compute()

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
+from leafset.errors import ImageError
+from leafset.features.leaf import LeafFeatures
 from leafset.imaging.decode import RgbImage, decode_sharper
 from leafset.observations.marks import Marks
 from leafset.observations.observation import Organ
@@ -20,6 +22,13 @@ _LARGE_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
+class FirstLook:
+    seen: LeafFeatures | ImageError
+    wanted: tuple[int, ...]
+    """The positions of the leaves that the second encoder is to see."""
+
+
+@dataclass(frozen=True)
 class LeafSource:
     name: str
     read: Callable[[], bytes]
@@ -28,6 +37,8 @@ class LeafSource:
     size: int = 0
     """The file's bytes, if known before it is read."""
     organ: Organ | None = None
+    first_look: FirstLook | None = None
+    """For a cascade, which then only completes it."""
 
     def sharper(self, side: int) -> RgbImage | None:
         """Reads the file again, as few images need this and a file may be large."""

@@ -8,8 +8,10 @@ from concurrent.futures import Future
 from loky import get_reusable_executor
 
 from leafset.errors import EncoderError
-from leafset.features.extractor import Extractor, shared_extractor, with_doubts
-from leafset.features.leaf import Doubts, LeafFeatures
+from leafset.features.bulk.sources import LeafSource
+from leafset.features.cascade import CascadeExtractor
+from leafset.features.extractor import Extractor, shared_extractor
+from leafset.features.leaf import LeafFeatures
 from leafset.features.pages import OriginalNeeded, Sharper, ask_for_original
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import RgbImage, decode_image, fits_working_size
@@ -30,28 +32,32 @@ _SMALL_BYTES = 1_000_000
 class ThreadExtractor:
     """Loads its extractor on first use, as cached images need none."""
 
-    def __init__(
-        self, spec: ExtractorSpec, background: Background, threads: int, doubts: Doubts
-    ) -> None:
+    def __init__(self, spec: ExtractorSpec, background: Background, threads: int) -> None:
         self._spec = spec
         self._background = background
         self._threads = threads
-        self._doubts = doubts
         self._failure: EncoderError | None = None
 
-    def prepare(
-        self, data: bytes, marks: Marks | None, sharper: Sharper
-    ) -> Callable[[], LeafFeatures]:
+    def prepare(self, data: bytes, source: LeafSource) -> Callable[[], LeafFeatures]:
         """Decode now, and return the rest of the work, which needs little memory."""
         image = decode_image(data)
-        return lambda: self._extractor().extract(image, self._background, marks, sharper)
+        given, look = (image, self._background, source.marks, source.sharper), source.first_look
+
+        def finish() -> LeafFeatures:
+            extractor = self._extractor()
+            if look is None:
+                return extractor.extract(*given)
+            assert isinstance(extractor, CascadeExtractor) and isinstance(look.seen, LeafFeatures)
+            return extractor.completed(look.seen, look.wanted, *given)
+
+        return finish
 
     def _extractor(self) -> Extractor:
         with _LOADING:
             # Or every waiting thread would sit through the download's retries in turn.
             if self._failure is None:
                 try:
-                    return with_doubts(shared_extractor(self._spec, self._threads), self._doubts)
+                    return shared_extractor(self._spec, self._threads)
                 except EncoderError as error:
                     self._failure = error
             raise self._failure
@@ -66,13 +72,11 @@ class ProcessExtractor:
         # loky keeps a pool for each thread that asks, so only this one does.
         self._pool = get_reusable_executor(processes, initializer=_ignore_ctrl_c, env=_ENVIRONMENT)
 
-    def prepare(
-        self, data: bytes, marks: Marks | None, sharper: Sharper
-    ) -> Callable[[], LeafFeatures]:
+    def prepare(self, data: bytes, source: LeafSource) -> Callable[[], LeafFeatures]:
         """Decode a large image now, and return the rest of the work, which needs little memory."""
         # A small file is cheaper to send than its pixels.
         small = len(data) < _SMALL_BYTES and fits_working_size(data)
-        task = (self._spec, data if small else decode_image(data), self._background, marks)
+        task = (self._spec, data if small else decode_image(data), self._background, source.marks)
 
         def finish() -> LeafFeatures:
             job: Future[LeafFeatures]
@@ -80,7 +84,7 @@ class ProcessExtractor:
             try:
                 return job.result()
             except OriginalNeeded:
-                return _extract(*task, sharper)
+                return _extract(*task, source.sharper)
 
         return finish
 
