@@ -88,7 +88,7 @@ format: install
 	$(BIN)/ruff format .
 
 DATASETS ?= $(if $(LEAFSET_TEST_DATA),$(LEAFSET_TEST_DATA)/datasets)
-BENCHMARKS ?= accuracy peer thin unknown stream limits paper segmentation landmarks robustness pages sheets observations \
+BENCHMARKS ?= accuracy peer names thin unknown stream limits paper segmentation landmarks robustness pages sheets observations \
 	copies groups similar region calibration planning learning alarms encoders towers speed scale service batches workers manifests training_load
 
 datasets:
@@ -106,6 +106,6 @@ starter: datasets install
 
 bench: datasets install $(SERVERS)
 	set -e; for name in $(BENCHMARKS); do \
-		$(UV) run --locked $$(case $$name in encoders|peer|speed|towers) echo --group bench;; esac) \
+		$(UV) run --locked $$(case $$name in encoders|names|peer|speed|towers) echo --group bench;; esac) \
 			python -m benchmarks.$$name "$(DATASETS)"; \
 	done
