@@ -33,6 +33,7 @@ from leafset_gateway.identifications import (
     similar,
 )
 from leafset_gateway.models import routes as model_routes
+from leafset_gateway.models import switching
 from leafset_gateway.monitoring import routes as monitoring_routes
 from leafset_gateway.operations import health, metrics
 from leafset_gateway.plantnet import catalogue
@@ -60,6 +61,7 @@ _ROUTERS = (
     group_naming.router,
     checklist_routes.router,
     model_routes.router,
+    switching.history_router,
     training_routes.router,
     training_set_routes.router,
     determination_routes.router,

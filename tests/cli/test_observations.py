@@ -46,6 +46,8 @@ def test_a_base_is_extended_in_place_and_loses_nothing(garden_model, limes, tmp_
         assert fact in finished.messages
     model, before = load_model(path), load_model(garden_model)
     assert model.pictures["Salix picta"] == before.pictures["Salix picta"]
+    assert model.outlines["Salix picta"].tolist() == before.outlines["Salix picta"].tolist()
+    assert model.outlines["Tilia picta"].shape == (1, 256, 2)
     assert set(model.picture_credits["Tilia picta"]) == {Source("Ana", "CC BY 4.0")}
     assert not any(model.picture_credits.get("Salix picta", ()))
     sources = leafset("species", "--model", path, "--sources").text

@@ -61,7 +61,7 @@ def test_only_known_and_confirmed_names_become_species(embedded, herbarium):
     for at, name in enumerate((*names, "Carex", "Compositae")):
         teach(api, name, "palmate", [at])
     store_taxonomy(embedded.deployment, herbarium.id, [poppy])
-    found = api.get("/v1/trainings/new-names", params={"base": BASE}).json()["items"]
+    found = api.get("/v1/trainings/preview", params={"base": BASE}).json()["new_names"]
     assert [tuple(each.values()) for each in found] == [
         ("Acer pictum", 2, None),
         ("Ortie", 1, None),

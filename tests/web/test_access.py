@@ -114,14 +114,15 @@ def test_a_key_that_may_only_identify_is_offered_nothing_else(open_page, site):
     choose(page, "Choose images", {"oak.jpg": drawn("lobed")})
     expect(page.locator(".card").first).to_be_visible()
     expect(page.get_by_role("banner")).to_contain_text("can only identify")
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Identify", "Model"])
-    expect(page.get_by_role("button")).to_have_text(["Forget my key"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Identify", "Species"])
+    expect(page.locator(".portrait img")).to_be_visible()
+    expect(page.locator("button:visible:not(.enlarger)")).to_have_text(["Forget my key"])
     assert refused == []
 
     page.goto("/#/collections")
     press(page, "Use another key")
     enter_key(page, site.new_key("client", "visitors"))
-    expect(page.get_by_role("link", name="History")).to_be_visible()
+    expect(page.get_by_role("link", name="Manage")).to_be_visible()
     expect(page.locator(".dropzone")).to_be_visible()
 
 
@@ -133,5 +134,5 @@ def test_on_loopback_the_starter_needs_no_key_and_its_cards_link_to_gbif(open_pa
     card = page.locator(".card", has_text=first)
     link = card.get_by_role("link", name=f"{first} on GBIF")
     expect(link).to_have_attribute("href", re.compile(r"^https://www\.gbif\.org/species/\w+"))
-    expect(card.locator(".thumbnail")).to_have_count(0)
+    expect(card.get_by_alt_text(f"A typical outline of {first}").first).to_be_visible()
     assert_accessible(page)

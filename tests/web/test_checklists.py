@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.api import finished
+from tests.support.api import finished, listed
 from tests.support.batches import submit_batch
 from tests.support.pages import (
     MARKUP,
@@ -34,12 +34,17 @@ def test_a_checklist_is_made_used_replaced_and_deleted(page, api):
     page.get_by_role("link", name="Identify a plant with it").click()
     expect(page.get_by_text("The model lacks 2 of its 4 species.")).to_be_visible()
     choose(page, "Choose images", MAPLE)
-    expect(page.locator(".unlisted h2")).to_contain_text("Looks like Acer pictum, which is not on")
+    expect(page.locator(".verdict .tag")).to_have_text("Not on the checklist")
+    expect(page.locator(".verdict h2")).to_contain_text("Acer pictum")
+    assert listed(api, q="painted maple") == listed(api)
     expect(page.locator(".cards")).not_to_contain_text("Acer pictum")
     assert_accessible(page)
     press(page, "Pick Acer pictum")
     expect(page.locator(".recorded")).to_contain_text("Determined as Acer pictum")
     assert api.get(shown_url(page)).json()["checklist"] == NAME
+    page.get_by_role("link", name="New plant").click()
+    expect(page.get_by_role("combobox", name="Checklist")).to_have_value(NAME)
+    page.go_back()
 
     page.locator(".particulars").get_by_role("link", name=NAME).click()
     choose(page, "Choose a file", {"list.csv": b"Family;Scientific name\nAceraceae;Acer pictum\n"})

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.api import finished, identify
+from tests.support.api import finished, identify, listed
 from tests.support.pages import (
     assert_accessible,
     choose,
@@ -21,8 +21,9 @@ def record(page, api):
 
 def test_an_answer_is_given_by_its_button_kept_with_its_set_undone_and_reopened(page, api):
     identify_on(page, api, {"oak.jpg": drawn("lobed", leaf=20)})
+    page.get_by_text("How sure is this?").click()
     page.get_by_label("99%").check()
-    expect(page.locator(".verdict")).to_contain_text("99%")
+    expect(page.locator(".meaning")).to_contain_text("99%")
     card = page.locator(".card", has_text="Quercus gemella")
     with page.expect_request(lambda sent: sent.method == "PUT") as first_answer:
         card.click(position={"x": 8, "y": 8})
@@ -38,7 +39,7 @@ def test_an_answer_is_given_by_its_button_kept_with_its_set_undone_and_reopened(
     recorded = record(page, api)["determination"]
     assert (recorded["in_set"], recorded["shown"]["confidence"]) == (True, 0.99)
     assert_accessible(page)
-    page.get_by_role("link", name="History").click()
+    page.get_by_role("link", name="Identify").click()
     page.get_by_role("link", name="oak.jpg").click()
     expect(page.get_by_label("99%")).to_be_checked()
     expect_cards(page, recorded["shown"])
@@ -50,6 +51,7 @@ def test_an_answer_is_given_by_its_button_kept_with_its_set_undone_and_reopened(
     expect(reopened.locator(".judged i")).to_have_text(judged_by)
     plant = finished(api, shown_url(page))
     assert (plant["determination"], plant["needs_review"]) == (None, True)
+    assert listed(api, q="gemella") == [plant["id"]]
     press(page, "The answer still holds")
     expect(page.locator(".recorded")).to_contain_text("Determined as Quercus gemella")
     expect(reopened).to_have_count(0)
@@ -66,7 +68,7 @@ def test_a_typed_name_is_kept_and_known_names_are_suggested(phone, api):
     ]:
         field.fill(typed)
         field.press("Enter")
-        expect(phone.locator(".recorded strong")).to_have_text(f"Determined as {kept}")
+        expect(phone.locator(".verdict h2 i")).to_have_text(kept)
         assert record(phone, api)["determination"]["typed"] == typed
 
     field.fill("painted w")
@@ -78,9 +80,9 @@ def test_a_typed_name_is_kept_and_known_names_are_suggested(phone, api):
     assert_accessible(phone)
     phone.get_by_role("button", name="Acer pictum").click()
     press(phone, "Record")
-    expect(phone.locator(".recorded strong")).to_have_text("Determined as Acer pictum")
+    expect(phone.locator(".verdict h2 i")).to_have_text("Acer pictum")
     press(phone, "Undo")
-    expect(phone.locator(".recorded strong")).to_have_text("Determined as Quercus gemella")
+    expect(phone.locator(".verdict h2 i")).to_have_text("Quercus gemella")
 
 
 def test_a_sheets_column_is_chosen_its_doubtful_rows_are_skipped_and_it_is_undone(phone, api):

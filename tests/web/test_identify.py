@@ -4,9 +4,12 @@ import pillow_heif
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished
+from leafset.model.file import load_model
+from tests.support.api import IDENTIFICATIONS, HeldLeaf, finished, identify
 from tests.support.pages import (
+    PHONE,
     assert_accessible,
+    assert_shares_add_up,
     centre,
     choose,
     clutter,
@@ -30,7 +33,7 @@ def test_a_leaf_gets_its_outline_its_landmarks_and_cards_with_pictures(page, api
     card = page.locator(".card").first
     expect(card).to_contain_text("Painted willow")
     expect(card.locator(".chance")).to_contain_text(re.compile(r"\d+%"))
-    expect(card.get_by_alt_text("A training leaf of Salix picta").first).to_be_visible()
+    expect(card.get_by_alt_text("A reference photo of Salix picta").first).to_be_visible()
     expect(page.locator(".meaning")).to_contain_text("about 95 in 100 plants")
 
     picture = page.get_by_alt_text("The leaf in willow.jpg")
@@ -42,15 +45,57 @@ def test_a_leaf_gets_its_outline_its_landmarks_and_cards_with_pictures(page, api
     assert_accessible(page)
 
 
+def test_a_phone_opens_on_the_name_a_picture_to_compare_and_the_next_step(open_page, key, api):
+    phone = open_page(key, **PHONE | {"viewport": {"width": 390, "height": 720}})
+    identify_on(phone, api, WILLOW)
+    expect(phone.locator(".verdict h2")).to_have_text("Painted willow Salix picta")
+    first_screen = (".portrait img", ".verdict .advice", ".gallery img", ".pick", ".next button")
+    for selector in first_screen:
+        expect(phone.locator(selector).first).to_be_in_viewport(ratio=1)
+    assert not re.search("calibrat|unknown share|recipe|held out", phone.inner_text("main"), re.I)
+
+    phone.locator(".gallery button").first.click()
+    own, reference = phone.locator(".pane").all()
+    expect(own).to_contain_text("willow.jpg")
+    expect(reference).to_contain_text("Salix picta")
+    width = reference.locator("img").bounding_box()["width"]
+    reference.get_by_role("button", name="Zoom in").click()
+    assert reference.locator("img").bounding_box()["width"] == pytest.approx(1.5 * width, abs=2)
+    assert_accessible(phone)
+
+
+def test_a_persons_name_replaces_the_verdict_and_their_plant_is_then_one_to_compare(page, api):
+    identify_on(page, api, OAK)
+    press(page, "Pick Quercus gemella")
+    expect(page.locator(".verdict h2")).to_have_text("Twin oak Quercus gemella")
+    expect(page.locator(".verdict .tag")).to_have_text("Named by a person")
+    identify_on(page, api, {"next.jpg": drawn("lobed", leaf=21)})
+    expect(page.locator(".card", has_text="Quercus gemella")).to_contain_text("Yours: oak.jpg")
+
+
+def test_a_long_set_folds_by_genus(page, api):
+    plant = identify(api, drawn("lobed"), model=load_model().id, confidence=0.999)
+    names = [each["species"] for each in plant["result"]["confidence_set"]]
+    page.goto(f"/#/plants/{plant['id']}")
+    expect(page.locator(".card h3 i").first).to_have_text(names[0])
+    assert_shares_add_up(page)
+    fold = page.locator(".fold").first
+    genus = fold.locator("summary i").text_content()
+    fold.locator("summary").click()
+    expect(fold.locator("h3 i")).to_have_text([x for x in names[1:] if x.split()[0] == genus])
+    assert_accessible(page)
+
+
 def test_level_and_method_cut_the_set_again_and_survive_a_reload(page, api):
     identify_on(page, api, OAK)
+    page.get_by_text("How sure is this?").click()
     page.get_by_label("99%").check()
     page.get_by_label("Look-alike group").check()
     recut = api.get(shown_url(page), params={"confidence": 0.99, "method": "tree"}).json()
     assert len(recut["result"]["confidence_set"]) > 1
     for _ in range(2):
-        expect(page.locator(".verdict")).to_contain_text("Not calibrated")
-        expect(page.locator(".verdict")).not_to_contain_text("in 100 plants")
+        expect(page.locator(".assurance")).to_contain_text("Not calibrated")
+        expect(page.locator(".verdict")).to_contain_text("has not been checked")
         expect_cards(page, recut["result"])
         expect(page.get_by_label("Look-alike group")).to_be_checked()
         page.reload()
@@ -65,6 +110,7 @@ def test_level_and_method_cut_the_set_again_and_survive_a_reload(page, api):
 
 def test_adding_and_removing_a_leaf_update_the_set(page, api):
     identify_on(page, api, WILLOW)
+    page.get_by_text("How sure is this?").click()
     page.get_by_label("80%").check()
     choose(page, "Add a leaf", {"second.jpg": drawn("lanceolate", leaf=5)})
     expect(page.locator(".meaning")).to_contain_text("At the 80% level, a set from 2 leaves")
@@ -80,9 +126,9 @@ def test_adding_and_removing_a_leaf_update_the_set(page, api):
 def test_an_unfamiliar_image_makes_no_promise(phone, api):
     plant = identify_on(phone, api, {"gravel.jpg": encoded(clutter())})
     assert plant["result"]["unfamiliar"]
-    expect(phone.get_by_role("heading", name="Unfamiliar")).to_be_visible()
+    expect(phone.get_by_role("heading", name="Not recognised")).to_be_visible()
     expect(phone.locator(".meaning")).to_have_count(0)
-    expect(phone.locator(".verdict")).to_contain_text("Next: photograph one whole leaf")
+    expect(phone.locator(".verdict")).to_contain_text("photograph one whole leaf")
     assert_accessible(phone)
 
 

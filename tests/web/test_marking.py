@@ -101,7 +101,7 @@ def test_marks_are_suggested_only_for_a_long_set_and_their_cost_comes_first(page
         result = api.get(shown_url(page), params={"confidence": level}).json()["result"]
         lengths.append(len(result["confidence_set"]))
         expect(page.get_by_label(f"{100 * level:g}%", exact=True)).to_be_checked()
-        expect(page.locator(".marks-advice", has_text="Not calibrated")).to_have_count(
+        expect(page.locator(".marks-advice", has_text="stays a best guess")).to_have_count(
             int(level > 0.5)
         )
         assert_shares_add_up(page)
@@ -114,7 +114,7 @@ def test_marks_are_suggested_only_for_a_long_set_and_their_cost_comes_first(page
     for point in (marks.base, marks.apex, marks.edge):
         page.mouse.click(*point_at(stage, point))
     press(page, "Use these marks")
-    expect(page.locator(".verdict")).to_contain_text("This is because of your marks")
+    expect(page.locator(".assurance")).to_contain_text("This is because of your marks")
 
 
 def test_a_paper_model_asks_for_marks_and_explains_bad_ones(page, api, paper_model):

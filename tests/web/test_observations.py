@@ -92,7 +92,7 @@ def test_photos_are_tagged_and_one_that_is_left_out_says_why(phone, api, floweri
     assert_accessible(phone)
     press(phone, "Identify from 2 photos")
 
-    expect(phone.locator(".verdict")).to_contain_text("a set from 1 photo")
+    expect(phone.locator(".meaning")).to_contain_text("a set from 1 photo")
     expect(phone.locator(".leaf.unused")).to_contain_text("Not used: the model was not trained on")
     expect(tag).to_have_value("bark")
     expect_text_only(phone, ".card figcaption")
@@ -100,7 +100,7 @@ def test_photos_are_tagged_and_one_that_is_left_out_says_why(phone, api, floweri
     expect(licence).to_have_attribute("href", "https://creativecommons.org/licenses/by/4.0/")
     assert_accessible(phone)
     tag.select_option("Leaf")
-    expect(phone.locator(".verdict")).to_contain_text("a set from 2 photos")
+    expect(phone.locator(".meaning")).to_contain_text("a set from 2 photos")
     assert [leaf["organ"] for leaf in api.get(shown_url(phone)).json()["leaves"]] == [None, "leaf"]
 
 

@@ -34,7 +34,7 @@ def test_a_stray_leaf_is_found_in_review_left_out_and_taken_back(phone, api):
 
     phone.get_by_role("button", name="Leave out leaf 2").focus()
     phone.keyboard.press("Enter")
-    expect(phone.locator(".verdict")).to_contain_text("a set from 2 leaves")
+    expect(phone.locator(".meaning")).to_contain_text("a set from 2 leaves")
     expect(phone.locator(".page")).not_to_contain_text("disagree")
     expect(phone.locator(".part.left-out")).to_have_text("2")
     expect(phone.get_by_role("button", name="Take back leaf 2")).to_be_focused()
@@ -43,7 +43,7 @@ def test_a_stray_leaf_is_found_in_review_left_out_and_taken_back(phone, api):
 
     # The second press comes before the first has been answered, and must not undo it.
     phone.locator(".parts button").evaluate_all("([, two, three]) => [two.click(), three.click()]")
-    expect(phone.locator(".verdict")).to_contain_text("a set from 1 leaf")
+    expect(phone.locator(".meaning")).to_contain_text("a set from 1 leaf")
     expect(parts.first.get_by_role("button")).to_have_count(0)
     press(phone, "Take back leaf 3 of sheet.jpg")
     expect(phone.locator(".caption")).to_contain_text("3 leaves, 1 left out")

@@ -17,6 +17,8 @@ def test_html_in_file_and_species_names_shows_as_text(page, api, markup_model):
     expect(page.locator(".card a").first).to_have_attribute("href", link)
 
     page.get_by_role("link", name="Model: markup").click()
-    expect_text_only(page, ".lead", ".species tbody i", ".dendrogram li")
+    page.get_by_text("About the model").click()
+    page.get_by_text("Tree of look-alikes").click()
+    expect_text_only(page, ".lead", ".species i", ".dendrogram li")
     page.get_by_role("link", name="Identify").click()
     expect_text_only(page, ".recent i", ".recent small")

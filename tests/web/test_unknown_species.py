@@ -23,10 +23,11 @@ from tests.support.zips import zip_bytes
 
 def test_another_species_is_an_entry_and_the_decision_follows_the_options(page, api):
     plant = identify_on(page, api, {"willow.jpg": drawn("lanceolate", leaf=4)})
+    page.get_by_text("How sure is this?").click()
     expect(page.get_by_role("group", name="Level")).to_have_accessible_description(
         "How often the set should hold the right answer. Higher makes it longer."
     )
-    page.get_by_text("Unknown share 34%, error rate 5%").click()
+    expect(page.get_by_text("34% of plants are assumed")).to_be_visible()
     expect(page.get_by_text("With too few plants to go on")).to_be_visible()
     (reason,) = plant["result"]["review_reasons"]
     expect(page.locator(".decision")).to_contain_text(reason["message"])
@@ -34,20 +35,20 @@ def test_another_species_is_an_entry_and_the_decision_follows_the_options(page, 
     expect(page.get_by_text("That number was given")).to_be_visible()
     set_option(page, "Error rate", 50)
     expect(page.locator(".decision")).to_contain_text("Accepted as Salix picta")
-    expect(page.locator(".decision")).to_contain_text("Only the first name is accepted")
+    expect(page.locator(".verdict")).to_contain_text("At most 50 in 100 answers like this")
     set_option(page, "Unknown share", 0)
     expect(page.locator(".meaning")).to_contain_text("For any other species it is wrong")
     expect(page.locator(".card.other")).to_have_count(0)
     assert_shares_add_up(page)
 
     set_option(page, "Unknown share", 90)
-    expect(page.locator(".verdict h2")).to_have_text("Probably a species that the model lacks")
+    expect(page.locator(".verdict")).to_contain_text("more likely a species that the model lacks")
     expect(page.locator(".card h3")).to_have_text(["Another species", "Salix picta"])
-    expect(page.locator(".decision")).to_contain_text("a person should check")
+    expect(page.locator(".decision")).to_contain_text("needs a person")
     assert_shares_add_up(page)
     assert_accessible(page)
     page.locator(".card.other").get_by_role("link", name="4 species that the model knows").click()
-    expect(page.locator(".species tbody tr").first).to_be_in_viewport()
+    expect(page.locator(".species li").first).to_be_in_viewport()
 
 
 def test_a_collection_settles_its_unknown_share_and_is_cut_again_at_once(page, api):

@@ -27,11 +27,13 @@ from leafset_platform.audits.records import (
     Naming,
     count_waiting,
     find_audit,
+    read_misses,
     read_queue,
 )
 from leafset_platform.audits.settings import change_settings, read_settings
 from leafset_platform.clients.roles import Caller
 from leafset_platform.clients.submissions import Text
+from leafset_platform.db.database import Database
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.plants.listing import read_in_steps
@@ -99,7 +101,26 @@ def list_audit_queue(
 ) -> Page[AuditedPlant]:
     """The plants that wait to be named: the oldest day first, and shuffled within a day."""
     database = gateway.deployment.database
-    found = read_queue(database, caller.client_id, cursor, limit + 1)
+    return _page(database, caller, read_queue(database, caller.client_id, cursor, limit + 1), limit)
+
+
+@router.get("/misses")
+def list_audit_misses(
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    cursor: Cursor = None,
+    limit: Limit = DEFAULT_LIMIT,
+) -> Page[AuditedPlant]:
+    """The named plants whose set lacked their name, or whose accepted taxon was wrong."""
+    database = gateway.deployment.database
+    return _page(
+        database, caller, read_misses(database, caller.client_id, cursor, limit + 1), limit
+    )
+
+
+def _page(
+    database: Database, caller: Caller, found: list[AuditRecord], limit: int
+) -> Page[AuditedPlant]:
     audits = {audit.plant_id: audit for audit in found[:limit]}
     taxonomy = taxonomy_of(database, caller.client_id)
     items = [

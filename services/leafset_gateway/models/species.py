@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leafset.model.model import Model
+from leafset.names.english import english_name
 from leafset.names.resolver import Meaning, Rank, resolver_for
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
@@ -18,7 +19,7 @@ Kind = Literal["exact", "partial", "similar", "relative"]
 
 _SIMILAR_ABOVE = 0.82
 # Unlike "oak", these end the common names of plants that have nothing to do with each other.
-_NO_GROUP = ("tree", "plant", "bush", "flower")
+_NO_GROUP = re.compile("(tree|plant|shrub|flower|leaf)s?|bush(es)?|leaves")
 
 
 class Suggestion(BaseModel):
@@ -62,7 +63,8 @@ def _candidates(
 ) -> Iterator[tuple[str, Kind]]:
     yield from ((name, "exact" if meaning.known_as else "partial") for name in meaning.classes)
     typed = _words(text)
-    partial = [name for name, each in guises if typed and _begin_its_names(typed, each)]
+    telling = [word for word in typed if not _NO_GROUP.fullmatch(word)] or typed
+    partial = [name for name, each in guises if typed and _begin_its_names(telling, each)]
     yield from ((name, "partial") for name in partial)
     if meaning.classes or partial:
         return
@@ -76,14 +78,15 @@ def _candidates(
         near = get_close_matches(" ".join(words), names, cutoff=_SIMILAR_ABOVE)
         yield from ((names[each], "similar") for each in near)
     genus = _words(meaning.name.genus)
-    group = [word for word in typed[-1:] if word not in _NO_GROUP]
+    group = [word for word in telling[-1:] if not _NO_GROUP.fullmatch(word)]
     for name, each in guises:
         if _words(each.genus) == genus or (group and _words(each.common_name)[-1:] == group):
             yield name, "relative"
 
 
 def _begin_its_names(typed: list[str], species: Species) -> bool:
-    words = _words(f"{species.name} {species.common_name or ''} {species.family or ''}")
+    names = species.name, species.common_name, english_name(species.name), species.family
+    words = _words(" ".join(filter(None, names)))
     plurals = {each for word in words for each in (f"{word}s", f"{word}es", f"{word[:-1]}ies")}
     return all(start in plurals or any(word.startswith(start) for word in words) for start in typed)
 

@@ -1,13 +1,14 @@
 """Changing the active model, which needs no restart, and saying first what that would lose."""
 
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from leafset.results.result import Notice
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.http.access import AdminCaller
+from leafset_gateway.http.access import AdminCaller, ClientCaller
 from leafset_gateway.identifications.forms import IdempotencyKey
 from leafset_gateway.models.views import ModelId
 from leafset_platform.deployment import Deployment
@@ -16,6 +17,7 @@ from leafset_platform.models.losses import species_change
 from leafset_platform.models.records import ModelSummary
 
 router = APIRouter()
+history_router = APIRouter(prefix="/v1/activations", tags=["models"])
 
 DryRun = Annotated[bool, Query(description="Change nothing, and answer with what would change.")]
 
@@ -26,6 +28,30 @@ class SwitchedModel(ModelSummary):
     species_gained: tuple[str, ...] | None = Field(description="Null if a model cannot be read.")
     species_lost: tuple[str, ...] | None
     warnings: list[Notice] = Field(description="Empty unless species may be lost.")
+
+
+class ActivationView(BaseModel):
+    id: str = Field(description="That of the model.")
+    name: str
+    activated_at: datetime | None = Field(description="Null if it was not recorded.")
+
+
+class Activations(BaseModel):
+    items: list[ActivationView]
+
+
+@history_router.get("")
+def list_activations(gateway: GatewayContext, caller: ClientCaller) -> Activations:
+    """Your client's active model, then those before it. A rollback takes the first one off."""
+    registry = gateway.deployment.models
+    history = registry.histories().of(caller.client_id)
+    models = registry.catalogue(caller.client_id).models
+    items = [
+        ActivationView(id=model.id, name=model.name, activated_at=entry.activated_at)
+        for entry in reversed(history)
+        if (model := models.get(entry.model_id))
+    ]
+    return Activations(items=items)
 
 
 @router.post("/rollback")

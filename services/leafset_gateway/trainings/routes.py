@@ -4,7 +4,7 @@ import hashlib
 from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from leafset.errors import OptionError
 from leafset.evaluation.comparison import DEFAULT_HOLDOUT
@@ -21,9 +21,8 @@ from leafset_platform.models.lifecycle import ModelRegistry
 from leafset_platform.trainings import lifecycle, records
 from leafset_platform.trainings.audited import CalibrationNeeds, calibration_needs
 from leafset_platform.trainings.lifecycle import NewTraining, accept_training
-from leafset_platform.trainings.new_names import NewName
 from leafset_platform.trainings.records import NameReader, Order, Training, find_training
-from leafset_platform.trainings.selection import new_names
+from leafset_platform.trainings.selection import Preview, preview_training
 
 PREFIX = "/v1/trainings"
 
@@ -184,21 +183,17 @@ def list_trainings(
     return Page(items=found[:limit], next_cursor=found[limit - 1].id if found[limit:] else None)
 
 
-class NewNames(BaseModel):
-    items: list[NewName]
-
-
-@router.get("/new-names")
-def list_new_names(
+@router.get("/preview")
+def get_training_preview(
     gateway: GatewayContext,
     caller: ClientCaller,
     base: Annotated[str | None, Query(pattern=NAME_PATTERN)] = None,
     batch_id: Annotated[Text | None, Query()] = None,
-) -> NewNames:
-    """The names that a training with this `base` and `batch_id` would learn only if confirmed."""
+) -> Preview:
+    """What a training with this `base` and `batch_id` would learn, and which names to confirm."""
     base_id = JobInput(base=base).base_id(gateway.deployment.models, caller.client_id)
     order = Order(client_id=caller.client_id, base_id=base_id, batch_id=batch_id or None)
-    return NewNames(items=new_names(gateway.deployment, order))
+    return preview_training(gateway.deployment, order)
 
 
 @router.get("/{id}")

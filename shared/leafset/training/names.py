@@ -2,17 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-import leafset.names
 from leafset.arrays import Flags, Floats, unit_length
 from leafset.features.spec import ExtractorSpec
 from leafset.features.texts import embed_texts
 from leafset.model.model import Model
-from leafset.names.parsing import parse_name, species_of
+from leafset.names.english import english_name, english_names
 from leafset.names.species import Species
 from leafset.scoring.names import Names
 
@@ -79,19 +76,11 @@ def unrecognised_names(model: Model) -> tuple[str, ...]:
 
 def _prompts(spec: ExtractorSpec, species: Species) -> tuple[str, ...]:
     assert spec.towers
-    plain = species_of(parse_name(species.name)).canonical.replace("×", "x")
-    common = species.common_name or _english_names().get(plain)
+    common = species.common_name or english_name(species.name)
     forms = _PROMPTS[spec.towers.text.family][: 2 if common else 1]
     return tuple(form.format(name=species.name, common=common) for form in forms)
 
 
 def _wider_flora(spec: ExtractorSpec) -> list[str]:
-    genera = Counter(name.split()[0] for name in _english_names())
+    genera = Counter(name.split()[0] for name in english_names())
     return [_prompts(spec, Species(x))[0] for x, count in genera.items() if count >= _WELL_KNOWN]
-
-
-@cache
-def _english_names() -> dict[str, str]:
-    """From NCBI's taxonomy, which is in the public domain."""
-    lines = Path(leafset.names.__file__).with_name("english.txt").read_text("utf-8").splitlines()
-    return dict(line.split("\t") for line in lines)

@@ -12,6 +12,7 @@ from leafset.serialising import from_json
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables.audit_tables import (
     LIVE_AUDITS,
+    NAMED_AUDIT,
     WAITING_AUDIT,
     audits,
     species_lists,
@@ -69,6 +70,15 @@ def read_queue(
 ) -> list[AuditRecord]:
     """Those that wait, from the one after the place `after`."""
     return _read(database, client_id, WAITING_AUDIT & (audits.c.place > (after or "")), limit)
+
+
+def read_misses(
+    database: Database, client_id: str, after: str | None, limit: int
+) -> list[AuditRecord]:
+    """Those whose set lacked the name that they were given, or whose accepted taxon was wrong."""
+    covered, right = (audits.c.naming["score", x].as_boolean() for x in ("covered", "taxon_right"))
+    missed = NAMED_AUDIT & (covered.is_(False) | right.is_(False))
+    return _read(database, client_id, missed & (audits.c.place > (after or "")), limit)
 
 
 def count_waiting(database: Database, client_id: str) -> int:

@@ -7,11 +7,12 @@ from then on has its own, which begins as a copy.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from leafset_platform.db.tables import activations
+from leafset_platform.db.tables import activations, now
 from leafset_platform.errors import Conflict
 
 ACTIVE_ID = (
@@ -29,6 +30,7 @@ class Activation(NamedTuple):
     model_id: str
     command_id: str | None = None
     """Of the operator's command that made it. Later commands have greater ids."""
+    activated_at: datetime | None = None
 
 
 History = tuple[Activation, ...]
@@ -43,7 +45,7 @@ class Histories:
     def read(cls, connection: sa.Connection) -> "Histories":
         found: dict[str | None, History] = defaultdict(tuple)
         for row in connection.execute(activations.select().order_by(activations.c.number)):
-            found[row.client_id] += (Activation(row.model_id, row.command_id),)
+            found[row.client_id] += (Activation(row.model_id, row.command_id, row.activated_at),)
         return cls(dict(found))
 
     def write(self, connection: sa.Connection, stored: "Histories") -> None:
@@ -64,7 +66,7 @@ class Histories:
     def of(self, client_id: str | None) -> History:
         if client_id in self.by_client:
             return self.by_client[client_id]
-        return tuple(Activation(entry.model_id) for entry in self.by_client.get(None, ()))
+        return tuple(entry._replace(command_id=None) for entry in self.by_client.get(None, ()))
 
     def activating(
         self, model_id: str, client_ids: Iterable[str | None], command_id: str | None = None
@@ -74,7 +76,7 @@ class Histories:
             history = self.of(client_id)
             is_active = history and history[-1].model_id == model_id
             changed[client_id] = (
-                history if is_active else (*history, Activation(model_id, command_id))
+                history if is_active else (*history, Activation(model_id, command_id, now()))
             )
         return Histories({**self.by_client, **changed})
 

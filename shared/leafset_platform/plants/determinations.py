@@ -163,10 +163,10 @@ def _lock(
 
 
 def _store(connection: sa.Connection, plant: PlantRecord, columns: Json) -> None:
-    moment, words = columns["determined_at"], () if columns["reopened"] else _WORDS
+    moment = columns["determined_at"]
     derived = {
         "determined_at": moment and datetime.fromisoformat(moment),
-        "keywords": plant.keywords(*(columns[name] for name in words)),
+        "keywords": plant.keywords(*(columns[name] for name in _WORDS)),
         "updated_at": now(),
     }
     connection.execute(plants.update().where(plants.c.id == plant.id), columns | derived)

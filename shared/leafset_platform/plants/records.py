@@ -170,11 +170,12 @@ class PlantRecord:
 
     def keywords(self, *determination: str | None) -> str:
         """What a search finds the plant by."""
-        first = self.result.confidence_set[0] if self.result else None
+        result = self.result
+        shown = filter(None, (result.confidence_set[0], result.unlisted_species)) if result else ()
         return keywords_of(
             *(self.external_id, self.label, self.passthrough, self.metadata, *determination),
             *(self.observation.observer, self.observation.date),
-            first and [first.species, first.model_species, first.common_name],
+            [[each.species, each.model_species, each.common_name] for each in shown],
             [leaf.filename for leaf in self.leaves],
         )
 

@@ -43,7 +43,7 @@ def columns_for_queries(named: PlantRecord, taxonomy: Taxonomy) -> Mapping[str, 
     answer = (named.determined_species, named.determined_as_typed, named.determined_taxon_id)
     return {
         **review_columns(named.outcome()),
-        "keywords": named.keywords(*((*answer, named.determined_by) if named.determined else ())),
+        "keywords": named.keywords(*answer, named.determined_by),
         "taxonomy_version": taxonomy.version,
     }
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
@@ -105,19 +105,46 @@ def check_names(deployment: Deployment, order: Order) -> None:
         raise Conflict("too_many_names", f"names: {too_many_names(count)}")
 
 
-def new_names(deployment: Deployment, order: Order) -> list[NewName]:
-    """Those that the order could confirm, from A to Z, so that near twins stand together."""
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    plants: int
+    known: bool
+    """The base has this species already."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The lists run from A to Z, so that near twins stand together."""
+
+    species: list[Lesson]
+    new_names: list[NewName]
+    """These are learned only if they are confirmed."""
+    notices: list[Notice]
+    """Of the names that would be left out."""
+
+
+def preview_training(deployment: Deployment, order: Order) -> Preview:
     base = deployment.models.load(order.base_id)
     taxonomy = taxonomy_of(deployment.database, order.client_id)
     images, counts = _names_given(deployment, order)
     resolver, totals = resolver_for(base.species, taxonomy), Counter[str]()
     for specimen in classified(images, base, taxonomy, replace(order, confirmed_names="all"), []):
-        totals[specimen.species] += counts[specimen.leaf.path]
-    return [
-        NewName(name, count, resolver.resembling(resolver.resolve(name)))
-        for name, count in sorted(totals.items())
-        if is_new(name, resolver)
-    ]
+        totals[specimen.species] += counts.pop(specimen.leaf.path)
+    preview = Preview([], [], [])
+    for name, count in sorted(totals.items()):
+        meaning = resolver.resolve(name)
+        if is_new(name, resolver):
+            preview.new_names.append(NewName(name, count, resolver.resembling(meaning)))
+        else:
+            preview.species.append(Lesson(name, count, known=bool(meaning.species)))
+    if counts:
+        message = (
+            f"{counted(counts.total(), 'plant')} will be left out, for a name that is in doubt or "
+            f"not of a species: {listed(sorted(counts))}"
+        )
+        preview.notices.append(Notice("names_left_out", message))
+    return preview
 
 
 def _names_given(deployment: Deployment, order: Order) -> tuple[list[Leaf], Counter[str]]:

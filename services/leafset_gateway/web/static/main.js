@@ -8,6 +8,7 @@ import { showDeterminations } from "./determinations/upload.js";
 import { showHistory } from "./identify/history.js";
 import { showPlant } from "./identify/plant.js";
 import { showStart } from "./identify/start.js";
+import { showManage } from "./manage/models.js";
 import { showModel } from "./model/model.js";
 import { showMonitoring } from "./monitoring/monitoring.js";
 import { startRouter } from "./shared/router.js";
@@ -16,18 +17,19 @@ import { showTaxonomy } from "./taxonomy/taxonomy.js";
 startRouter([
   { path: /^\/$/, section: "identify", show: showStart },
   { path: /^\/plants\/(\w+)$/, section: "identify", show: showPlant },
-  { path: /^\/history$/, section: "history", show: showHistory },
+  { path: /^\/history$/, section: "identify", show: showHistory },
   { path: /^\/collections$/, section: "collections", show: showCollections },
   { path: /^\/collections\/(\w+)$/, section: "collections", show: showBatch },
   { path: /^\/collections\/\w+\/plants\/(\w+)$/, section: "collections", show: showPlant },
   { path: /^\/determinations$/, section: "collections", show: showDeterminations },
-  { path: /^\/audit$/, section: "audit", show: showAudit },
-  { path: /^\/audit\/(\w+)$/, section: "audit", show: showAuditedPlant },
-  { path: /^\/monitoring$/, section: "monitoring", show: showMonitoring },
-  { path: /^\/taxonomy$/, section: "taxonomy", show: showTaxonomy },
-  { path: /^\/checklists$/, section: "checklists", show: showChecklists },
-  { path: /^\/checklists\/([^/]+)$/, section: "checklists", show: showChecklist },
-  { path: /^\/model(?:\/(\w[\w.-]*))?$/, section: "model", show: showModel },
+  { path: /^\/audit$/, section: "collections", show: showAudit },
+  { path: /^\/audit\/(\w+)$/, section: "collections", show: showAuditedPlant },
+  { path: /^\/monitoring$/, section: "manage", show: showMonitoring },
+  { path: /^\/taxonomy$/, section: "manage", show: showTaxonomy },
+  { path: /^\/checklists$/, section: "manage", show: showChecklists },
+  { path: /^\/checklists\/([^/]+)$/, section: "manage", show: showChecklist },
+  { path: /^\/model(?:\/(\w[\w.-]*))?$/, section: "species", show: showModel },
+  { path: /^\/manage(?:\/(\w[\w.-]*))?$/, section: "manage", show: showManage },
 ]);
 
 // A file dropped beside its target would otherwise replace the page.

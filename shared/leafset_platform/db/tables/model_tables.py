@@ -35,6 +35,7 @@ activations = sa.Table(
     sa.Column("client_id", sa.ForeignKey("clients.id")),
     sa.Column("model_id", sa.ForeignKey("models.id", ondelete="CASCADE"), nullable=False),
     sa.Column("command_id", sa.Text),
+    sa.Column("activated_at", Timestamp),
 )
 
 # Files of models and weights that may no longer be needed. The collector removes no others.

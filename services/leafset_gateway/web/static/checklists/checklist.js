@@ -1,6 +1,6 @@
 // One checklist: the species that a model lacks and those that it knows, to replace or delete.
 
-import { floraSection } from "../model/training.js";
+import { floraSection } from "../manage/training.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { chosenModel, listModels, modelSelect } from "../shared/models.js";
 import { attempt, notice } from "../shared/notices.js";

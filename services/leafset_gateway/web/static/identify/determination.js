@@ -16,7 +16,8 @@ export function otherAnswers(model, determine, signal) {
   const onlyHigher = button("", () => determine({ species: higher.name }));
   const opener = button("Name it yourself…", toggleForm, { "aria-expanded": "false" });
   const buttons = el("div.row", label, onlyHigher, none, opener);
-  const element = el("div.stack", buttons, form, determinerField());
+  const labelled = el("p.slot");
+  const element = el("div.stack.close", labelled, buttons, form, determinerField());
   form.hidden = true;
 
   function toggleForm() {
@@ -28,6 +29,7 @@ export function otherAnswers(model, determine, signal) {
   function draw(plant) {
     element.hidden = isAtWork(plant);
     label.hidden = !plant.label;
+    redraw(labelled, plant.label && ["Labelled ", taxon(plant.label), "."]);
     none.hidden = !plant.result;
     higher = plant.result?.decision === "review" ? plant.result.accepted_taxon : null;
     onlyHigher.hidden = !higher;
@@ -41,23 +43,15 @@ export function recordedAnswer({ determination }, actions) {
   if (!determination) return null;
   const { species, typed, label_confirmed, in_set, shown, determined_at } = determination;
   const { determined_by, taxon_id } = determination;
-  const box = notice(
-    "good",
-    ["Determined as ", answerName(determination)],
-    el(
-      "p",
-      "Recorded ",
-      when(determined_at),
-      determined_by && ` by ${determined_by}`,
-      label_confirmed ? ", as on its label" : typed !== species && `, typed as “${typed}”`,
-      species && shown && !in_set ? ". It was outside the set." : ".",
-    ),
-    taxon_id && el("p", `Taxon id: ${taxon_id}`),
-    judgedBy(shown),
-    actions && button("Undo", actions.undo, { "data-key": "undo" }),
+  return el(
+    "p.recorded",
+    ["Determined as ", answerName(determination), " on ", when(determined_at)],
+    determined_by && ` by ${determined_by}`,
+    label_confirmed ? ", as on its label" : typed !== species && `, typed as “${typed}”`,
+    species && shown && !in_set ? ". It was not among the candidates." : ".",
+    taxon_id && ` Taxon id: ${taxon_id}.`,
+    actions && button("Undo", actions.undo, { class: "link", "data-key": "undo" }),
   );
-  box.classList.add("recorded");
-  return box;
 }
 
 /** A determination holds for the leaves that were judged, so a change to them sets it aside. */

@@ -30,7 +30,7 @@ export function erasurePanel(observer, onErased) {
 }
 
 function report({ deleted, models, unread_batches }) {
-  const modelLinks = models.map(({ id, name }) => item(`/model/${id}`, name));
+  const modelLinks = models.map(({ id, name }) => item(`/manage/${id}`, name));
   const batchLinks = unread_batches.map((id) => item(`/collections/${id}`, id));
   return notice(
     models.length || unread_batches.length ? "caution" : "good",

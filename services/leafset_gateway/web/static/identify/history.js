@@ -21,9 +21,9 @@ export function recentPlants(signal) {
     const { items } = await get(PLANTS, { limit: RECENT, in_batch: false, ...BLIND }, signal);
     if (!items.length) return;
     section.append(
-      el("div.titlebar", el("h2", "Recent"), el("a", { href: "#/history" }, "Find older plants")),
+      el("div.titlebar", el("h2", "Recent"), el("a", { href: "#/history" }, "All your plants")),
       el(
-        "ul.recent",
+        "ul.tiles.recent",
         items.map((plant) => entry(plant, null, signal)),
       ),
     );
@@ -33,7 +33,7 @@ export function recentPlants(signal) {
 
 export async function showHistory({ query, signal }) {
   const tally = el("p.quiet", { role: "status" });
-  const list = el("ul.recent");
+  const list = el("ul.tiles.recent");
   const more = el("div.slot");
   const { observer } = query;
   let wanted = query.q;
@@ -67,7 +67,7 @@ export async function showHistory({ query, signal }) {
   await load(query.q, null, signal);
   return el(
     "div.stack",
-    el("h1", observer ? `Plants of ${observer}` : "History"),
+    el("h1", observer ? `Plants of ${observer}` : "Your plants"),
     observer && erasurePanel(observer, () => show(wanted, null, signal)),
     searchField(label, query.q, search, signal).element,
     tally,

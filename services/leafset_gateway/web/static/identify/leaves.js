@@ -1,8 +1,7 @@
-// A plant's images, and the ways to add more.
+// A plant's images.
 
 import { mayCurate } from "../shared/caller.js";
 import { el, redraw } from "../shared/dom.js";
-import { acceptDrops, imageButtons } from "../shared/files.js";
 import { nouns } from "../shared/organs.js";
 import { leafCard } from "./leaf-card.js";
 import { MARKS_COST, marksCostTheLevel, marksMayHelp } from "./marks-advice.js";
@@ -14,8 +13,6 @@ export function leavesPanel(model, actions, signal) {
   const list = el("ul.leaves");
   const progress = el("div.slot");
   const advice = el("p.quiet.marks-advice.slot");
-  const zone = mayCurate() && el("div.row.more-leaves", imageButtons(`Add a ${one}`, actions.add));
-  if (zone) acceptDrops(zone, actions.add, signal);
 
   function draw(plant) {
     for (const [id, card] of cards) {
@@ -34,13 +31,13 @@ export function leavesPanel(model, actions, signal) {
     redraw(
       advice,
       photo && [
-        `The set is long. Another ${one} may shorten it, and so may marks that show where a leaf is. `,
+        `The list is long. Another ${one} may shorten it, and so may marks that show where a leaf is. `,
         marksCostTheLevel(photo, model) && MARKS_COST,
       ],
     );
   }
 
   const attributes = { "aria-labelledby": "leaves-title" };
-  const element = el("section.stack", attributes, heading, list, advice, zone, progress);
+  const element = el("section.stack", attributes, heading, list, advice, progress);
   return { element, progress, draw, focus: () => heading.focus({ preventScroll: true }) };
 }

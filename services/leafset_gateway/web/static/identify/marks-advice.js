@@ -3,8 +3,7 @@
 const LONG_SET = 4;
 
 export const MARKS_COST =
-  "This model's level was not checked on marked photos, so an answer that rests on them alone " +
-  "is “Not calibrated” and is never accepted.";
+  "This model was not checked on marked photos, so an answer from them alone stays a best guess.";
 
 export function needsMarks(leaf) {
   return leaf.error?.code === "marks_needed";

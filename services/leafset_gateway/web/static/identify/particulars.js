@@ -3,7 +3,7 @@
 import { checklistChoice, checklistLink } from "../checklists/choice.js";
 import { listChecklists } from "../checklists/requests.js";
 import { mayCurate } from "../shared/caller.js";
-import { button, el, redraw } from "../shared/dom.js";
+import { button, el, factList, redraw } from "../shared/dom.js";
 import { attempt } from "../shared/notices.js";
 import { observationFacts, observationFields } from "../shared/observation.js";
 import { address } from "../shared/router.js";
@@ -71,11 +71,4 @@ export function particularsPanel(model, save, signal) {
   }
 
   return { element: el("div.particulars-panel", shown, editor), draw };
-}
-
-/** Nothing, if none has a value. */
-export function factList(facts) {
-  const given = Object.entries(facts).filter(([, value]) => value);
-  const items = given.map(([name, value]) => el("div", el("dt", name), el("dd", value)));
-  return items.length ? el("dl.facts", items) : null;
 }

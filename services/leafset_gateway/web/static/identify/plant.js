@@ -1,24 +1,24 @@
-// One plant: its leaves beside its set, and what a person can do to either.
+// One plant: its answer beside its leaves, and what a person can do to either.
 
 import { reviewBar } from "../collections/review-bar.js";
 import { get } from "../shared/api.js";
 import { isBlind } from "../shared/blind.js";
 import { mayCurate } from "../shared/caller.js";
-import { assumption, cutOf, levelControls, riskControls } from "../shared/cut.js";
-import { button, el, redraw } from "../shared/dom.js";
+import { cutOf } from "../shared/cut.js";
+import { button, el, factList } from "../shared/dom.js";
 import { follow, isAtWork } from "../shared/follow.js";
 import { modelDetails } from "../shared/models.js";
 import { attempt } from "../shared/notices.js";
 import { nouns } from "../shared/organs.js";
 import { address, amendAddress, go } from "../shared/router.js";
 import { idempotencyHeader } from "../shared/upload.js";
-import { percent, plantName, when } from "../shared/wording.js";
+import { plantName, when } from "../shared/wording.js";
 import { answerPanel } from "./answer.js";
+import { assurancePanel } from "./assurance.js";
 import { leavesPanel } from "./leaves.js";
 import { openMarking } from "./marking.js";
-import { factList, particularsPanel } from "./particulars.js";
+import { particularsPanel } from "./particulars.js";
 import * as requests from "./requests.js";
-import { standing } from "./standing.js";
 
 export async function showPlant({ id, query, signal }) {
   const url = `${requests.PLANTS}/${id}`;
@@ -34,17 +34,14 @@ export async function showPlant({ id, query, signal }) {
   const model = await modelDetails(plant.model, signal);
   const { one, many } = nouns(model);
   const trouble = el("div.slot");
-  const controls = el("div.stack.close.slot");
-  const assumptions = el("summary");
-  const basis = el("p.quiet");
-  const settled = el("span.tag.good");
+  const newPlant = el("a.button", "New plant");
   let reading = null;
 
   const actions = {
     add: (images) => {
       const headers = idempotencyHeader();
-      attempt(leaves.progress, `The ${many} were not added`, async () => {
-        await requests.addLeaves(leaves.progress, plant, images, headers);
+      attempt(answer.progress, `The ${many} were not added`, async () => {
+        await requests.addLeaves(answer.progress, plant, images, headers);
         refresh();
       });
     },
@@ -85,7 +82,8 @@ export async function showPlant({ id, query, signal }) {
       answer.focus();
     });
   const leaves = leavesPanel(model, actions, signal);
-  const answer = answerPanel(model, controls, actions, signal);
+  const assurance = assurancePanel(model, recut, Boolean(query.confidence));
+  const answer = answerPanel(model, assurance, actions, signal);
   const amend = (changes) => requests.amendPlant(plant, changes).then(refresh);
   const particulars = particularsPanel(model, amend, signal);
 
@@ -93,21 +91,7 @@ export async function showPlant({ id, query, signal }) {
     particulars.draw(plant);
     leaves.draw(plant);
     answer.draw(plant);
-    redraw(settled, standing(plant));
-    settled.hidden = !plant.determination;
-    if (plant.result) drawControls(plant);
-    controls.hidden = !plant.result && !isAtWork(plant);
-  }
-
-  function drawControls({ result, unknown_share_basis }) {
-    const { other_species, unknown_share, max_error } = result;
-    if (!controls.hasChildNodes()) {
-      const inputs = riskControls(result, unknown_share_basis, recut);
-      const risk = other_species && el("details", assumptions, basis, inputs);
-      redraw(controls, levelControls(result, recut), risk);
-    }
-    basis.textContent = other_species && assumption(unknown_share, unknown_share_basis);
-    assumptions.textContent = `Unknown share ${percent(unknown_share)}, error rate ${percent(max_error)}`;
+    newPlant.href = address("/", { checklist: plant.checklist });
   }
 
   function recut(change) {
@@ -147,15 +131,10 @@ export async function showPlant({ id, query, signal }) {
   draw();
   if (isAtWork(plant)) refresh();
   return el(
-    "div.stack",
-    el(
-      "div.titlebar",
-      el("h1.plant-name", plantName(plant)),
-      settled,
-      !plant.batch_id && el("a.button", { href: address("/") }, "New plant"),
-    ),
+    "div.stack.close",
+    el("div.titlebar", el("h1.plant-name", plantName(plant)), !plant.batch_id && newPlant),
     trouble,
-    el("div.plant", leaves.element, answer.element),
+    el("div.plant", answer.element, leaves.element),
     particulars.element,
     columnsOf(plant),
     plant.batch_id && mayCurate() && reviewBar(plant, query, signal),

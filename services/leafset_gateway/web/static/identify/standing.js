@@ -2,7 +2,6 @@
 
 import { isBlind } from "../shared/blind.js";
 import { isAtWork } from "../shared/follow.js";
-import { shares } from "../shared/shares.js";
 import { taxon } from "../shared/wording.js";
 import { needsMarks } from "./marks-advice.js";
 
@@ -18,9 +17,8 @@ export function standing(plant) {
   if (!result) return plant.leaves.some(needsMarks) ? "Needs marks" : "Failed";
   if (result.unlisted_species)
     return ["Like ", taxon(result.unlisted_species.species), ", not listed"];
-  if (result.unfamiliar) return "Unfamiliar";
-  const [first, ...others] = shares(result).listed;
-  const name = first.species ? taxon(first.species) : "Another species";
-  if (others.length === 1 && !others[0].species) return [name, " or another species"];
-  return [name, others.length > 0 && ` or ${others.length} more`];
+  if (result.unfamiliar) return "Not recognised";
+  if (result.accepted_taxon) return taxon(result.accepted_taxon.name);
+  if (result.other_species?.probability > 0.5) return "Another species?";
+  return [taxon(result.confidence_set[0].species), "?"];
 }

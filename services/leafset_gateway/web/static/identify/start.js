@@ -9,6 +9,7 @@ import { listModels, modelChoice } from "../shared/models.js";
 import { attempt } from "../shared/notices.js";
 import { foldedObservation } from "../shared/observation.js";
 import { ORGANS, knowsOtherOrgans, nouns } from "../shared/organs.js";
+import { sentImages } from "../shared/references.js";
 import { remember, remembered } from "../shared/remembered.js";
 import { address, amendAddress, go } from "../shared/router.js";
 import { idempotencyHeader } from "../shared/upload.js";
@@ -72,6 +73,7 @@ export async function showStart({ query, signal }) {
 
   function send(images, organs) {
     const headers = idempotencyHeader();
+    remember("checklist", checklist.name);
     const choices = { model: model.id, checklist: checklist.name, ...observation.values() };
     for (const earlier of progress.querySelectorAll(".failure")) earlier.remove();
     // A slot for each upload, so that a second cannot hide the first.
@@ -84,6 +86,7 @@ export async function showStart({ query, signal }) {
         }
         throw error;
       });
+      if (!mayCurate()) sentImages.set(plant.id, images);
       const watched = slot.isConnected;
       slot.remove();
       if (watched) go(address(`/plants/${plant.id}`));
@@ -101,7 +104,6 @@ export async function showStart({ query, signal }) {
   return el(
     "div.stack.narrow",
     heading,
-    el("p.lead", "You get a short list of species that is likely to hold the right one."),
     [zone, observation.element, checklist.element, model.element],
     mayCurate() && recentPlants(signal),
   );
@@ -121,7 +123,7 @@ function aboutModel(model) {
   return el(
     "p.quiet",
     "The model knows only ",
-    el("a", { href: address(`/model/${model.id}`, { at: "species" }) }, `these ${species}`),
-    `. ${model.description}`,
+    el("a", { href: address(`/model/${model.id}`) }, `these ${species}`),
+    ".",
   );
 }

@@ -1,192 +1,137 @@
-// What a result means, in plain words.
+// The one answer for a plant: its name, how far to trust it, and what to do next.
 
+import { REASONS } from "../review-reasons.js";
 import { mayCurate } from "../shared/caller.js";
 import { el } from "../shared/dom.js";
 import { isAtWork } from "../shared/follow.js";
 import { knownSpeciesLink } from "../shared/models.js";
-import { notice } from "../shared/notices.js";
-import { knowsOtherOrgans, nouns } from "../shared/organs.js";
+import { knowsOtherOrgans, nouns, withNouns } from "../shared/organs.js";
 import { address } from "../shared/router.js";
-import {
-  chance,
-  counted,
-  frequency,
-  percent,
-  rankedTaxon,
-  sentence,
-  taxon,
-} from "../shared/wording.js";
-import { marksCostTheLevel, needsMarks } from "./marks-advice.js";
-import { eligibleSpecies } from "./species.js";
+import { chance, frequency, speciesNames, taxon } from "../shared/wording.js";
+import { needsMarks } from "./marks-advice.js";
 
-const CALIBRATION_CODES = [
-  "not_calibrated",
-  "no_plant_ids",
-  "too_few_plants",
-  "untried_kind_of_image",
-  "untried_organ",
-];
-// The verdict or the leaf's own caption says these.
-const SAID_ELSEWHERE = ["unfamiliar", "repeated_leaf", "unfamiliar_leaf", "unlisted_species"];
-const MARKED =
-  "This is because of your marks: the model's level was not checked on marked photos. " +
-  "Clear the marks, or add a leaf on plain paper.";
+// The list of candidates says as much.
+const PLAIN_TO_SEE = ["several_species", "not_accepted", "other_species"];
 
 export function verdict(plant, model, slow) {
+  if (isAtWork(plant)) {
+    const reassurance = "The service is busy. Your images are stored, so you can come back later.";
+    return [el("h2.working", "Identifying…"), slow && el("p.advice", reassurance)];
+  }
+  const judge = plant.determination ? byPerson : plant.result ? byModel : withoutResult;
+  const { tone, standing, name, advice } = judge(plant, model);
+  return [el(`p.tag.${tone}`, standing), el("h2", name), el("p.advice", advice)];
+}
+
+function byPerson({ determination, result }, model) {
+  const { species: name, determined_by } = determination;
+  const standing = `${name ? "Named" : "Checked"} by ${determined_by ?? "a person"}`;
+  if (!name) {
+    const advice = "No candidate is right. Name it yourself if you can.";
+    return { tone: "plain", standing, name: "None of these", advice };
+  }
+  const known =
+    result?.confidence_set.find(({ species }) => species === name) ??
+    model.species.find((species) => species.name === name);
+  const advice = "This name replaces the model’s answer.";
+  return { tone: "good", standing, name: speciesNames({ ...known, name }), advice };
+}
+
+function byModel(plant, model) {
   const { result } = plant;
-  if (isAtWork(plant)) return waiting(slow);
-  if (!result) return withoutResult(plant, model);
+  const { one } = nouns(model);
+  const [first] = result.confidence_set;
+  const name = candidateNames(first);
+  const pick = mayCurate() ? "compare the pictures and pick one" : "compare the pictures";
+  const next = `${pick}, or ${mayCurate() ? "add another" : "try again with a second"} ${one}.`;
+  const doubt = doubtAbout(plant, model);
+  const unsure = (standing, name, advice) => ({ tone: "caution", standing, name, advice });
+
   if (result.unfamiliar) return unfamiliar(model);
-  return [
-    el("h2", headline(result)),
-    result.calibrated ? promise(plant, model) : uncalibrated(plant, model),
-    contextNote(result),
-  ];
-}
-
-export function cautions({ result, name_check }) {
-  const said = [...SAID_ELSEWHERE, ...(result.calibrated ? [] : CALIBRATION_CODES)];
-  if (!result.unfamiliar) said.push(...result.review_reasons.map(({ code }) => code));
-  const warnings = result.warnings.filter(({ code }) => !said.includes(code));
-  const lines = warnings.map(({ message }) => el("p", sentence(message)));
-  return [name_check && labelCheck(name_check), lines.length > 0 && notice("caution", null, lines)];
-}
-
-export function methodNote({ method, model }) {
-  const tree = el("a", { href: address(`/model/${model}`) }, "tree of look-alikes");
-  return method === "tree" && el("p.quiet", "This set is one whole branch of the ", tree, ".");
-}
-
-function waiting(slow) {
-  const reassurance = "The service is busy. Your images are stored, so you can come back later.";
-  return [el("h2.working", "Identifying…"), slow && el("p.quiet", reassurance)];
-}
-
-function withoutResult(plant, model) {
-  if (plant.status === "cancelled") {
-    return [el("h2", "Cancelled"), el("p", "Its collection was stopped before this plant's turn.")];
+  if (result.unlisted_species) {
+    const advice = "It may be new to the area, or planted: compare the pictures to be sure.";
+    return unsure("Not on the checklist", candidateNames(result.unlisted_species), advice);
   }
-  if (plant.leaves.some(needsMarks)) {
-    return [
-      el("h2", "Show where the leaf is"),
-      el("p", "On this background the model needs three marks: the base, the apex and an edge."),
-      !mayCurate() && el("p", "Your key cannot give marks, so try the leaf on plain paper."),
-    ];
+  if (result.decision === "accept") {
+    const odds = `At most ${frequency(result.max_error)} answers like this are wrong`;
+    if (doubt) return unsure("Needs a look", name, [doubt, `, so ${pick}.`]);
+    if (!plant.needs_review) {
+      return { tone: "good", standing: "Confident", name, advice: `${odds}, so you can use it.` };
+    }
+    const advice = `${odds}, but look-alikes are not ruled out: ${pick}.`;
+    return { tone: "good", standing: "Very likely", name, advice };
   }
-  return alarm(
-    "failure",
-    `No ${nouns(model).one} could be read`,
-    plant.error.message,
-    mayCurate() ? "Add another image of this plant, or start a new one." : "Try another image.",
-  );
+  if (result.accepted_taxon) {
+    const { rank } = result.accepted_taxon;
+    const advice = [doubt ?? `You can trust the ${rank}, but not the species`, `: ${next}`];
+    const standing = doubt ? "Needs a look" : `Sure of the ${rank}`;
+    const name = higherNames(result.accepted_taxon, model);
+    return { tone: doubt ? "caution" : "good", standing, name, advice };
+  }
+  if (result.other_species?.probability > 0.5) {
+    const lacking = result.checklist ? "the checklist or the model" : "the model";
+    const advice = `It is more likely a species that ${lacking} lacks: ${next}`;
+    return unsure("Only a look-alike", name, advice);
+  }
+  const mayBeOther = result.review_reasons.some(({ code }) => code === "other_species");
+  const rival = mayBeOther ? "a species that the model lacks" : "a look-alike";
+  const trust = result.calibrated
+    ? `Its chance is ${chance(first.probability)}, but it could be ${rival}`
+    : "How often such a guess is right has not been checked";
+  return unsure("Best guess", name, [doubt ?? trust, `: ${next}`]);
+}
+
+function candidateNames({ species, common_name }) {
+  return speciesNames({ name: species, common_name });
+}
+
+/** A genus is "Oak" if most of the model's species in it are called some kind of oak. */
+function higherNames({ rank, name }, model) {
+  if (rank === "family") return name;
+  const own = model.species.filter((species) => species.name.startsWith(`${name} `));
+  const lastWords = own.map(({ common_name }) => common_name?.toLowerCase().split(" ").at(-1));
+  const isUsual = (word) => 2 * lastWords.filter((each) => each === word).length > own.length;
+  const word = own.length > 1 && lastWords.find((each) => each !== "tree" && isUsual(each));
+  return speciesNames({ name, common_name: word || null });
+}
+
+/** What speaks against the answer besides the model's own doubt, or null. */
+function doubtAbout({ needs_review, reasons, name_check, result }, model) {
+  if (!needs_review) return null;
+  if (reasons.includes("label_disagrees")) return ["Its label says ", taxon(name_check.label)];
+  const [reason] = reasons.filter((each) => !PLAIN_TO_SEE.includes(each));
+  const isLabelUnknown = result.decision === "accept" && name_check?.status === "unknown_to_model";
+  const { clause } = REASONS[reason ?? (isLabelUnknown && "label_unknown")] ?? {};
+  return clause ? withNouns(clause[0].toUpperCase() + clause.slice(1), model) : null;
 }
 
 function unfamiliar(model) {
-  const [suspicion, remedy] = knowsOtherOrgans(model)
-    ? ["no plant", "photograph one part of the plant, close and sharp"]
-    : ["no leaf", "photograph one whole leaf, flat on plain paper"];
-  return alarm(
-    "failure",
-    "Unfamiliar",
-    ["This is unlike ", knownSpeciesLink(model), `: it may be another species, or ${suspicion}.`],
-    "The names below are only its nearest guesses. None is accepted, and the level does not apply.",
-    [
-      el("b", "Next: "),
-      `${remedy}. If that is unfamiliar too, look the plant `,
-      mayCurate() ? "up in a flora and name it yourself." : "up in a flora.",
+  const remedy = knowsOtherOrgans(model)
+    ? "photograph one part of the plant, close and sharp"
+    : "photograph one whole leaf, flat on plain paper";
+  const checklist = mayCurate() ? el("a", { href: address("/checklists") }, "checklist") : "checklist";
+  const advice = [
+    ["It is unlike ", knownSpeciesLink(model), `: ${remedy}, or look it up in a flora.`],
+    model.is_starter && [
+      " The starter model knows only leaves of France’s trees and shrubs. For other plants, an ",
+      ["admin can make a model from a ", checklist, ", with no photos."],
     ],
-    ...(model.is_starter ? [beyondTheStarter()] : []),
-  );
-}
-
-function beyondTheStarter() {
-  const link = el("a", { href: address("/checklists") }, "checklist");
-  return [
-    "The starter model knows only the leaves of 71 trees and shrubs of France. For other plants " +
-      "or organs, an admin can make a model from a ",
-    mayCurate() ? link : "checklist",
-    " of your species, with one button and no photos.",
   ];
+  return { tone: "failure", standing: "No answer", name: "Not recognised", advice };
 }
 
-function alarm(tone, title, ...lines) {
-  return notice(
-    tone,
-    null,
-    el("h2", title),
-    lines.map((line) => el("p", line)),
-  );
-}
-
-function headline(result) {
-  const { confidence_set: set, common_taxon: shared, other_species: other, checklist } = result;
-  if (result.decision !== "accept" && result.accepted_taxon) {
-    return ["A species of ", rankedTaxon(result.accepted_taxon)];
+function withoutResult(plant, model) {
+  const none = (name, advice) => ({ tone: "failure", standing: "No answer", name, advice });
+  if (plant.status === "cancelled") {
+    return none("Cancelled", "Its collection was stopped before this plant’s turn.");
   }
-  if (other?.in_set && other.probability > 0.5) {
-    return checklist ? "Probably another species" : "Probably a species that the model lacks";
+  if (plant.leaves.some(needsMarks)) {
+    return none("Show where the leaf is", [
+      "On this background the model needs three marks: the base, the apex and an edge.",
+      !mayCurate() && " Your key cannot give marks, so try the leaf on plain paper.",
+    ]);
   }
-  const alternative = other?.in_set && ", or another species";
-  if (set.length === 1) {
-    return [!alternative && "One candidate: ", taxon(set[0].species), alternative];
-  }
-  const name = shared?.rank === "genus" ? taxon(shared.name) : shared?.name;
-  return [`${set.length} candidates`, name && [", all ", name], alternative];
-}
-
-function promise({ result, leaves }, model) {
-  const { confidence, leaves_used, other_species, unknown_share } = result;
-  const scope =
-    other_species && unknown_share > 0
-      ? [
-          `, if about ${percent(unknown_share)} of your plants are outside `,
-          eligibleSpecies(result, model),
-          ". For those, the right answer is “another species”.",
-        ]
-      : [
-          " of ",
-          eligibleSpecies(result, model),
-          ". For any other species it is wrong, however sure it looks.",
-        ];
-  const lone = model.single_plant_species;
-  const onPages = leaves.every(({ used, parts }) => !used || parts.length > 0);
-  const seen = onPages ? counted(leaves_used, "leaf", "leaves") : nouns(model).count(leaves_used);
-  return el(
-    "p.meaning",
-    `At the ${percent(confidence)} level, a set from ${seen} `,
-    `(the list below) holds the right answer for about ${frequency(confidence)} plants`,
-    scope,
-    lone > 0 &&
-      ` The promise leaves out ${counted(lone, "species", "species")} with only one training plant.`,
-  );
-}
-
-function contextNote({ context_used: used }) {
-  return used.length > 0 && el("p.quiet", `The ${used.join(" and ")} had a say in this set.`);
-}
-
-function uncalibrated({ result, leaves }, model) {
-  const marked = leaves.some((leaf) => leaf.used && leaf.marks && marksCostTheLevel(leaf, model));
-  const reasons = result.warnings
-    .filter(({ code }) => CALIBRATION_CODES.includes(code))
-    .map(({ code, message }) => (marked && code === "untried_kind_of_image" ? MARKED : message));
-  const level = percent(result.confidence);
-  return notice(
-    "caution",
-    "Not calibrated",
-    el("p.meaning", `This set may hold the true species less often than the ${level} asked for.`),
-    reasons.map((reason) => el("p", reason)),
-  );
-}
-
-function labelCheck({ label, status, probability, consistent }) {
-  const finding = {
-    in_set: "which is in the set.",
-    outside_set: `which is outside the set (${chance(probability)}).`,
-    unknown_to_model: consistent
-      ? "which the model does not know. That fits, as “another species” is in the set."
-      : "which the model does not know.",
-  };
-  const words = ["Labelled ", taxon(label), `, ${finding[status]}`];
-  return consistent ? el("p.quiet", words) : notice("caution", null, el("p", words));
+  const next = mayCurate() ? "Add another image, or start a new plant." : "Try another image.";
+  const cause = plant.error.message.replace(/\.?$/, ". ");
+  return none(`No ${nouns(model).one} could be read`, [cause, next]);
 }

@@ -1,6 +1,6 @@
 // The tree of look-alikes (paper figure 7), with its root on the left.
 
-import { el, redraw, svg } from "../shared/dom.js";
+import { el, svg } from "../shared/dom.js";
 import { taxon } from "../shared/wording.js";
 
 const MEANING =
@@ -21,16 +21,8 @@ export function dendrogram({ species, tree }) {
   );
   const names = order.map((index) => species[index].name);
   const items = names.map((name) => el("li", { title: name }, taxon(name)));
-
-  function mark(found) {
-    names.forEach((name, row) => {
-      redraw(items[row], found.has(name) ? el("mark", taxon(name)) : taxon(name));
-    });
-  }
-
-  const element = el(
-    "section.stack",
-    el("h2", "Look-alikes"),
+  return el(
+    "div.stack.panel",
     el("p.quiet", MEANING),
     el(
       "div.dendrogram",
@@ -38,7 +30,6 @@ export function dendrogram({ species, tree }) {
       el("ol", { "aria-label": "Species, with look-alikes next to each other" }, items),
     ),
   );
-  return { element, mark };
 }
 
 /** x runs from 0 at the root to 1 at the species, and y counts rows. */

@@ -1,28 +1,44 @@
-// What a model knows, how far its levels can be trusted, and what an admin can do with it.
+// The species that a model knows: a search, each one's look-alikes, and the model's particulars.
 
-import { call, get } from "../shared/api.js";
-import { mayAdminister, mayCurate } from "../shared/caller.js";
-import { button, el } from "../shared/dom.js";
-import { saveFile } from "../shared/files.js";
+import { get } from "../shared/api.js";
+import { mayAdminister } from "../shared/caller.js";
+import { el, factList } from "../shared/dom.js";
 import { chosenModel, listModels, modelSelect } from "../shared/models.js";
-import { attempt } from "../shared/notices.js";
 import { address, go } from "../shared/router.js";
 import { counted, number } from "../shared/wording.js";
-import { activateButton, rollbackButton } from "./activation.js";
 import { dendrogram } from "./dendrogram.js";
 import { supportedLevels } from "./levels.js";
+import { speciesView } from "./look-alikes.js";
 import { sourcesSection } from "./sources.js";
-import { speciesTable } from "./species.js";
-import { originSection, trainingSections } from "./training.js";
+import { speciesSearch } from "./species.js";
 
 const ORGAN_NAMES = { habit: "whole plant", sheet: "herbarium sheet" };
 
 export async function showModel({ id, query, signal }) {
   const models = await listModels(signal);
   const model = await get(`/v1/models/${id ?? chosenModel(models).id}`, {}, signal);
+  const species = model.species.find(({ name }) => name === query.species);
+  if (species) return speciesView(species, model, query.q, signal);
+  const fold = (id, title, content) =>
+    el("details", { id, open: query.at === id }, el("summary", title), content);
+  return el(
+    "div.stack",
+    el("h1", counted(model.species_count, "species", "species")),
+    speciesSearch(
+      model,
+      query.q,
+      modelSelect(models, model, (chosen) => go(address(`/model/${chosen.id}`))),
+      signal,
+    ),
+    fold("about", `About the model ${model.name}`, about(model)),
+    fold("tree", "Tree of look-alikes", dendrogram(model)),
+    model.credit && el("p.quiet", model.credit),
+  );
+}
+
+function about(model) {
   const total = (field) => model.species.reduce((sum, species) => sum + species[field], 0);
-  const facts = {
-    Species: number(model.species_count),
+  const facts = factList({
     "Training plants": number(total("plants")),
     "Training images": number(total("leaves")),
     Organs: organWords(model),
@@ -32,34 +48,12 @@ export async function showModel({ id, query, signal }) {
     "Can be extended": model.why_not_extendable ? "no" : "yes",
     "Open to": model.owner ? `${model.owner} only` : "every client",
     Status: model.active ? "active" : "not active",
-  };
-  const learning = mayCurate()
-    ? await Promise.all([originSection(model, signal), trainingSections(model, models, signal)])
-    : [];
-  const tree = dendrogram(model);
+  });
+  const manage = el("a", { href: address(`/manage/${model.id}`) }, "Train or activate it");
   return el(
-    "div.stack.roomy",
-    el(
-      "div.stack",
-      el(
-        "div.titlebar",
-        el("h1", `Model: ${model.name}`),
-        modelSelect(models, model, (chosen) => go(address(`/model/${chosen.id}`))),
-      ),
-      model.description && el("p.lead", model.description),
-      el(
-        "dl.facts",
-        Object.entries(facts).map(([name, value]) => el("div", el("dt", name), el("dd", value))),
-      ),
-      model.credit && el("p.quiet", model.credit),
-      mayAdminister() && actions(model, models, signal),
-    ),
-    learning,
-    supportedLevels(model),
-    unknownSpecies(model),
-    agreement(model),
-    el("div.model-columns", speciesTable(model, query.q, tree.mark, signal), tree.element),
-    sourcesSection(model),
+    "div.stack.roomy.panel",
+    el("div.stack", el("p.lead", model.description), facts, mayAdminister() && el("p", manage)),
+    [supportedLevels(model), unknownSpecies(model), agreement(model), sourcesSection(model)],
   );
 }
 
@@ -73,26 +67,11 @@ function organWords({ organs_seen: seen, untagged_photos: untagged }) {
   return [...names, ...(untagged ? ["untagged photos"] : [])].join(", ");
 }
 
-function actions(model, models, signal) {
-  const trouble = el("div.slot");
-  const save = () =>
-    attempt(trouble, "There is no file to save", async () => {
-      const file = await call("GET", `/v1/models/${model.id}/file`, { asBlob: true, signal });
-      saveFile(file, `${model.name}.leafset`, signal);
-    });
-  const buttons = [
-    !model.active && activateButton(model.id, "Activate", trouble),
-    model.active && models.length > 1 && rollbackButton(trouble),
-    model.owner && button("Download", save),
-  ];
-  return [el("div.row.slot", buttons), trouble];
-}
-
 function unknownSpecies({ tells_unknown_species: tells }) {
   const words = tells
     ? "It can answer “another species”, which it learned by leaving whole species out of training. " +
       "Its levels and its accepted answers allow for the share of such plants among yours."
-    : "It cannot tell them from its own, so its levels hold only for the species below, and none " +
+    : "It cannot tell them from its own, so its levels hold only for its own species, and none " +
       "of its answers is accepted.";
   return el("section.stack", el("h2", "Species that it does not know"), el("p", words));
 }

@@ -1,32 +1,40 @@
-// A model's species, with a search that says plainly when a name is not among them.
+// A model's species as pictures, with a search that says plainly when a name is not among them.
 
-import { el, redraw } from "../shared/dom.js";
-import { findSpecies, gbifLink } from "../shared/models.js";
+import { button, el, redraw } from "../shared/dom.js";
+import { findSpecies } from "../shared/models.js";
 import { attempt } from "../shared/notices.js";
-import { pictureCredit, referencePicture } from "../shared/references.js";
-import { amendAddress } from "../shared/router.js";
+import { thumbnail } from "../shared/pictures.js";
+import { referencePictures } from "../shared/references.js";
+import { address, amendAddress } from "../shared/router.js";
 import { searchField } from "../shared/search.js";
-import { number, taxon } from "../shared/wording.js";
+import { number, speciesNames, taxon } from "../shared/wording.js";
 
 const MOST_FOUND = 1000;
+const AT_FIRST = 21;
+const AT_A_TIME = 210;
 
-/** `onFound` is given the names that a search has found. */
-export function speciesTable(model, firstText, onFound, signal) {
-  const rows = new Map(model.species.map((each) => [each.name, row(each, signal)]));
-  const body = el("tbody", [...rows.values()]);
+/** `choice` is the control that chooses another model. */
+export function speciesSearch(model, firstText, choice, signal) {
+  const known = new Map(model.species.map((species) => [species.name, species]));
+  const [list, more, trouble] = [el("ul.tiles.species"), el("div.slot"), el("div.slot")];
   const finding = el("p.finding.slot", { role: "status" });
-  const trouble = el("div.slot");
-  const headings = ["Species", "Plants", "Images"].map((each) => el("th", { scope: "col" }, each));
-  const table = el("table.species", el("thead", el("tr", headings)), body);
+
+  function append(names, count, q) {
+    const tiles = names.slice(0, count).map((name) => tile(known.get(name), model, q, signal));
+    const rest = names.slice(count);
+    const showMore = () => append(rest, AT_A_TIME, q)[0].firstChild.focus();
+    const label = `Show ${number(Math.min(rest.length, AT_A_TIME))} more`;
+    list.append(...tiles);
+    redraw(more, rest.length > 0 && button(label, showMore));
+    return tiles;
+  }
 
   const find = (text, stop) =>
     attempt(trouble, "The search failed", async () => {
       const found = await findSpecies(model, text, MOST_FOUND, stop);
-      const names = found.items.map(({ name }) => name);
-      redraw(body, text ? names.map((name) => rows.get(name)) : [...rows.values()]);
-      table.hidden = !body.hasChildNodes();
-      redraw(finding, text && findingWords(text, found, rows.size));
-      onFound(new Set(names));
+      redraw(list);
+      append(text ? found.items.map(({ name }) => name) : [...known.keys()], AT_FIRST, text || null);
+      redraw(finding, Boolean(text) && findingWords(text, found, known.size));
     });
 
   function search(text, stop) {
@@ -34,15 +42,26 @@ export function speciesTable(model, firstText, onFound, signal) {
     find(text, stop);
   }
 
-  if (firstText) find(firstText, signal);
+  find(firstText, signal);
+  const field = searchField("Find by name or family", firstText, search, signal).element;
+  return [el("div.row.species-search", field, choice), finding, trouble, list, more];
+}
+
+export function speciesAddress(model, { name }, q) {
+  return address(`/model/${model.id}`, { species: name, q });
+}
+
+function tile(species, model, q, signal) {
+  const [picture] = referencePictures(species);
   return el(
-    "section.stack",
-    { id: "species" },
-    el("h2", "Species"),
-    searchField("Find by name or family", firstText, search, signal).element,
-    finding,
-    trouble,
-    table,
+    "li",
+    el(
+      "a",
+      { href: speciesAddress(model, species, q) },
+      picture && thumbnail(picture.url, "", signal),
+      el("span", speciesNames(species)),
+    ),
+    picture && !picture.isOutline && el("small.credit", picture.note()),
   );
 }
 
@@ -51,41 +70,12 @@ function findingWords(text, { match, items }, speciesCount) {
   if (match) {
     const shown = items.find(({ name }) => name === match)?.accepted_name ?? match;
     const name = shown === match ? taxon(match) : [taxon(shown), " as ", taxon(match)];
-    return ["The model knows ", name, ". It is marked in the tree."];
+    return ["The model knows ", name, "."];
   }
-  if (kinds.has("partial")) {
-    return `${number(items.length)} of ${number(speciesCount)} species, marked in the tree.`;
-  }
+  if (kinds.has("partial")) return `${number(items.length)} of ${number(speciesCount)} species.`;
   const unknown = el("strong", `The model does not know “${text}”.`);
   if (kinds.has("similar")) return [unknown, " These are spelt alike, or related:"];
   if (kinds.has("relative"))
     return [unknown, " It knows these relatives, and may take it for one:"];
   return [unknown, " It may be here under another name: try the genus or the family."];
-}
-
-function row(species, signal) {
-  const details = [species.common_name, species.family].filter(Boolean);
-  return el(
-    "tr",
-    el(
-      "th",
-      { scope: "row" },
-      el(
-        "span.pictured",
-        species.pictures.length > 0 && referencePicture(species, 0, "", signal),
-        el(
-          "span.lines",
-          el("span", taxon(species.name), el("small.quiet", ` ${species.authorship ?? ""}`)),
-          el(
-            "small.quiet",
-            details.map((detail) => `${detail} · `),
-            gbifLink(species),
-          ),
-          pictureCredit(species, 0),
-        ),
-      ),
-    ),
-    el("td", number(species.plants)),
-    el("td", number(species.leaves)),
-  );
 }

@@ -1,11 +1,11 @@
 // Whether the answers keep their promises: warnings, charts, and the names that the model lacks.
 
-import { changeAudit } from "../audit/requests.js";
 import { get } from "../shared/api.js";
-import { button, el } from "../shared/dom.js";
-import { attempt, notice } from "../shared/notices.js";
-import { address, reopen } from "../shared/router.js";
-import { counted, number, percent, taxon, when } from "../shared/wording.js";
+import { el } from "../shared/dom.js";
+import { notice } from "../shared/notices.js";
+import { address } from "../shared/router.js";
+import { counted, percent, taxon, when } from "../shared/wording.js";
+import { auditMisses, auditProgress } from "./audit.js";
 import { monthWords, seriesMark } from "./chart.js";
 import { charts, figuresTable, modelName } from "./measures.js";
 
@@ -30,9 +30,10 @@ export async function showMonitoring({ query, signal }) {
       "div.stack",
       el("h1", "Monitoring"),
       figures.warnings.map(warning),
-      auditNotice(figures),
+      auditProgress(figures),
       figures.models.toReversed().map(findings),
     ),
+    await auditMisses(signal),
     figures.months.length
       ? byMonth(figures, span)
       : el("p", "No plant has been identified in this time. ", span),
@@ -64,29 +65,6 @@ function findings(model) {
         `This leaves out ${counted(skipped + lost, "skipped or lost plant")}. `,
         `If the set missed each, coverage is ${percent(model.coverage_at_worst)}.`,
       ),
-  );
-}
-
-function auditNotice({ audit, models }) {
-  const trouble = el("div.slot");
-  const turnOn = () =>
-    attempt(trouble, "The audit was not turned on", () => changeAudit({}).then(reopen));
-  if (!audit.enabled) {
-    const share = percent(audit.share);
-    return notice(
-      "caution",
-      "The blind audit is off",
-      el("p", `Only it can tell coverage and errors. It asks you to name ${share} of new plants.`),
-      button("Turn the audit on", turnOn, { class: "primary" }),
-      trouble,
-    );
-  }
-  const named = models.reduce((sum, model) => sum + model.audit.named, 0);
-  const waiting = audit.waiting ? `Name the ${number(audit.waiting)} waiting` : "Audit settings";
-  return el(
-    "p",
-    `${counted(named, "plant has", "plants have")} been named blind. `,
-    el("a", { href: address("/audit") }, waiting),
   );
 }
 
@@ -126,7 +104,7 @@ function missingNames(names) {
       el("a", { href: address("/history", { q: name }) }, taxon(name)),
       el("span.quiet", ` ${counted(plants, "plant")}`),
     );
-  const model = el("a", { href: address("/model") }, "Train the model");
+  const model = el("a", { href: address("/manage") }, "Train the model");
   return el(
     "section.stack",
     el("h2", "Names that the model lacks"),

@@ -16,6 +16,13 @@ export function button(label, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, label);
 }
 
+/** Values under their names. Nothing, if none has a value. */
+export function factList(facts) {
+  const given = Object.entries(facts).filter(([, value]) => value);
+  const items = given.map(([name, value]) => el("div", el("dt", name), el("dd", value)));
+  return items.length ? el("dl.facts", items) : null;
+}
+
 /** Replaces the children, and keeps the focus on the control with the same `data-key`. */
 export function redraw(parent, ...children) {
   const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;

@@ -41,7 +41,7 @@ export async function findSpecies(model, text, limit, signal) {
 }
 
 export function knownSpeciesLink({ id, species_count }) {
-  const href = address(`/model/${id}`, { at: "species" });
+  const href = address(`/model/${id}`);
   return el("a", { href }, `the ${number(species_count)} species that the model knows`);
 }
 

@@ -8,11 +8,9 @@ const MOST_AT_ONCE = 3;
 const waiting = [];
 let fetching = 0;
 
-/** Resolves to a loaded <img>. */
+/** Resolves to a loaded <img>. A file can stand in for `url`. */
 export async function loadPicture(url, alt, signal) {
-  if (fetching < MOST_AT_ONCE) fetching += 1;
-  else await new Promise((resolve) => waiting.push(resolve));
-  const blob = await call("GET", url, { asBlob: true, signal }).finally(passTurn);
+  const blob = url instanceof Blob ? url : await download(url, signal);
   const image = el("img", { alt, src: URL.createObjectURL(blob), draggable: "false" });
   await image.decode().finally(() => URL.revokeObjectURL(image.src));
   return image;
@@ -36,6 +34,12 @@ export function thumbnail(url, alt, signal) {
   watcher.observe(box);
   signal.addEventListener("abort", () => watcher.disconnect());
   return box;
+}
+
+async function download(url, signal) {
+  if (fetching < MOST_AT_ONCE) fetching += 1;
+  else await new Promise((resolve) => waiting.push(resolve));
+  return call("GET", url, { asBlob: true, signal }).finally(passTurn);
 }
 
 function passTurn() {

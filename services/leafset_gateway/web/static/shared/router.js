@@ -15,8 +15,9 @@ export function go(hash) {
   location.hash = hash;
 }
 
-/** Builds the view again, from what the service has now. */
-export function reopen() {
+/** Builds the view again, or another in its place, from what the service has now. */
+export function reopen(hash = location.hash) {
+  history.replaceState(null, "", hash);
   dispatchEvent(new Event("hashchange"));
 }
 
@@ -35,9 +36,7 @@ export function startRouter(routes) {
     const { signal } = (visit = new AbortController());
     const { path, query } = current();
     const route = routes.find((each) => each.path.test(path));
-    for (const link of document.querySelectorAll("nav [data-section]")) {
-      link.ariaCurrent = link.dataset.section === route?.section ? "page" : null;
-    }
+    markPlace(route?.section, path);
     redraw(main, working("Loading…"));
     let content;
     try {
@@ -60,6 +59,18 @@ export function startRouter(routes) {
 
   addEventListener("hashchange", () => open(true));
   open(false);
+}
+
+function markPlace(section, path) {
+  for (const link of document.querySelectorAll("[data-section]")) {
+    link.ariaCurrent = link.dataset.section === section ? "true" : null;
+  }
+  for (const tabs of document.querySelectorAll("[data-tabs]")) {
+    tabs.hidden = tabs.dataset.tabs !== section;
+    for (const tab of tabs.children) {
+      tab.ariaCurrent = `#${path}`.startsWith(tab.hash) ? "page" : null;
+    }
+  }
 }
 
 function current() {

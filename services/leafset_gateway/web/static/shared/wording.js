@@ -44,6 +44,12 @@ export function taxon(name) {
   return el("i.taxon", { translate: "no" }, name);
 }
 
+/** The common name, where there is one, above the scientific one. */
+export function speciesNames({ name, common_name: common }) {
+  const isOwn = Boolean(common) && common.toLowerCase() !== name.toLowerCase();
+  return [isOwn && [el("span.common", common), " "], taxon(name)];
+}
+
 /** "Sorbus aria", "the genus Sorbus" or "the family Rosaceae". Families are not in italics. */
 export function rankedTaxon({ rank, name }) {
   return [rank !== "species" && `the ${rank} `, rank === "family" ? name : taxon(name)];

@@ -72,7 +72,8 @@ def _create_names(models: _Rows, former_names: _Rows) -> None:
 
 def _create_histories(stack: _Rows, client_ids: list[str]) -> None:
     """A client's active model was that of the last activation for it, or for every client."""
-    table = _create_owned("activations", sa.Column("command_id", sa.Text()))
+    moment = sa.Column("activated_at", sa.DateTime(timezone=True))
+    table = _create_owned("activations", sa.Column("command_id", sa.Text()), moment)
 
     def history(client_id: str | None) -> list[str]:
         used = (row["model_id"] for row in stack if row["client_id"] in (None, client_id))

@@ -3,26 +3,27 @@
 import { call, withQuery } from "../shared/api.js";
 import { button, el } from "../shared/dom.js";
 import { attempt, notice } from "../shared/notices.js";
-import { address } from "../shared/router.js";
+import { address, reopen } from "../shared/router.js";
 import { idempotencyHeader } from "../shared/upload.js";
 import { counted, sentence } from "../shared/wording.js";
 import { speciesList } from "./comparison.js";
 
 /** The warning, or a failure, goes into `slot`. */
-export function activateButton(id, label, slot) {
+export function activateButton(id, name, slot, isAdvised = false) {
   const activate = changer(`/v1/models/${id}/activate`, "Activate anyway", slot);
-  return button(label, activate, { class: "primary" });
+  const attributes = { class: isAdvised && "primary", "aria-label": `Activate ${name}` };
+  return button("Activate", activate, attributes);
 }
 
-export function rollbackButton(slot) {
-  return button("Roll back", changer("/v1/models/rollback", "Roll back anyway", slot));
+export function rollbackButton(name, slot) {
+  return button(`Roll back to ${name}`, changer("/v1/models/rollback", "Roll back anyway", slot));
 }
 
 /** Pressing the button twice, or again after a lost answer, changes the model once. */
 function changer(url, insistence, slot) {
   const title = "The active model was not changed";
   const headers = idempotencyHeader();
-  const commit = async () => show(await call("POST", url, { headers }));
+  const commit = () => call("POST", url, { headers }).then(() => reopen(address("/manage")));
   const begin = async () => {
     const preview = await call("POST", withQuery(url, { dry_run: true }), { headers });
     if (!preview.warnings.length) return commit();
@@ -48,10 +49,4 @@ function warning({ name, species_lost: lost, warnings }, choice) {
   );
   box.setAttribute("role", "alert");
   return box;
-}
-
-/** Drawn afresh even if the address is the same, as the model's status has changed. */
-function show({ id }) {
-  history.replaceState(null, "", address(`/model/${id}`));
-  dispatchEvent(new HashChangeEvent("hashchange"));
 }

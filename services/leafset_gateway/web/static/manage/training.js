@@ -11,12 +11,12 @@ import { activateButton } from "./activation.js";
 import { calibrationForm, calibrationView } from "./calibration.js";
 import { comparisonView } from "./comparison.js";
 import { floraForm } from "./flora.js";
-import { newNamesField } from "./new-names.js";
+import { trainingPreview } from "./preview.js";
 
 const TRAININGS = "/v1/trainings";
 const ABOUT =
-  "Training adds your determined plants to this model, and makes a new one that only your client " +
-  "can use. Some plants are kept back to compare the two. Nothing changes until you activate it.";
+  "Training makes a new model from this one and the plants that you have named. " +
+  "Nothing changes until you activate it.";
 const TONES = { usable: "good", shortlists: "plain", not_usable: "caution" };
 const NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}";
 
@@ -29,8 +29,8 @@ export async function trainingSections(model, models, signal) {
   const calibrations = shown.filter(({ kind }) => kind === "calibration");
   const others = shown.filter((each) => !calibrations.includes(each));
   return [
-    section("training", "Learning from your determinations", trainingForm, others),
-    section("calibration", "Calibrating on your blind audit", calibrationForm, calibrations),
+    section("training", "Teach it your plants", trainingForm, others),
+    section("calibration", "Fit its promises to your audit", calibrationForm, calibrations),
   ];
 }
 
@@ -71,17 +71,17 @@ function trainingForm(model, onStarted, signal) {
   const everything = el("input", { type: "checkbox" });
   const train = el("button.primary", "Train");
   const trouble = el("div.slot");
-  const newNames = newNamesField(model, signal);
-  const listNames = () =>
-    attempt(trouble, "The new names could not be listed", () => newNames.refresh(batch.value || null));
-  batch.addEventListener("change", listNames);
-  listNames();
+  const preview = trainingPreview(model, signal);
+  const look = () =>
+    attempt(trouble, "There is no preview", () => preview.refresh(batch.value || null));
+  batch.addEventListener("change", look);
+  look();
 
   async function start(json) {
-    if (await newNames.refresh(json.batch_id)) {
+    if (await preview.refresh(json.batch_id)) {
       throw new Error("There are new names. Tick those to learn, and press Train again.");
     }
-    const confirmed_names = newNames.confirmed();
+    const confirmed_names = preview.confirmed();
     onStarted(await call("POST", TRAININGS, { json: { ...json, confirmed_names } }));
   }
 
@@ -113,7 +113,7 @@ function trainingForm(model, onStarted, signal) {
   options.addEventListener("toggle", listCollections, { once: true });
   // A field that is at fault cannot say so while it is folded away.
   name.addEventListener("invalid", () => (options.open = true));
-  const parts = [el("p", ABOUT), newNames.element, options, el("div.row", train), trouble];
+  const parts = [el("p", ABOUT), preview.element, options, el("div.row", train), trouble];
   return el("form.stack", { onsubmit }, parts);
 }
 
@@ -131,7 +131,7 @@ function trainingCard(first, models, signal) {
       draw(await call("POST", `${url}/cancel`));
     }),
   );
-  const element = el("div.stack.training", state, el("div.row.slot", cancel), ending, trouble);
+  const element = el("div.stack.panel", state, el("div.row.slot", cancel), ending, trouble);
 
   function draw(training) {
     // An answer that was on its way when the training was cancelled is out of date.
@@ -169,26 +169,28 @@ function ended(training, models, trouble) {
   }
   if (!name) return el("p", "The model that the last training made has been removed.");
   const active = models.some((model) => model.id === id && model.active);
+  const offer = (isAdvised) =>
+    mayAdminister() && !active && el("div.row", activateButton(id, name, trouble, isAdvised));
   return [
-    el("h3", "New model: ", el("a", { href: address(`/model/${id}`) }, name)),
-    outcome(training),
-    mayAdminister() && !active && el("div.row", activateButton(id, `Activate ${name}`, trouble)),
+    el("h3", "New model: ", el("a", { href: address(`/manage/${id}`) }, name)),
+    outcome(training, offer),
   ];
 }
 
-function outcome({ used, verdict, comparison, calibration, warnings, updated_at }) {
-  if (calibration) return [calibrationView(calibration), cautions(warnings)];
-  if (!used) return [verdictView(verdict), cautions(warnings)];
+function outcome(training, offer = () => null) {
+  const { used, verdict, comparison, calibration, warnings, updated_at } = training;
+  if (calibration) return [calibrationView(calibration), cautions(warnings), offer(true)];
+  if (!used) return [verdictView(verdict), cautions(warnings), offer(true)];
   return [
+    comparisonView(comparison, offer),
+    verdict && verdictView(verdict),
+    cautions(warnings),
     el(
       "p.quiet",
       when(updated_at),
       `: it learned from ${counted(used.images, "image")} of ${counted(used.plants, "plant")}`,
       used.held_out ? `, and ${number(used.held_out)} more stayed out of it.` : ".",
     ),
-    verdict && verdictView(verdict),
-    comparisonView(comparison),
-    cautions(warnings),
   ];
 }
 

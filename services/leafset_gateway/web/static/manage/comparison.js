@@ -4,11 +4,12 @@ import { el } from "../shared/dom.js";
 import { notice } from "../shared/notices.js";
 import { counted, number, taxon } from "../shared/wording.js";
 
-const VERDICTS = {
-  better: ["good", "The new model is better"],
-  worse: ["failure", "The new model is worse"],
-  unclear: ["plain", "No clear difference"],
-  untested: ["caution", "Not compared"],
+const RECOMMENDATIONS = {
+  better: ["good", "Use the new model: it is better"],
+  worse: ["failure", "Keep the old model: the new one is worse"],
+  gains: ["good", "Use the new model: it knows more species"],
+  unclear: ["plain", "Keep the old model for now: there is no clear difference"],
+  untested: ["caution", "Try the new model on a few plants first: the two were not compared"],
 };
 const RATES = {
   first_choice: "First species right",
@@ -22,14 +23,18 @@ const MEANING =
   "compare the two models and are no test of the level. Species without such plants are untested.";
 const LISTED_AT_ONCE = 12;
 
-export function comparisonView(comparison) {
-  const [tone, title] = VERDICTS[comparison.verdict];
+/** `offer(isAdvised)` gives what goes under the recommendation. */
+export function comparisonView(comparison, offer) {
+  const { verdict, species_gained: gained, species_lost: lost, plants } = comparison;
+  const onlyGains = verdict === "unclear" && gained.length > 0 && lost.length === 0;
+  const [tone, title] = RECOMMENDATIONS[onlyGains ? "gains" : verdict];
   return el(
     "div.stack.comparison",
-    notice(tone, title, el("p", comparison.summary)),
-    speciesList("Gained", comparison.species_gained),
-    speciesList("Lost", comparison.species_lost),
-    comparison.plants > 0 && [table(comparison), el("p.quiet", MEANING)],
+    notice(tone, title, el("p", comparison.summary), offer(tone === "good")),
+    speciesList("Gained", gained),
+    speciesList("Lost", lost),
+    plants > 0 &&
+      el("details", el("summary", "The figures"), table(comparison), el("p.quiet", MEANING)),
   );
 }
 

@@ -8,8 +8,7 @@ import { counted, number } from "../shared/wording.js";
 
 const CALIBRATION = "/v1/trainings/calibration";
 const ABOUT =
-  "Calibrating makes the level and the error rate true for your own plants, without training. " +
-  "It makes a new model that only your client can use. Nothing changes until you activate it.";
+  "Calibrating makes a copy of this model whose level and error rate hold for your own plants.";
 const MEANING = "For “Now”, each plant was answered by a calibration on the others.";
 const RATES = {
   coverage: "Set holds the species",
