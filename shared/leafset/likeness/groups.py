@@ -17,8 +17,10 @@ _MOST_WARD_COST = 2.5
 # Copies of pictures would make that unit 0.
 _LEAST_GAP = 0.2
 _LEAST_COSINE = 0.1
-# A wrong join costs a person the smaller group's plants, so its size raises the bar.
-_LEAST_CORRELATION, _PER_LOG_SIZE, _ENOUGH_CORRELATION = 0.6, 0.05, 0.9
+# Among many groups, more are alike by chance, so the bar for a join rises with their number.
+_GROUPS, _LEAST_CORRELATIONS = (40, 400), (0.6, 0.76)
+# It also rises with the smaller group's size, as a wrong join costs a person those plants.
+_PER_LOG_SIZE, _ENOUGH_CORRELATION = 0.05, 0.9
 # A large collection is joined in steps, each in other blocks, to mend what a block's edge cut.
 _STEPS = (0.5, 1, 1)
 _COPY_COST = 1e-4
@@ -33,7 +35,8 @@ def find_groups(points: Floats) -> Ints:
     smooth, gap = _smoothed(points)
     ward = partial(_ward_costs, most=_MOST_WARD_COST * max(gap, _LEAST_GAP))
     owners = _joined(smooth, np.arange(len(points)), ward)
-    owners = _joined(points, owners, _correlation_costs)
+    least = float(np.interp(np.log(owners.max() + 1), np.log(_GROUPS), _LEAST_CORRELATIONS))
+    owners = _joined(points, owners, partial(_correlation_costs, least=least))
     owners = nearest_groups(smooth, unit_length(sums(smooth, owners)))
     _, first, owners, counts = np.unique(
         owners, return_index=True, return_inverse=True, return_counts=True
@@ -87,11 +90,11 @@ def _ward_costs(centres: Floats, sizes: Floats, most: float) -> Floats:
     return costs
 
 
-def _correlation_costs(centres: Floats, sizes: Floats) -> Floats:
+def _correlation_costs(centres: Floats, sizes: Floats, least: float) -> Floats:
     """From the mean cosine between two groups, over the geometric mean of those within each."""
     within = (sizes * (centres**2).sum(axis=1) - 1) / (sizes - 1).clip(1)
     scaled = centres / np.sqrt(np.where(sizes > 1, within.clip(_LEAST_COSINE), 1))[:, None]
-    bars = (_LEAST_CORRELATION + _PER_LOG_SIZE * np.log(sizes)).clip(max=_ENOUGH_CORRELATION)
+    bars = (least + _PER_LOG_SIZE * np.log(sizes)).clip(max=_ENOUGH_CORRELATION)
     costs: Floats = np.minimum.outer(bars, bars) / (scaled @ scaled.T).clip(1e-6)
     return costs
 

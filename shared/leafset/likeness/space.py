@@ -9,7 +9,7 @@ from leafset.arrays import Floats, Ints, unit_length
 BLOCK = 2048
 """Every pair is compared among at most this many, so that time grows with the collection's size."""
 
-_AXES = 128
+_AXES = 256
 _SAMPLE = 10_000
 # The mean of a few plants is taken out only in part, or even two of one species would be opposites.
 _PRIOR_PLANTS = 1
