@@ -86,7 +86,7 @@ def verdict_on(model: Model, taught: Container[str] | None = None) -> TrainingVe
         grade: Grade = "shortlists" if calibration.basis == "names" else "not_usable"
         rows = calibration.table[1].known if calibration.table else None
         confusions = _confusions(model, rows, own) if rows else ()
-        summary = (*_why_unchecked(model), *_on_confusions(confusions))
+        summary = (*_why_unchecked(model), *(_on_confusions(confusions) if rows else ()))
         steady = plants_for_steady_level(level)
         return TrainingVerdict(grade, _HEADLINES[grade], summary, confusions, steady, ())
 
