@@ -98,7 +98,10 @@ def test_an_untidy_collection_gives_what_identify_gives(embedded, api, tmp_path)
         sending = ("--url", embedded.url, "--part-leaves", 2, "--resume")
         return leafset("submit", *arguments, *sending, "--format", format)
 
-    local, remote = leafset("identify", *arguments, "--format", "jsonl"), submitted("jsonl")
+    local, remote = (
+        leafset("identify", *arguments, "--groups", "--format", "jsonl"),
+        submitted("jsonl"),
+    )
     assert (local.code, remote.code, len(local.lines)) == (1, 1, 7), remote.messages
     assert [{**line, "id": None} for line in remote.lines] == [
         {**comparable(line), "id": None} for line in local.lines

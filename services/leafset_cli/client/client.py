@@ -1,7 +1,8 @@
 """The service's API as `submit` uses it. Every call is safe to repeat, and waits out trouble."""
 
+import base64
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 from urllib.parse import quote
 
@@ -107,6 +108,17 @@ class ServiceClient:
         path, query = f"/v1/batches/{batch_id}/results", {"unknown_share": unknown_share}
         lines = self._request("GET", path, params=query).content.splitlines()
         return [PlantOutcome.from_dict(json.loads(line)) for line in lines]
+
+    def likenesses(self, batch_ids: Iterable[str]) -> dict[str, bytes]:
+        """By the ids of their plants."""
+        found = {}
+        for batch_id in batch_ids:
+            query: Json | None = {}
+            while query is not None:
+                page = self._json("GET", f"/v1/batches/{batch_id}/likenesses", params=query)
+                found |= {each["id"]: base64.b64decode(each["vector"]) for each in page["items"]}
+                query = page["next_cursor"] and {"cursor": page["next_cursor"]}
+        return found
 
     def _json(self, method: str, path: str, **details: Any) -> Json:
         return self._parsed(self._request(method, path, **details))

@@ -15,6 +15,7 @@ from leafset.names.as_typed import with_doubt
 from leafset.names.resolver import Resolver
 from leafset.observations.licences import read_licence
 from leafset.options import Options
+from leafset.results.outcome import PlantOutcome
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
 from leafset_cli.loading import announce_columns, announce_starter
@@ -69,6 +70,7 @@ def submit(
 ) -> None:
     """Have a running service identify a collection of any size."""
     from leafset_cli.client.client import ServiceClient
+    from leafset_cli.client.grouping import grouped_as_one
     from leafset_cli.client.journal import Journal, Submission, begin, journal_path
     from leafset_cli.client.manifests import part_manifest
     from leafset_cli.client.merging import merge
@@ -136,15 +138,15 @@ def submit(
             ids = {number: batch["id"] for number, batch in batches.items()}
             # Each part has a share of its own, and the answers are read with that of the whole.
             share, estimate = client.settled(chosen, list(ids.values()))
-            answers = (
-                client.results(ids[part.number], share) if part.number in ids else ()
-                for part in parts
-            )
-            outcomes = (
-                outcome
-                for part, answered in zip(parts, answers, strict=True)
-                for outcome in merge(part, answered, accepted)
-            )
+
+            def read() -> Iterator[PlantOutcome]:
+                for part in parts:
+                    answers = client.results(ids[part.number], share) if part.number in ids else ()
+                    yield from merge(part, answers, accepted)
+
+            outcomes = read()
+            if len(ids) > 1:
+                outcomes = grouped_as_one(read, client.likenesses(ids.values()), known)
             word = "leaves" if described["organs"] == ["leaf"] else "photos"
             code = write_outcomes(outcomes, format, collection.columns, output, publishing, word)
         replace(journal, finished=True).save(journal_file)
