@@ -72,6 +72,9 @@ class TrainingInput(JobInput):
         description="The new names that are to become species. Those that the base or your "
         "taxonomy has need no confirming.",
     )
+    group_names: bool = Field(
+        default=True, description="False leaves out the plants that were named with their group."
+    )
     names: Text | None = Field(
         default=None,
         min_length=1,
@@ -114,6 +117,7 @@ def create_training(
         encoder=choice.encoder,
         holdout=0 if choice.names else choice.holdout,
         confirmed_names=choice.confirmed_names,
+        group_names=choice.group_names,
     )
     return _start(request, response, gateway.deployment, order, choice, idempotency_key)
 

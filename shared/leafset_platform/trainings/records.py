@@ -41,6 +41,8 @@ class Order:
     holdout: float = 0
     confirmed_names: Literal["all"] | tuple[str, ...] | None = None
     """The names that may become species, though the base and the taxonomy lack them."""
+    group_names: bool = True
+    """Whether the plants that were named with their whole group count."""
     names: str | None = None
     """The checklist that a model of names is made from."""
     encoder: NameReader | None = None
@@ -87,6 +89,7 @@ class Training(BaseModel):
     batch_id: str | None = Field(description="The batch whose labels count.")
     holdout: float
     confirmed_names: Literal["all"] | list[str] | None
+    group_names: bool
     model: str | None = Field(description="The new model's id, when done. It is not activated.")
     model_name: str | None = Field(description="Null also once that model has been removed.")
     verdict: TrainingVerdict | None = Field(description="Whether the new model is usable.")

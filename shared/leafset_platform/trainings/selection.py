@@ -44,7 +44,9 @@ def answered_or_labelled(order: Order) -> list[sa.ColumnElement[bool]]:
 
 def name_to_learn(order: Order) -> sa.ColumnElement[str]:
     """Null for "none of these" and for a reopened plant, whatever their labels say."""
-    return sa.case((DETERMINED, plants.c.determined_species), (_labelled(order), plants.c.label))
+    by_itself = plants.c.determined_basis.is_distinct_from("group")
+    counts = DETERMINED if order.group_names else DETERMINED & by_itself
+    return sa.case((counts, plants.c.determined_species), (_labelled(order), plants.c.label))
 
 
 def classified(

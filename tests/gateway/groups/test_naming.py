@@ -88,3 +88,10 @@ def test_the_audit_hides_its_plants_from_groups_and_checks_their_names(deploymen
         )
     assert api.get(AUDIT).json()["group_names"] == {"checked": 2, "wrong": 1}
     assert determinations(api)["c2"] == ("Quercus ilex", None)
+
+
+def test_a_training_can_leave_out_group_names(deployment, api):
+    url = grouped_batch(deployment)
+    api.post(f"{url}/groups/1/determination", json={"species": "Olea europaea"})
+    assert_problem(api.post("/v1/trainings", json={"group_names": False}), 409, "nothing_to_learn")
+    assert api.post("/v1/trainings").json()["group_names"]

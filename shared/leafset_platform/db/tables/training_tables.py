@@ -25,6 +25,7 @@ trainings = sa.Table(
     sa.Column("encoder", sa.Text),
     sa.Column("holdout", sa.Double, nullable=False),
     sa.Column("confirmed_names", JSON),
+    sa.Column("group_names", sa.Boolean, nullable=False, server_default=sa.true()),
     sa.Column("status", sa.Text, nullable=False, default="queued"),
     sa.Column("progress", JSON),
     sa.Column("error", JSON),

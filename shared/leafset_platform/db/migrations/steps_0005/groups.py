@@ -9,6 +9,7 @@ def upgrade() -> None:
         op.add_column("plants", sa.Column(name, sa.Integer()))
     op.add_column("plants", _flag("label_fits_group", sa.false()))
     op.add_column("plants", sa.Column("determined_basis", sa.Text()))
+    op.add_column("trainings", _flag("group_names", sa.true()))
     in_group = ["batch_id", "group_number", "group_rank"]
     _index("ix_plants_group", "plants", in_group, "group_number IS NOT NULL")
     _likenesses()
