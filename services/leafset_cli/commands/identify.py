@@ -85,7 +85,7 @@ def identify(
     with reading.open(paths) as collection:
         check_destinations([output], [*inputs, *reading.files(collection)])
         publishing.privacy.check(collection.columns)
-        folders = sort_into and SortedFolders(sort_into, [*paths, reading.images])
+        folders = SortedFolders(sort_into, [*paths, reading.images]) if sort_into else None
         if marks:
             collection = collection.with_marks([parse_marks(text) for text in marks])
         collection = observed.applied(collection)

@@ -72,17 +72,17 @@ def _tell_contents(plan: TrainingPlan, model: Model) -> None:
 
 
 def _tell_gains(plan: TrainingPlan, model: Model) -> None:
-    known = plan.base_species
+    if not (known := plan.base_species):
+        return
     if plan.base_names:
         changes = [f"{old} to {new}" for old, new in plan.base_names.items()]
         say(f"Renamed in the base: {listed(changes, _GAINS_SHOWN)}.")
     gained = [name for name in _names(model) if name not in known]
     names = f": {listed(gained, _GAINS_SHOWN)}" if gained else ""
     say(f"Gained {len(gained):,} species{names}.", "bold")
-    if known:
-        fed = len(known & plan.species)
-        added = f", and added images to {fed:,} of them" if fed else ""
-        say(f"Kept the base's {len(known):,} species{added}.")
+    fed = len(known & plan.species)
+    added = f", and added images to {fed:,} of them" if fed else ""
+    say(f"Kept the base's {len(known):,} species{added}.")
 
 
 def _names(model: Model) -> list[str]:

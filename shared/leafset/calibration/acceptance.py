@@ -35,7 +35,8 @@ class Mixture:
     def species_chances(self) -> Floats:
         """The probability of each row's first species."""
         kinds = self.known, self.unknown
-        return np.exp(np.concatenate([r.first + r.log_known(self.prior_odds) for r in kinds]))
+        chances: Floats = np.concatenate([r.first + r.log_known(self.prior_odds) for r in kinds])
+        return np.exp(chances)
 
     @property
     def species_errors(self) -> Floats:

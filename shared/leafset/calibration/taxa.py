@@ -42,8 +42,9 @@ class Lineage:
     def related(self, first: Ints, others: Ints) -> Flags:
         """Whether `others`, (n, K), are in the taxa of `first`, (n,): (n, K, HIGHER_RANKS)."""
         own = self.taxa[first, None]
-        same: Flags = (self.taxa[others] == own) & (own != _NO_TAXON)
-        return same & (others != UNRECORDED)[..., None]
+        recorded = (others != UNRECORDED)[..., None]
+        same: Flags = (self.taxa[others] == own) & (own != _NO_TAXON) & recorded
+        return same
 
     def sizes(self, first: Ints) -> Ints:
         """How many of the model's species are in the taxa of `first`: (n, HIGHER_RANKS)."""

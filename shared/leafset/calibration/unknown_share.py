@@ -114,8 +114,7 @@ class _Scale:
         return max(self.unknown - self.known, _LEAST_GAP)
 
     def votes(self, novelties: Floats | float) -> Floats:
-        votes: Floats = (np.interp(novelties, self.novelties, _HITS) - self.known) / self.gap
-        return votes
+        return np.asarray((np.interp(novelties, self.novelties, _HITS) - self.known) / self.gap)
 
 
 def vote(single_leaves: Group, leaves: Sequence[Evidence]) -> float:

@@ -17,11 +17,11 @@ from openpyxl.drawing.image import Image
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
-from openpyxl.utils.units import pixels_to_EMU
 
 from leafset.exports.columns import LEADING, TRAILING, Cell, headers, values
 from leafset.results.outcome import PlantOutcome
 
+_EMU_PER_PIXEL = 9525
 _READ_FIRST = (
     *LEADING,
     *("needs_review", "checked_name", "label_rank", "name_check"),
@@ -146,8 +146,8 @@ def _add_table(sheet: Any, table: Sheet, rows: Iterator[Sequence[Cell | bytes]])
 def _add_picture(sheet: Any, row: int, jpeg: bytes) -> None:
     """`row` counts from 0. A picture that lies within its cell is sorted and filtered with it."""
     image = Image(io.BytesIO(jpeg))
-    right, bottom = (pixels_to_EMU(side + 1) for side in (image.width, image.height))
-    corner = AnchorMarker(0, pixels_to_EMU(1), row, pixels_to_EMU(1))
+    right, bottom = (_EMU_PER_PIXEL * (side + 1) for side in (image.width, image.height))
+    corner = AnchorMarker(0, _EMU_PER_PIXEL, row, _EMU_PER_PIXEL)
     image.anchor = TwoCellAnchor("twoCell", corner, AnchorMarker(0, right, row, bottom))
     sheet.add_image(image)
     sheet.row_dimensions[row + 1].height = _THUMBNAIL_HEIGHT

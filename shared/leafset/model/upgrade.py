@@ -69,9 +69,9 @@ def upgraded(manifest: Json, tensors: Tensors) -> Json:
         scorer["detector"] = {
             "leaf_weights": _by_name(tensors, _SIGNS, tensors["novelty.1"]),
             "plant_weights": {
-                size: name
+                size: own
                 for size in _LEAF_GROUPS[1:]
-                if (name := _if_there(tensors, f"novelty.{size}"))
+                if (own := _if_there(tensors, f"novelty.{size}"))
             },
         }
     sizes = [size for size in _LEAF_GROUPS if f"surprises.ranked.{size}" in tensors]
