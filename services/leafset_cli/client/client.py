@@ -105,7 +105,9 @@ class ServiceClient:
         return joint["unknown_share"] if given == "auto" else given, estimate
 
     def results(self, batch_id: str, unknown_share: float) -> list[PlantOutcome]:
-        path, query = f"/v1/batches/{batch_id}/results", {"unknown_share": unknown_share}
+        # Whoever sent the plants is owed every answer, also those that an auditor must not see.
+        query = {"unknown_share": unknown_share, "blind": False}
+        path = f"/v1/batches/{batch_id}/results"
         lines = self._request("GET", path, params=query).content.splitlines()
         return [PlantOutcome.from_dict(json.loads(line)) for line in lines]
 

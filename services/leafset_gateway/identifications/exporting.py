@@ -40,7 +40,7 @@ Blind = Annotated[
     bool | None,
     Query(
         description="Plants that wait for the audit come with no answer or names, and are left out "
-        "of whatever would tell of them. By default it holds for `csv`, `xlsx` and `dwca`."
+        "of whatever would tell of them. By default it holds for every download."
     ),
 ]
 
@@ -99,8 +99,7 @@ def download(
         )
     privacy.check(columns)
     reading = Reading(deployment, selection.client_id, changes)
-    # Programs read JSON Lines, and their users get each answer anyway.
-    blind = format != "jsonl" if blind is None else blind
+    blind = blind is not False
     shown = read_plants(deployment.database, replace(selection, without_audit_pending=blind))
     outcomes = _with_group_names(deployment, map(reading.of, shown), blind)
     if blind and format != "dwca" and not selection.tells_of_answers:

@@ -75,7 +75,7 @@ def test_downloads_withhold_a_plant_until_it_is_named(embedded):
     audit_all(api)
     manifest = f"path,plant_id,species\ncotinus.jpg,cotinus-1,{SMOKE_TREE}\n"
     finished(api, batch := submit_batch(api, {"cotinus.jpg": round_leaf()}, manifest))
-    [plant] = results(api, batch)
+    [plant] = results(api, batch, blind=False)
     api.put(f"{url_of(plant)}/determination", json={"species": SMOKE_TREE})
 
     def text(url, **params):
@@ -86,10 +86,9 @@ def test_downloads_withhold_a_plant_until_it_is_named(embedded):
         return data.decode().lower()
 
     for url in (f"{batch}/results", IDENTIFICATIONS):
-        for format in ("csv", "xlsx", "dwca"):
+        for format in ("csv", "xlsx", "dwca", "jsonl"):
             assert "cotinus" not in text(url, format=format)
             assert "cotinus" in text(url, format=format, blind=False)
-        assert "cotinus" not in text(url, format="jsonl", blind=True)
         assert plant["id"] in text(url, format="csv")
     assert plant["id"] not in text(IDENTIFICATIONS, format="csv", q="cotinus")
     assert_problem(api.get("/v1/training-set"), 404, "nothing_determined")
