@@ -9,6 +9,7 @@ import numpy as np
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
+from leafset.likeness.space import pieces
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import plants
 from leafset_platform.db.tables.likeness_tables import NAMED, UNFILED, likenesses
@@ -25,6 +26,7 @@ COMPARED = 2500
 """Up to this many plants are all compared. Of more, about this many are, from the nearest cells."""
 _COMPARED_NAMED = 500
 _FIRST_CELLS = 4
+_ROWS_AT_ONCE = 128
 _NAMED_NEIGHBOURS = 20
 _MOST_NAMES = 5
 
@@ -86,7 +88,8 @@ class _Search:
     def nearest(self, compared: int, among: sa.ColumnElement[bool]) -> Iterator[SimilarPlant]:
         if not (rows := self._candidates(compared, among)):
             return
-        cosines = as_matrix(row.vector for row in rows).astype(np.float32) @ self._vector
+        blocks = (as_matrix(x.vector for x in rows[at]) for at in pieces(len(rows), _ROWS_AT_ONCE))
+        cosines = np.concatenate([block.astype(np.float32) @ self._vector for block in blocks])
         ranked = [(rows[at].id, cosines[at]) for at in np.argsort(-cosines, kind="stable")]
         for start in range(0, len(ranked), 2 * _NAMED_NEIGHBOURS):
             some = dict(ranked[start : start + 2 * _NAMED_NEIGHBOURS])
