@@ -132,6 +132,8 @@ def main() -> None:
         work.append([name, len(groups), len(backlog.names), *curator(sorting, backlog.truth)])
         anywhere, near = (planted(backlog, groups, within_genus=x) for x in (False, True))
         labels.append([name, *anywhere, *near[:2]])
+    if not work:
+        return
     header = ["collection", "plants", "species", "groups", "purity"]
     print_table("Actions a plant", [*header, "all right", "95% right", "strays cost two"], work)
     header = ["collection", "first tenth", "wrong, to review", "right, to review"]
