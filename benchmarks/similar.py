@@ -12,28 +12,39 @@ from typing import Any
 import numpy as np
 import psutil
 import sqlalchemy as sa
+from fastapi.testclient import TestClient
 
 from benchmarks.common import parser, print_table
 from benchmarks.deployed import percentile_95
 from leafset.arrays import Floats, Ints, unit_length
 from leafset.features.leaf import LeafFeatures
+from leafset.scoring.evidence import Evidence
+from leafset_aggregation.fusion import fuse_plants
 from leafset_aggregation.grouping import group_large
+from leafset_gateway.app import create_app
+from leafset_platform.clients.lifecycle import ensure_client
+from leafset_platform.clients.roles import Caller
 from leafset_platform.db.tables import batches, leaves, plants
-from leafset_platform.db.tables.likeness_tables import UNFILED_CELL, likeness_indexes, likenesses
+from leafset_platform.db.tables.likeness_tables import (
+    UNFILED_CELL,
+    groupings,
+    likeness_indexes,
+    likenesses,
+)
 from leafset_platform.deployment import Deployment
+from leafset_platform.ids import new_id
 from leafset_platform.provisioning import provision
 from leafset_platform.settings import Settings
 from leafset_platform.similar.cells import FULL_CELL, Cells
 from leafset_platform.similar.filing import file_some
 from leafset_platform.workers.child import Child
 from leafset_platform.workers.worker import Worker
-from tests.support.look_alikes import send_batch
 from tests.support.processes import peak_megabytes_of
 from tests.support.servers import run_servers
 from tests.support.service import connect_to
-from tests.support.streams import api_of
 
 _SPECIES, _TRAITS, _DIMENSIONS = 2000, 64, 768
+_CLIENT = "herbarium"
 _BATCH = 5000
 _ASKED = 30
 _NEAR = 200
@@ -88,10 +99,35 @@ def truly_nearest(vectors: Floats, asked: Ints) -> tuple[list[set[str]], set[int
     return [set(map(plant_id, np.argpartition(-own, 10)[:10])) for own in cosines], near
 
 
+def first_plant(deployment: Deployment, vector: Floats) -> str:
+    """An accepted plant in a batch that waits for its groups. Gives the batch's address."""
+    database, model_id, own_id = deployment.database, deployment.models.active_id(), new_id()
+    log_probabilities = np.full(len(deployment.models.load(model_id).species), -60, np.float32)
+    log_probabilities[0] = 0
+    sent = {
+        "id": own_id,
+        "client_id": ensure_client(database, _CLIENT),
+        "request_id": own_id,
+        "model_id": model_id,
+        "options": {"unknown_share": 0.1},
+    }
+    file = sent | {"filename": "leaf.jpg", "digest": "0" * 64, "size": 1}
+    database.write(batches.insert(), file | {"status": "done", "sealed": True, "unpacked": _BATCH})
+    database.write(groupings.insert(), {"id": own_id})
+    database.write(plants.insert(), sent | {"batch_id": own_id})
+    seen = {
+        "features": LeafFeatures(vector.astype(np.float32), "plain").to_bytes(),
+        "evidence": Evidence(log_probabilities, own_id, novelty=-10).to_bytes(),
+    }
+    database.write(leaves.insert().values(plant_id=own_id, position=0, lane="bulk"), file | seen)
+    fuse_plants(deployment, own_id)
+    return f"/v1/batches/{own_id}"
+
+
 def fill(deployment: Deployment, vectors: Floats, asked: Ints, near: set[int]) -> str:
-    """Clones one real plant, as the batch and as those that a search can show. Gives the batch."""
+    """Clones one plant, as the batch and as those that a search can show. Gives the batch."""
     provision(deployment)
-    url, database = send_batch(deployment, ["a0"], sure=["a0"]), deployment.database
+    url, database = first_plant(deployment, -vectors[0]), deployment.database
     [plant], [leaf] = database.read(plants.select()), database.read(leaves.select())
     own: dict[str, Any] = {
         "id": sa.bindparam("clone", type_=sa.Text),
@@ -106,7 +142,6 @@ def fill(deployment: Deployment, vectors: Floats, asked: Ints, near: set[int]) -
     ]
     with database.transaction() as connection:
         connection.execute(plants.insert().from_select(list(plants.c), clone), rows)
-    database.write(batches.update().values(unpacked=_BATCH))
     for row in asked.tolist():
         features = LeafFeatures(vectors[row].astype(np.float32), "plain").to_bytes()
         its = {"id": plant_id(row), "plant_id": plant_id(row), "features": features}
@@ -146,7 +181,9 @@ def load_likenesses(deployment: Deployment, vectors: Floats, cells: Cells, filed
 
 def ask(reopen: Callable[[], Deployment], url: str, truth: dict[str, set[str]]) -> list[str]:
     """In a process that runs only the gateway."""
-    api = api_of(reopen())
+    deployment = reopen()
+    caller = Caller(ensure_client(deployment.database, _CLIENT), "client")
+    api = TestClient(create_app(deployment, caller), "http://localhost")
 
     def timed(address: str, times: list[float]) -> Any:
         started = time.perf_counter()

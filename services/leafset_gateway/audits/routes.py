@@ -33,7 +33,6 @@ from leafset_platform.audits.records import (
 from leafset_platform.audits.settings import change_settings, read_settings
 from leafset_platform.clients.roles import Caller
 from leafset_platform.clients.submissions import Text
-from leafset_platform.db.database import Database
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.plants.listing import read_in_steps
@@ -101,7 +100,9 @@ def list_audit_queue(
 ) -> Page[AuditedPlant]:
     """The plants that wait to be named: the oldest day first, and shuffled within a day."""
     database = gateway.deployment.database
-    return _page(database, caller, read_queue(database, caller.client_id, cursor, limit + 1), limit)
+    return _page(
+        gateway.deployment, caller, read_queue(database, caller.client_id, cursor, limit + 1), limit
+    )
 
 
 @router.get("/misses")
@@ -119,8 +120,9 @@ def list_audit_misses(
 
 
 def _page(
-    database: Database, caller: Caller, found: list[AuditRecord], limit: int
+    deployment: Deployment, caller: Caller, found: list[AuditRecord], limit: int
 ) -> Page[AuditedPlant]:
+    database = deployment.database
     audits = {audit.plant_id: audit for audit in found[:limit]}
     taxonomy = taxonomy_of(database, caller.client_id)
     items = [
