@@ -113,7 +113,7 @@ class ServiceClient:
 
     def likenesses(self, batch_ids: Iterable[str]) -> dict[str, bytes]:
         """By the ids of their plants."""
-        found = {}
+        found: dict[str, bytes] = {}
         for batch_id in batch_ids:
             query: Json | None = {}
             while query is not None:

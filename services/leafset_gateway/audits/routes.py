@@ -115,7 +115,10 @@ def list_audit_misses(
     """The named plants whose set lacked their name, or whose accepted taxon was wrong."""
     database = gateway.deployment.database
     return _page(
-        database, caller, read_misses(database, caller.client_id, cursor, limit + 1), limit
+        gateway.deployment,
+        caller,
+        read_misses(database, caller.client_id, cursor, limit + 1),
+        limit,
     )
 
 

@@ -42,7 +42,7 @@ class Cells:
 
     def nearest(self, vectors: Floats) -> Ints:
         """Each vector's cell."""
-        self._centres.expansion_search = _CENTRES_TRIED
+        self._centres.expansion_search = _CENTRES_TRIED  # type: ignore[misc]
         return self._centres.search(vectors.astype(np.float32), 1, threads=1).keys.reshape(-1)
 
     def split(self, cell: int, vectors: Floats) -> Ints:
