@@ -35,7 +35,9 @@ def submit_batch(api, archive, manifest=None, **fields):
 
 
 def results(api, url):
-    return [json.loads(line) for line in api.get(f"{url}/results").content.splitlines()]
+    """With the plants that wait for the audit."""
+    lines = api.get(f"{url}/results", params={"blind": False}).content.splitlines()
+    return [json.loads(line) for line in lines]
 
 
 def counts(batch):

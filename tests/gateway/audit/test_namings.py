@@ -75,7 +75,7 @@ def test_downloads_withhold_a_plant_until_it_is_named(embedded):
     audit_all(api)
     manifest = f"path,plant_id,species\ncotinus.jpg,cotinus-1,{SMOKE_TREE}\n"
     finished(api, batch := submit_batch(api, {"cotinus.jpg": round_leaf()}, manifest))
-    [plant] = results(api, batch, blind=False)
+    [plant] = results(api, batch)
     api.put(f"{url_of(plant)}/determination", json={"species": SMOKE_TREE})
 
     def text(url, **params):
