@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -6,7 +5,6 @@ import numpy as np
 import pytest
 
 from leafset.arrays import unit_length
-from leafset.features.bulk.cache import FeatureCache
 from leafset.features.bulk.extraction import extract_many
 from leafset.features.bulk.sources import LeafSource
 from leafset.features.extractor import shared_extractor
@@ -104,12 +102,3 @@ def test_small_leaves_are_cut_from_the_original(large_scan):
 
     in_service = partial(extract_features, PAPER, 1, data, 10**8, "auto", None)
     assert (in_service(is_copy=True), in_service()) == (None, sharp.to_bytes())
-
-
-def test_a_cached_image_whose_leaves_were_not_counted_is_a_miss(tmp_path, monkeypatch):
-    monkeypatch.setenv("LEAFSET_CACHE_DIR", str(tmp_path))
-    cache, features = FeatureCache(PAPER, "auto"), PaperExtractor().extract(PAGE.leaves[0].image)
-    cache.put("counted", None, features)
-    cache.put("uncounted", None, replace(features, leaves_counted=False))
-    assert cache.get("uncounted", None) is None
-    np.testing.assert_array_equal(cache.get("counted", None).vector, features.vector)

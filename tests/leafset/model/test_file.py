@@ -25,6 +25,7 @@ from leafset.model.places import NO_CELL
 from leafset.options import RECIPE_NAMES
 from leafset.scoring.cues import Blend
 from leafset.scoring.hierarchy import Hierarchy
+from tests.released.comparing import RELEASES
 from tests.support.simulation import Flora, for_known_species, with_scorer
 
 
@@ -130,13 +131,13 @@ def test_a_cue_that_this_release_lacks_asks_for_an_upgrade():
 
 
 def test_a_changed_model_of_format_3_is_written_in_format_4_with_the_same_answers():
-    starter, flora = load_model(), Flora(species=1, dimensions=spec_for("default").dimensions)
-    data = model_to_bytes(replace(starter, credit="other"))
+    old = load_model(RELEASES[-1] / "default.leafset")
+    data = model_to_bytes(replace(old, credit="other"))
     assert json.loads(safetensors.numpy.load(data)["manifest"].tobytes())["format"] == 4
-    again, leaves = model_from_bytes(data), flora.plant(0, 3)
-    then, now = (x.conclude(list(map(x.weigh, leaves))).result for x in (starter, again))
-    assert replace(now, model=starter.id) == then
-    assert np.array_equal(again.sample.notes, starter.sample.notes)
+    again, leaves = model_from_bytes(data), Flora(1, old.spec.dimensions).plant(0, 3)
+    then, now = (x.conclude(list(map(x.weigh, leaves))).result for x in (old, again))
+    assert replace(now, model=old.id) == then
+    assert np.array_equal(again.sample.notes, old.sample.notes)
 
 
 def test_a_model_of_other_features_is_refused():

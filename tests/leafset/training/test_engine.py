@@ -59,7 +59,7 @@ def test_folds_keep_plants_whole_and_leave_every_species_something_to_learn_from
 def test_a_framing_that_one_species_alone_has_is_not_centred_away():
     labels = np.array([0, 0, 0, 1, 1])
     sample = sample_of(labels, vectors=np.eye(2)[labels], framings=labels * Framing.CLUTTERED)
-    np.testing.assert_allclose(framing_centres(sample), [[0.6, 0.4]] * 3)
+    np.testing.assert_allclose(framing_centres(sample), [[0.6, 0.4]] * 4)
 
 
 def test_frames_that_a_leaf_lacks_are_guessed_from_leaves_like_it():

@@ -11,8 +11,8 @@ from leafset.observations.marks import Marks
 from leafset.options import Background
 from leafset.system import cache_directory, write_whole
 
-# Becomes `features-2` once the same file and spec give other features, as after a decoder's mend.
-_VERSION = "features"
+# Raise it once the same file and spec give other features, as after a decoder's mend.
+_VERSION = "features-2"
 
 
 class FeatureCache:
@@ -28,7 +28,7 @@ class FeatureCache:
         wanted = source.first_look.wanted if source.first_look else None
         with suppress(OSError, ValueError, LookupError):
             features = LeafFeatures.from_bytes(self._path(digest, source.marks).read_bytes())
-            sound = features.leaves_counted and len(features.vector) == self._spec.dimensions
+            sound = len(features.vector) == self._spec.dimensions
             if sound and not (self._spec.second_encoder and features.seen_once(wanted)):
                 return features
         return None
