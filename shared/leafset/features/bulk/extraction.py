@@ -54,6 +54,7 @@ def _extract_all(
         # A thread that waits for a child is idle, so another has the child's next image ready.
         create, threads = partial(ProcessExtractor, spec, processes=cores), 2 * cores
     else:
+        # Threads share one encoder. Batching gains nothing, as its cost is by the patch.
         # An image per core is quickest, unless there is only one image.
         cores_each = cores if len(first) == 1 else 1
         # One thread more fills the core of a thread that waits for Python's lock.
