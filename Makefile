@@ -89,7 +89,7 @@ format: install
 
 DATASETS ?= $(if $(LEAFSET_TEST_DATA),$(LEAFSET_TEST_DATA)/datasets)
 BENCHMARKS ?= accuracy peer names thin unknown stream limits paper segmentation landmarks robustness pages sheets observations \
-	copies groups similar region calibration planning learning alarms encoders towers speed scale service batches workers manifests training_load
+	copies groups review similar region calibration planning learning alarms encoders towers speed scale service batches workers manifests training_load
 
 datasets:
 	@test -d "$(DATASETS)" || { echo "Set DATASETS to the data sets' folder: see docs/benchmarks.md"; exit 2; }

@@ -81,8 +81,24 @@ def show(page, label):
     filters.get_by_role("link", name=re.compile(f"^{label}")).click()
 
 
-def rows(page):
-    return page.locator(".review tbody th a")
+def show_reason(page, label):
+    show(page, "To review")
+    page.get_by_label("Reason for review").select_option(label=label)
+
+
+def rows(within):
+    """The links to the plants of a collection's grid."""
+    return within.locator(".tile > a")
+
+
+def open_details(page, name):
+    """From a collection's grid to a plant's own page."""
+    page.get_by_role("link", name=name, exact=True).click()
+    page.get_by_role("link", name="Details").click()
+
+
+def unfold(page, summary):
+    page.locator("summary", has_text=summary).click()
 
 
 def download(page, label):

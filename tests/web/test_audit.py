@@ -19,8 +19,9 @@ from tests.support.pages import (
 
 def test_a_drawn_plant_is_named_before_its_answer_shows_and_then_counts(page, api):
     page.goto("/#/audit")
+    page.get_by_label("Share of plants").fill("40")
     press(page, "Turn the audit on")
-    expect(page.get_by_text("The audit is on, and draws 5%")).to_be_visible()
+    expect(page.get_by_text("The audit is on, and draws 40%")).to_be_visible()
     set_option(page, "Share of plants", 100)
     expect(page.get_by_text("draws 100%")).to_be_visible()
     assert api.get(AUDIT).json() == {"enabled": True, "share": 1, "waiting": 0}
@@ -50,6 +51,7 @@ def test_a_drawn_plant_is_named_before_its_answer_shows_and_then_counts(page, ap
     correction = {"species": "Salix picta"}
     api.post(f"{AUDIT}/plants/{first['id']}/corrections", json=correction).raise_for_status()
     press(page, "Next plant")
+    expect(page.get_by_label("Scientific name")).to_be_focused()
     press(page, "I cannot tell")
     expect(page.get_by_text("counted apart from the rates")).to_be_visible()
 

@@ -10,9 +10,12 @@ from tests.support.pages import (
     choose,
     drawn,
     expect_text_only,
+    open_details,
     press,
     rows,
+    show,
     shown_url,
+    unfold,
 )
 
 NAME = "Côte d'Or (north)"
@@ -62,24 +65,27 @@ def test_a_collection_points_out_unlisted_species_and_is_identified_again(page, 
     batch = finished(api, url)
     page.goto(f"/#/collections/{batch['id']}?show=all")
     expect(page.get_by_text("1 plant looks like a species that is not on the")).to_be_visible()
+    unfold(page, "Settings")
     page.get_by_text("The model lacks 1 listed species").click()
     expect(page.locator(".species-columns")).to_have_text("Ulmus minor")
     page.get_by_role("link", name="Show it").click()
     expect(rows(page)).to_have_text(["maple.jpg"])
-    expect(page.locator(".tags")).to_contain_text("Like Acer pictum, not listed")
-    rows(page).click()
+    expect(page.locator(".tile")).to_contain_text("Like Acer pictum, not listed")
+    open_details(page, "maple.jpg")
     press(page, "Pick Acer pictum")
     expect(page.locator(".recorded")).to_be_visible()
 
     page.goto(f"/#/collections/{batch['id']}?show=determined")
+    unfold(page, "Settings")
     press(page, "Identify again…")
     expect(page.get_by_role("button", name="Identify again", exact=True)).to_be_disabled()
     page.get_by_role("combobox", name="Checklist").select_option("")
     page.get_by_role("combobox", name="Model").first.select_option(markup_model)
     assert_accessible(page)
     press(page, "Identify again")
-    expect(page.get_by_role("link", name="Model: markup")).to_be_visible()
+    expect(page.locator(".toolbar")).to_contain_text("Model: markup")
     expect(page.locator(".lead")).to_have_text("Finished: 2 plants")
-    expect_text_only(page, ".review td i")
-    expect(page.locator(".tags")).to_have_text("✓ Acer pictum")
+    expect(page.locator(".tile .name")).to_have_text("✓ Acer pictum")
+    show(page, "To review")
+    expect_text_only(page, ".tile i")
     assert api.get(url).json()["checklist"] is None

@@ -18,10 +18,13 @@ from tests.support.pages import (
     drawn,
     encoded,
     expect_text_only,
+    open_details,
     press,
     rows,
     show,
+    show_reason,
     shown_url,
+    unfold,
 )
 from tests.support.zips import zip_bytes
 
@@ -67,34 +70,34 @@ def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
     doubtful = api.get(IDENTIFICATIONS, params={"needs_review": True}).json()["items"]
     to_review = sorted(plant["external_id"] for plant in doubtful)
     assert {"001", "002", "004", "005", "006"} <= set(to_review)
-    expect(rows(page)).to_have_text(to_review)
-    expect(page.locator(".review img").first).to_be_visible()
+    expect(rows(page)).to_have_count(6)
+    show(page, "To review")
+    expect(rows(page)).to_have_count(len(to_review) - 1)
+    expect(page.locator(".tile img").first).to_be_visible()
     assert_accessible(page)
 
     show(page, "Failed 1")
-    expect(page.locator(".review tbody tr")).to_contain_text(["the file is not an image"])
-    show(page, "Unfamiliar")
-    expect(rows(page)).to_contain_text(["005"])
-    show(page, "Label disagrees 1")
+    expect(page.locator(".tile")).to_contain_text(["the file is not an image"])
+    show_reason(page, "Label disagrees (1)")
     expect(rows(page)).to_have_text(["004"])
+    expect(page.locator(".tile")).to_contain_text("Like Acer pictum")
     page.go_back()
-    expect(rows(page)).to_contain_text(["005"])
-    show(page, "Several species")
-    expect(rows(page)).to_contain_text(["001", "002"])
+    expect(rows(page)).to_have_text(["006"])
+    show(page, "To review")
 
-    rows(page).first.click()
+    open_details(page, "001")
     press(page, "Pick Quercus gemella")
     expect(page.locator(".recorded")).to_be_visible()
     assert api.get(shown_url(page)).json()["determination"]["species"] == "Quercus gemella"
     assert_accessible(page)
-    page.get_by_role("link", name="Next plant").click()
-    expect(page.locator("h1")).to_have_text("002")
+    page.get_by_role("link", name="Review from here").click()
+    expect(page.locator(".counter")).to_contain_text("1 of")
     page.get_by_role("link", name="← Collection").click()
-    expect(rows(page).first).to_have_text("002")
-    show(page, "Determined 1")
+    show(page, "Named 1")
     page.reload()
     expect(rows(page)).to_have_text(["001"])
 
+    unfold(page, "Other downloads")
     sheet = download(page, "Spreadsheet (CSV)")
     assert sheet.suggested_filename == "herbarium-results.csv"
     exported = {row["plant_id"]: row for row in csv_rows(sheet.path().read_bytes())}
@@ -102,7 +105,7 @@ def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
     assert exported["001"]["determined_species"] == "Quercus gemella"
     lines = download(page, "JSON Lines").path().read_text().splitlines()
     assert [json.loads(line)["plant_id"] for line in lines] == sorted(exported)
-    workbook = io.BytesIO(download(page, "Excel workbook").path().read_bytes())
+    workbook = io.BytesIO(download(page, "Download for Excel").path().read_bytes())
     assert len(list(openpyxl.load_workbook(workbook).worksheets[0].rows)) == 7
     page.get_by_text("GBIF needs").click()
     page.get_by_label("Title").fill("Trees of the quarry")
@@ -125,6 +128,7 @@ def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
     training = zipfile.ZipFile(download(page, "Training set").path())
     assert sum(name.endswith(".jpg") for name in training.namelist()) == 1
 
+    unfold(page, "Settings")
     page.get_by_role("link", name="Model: drawn").click()
     expect(page.get_by_text("in the set for 1 of 1 determined plant")).to_be_visible()
 
@@ -135,25 +139,25 @@ def test_a_running_collection_shows_progress_and_can_be_cancelled_and_resumed(ph
         upload(phone, "slow.zip", {"slow.jpg": held.data})
         expect(phone.locator(".lead")).to_have_text("Identifying: 0 of 1 plant")
         expect(phone.get_by_role("progressbar")).to_be_visible()
-        show(phone, "All")
-        expect(phone.locator(".review .tag")).to_have_text("Waiting")
+        expect(phone.locator(".tile .note")).to_have_text("Waiting")
         assert_accessible(phone)
         press(phone, "Cancel the rest")
-        expect(phone.locator(".review .tag")).to_have_text("Cancelled")
+        expect(phone.locator(".tile .note")).to_have_text("Cancelled")
     finally:
         held.let_go()
     press(phone, "Resume")
     expect(phone.locator(".lead")).to_have_text("Finished: 1 plant")
-    phone.locator(".review").scroll_into_view_if_needed()
-    expect(phone.locator(".review img")).to_be_visible()
+    phone.locator(".group").scroll_into_view_if_needed()
+    expect(phone.locator(".tile img")).to_be_visible()
 
     phone.once("dialog", lambda question: question.accept())
+    unfold(phone, "Settings")
     press(phone, "Delete this collection")
     expect(phone.locator(".dropzone")).to_be_visible()
     expect(phone.locator(".batches")).to_have_count(0)
 
 
-def test_a_collection_that_is_being_unpacked_has_no_table_yet(page, api, site):
+def test_a_collection_that_is_being_unpacked_has_no_grid_yet(page, api, site):
     batch = finished_batch(api, "large.zip", ["torn.jpg"])
     # Put back as an unpacker holds it, since a small zip is through in a moment.
     update = batches.update().where(batches.c.id == batch["id"])
@@ -161,43 +165,19 @@ def test_a_collection_that_is_being_unpacked_has_no_table_yet(page, api, site):
     site.deployment.database.write(update.values(held))
     page.goto(f"/#/collections/{batch['id']}")
     expect(page.locator(".lead")).to_have_text("Unpacking…")
-    expect(page.get_by_role("table")).to_have_count(0)
+    expect(page.locator(".filters")).to_be_hidden()
     site.deployment.database.write(update.values(status="done", sealed=True, lease=None))
     expect(rows(page)).to_have_text(["torn.jpg"])
-
-
-def test_the_table_and_the_review_both_cross_pages(page, api):
-    names = [f"{number:02}.jpg" for number in range(30)]
-    finished_batch(api, "many.zip", names)
-    page.goto("/#/collections")
-    page.get_by_role("link", name="many.zip").click()
-    expect(rows(page)).to_have_text(names[:25])
-    page.get_by_role("link", name="Next 25").click()
-    expect(rows(page)).to_have_text(names[25:])
-    page.get_by_role("link", name="Previous").click()
-    page.get_by_role("link", name="24.jpg").click()
-    page.get_by_role("link", name="Next plant").click()
-    expect(page.locator("h1")).to_have_text("25.jpg")
-    page.get_by_role("link", name="← Collection").click()
-    expect(rows(page)).to_have_text(names[25:])
-
-    page.get_by_role("link", name="27.jpg").click()
-    press(page, "Name it yourself…")
-    page.keyboard.type("Ulmus minor\n")
-    expect(page.locator(".recorded")).to_be_visible()
-    page.reload()
-    page.get_by_role("link", name="Next plant").click()
-    expect(page.locator("h1")).to_have_text("28.jpg")
 
 
 def test_doubtful_rows_have_filters_and_a_label_can_be_confirmed(page, api):
     files = {"a.jpg": IMAGES["willow-1.jpg"], "b.jpg": b"torn"}
     manifest = "path,plant_id,species\na.jpg,7,Salix picta L.\nb.jpg,7,Acer pictum\n"
     upload(page, "mixed.zip", files, manifest)
-    for label in ("Conflicting labels 1", "Lost images 1"):
-        show(page, label)
+    for label in ("Conflicting labels (1)", "Lost images (1)"):
+        show_reason(page, label)
         expect(rows(page)).to_have_text(["7"])
-    rows(page).click()
+    open_details(page, "7")
     press(page, "The label is right")
     expect(page.locator(".recorded")).to_contain_text("as on its label")
     assert api.get(shown_url(page)).json()["determination"]["species"] == "Salix picta"
@@ -219,14 +199,14 @@ def test_old_plants_are_found_in_the_history_and_within_a_collection(phone, api)
     sheet = "Photo,Catalogue number\na.jpg,MPU-0412\nb.jpg,MPU-0977\n"
     upload(phone, "sheets.zip", {"a.jpg": b"a", "b.jpg": b"b"}, sheet)
     expect(rows(phone)).to_have_count(2)
-    show(phone, "Determined")
+    show(phone, "Named")
     phone.get_by_role("searchbox").fill("mpu-0977")
     expect(rows(phone)).to_have_text(["MPU-0977"])
 
     phone.goto("/")
     listed = phone.locator(".recent li")
     expect(listed).to_contain_text([f"single-{number}.jpg" for number in range(6, 0, -1)])
-    phone.get_by_role("link", name="Find older plants").click()
+    phone.get_by_role("link", name="All your plants").click()
     expect(listed).to_have_count(7)
     phone.get_by_role("searchbox").fill("single-0")
     expect(listed).to_have_count(1)
@@ -264,8 +244,10 @@ def test_a_collection_that_fails_to_unpack_says_why(page, api, site):
 def test_html_in_a_collection_shows_as_text(page):
     manifest = f"path,plant_id,species,{MARKUP}\noak.jpg,{MARKUP},{MARKUP},{MARKUP}\n"
     upload(page, f"{MARKUP}.zip", {"oak.jpg": IMAGES["oak-1.jpg"]}, manifest)
-    expect_text_only(page, "h1", ".review th a", ".review .label")
+    expect_text_only(page, "h1", ".tile > a", ".tile .label")
     rows(page).first.click()
+    expect_text_only(page, ".review h1", ".answers")
+    page.get_by_role("link", name="Details").click()
     page.get_by_text("From the spreadsheet").click()
     expect_text_only(page, "h1", ".plant p i", "dt", "dd")
     page.get_by_role("link", name="Collections").click()

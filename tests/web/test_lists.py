@@ -37,4 +37,4 @@ def test_a_darwin_core_archive_serves_as_the_sheet(page):
     expect(page.get_by_label("Name to check")).to_have_value("scientificName")
     press(page, "Upload and identify")
     expect(rows(page)).to_have_text(["H-1", "H-2"])
-    expect(page.locator("td.label")).to_have_text(["Salix picta", "Acer pictum"])
+    expect(page.locator(".label i")).to_have_text(["Salix picta", "Acer pictum"])

@@ -6,7 +6,17 @@ from playwright.sync_api import expect
 from leafset.imaging.drawing import draw_page
 from tests.support.api import finished
 from tests.support.batches import submit_batch
-from tests.support.pages import assert_accessible, centre, press, rows, show, shown_url
+from tests.support.pages import (
+    assert_accessible,
+    centre,
+    choose,
+    drawn,
+    identify_on,
+    open_details,
+    press,
+    show_reason,
+    shown_url,
+)
 
 TWO_WILLOWS_AND_A_MAPLE = draw_page(["lanceolate", "palmate", "lanceolate"]).encode()
 
@@ -14,9 +24,9 @@ TWO_WILLOWS_AND_A_MAPLE = draw_page(["lanceolate", "palmate", "lanceolate"]).enc
 def test_a_stray_leaf_is_found_in_review_left_out_and_taken_back(phone, api):
     batch = finished(api, submit_batch(api, {"sheet.jpg": TWO_WILLOWS_AND_A_MAPLE}))
     phone.goto(f"/#/collections/{batch['id']}")
-    show(phone, "Leaves disagree 1")
-    expect(phone.locator(".review tbody")).to_contain_text("3 leaves on a page")
-    rows(phone).click()
+    show_reason(phone, "Leaves disagree (1)")
+    expect(phone.locator(".tile")).to_contain_text("Leaves disagree")
+    open_details(phone, "sheet.jpg")
 
     parts = phone.locator(".parts > li")
     expect(parts).to_contain_text(["Salix picta", "Acer pictum", "Salix picta"])
@@ -54,3 +64,10 @@ def test_a_stray_leaf_is_found_in_review_left_out_and_taken_back(phone, api):
     api.patch(shown_url(phone), json={"checklist": "river"})
     phone.reload()
     expect(parts.filter(has_text="Differs")).to_contain_text(["Acer pictum, which is not listed"])
+
+
+def test_the_warning_goes_to_a_leaf_that_is_added_and_not_to_the_page(page, api):
+    identify_on(page, api, {"sheet.jpg": draw_page(["lanceolate"] * 3).encode()})
+    choose(page, "Add a leaf", {"maple.jpg": drawn("palmate", leaf=6)})
+    expect(page.locator(".leaf", has_text="Differs")).to_contain_text(["maple.jpg"])
+    expect(page.locator(".page")).not_to_contain_text("disagree")

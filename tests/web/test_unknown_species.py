@@ -16,6 +16,7 @@ from tests.support.pages import (
     rows,
     set_option,
     show,
+    unfold,
 )
 from tests.support.service import run_embedded
 from tests.support.zips import zip_bytes
@@ -57,30 +58,33 @@ def test_a_collection_settles_its_unknown_share_and_is_cut_again_at_once(page, a
     sent = api.post("/v1/batches", files={"archive": ("hedge.zip", zip_bytes(leaves))})
     batch = finished(api, sent.headers["Location"])
     page.goto(f"/#/collections/{batch['id']}")
+    unfold(page, "Settings")
     low, high = (round(100 * end) for end in batch["unknown_share_interval"])
     assumed = f"{batch['unknown_share']:.0%} of plants are assumed"
     expect(page.locator(".estimate")).to_contain_text(assumed)
     expect(page.locator(".estimate")).to_contain_text("from the whole collection")
     set_option(page, "Unknown share", 10)
-    expect(page.locator(".estimate .caution")).to_contain_text(f"likely {low}% to {high}%")
+    expect(page.locator("main .caution")).to_contain_text(f"likely {low}% to {high}%")
     assert_accessible(page)
 
     expect(page.locator(".acceptance")).to_contain_text("0 of 10 answers accepted")
     set_option(page, "Error rate", 50)
-    show(page, "Accepted 2")
+    show(page, "Need no review")
     expect(rows(page)).to_have_text(["willow-0.jpg", "willow-1.jpg"])
+    unfold(page, "Other downloads")
     exported = csv_rows(download(page, "Spreadsheet (CSV)").path().read_bytes())
     assert sum(row["decision"] == "accept" for row in exported) == 2
     rows(page).first.click()
-    expect(page.locator(".decision")).to_contain_text("at most 50 in 100")
+    expect(page.locator(".verdict")).to_contain_text("At most 50 in 100")
     page.get_by_role("link", name="← Collection").click()
 
+    unfold(page, "Settings")
     set_option(page, "Unknown share", "")
     for _ in range(2):
         expect(page.get_by_label("Unknown share")).to_have_value("")
         expect(page.locator(".estimate")).to_contain_text(assumed)
-        expect(page.locator(".estimate .caution")).to_have_count(0)
-        expect(page.get_by_role("link", name="Accepted 0")).to_be_visible()
+        expect(page.locator("main .caution")).to_have_count(0)
+        expect(page.get_by_role("link", name="Need no review 0")).to_be_visible()
         expect(page.get_by_text("No plants here.")).to_be_visible()
         page.reload()
 
@@ -101,6 +105,7 @@ def test_what_the_first_release_stored_reads_well(open_page, tmp_path):
 
         batch_id = next(each["batch_id"] for each in stored if each["batch_id"])
         page.goto(f"/#/collections/{batch_id}")
+        unfold(page, "Settings")
         expect(page.get_by_text("so no answer is accepted")).to_be_visible()
         expect(rows(page).first).to_be_visible()
         assert_accessible(page)

@@ -11,6 +11,7 @@ import { showStart } from "./identify/start.js";
 import { showManage } from "./manage/models.js";
 import { showModel } from "./model/model.js";
 import { showMonitoring } from "./monitoring/monitoring.js";
+import { showReview } from "./review/plant.js";
 import { startRouter } from "./shared/router.js";
 import { showTaxonomy } from "./taxonomy/taxonomy.js";
 
@@ -20,6 +21,7 @@ startRouter([
   { path: /^\/history$/, section: "identify", show: showHistory },
   { path: /^\/collections$/, section: "collections", show: showCollections },
   { path: /^\/collections\/(\w+)$/, section: "collections", show: showBatch },
+  { path: /^\/collections\/(\w+)\/review$/, section: "collections", show: showReview },
   { path: /^\/collections\/\w+\/plants\/(\w+)$/, section: "collections", show: showPlant },
   { path: /^\/determinations$/, section: "collections", show: showDeterminations },
   { path: /^\/audit$/, section: "collections", show: showAudit },

@@ -1,6 +1,7 @@
 // One drawn plant: its pictures and nothing else, until a person has named it.
 
 import { namingForm } from "../identify/naming.js";
+import { keyButton } from "../review/choices.js";
 import { call, get } from "../shared/api.js";
 import { determiner, determinerField } from "../shared/determiner.js";
 import { button, el, redraw } from "../shared/dom.js";
@@ -28,7 +29,7 @@ export async function showAuditedPlant({ id, query, signal }) {
   const url = `${QUEUE}/${id}`;
   const plant = await get(url, {}, signal);
   const model = await modelDetails(plant.model, signal);
-  const panel = el("section.stack", { tabindex: -1, "aria-label": "Naming" });
+  const panel = el("section.stack", { tabindex: -1, "aria-label": "Naming", onkeydown });
   const trouble = el("div.slot");
   const back = query.back?.startsWith("#/") ? query.back : address(`/plants/${id}`);
 
@@ -68,6 +69,11 @@ export async function showAuditedPlant({ id, query, signal }) {
       go(address(following ? `/audit/${following}` : "/audit"));
     });
 
+  /** The panel has the focus after a naming, so that its outcome is read out. */
+  function onkeydown({ key, target, repeat }) {
+    if (key === "Enter" && target === panel && !repeat) next();
+  }
+
   function draw({ status, naming, answer }) {
     if (status === "waiting") {
       return redraw(
@@ -83,7 +89,7 @@ export async function showAuditedPlant({ id, query, signal }) {
       naming ? [outcome(naming, answer), givenAnswer(answer)] : el("p", "It has left the audit."),
       el(
         "div.row",
-        button("Next plant", next, { class: "primary" }),
+        keyButton("Next plant", "Enter", next, { class: "primary" }),
         el("a.button", { href: back }, "Open this plant"),
       ),
       naming && [history(naming), correction()],
@@ -91,6 +97,8 @@ export async function showAuditedPlant({ id, query, signal }) {
   }
 
   draw(plant);
+  // On a phone, the keyboard would cover the plant.
+  if (matchMedia("(pointer: fine)").matches) setTimeout(() => panel.querySelector("input")?.focus());
   return el(
     "div.stack",
     el("div.titlebar", el("h1", "Name this plant"), el("a", { href: "#/audit" }, "About the audit")),

@@ -1,6 +1,7 @@
-// One collection: its progress, what can be done with it, and its review table.
+// One collection: its progress, what can be done with it, and its plants.
 
 import { checklistLink } from "../checklists/choice.js";
+import { reviewGrid } from "../review/grid.js";
 import { call, get } from "../shared/api.js";
 import { BLIND } from "../shared/blind.js";
 import { riskOf } from "../shared/cut.js";
@@ -13,9 +14,7 @@ import { counted, number, percent, sentence, taxon, when } from "../shared/wordi
 import { identifyAgain } from "./again.js";
 import { columnsRead } from "./columns.js";
 import { downloads } from "./downloads.js";
-import { placeIn } from "./filters.js";
 import { BATCHES, progressBar, progressWords } from "./progress.js";
-import { reviewTable } from "./table.js";
 import { SHARE_TOO_LOW, unknownSharePanel } from "./unknown-share.js";
 
 const SAID_ELSEWHERE = [SHARE_TOO_LOW, "checklist_species_missing"];
@@ -31,16 +30,12 @@ export async function showBatch({ id, query, signal }) {
   const ending = el("p.unseen", { role: "status" });
   const state = el("div.stack.slot");
   const trouble = el("div.slot");
-  const cancel = button("Cancel the rest", () => command("cancel"));
-  const retry = button("", () => command("retry"));
+  const cancel = button("Cancel the rest", () => command("cancel"), { class: "link" });
+  const retry = button("", () => command("retry"), { class: "link" });
   const again = identifyAgain(batch, signal);
-  const table = reviewTable(id, model, placeIn(query), signal);
-  const results = el(
-    "div.stack.roomy",
-    shares.element,
-    table.element,
-    downloads(batch, risk, signal),
-  );
+  const grid = reviewGrid(id, model, query, watch, signal);
+  const reading = el("div.stack.slot");
+  const files = el("div.downloads", downloads(batch, risk, signal));
   let watching = null;
 
   function draw() {
@@ -52,10 +47,8 @@ export async function showBatch({ id, query, signal }) {
       state,
       progressBar(batch),
       batch.error && notice("failure", "The collection failed", el("p", batch.error.message)),
-      arrivals(batch, table.link),
+      arrivals(batch, grid.link),
       drawnForAudit(batch),
-      columnsRead(batch),
-      checklistUsed(batch),
       warnings.length > 0 &&
         notice(
           "caution",
@@ -63,17 +56,18 @@ export async function showBatch({ id, query, signal }) {
           warnings.map(({ message }) => el("p", sentence(message))),
         ),
     );
+    redraw(reading, columnsRead(batch), checklistUsed(batch));
     shares.draw(batch);
     const stopped = batch.status !== "done" || batch.cancelled > 0;
     cancel.hidden = !isAtWork(batch);
     retry.hidden = isAtWork(batch) || !(stopped || batch.failed > 0);
     retry.textContent = stopped ? "Resume" : "Retry failed plants";
     again.opener.hidden = !["done", "cancelled"].includes(batch.status) || !batch.total;
-    results.hidden = !batch.total;
+    files.hidden = grid.element.hidden = !batch.total;
   }
 
   function recut(change) {
-    table.recut(Object.assign(risk, change));
+    grid.recut(Object.assign(risk, change));
     watch();
   }
 
@@ -84,7 +78,7 @@ export async function showBatch({ id, query, signal }) {
     const read = async () => {
       batch = await find(stop);
       draw();
-      await table.update(batch);
+      await grid.update(batch);
       return batch;
     };
     attempt(trouble, "The collection could not be read", () => follow(read, trouble, stop));
@@ -106,31 +100,33 @@ export async function showBatch({ id, query, signal }) {
   }
 
   draw();
-  await table.update(batch);
+  await grid.update(batch);
   if (isAtWork(batch)) watch();
-  return el(
+  const settings = el(
     "div.stack",
-    el("h1", batch.filename),
-    el("div.titlebar", words, el("div.row", cancel, retry, again.opener)),
-    again.element,
-    ending,
-    state,
-    trouble,
-    results,
+    shares.element,
+    reading,
     el(
-      "p.quiet.colophon",
+      "p.quiet.row",
       el("span", when(batch.created_at)),
       el("span", `Level ${percent(batch.confidence)}`),
       el("a", { href: address(`/model/${batch.model}`) }, `Model: ${model.name}`),
-      button("Delete this collection", discard, { class: "link" }),
     ),
+    el("div.row", again.opener, button("Delete this collection", discard)),
+    again.element,
+  );
+  return el(
+    "div.stack.close",
+    el("div", el("h1", batch.filename), el("div.row.progress", words, cancel, retry)),
+    el("div.toolbar", files, el("details", el("summary", "Settings"), settings)),
+    [ending, state, shares.warning, trouble, grid.element],
   );
 }
 
 function arrivals({ review: { unlisted_species: count } }, link) {
   if (!count) return null;
   const title = `${counted(count, "plant looks", "plants look")} like a species that is not on the checklist`;
-  const place = { show: "unlisted_species" };
+  const place = { show: "needs_review", reason: "unlisted_species" };
   return notice(
     "caution",
     title,
@@ -145,7 +141,7 @@ function drawnForAudit({ review: { audit_pending: count } }) {
     `${counted(count, "plant waits", "plants wait")} in the blind audit`,
     el(
       "p",
-      "The table leaves them out until they are named there. The downloads have their answers. ",
+      "They are left out here, and from the downloads, until they are named there. ",
       el("a", { href: address("/audit") }, "Go to the audit"),
     ),
   );

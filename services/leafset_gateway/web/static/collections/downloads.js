@@ -30,7 +30,7 @@ export function downloads(batch, risk, signal) {
   const archive = () => results("dwca", { ...dataset.given(), ...places.given() });
   const training = withQuery("/v1/training-set", { batch_id: batch.id });
   const files = [
-    ["Excel workbook", () => results("xlsx"), "results.xlsx"],
+    ["Download for Excel", () => results("xlsx"), "results.xlsx"],
     ["Spreadsheet (CSV)", () => results("csv"), "results.csv"],
     ["Darwin Core Archive", archive, "darwin-core.zip"],
     ["JSON Lines", () => results("jsonl"), "results.jsonl"],
@@ -46,24 +46,16 @@ export function downloads(batch, risk, signal) {
     });
 
   const buttons = files.map(([label, url, ending]) => button(label, () => save(url, ending)));
-  return el(
-    "section.stack",
-    el("h2", "Download"),
+  const sheet = { href: address("/determinations", { batch_id: batch.id }) };
+  const more = el(
+    "div.stack",
     el("p.quiet", ABOUT),
-    el("div.row", buttons),
+    el("div.row", buttons.slice(1)),
     places.element,
     dataset.element,
-    state,
-    el(
-      "p.quiet",
-      "If the plants are named in a spreadsheet: ",
-      el(
-        "a",
-        { href: address("/determinations", { batch_id: batch.id }) },
-        "Upload determinations",
-      ),
-    ),
+    el("p.quiet", "To send a sheet back with names in it: ", el("a", sheet, "Upload determinations")),
   );
+  return [buttons[0], el("details", el("summary", "Other downloads"), more), state];
 }
 
 function datasetFields() {

@@ -111,6 +111,7 @@ export async function collectionForm(models, checklists, query, signal) {
   }
 
   function send() {
+    if (settings.querySelector(":invalid")) settings.open = true;
     const mistyped = [...settings.querySelectorAll("input")].some((each) => !each.reportValidity());
     if (mistyped || progress.querySelector(".upload")) return;
     attempt(progress, "The collection was not accepted", async () => {
@@ -164,9 +165,9 @@ export async function collectionForm(models, checklists, query, signal) {
   );
   acceptDrops(zone, take, signal);
   const settings = el(
-    "div.stack",
-    levelControls(options, setOption),
-    riskControls(options, null, setOption),
+    "details",
+    el("summary", "How sure the answers must be"),
+    el("div.stack", levelControls(options, setOption), riskControls(options, null, setOption)),
   );
   return el(
     "div.stack",

@@ -25,6 +25,11 @@ export async function showCollections({ query, signal }) {
     el("p.lead", "Identify many plants at once, then review those that need a person."),
     await collectionForm(models, checklists, query, signal),
     first.items.length > 0 && batchList(first, signal),
+    el(
+      "p.colophon",
+      el("a", { href: address("/audit") }, "Name plants in the blind audit"),
+      el("a", { href: address("/determinations") }, "Upload determinations"),
+    ),
   );
 }
 

@@ -11,13 +11,15 @@ const CANNOT_TELL =
   "This collection's model cannot tell a species that it does not know, so no answer is accepted.";
 const MAY_NOT_HOLD = " So the level and the error rate may not hold.";
 
-/** `recut` is given the changed option. */
+/** `recut` is given the changed option. `warning` belongs where it is always seen. */
 export function unknownSharePanel(first, model, recut) {
-  if (!model.tells_unknown_species) return { element: el("p.quiet", CANNOT_TELL), draw() {} };
+  const warning = el("div.slot");
+  if (!model.tells_unknown_species) {
+    return { element: el("p.quiet", CANNOT_TELL), warning, draw() {} };
+  }
   const controls = riskControls(first, first.unknown_share_basis, recut);
   const tally = el("p.acceptance");
-  const estimate = el("div.estimate");
-  const title = el("h2.unseen", "Unknown species and acceptance");
+  const estimate = el("p.quiet.estimate");
 
   function draw(batch) {
     const warns = batch.warnings.some(({ code }) => code === SHARE_TOO_LOW);
@@ -27,15 +29,12 @@ export function unknownSharePanel(first, model, recut) {
       `species of an accepted answer is wrong at most ${percent(batch.max_error)} of the time.`;
     tally.hidden = shown < 1 || batch.unknown_share_basis === "provisional";
     const words = [assumption(batch.unknown_share, batch.unknown_share_basis), estimateWords(batch)];
-    redraw(
-      estimate,
-      warns
-        ? notice("caution", "More unknown species than assumed", el("p", words, MAY_NOT_HOLD))
-        : el("p.quiet", words),
-    );
+    const title = "More unknown species than assumed";
+    redraw(estimate, words);
+    redraw(warning, warns && notice("caution", title, el("p", estimateWords(batch), MAY_NOT_HOLD)));
   }
 
-  return { element: el("section.stack", title, tally, estimate, controls), draw };
+  return { element: el("div.stack", tally, estimate, controls), warning, draw };
 }
 
 function estimateWords(batch) {

@@ -16,6 +16,11 @@ const FORMAT =
   "An Excel or CSV file with a row for each plant: its plant_id, identification_id or path, and " +
   "a species or a taxon_id. Or download a collection’s results, and fill in determined_species.";
 
+/** A named group and confirmed labels are uploads too. */
+export function undoUpload(id) {
+  return call("POST", `${UPLOADS}/${id}/undo`);
+}
+
 export async function showDeterminations({ query, signal }) {
   const { batch_id } = query;
   const batch = batch_id && (await get(`/v1/batches/${encodeURIComponent(batch_id)}`, {}, signal));
@@ -47,7 +52,7 @@ export async function showDeterminations({ query, signal }) {
 
   const undo = (id) =>
     attempt(progress, "The upload was not undone", async () => {
-      redraw(report, undone(await call("POST", `${UPLOADS}/${id}/undo`)));
+      redraw(report, undone(await undoUpload(id)));
       report.focus();
       await drawEarlier();
     });

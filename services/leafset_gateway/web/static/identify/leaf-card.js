@@ -10,7 +10,7 @@ import { number } from "../shared/wording.js";
 import { marksMayHelp, needsMarks, showsALeaf } from "./marks-advice.js";
 import { findings } from "./overlay.js";
 import { entryWords } from "./own-set.js";
-import { partList } from "./parts.js";
+import { differs, partList } from "./parts.js";
 
 /** Keeps its picture and its controls between draws, so that polling disturbs neither. */
 export function leafCard(first, model, actions, signal) {
@@ -67,6 +67,9 @@ export function leafCard(first, model, actions, signal) {
       !mayCurate() && leaf.organ && el("p.quiet", ORGANS[leaf.organ]),
       el(leaf.error && !needsMarks(leaf) ? "p.fault" : "p.quiet", remark(leaf, plant, model)),
       plant.leaves.length > 1 && ownOpinion(leaf),
+      !leaf.parts.length &&
+        differs(leaf, plant) &&
+        el("p", el("span.tag.caution", "Differs"), " It may be of another plant."),
     );
     redraw(
       buttons,

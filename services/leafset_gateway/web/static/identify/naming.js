@@ -9,23 +9,31 @@ import { asOneTypes } from "../shared/search.js";
 import { taxon } from "../shared/wording.js";
 
 const SUGGESTED = 6;
+const LABEL = "Scientific name of a species, genus or family";
+let formsMade = 0;
 
-/** `record(name, confirmed)`. With `confirmNew`, every new name is asked about, like a slip. */
-export function namingForm(model, record, signal, { confirmNew = false } = {}) {
+/**
+ * `record(name, confirmed)`. With `confirmNew`, every new name is asked about, like a slip.
+ * `value` is filled in, and is not asked about. `label` and `verb` word the field and the button.
+ */
+export function namingForm(model, record, signal, options = {}) {
+  const { confirmNew = false, value, label = LABEL, verb = "Record" } = options;
+  const findingId = `name-finding-${(formsMade += 1)}`;
   const input = el("input", {
+    value,
     required: true,
     maxlength: 255,
     autocomplete: "off",
     autocorrect: "off",
     spellcheck: "false",
-    "aria-describedby": "name-finding",
+    "aria-describedby": findingId,
   });
-  const submit = el("button", "Record");
-  const finding = el("p.quiet.slot", { id: "name-finding", role: "status" });
+  const submit = el("button", verb);
+  const finding = el("p.quiet.slot", { id: findingId, role: "status" });
   const suggestions = el("ul.row.suggestions.slot", { "aria-label": "Known names" });
   const trouble = el("div.slot");
   // A name that may be a slip of the finger is recorded only at the second asking.
-  let queried = null;
+  let queried = value;
 
   async function lookUp(text, stop) {
     const found = await findName(model, text, stop);
@@ -40,8 +48,8 @@ export function namingForm(model, record, signal, { confirmNew = false } = {}) {
       input.dispatchEvent(new Event("input"));
       submit.focus();
     };
-    const label = [taxon(name), common_name && el("small.quiet", common_name)];
-    return el("li", button(label, take));
+    const names = [taxon(name), common_name && el("small.quiet", common_name)];
+    return el("li", button(names, take));
   }
 
   function onsubmit(event) {
@@ -61,11 +69,11 @@ export function namingForm(model, record, signal, { confirmNew = false } = {}) {
 
   input.addEventListener("input", () => {
     queried = null;
-    submit.textContent = "Record";
+    submit.textContent = verb;
   });
   const suggest = (text, stop) => attempt(trouble, "No suggestions", () => lookUp(text, stop));
   asOneTypes(input, suggest, signal);
-  const field = el("label.field", "Scientific name of a species, genus or family", input);
+  const field = el("label.field", label, input);
   return el(
     "form.stack.close",
     { onsubmit },

@@ -8,12 +8,9 @@ import { ownSet } from "./own-set.js";
 /** `point(position)` lights up a leaf on the picture, and `point(null)` none. */
 export function partList(leaf, plant, leaveOut, point) {
   const kept = leaf.parts.filter((part) => !part.left_out).length;
-  const disagree = plant.reasons.includes("leaves_disagree");
-  const first = likeliest(plant.result);
 
   function row(part, position) {
     const verb = part.left_out ? "Take back" : "Leave out";
-    const odd = disagree && part.used && likeliest(part.result) !== first;
     const [light, dim] = [() => point(position), () => point(null)];
     return el(
       part.left_out ? "li.left-out" : "li",
@@ -23,7 +20,7 @@ export function partList(leaf, plant, leaveOut, point) {
         "div.lines",
         ownSet(part.result),
         standing(part, leaf, plant),
-        odd && el("span.tag.caution", "Differs"),
+        differs(part, plant) && el("span.tag.caution", "Differs"),
       ),
       mayCurate() &&
         (part.left_out || kept > 1) &&
@@ -38,9 +35,17 @@ export function partList(leaf, plant, leaveOut, point) {
   const advice = mayCurate() ? "leave it out" : "send the page again without it";
   return [
     el("ol.parts", { "aria-label": `The leaves in ${leaf.filename}` }, leaf.parts.map(row)),
-    disagree &&
+    leaf.parts.some((part) => differs(part, plant)) &&
       notice("caution", "The leaves disagree", el("p", `If one is of another plant, ${advice}.`)),
   ];
+}
+
+/** Whether the plant's leaves disagree, and this image, or this leaf of a page, is the cause. */
+export function differs({ used, result }, plant) {
+  if (!used || !result || !plant.reasons.includes("leaves_disagree")) return false;
+  const first = likeliest(plant.result);
+  const allowed = result.unlisted_species ? [result.unlisted_species] : result.confidence_set;
+  return !allowed.some(({ species }) => species === first);
 }
 
 /** Under a checklist, a stray leaf's set may start with the plant's species for want of its own. */
