@@ -18,7 +18,7 @@ def test_an_accepted_genus_is_shown_and_can_be_the_determination(page, api):
     plant = oak(api)
     page.goto(f"/#/plants/{plant['id']}")
     expect(page.locator(".verdict h2")).to_have_text("oak Quercus")
-    expect(page.locator(".verdict")).to_contain_text("You can trust the genus")
+    expect(page.locator(".verdict")).to_contain_text("The genus is right 85 in 100 times or more")
     expect(page.locator(".decision")).to_contain_text("Accepted as the genus Quercus")
     assert_accessible(page)
     press(page, "Only the genus Quercus")

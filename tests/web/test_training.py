@@ -70,7 +70,8 @@ def test_an_admin_trains_compares_activates_and_is_warned_of_a_loss(site, open_p
     press(page, f"Activate {client}-maples")
     expect(page.get_by_role("heading", level=1)).to_have_text(f"Model: {client}-maples")
     expect(page.locator(".standing").first).to_contain_text(f"{client} only")
-    expect(page.locator(".history a")).to_have_text([f"{client}-maples", client, "drawn"])
+    history = [f"{client}-maples", client, "drawn", "starter"]
+    expect(page.locator(".history a")).to_have_text(history)
     expect(page.locator(".history time").first).to_be_visible()
     saved = download(page, f"Download {client}-maples")
     assert saved.suggested_filename == f"{client}-maples.leafset"
@@ -91,10 +92,12 @@ def test_an_admin_trains_compares_activates_and_is_warned_of_a_loss(site, open_p
     assert api.get(f"/v1/models/{client}-maples").status_code == 404
 
 
-def test_there_is_no_rolling_back_without_an_earlier_model(site, open_page, paper_model):
-    page = open_page(site.new_key("admin", secrets.token_hex(4)))
+def test_there_is_no_rolling_back_without_an_earlier_model(site, open_page):
+    key = site.new_key("admin", secrets.token_hex(4))
+    site.connect(key).post("/v1/models/rollback")
+    page = open_page(key)
     page.goto("/#/manage")
-    expect(page.get_by_role("button", name="Activate paper-2.0")).to_be_visible()
+    expect(page.get_by_role("button", name="Activate drawn")).to_be_visible()
     expect(page.locator(".history li")).to_have_count(1)
     expect(page.get_by_role("button", name="Roll back")).to_have_count(0)
     assert_accessible(page)

@@ -5,7 +5,9 @@ import { button, el, redraw } from "../shared/dom.js";
 import { isAtWork } from "../shared/follow.js";
 import { ORGANS, knowsOtherOrgans, nouns, organSelect } from "../shared/organs.js";
 import { loadPicture } from "../shared/pictures.js";
+import { enlarger, ownPictures } from "../shared/references.js";
 import { shares } from "../shared/shares.js";
+import { openViewer } from "../shared/viewer.js";
 import { number } from "../shared/wording.js";
 import { marksMayHelp, needsMarks, showsALeaf } from "./marks-advice.js";
 import { findings } from "./overlay.js";
@@ -36,7 +38,7 @@ export function leafCard(first, model, actions, signal) {
       const subject = knowsOtherOrgans(model) || organ || background === "sheet" ? "plant" : "leaf";
       const image = await loadPicture(thumbnail_url, `The ${subject} in ${filename}`, signal);
       const shape = { "--aspect": image.naturalWidth / image.naturalHeight };
-      redraw(mount, el("div.picture", shape, image, overlay));
+      redraw(mount, el("div.picture", shape, image, overlay, enlarger(null, filename, enlarge)));
       picture = "shown";
     } catch {
       // While the plant is at work the page is still asking, so a failure is not final.
@@ -45,6 +47,10 @@ export function leafCard(first, model, actions, signal) {
       else if (!isAtWork(latest.plant)) return fetchPicture();
     }
     drawCaption();
+  }
+
+  function enlarge() {
+    openViewer(ownPictures({ leaves: [latest.leaf] }), [], signal);
   }
 
   function showTag() {

@@ -63,14 +63,15 @@ function byModel(plant, model) {
   }
   if (result.accepted_taxon) {
     const { rank } = result.accepted_taxon;
-    const advice = [doubt ?? `You can trust the ${rank}, but not the species`, `: ${next}`];
+    const odds = `The ${rank} is right ${frequency(1 - result.max_error)} times or more`;
+    const advice = [doubt ?? `${odds}, but the species is open`, `: ${next}`];
     const standing = doubt ? "Needs a look" : `Sure of the ${rank}`;
     const name = higherNames(result.accepted_taxon, model);
     return { tone: doubt ? "caution" : "good", standing, name, advice };
   }
   if (result.other_species?.probability > 0.5) {
     const lacking = result.checklist ? "the checklist or the model" : "the model";
-    const advice = `It is more likely a species that ${lacking} lacks: ${next}`;
+    const advice = `It is more likely a species that ${lacking} lacks: look it up in a flora.`;
     return unsure("Only a look-alike", name, advice);
   }
   const mayBeOther = result.review_reasons.some(({ code }) => code === "other_species");
