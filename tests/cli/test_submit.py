@@ -283,7 +283,7 @@ def test_a_checklist_and_observations_reach_the_service(embedded, api, scans, tm
     api.put("/v1/checklists/park", json=["Ginkgo biloba"])
     chosen = ("--checklist", checklist, "--latitude", 43.5, "--longitude", 3.5)
     sent = submit(manifest, embedded.url, *chosen, "--part-leaves", 1, "--model", "starter")
-    local = leafset("identify", manifest, *chosen, "--format", "jsonl")
+    local = leafset("identify", manifest, *chosen, "--groups", "--format", "jsonl")
     free = {"id": None, "checklist": None}
     assert [line | free for line in sent.lines] == [comparable(x) | free for x in local.lines]
     assert [line["date"] for line in sent.lines] == ["2024-04-03", "2024-04-25"]

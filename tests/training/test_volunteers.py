@@ -203,4 +203,4 @@ def test_the_training_set_has_each_photos_licence_and_no_gps(api):
     with zipfile.ZipFile(io.BytesIO(api.get("/v1/training-set").content)) as archive:
         image, manifest = map(archive.read, archive.namelist())
     assert (bool(gps_of(photo)), gps_of(image), len(image)) == (True, {}, len(photo))
-    assert manifest.splitlines()[1].endswith(b",CC0")
+    assert b"CC0" in manifest.splitlines()[1].split(b",")

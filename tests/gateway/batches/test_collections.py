@@ -47,7 +47,7 @@ def from_the_command(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         options = "--manifest manifest.csv --column plant_id=Arbre --confidence 0.9 --format jsonl"
-        return leafset("identify", "leaves.zip", *options.split()).lines
+        return leafset("identify", "leaves.zip", "--groups", *options.split()).lines
 
 
 def listed(api, batch, **filters):

@@ -77,7 +77,7 @@ def test_the_terminal_lists_another_species_and_shares_that_add_up(sure):
         ("unknown_share", 10, "from 0 to 0.9 (0.1 means 10%), not 10"),
         ("unknown_share", float("nan"), "not nan"),
         ("max_error", -0.1, "from 0 to 0.5"),
-        ("background", "white", "one of auto, plain, cluttered, not 'white'"),
+        ("background", "white", "one of auto, plain, cluttered, sheet, not 'white'"),
     ],
 )
 def test_a_bad_option_is_named_with_what_is_allowed(name, value, allowed):
