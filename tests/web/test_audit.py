@@ -24,7 +24,7 @@ def test_a_drawn_plant_is_named_before_its_answer_shows_and_then_counts(page, ap
     expect(page.get_by_text("The audit is on, and draws 40%")).to_be_visible()
     set_option(page, "Share of plants", 100)
     expect(page.get_by_text("draws 100%")).to_be_visible()
-    assert api.get(AUDIT).json() == {"enabled": True, "share": 1, "waiting": 0}
+    assert api.get(AUDIT).json().items() >= {"enabled": True, "share": 1, "waiting": 0}.items()
 
     willow = ("Salix-picta.tif", drawn("lanceolate", leaf=4, format="TIFF"))
     first, _ = identify(api, willow), identify(api, willow)

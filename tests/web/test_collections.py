@@ -130,6 +130,7 @@ def test_a_collection_is_uploaded_filtered_reviewed_and_exported(page, api):
 
     unfold(page, "Settings")
     page.get_by_role("link", name="Model: drawn").click()
+    unfold(page, "About the model")
     expect(page.get_by_text("in the set for 1 of 1 determined plant")).to_be_visible()
 
 

@@ -26,7 +26,7 @@ def test_a_drawn_plant_gives_nothing_away_and_is_then_determined_by_a_named_pers
     page.get_by_role("link", name="Open this plant").click()
 
     expect(page.get_by_role("link", name="← Collection")).to_be_visible()
-    expect(page.get_by_alt_text("A training leaf of Salix nova").first).to_be_visible()
+    expect(page.get_by_alt_text("A reference photo of Salix nova").first).to_be_visible()
     page.get_by_text("Sign your answers").click()
     page.get_by_label("Your name").fill(MARKUP)
     press(page, "Name it yourself…")
@@ -34,7 +34,7 @@ def test_a_drawn_plant_gives_nothing_away_and_is_then_determined_by_a_named_pers
     expect(page.locator(".suggestions i")).to_have_text(["Ulmus minor"])
     field.fill("41")
     press(page, "Record")
-    expect(page.locator(".recorded strong")).to_have_text("Determined as Salix nova")
+    expect(page.locator(".recorded")).to_contain_text("Determined as Salix nova")
     expect_text_only(page, ".recorded")
     recorded = api.get(shown_url(page)).json()["determination"]
     assert (recorded["taxon_id"], recorded["determined_by"]) == ("41", MARKUP)

@@ -66,12 +66,12 @@ def strangeness(points: Floats, taxa: Taxa) -> Floats:
     return found
 
 
-def borne_out(taxa: Taxa, groups: Ints) -> Flags:
-    """Whether most of the other labels in each plant's group are the same as its own."""
+def borne_out(taxa: Taxa, groups: Ints, fewest: Ints) -> Flags:
+    """Whether most other labels in each plant's group, and `fewest` or more, match its own."""
     pairs = groups * (taxa.names.max() + 1) + taxa.names
     _, at, counts = np.unique(pairs, return_inverse=True, return_counts=True)
     found: Flags = 2 * (counts[at] - 1) > np.bincount(groups)[groups] - 1
-    return found
+    return found & (counts[at] > fewest)
 
 
 def _nearness(points: Floats, left_out: Flags, count: int) -> Floats:

@@ -62,10 +62,14 @@ class Names:
         return -math.log10(max(self.label_probability, _LEAST_PROBABILITY)) - 1
 
     @property
+    def is_doubted(self) -> bool:
+        """The model knows the label, and finds it unlikely."""
+        return self.label_probability is not None and self.label_probability < _CONTRADICTED_BELOW
+
+    @property
     def is_contradicted(self) -> bool:
-        """The model knows the label and accepts another name. A whole group may be mislabelled."""
-        chance = self.label_probability
-        return self.accepted is not None and chance is not None and chance < _CONTRADICTED_BELOW
+        """The model also accepts another name. A whole group may be mislabelled."""
+        return self.accepted is not None and self.is_doubted
 
 
 @dataclass(frozen=True)
@@ -199,6 +203,8 @@ def _judge_labels(
     suspicion = np.where(is_name, strange + _MODEL_WEIGHT * doubt, -np.inf)
     ranks = np.argsort(np.argsort(-suspicion, kind="stable")) + 1
     is_sure = is_name & np.array([not each.name.qualifier for each in meanings])[chosen]
-    fits = is_sure & (strange < 0) & borne_out(taxa, owners[labelled])
+    # One other label does not outweigh the model's doubt.
+    witnesses = np.array([1 + names[at].is_doubted for at in labelled])
+    fits = is_sure & (strange < 0) & borne_out(taxa, owners[labelled], witnesses)
     fits &= np.array([not names[at].is_contradicted for at in labelled])
     return dict(zip(labelled, zip(ranks.tolist(), fits.tolist(), strict=True), strict=True))
