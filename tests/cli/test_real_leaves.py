@@ -93,6 +93,6 @@ def test_a_collection_of_unknown_species_is_reviewed_and_its_share_is_told(datas
     finished = leafset("identify", *leaves, "--format", "jsonl")
     assert len(finished.lines) == 12
     assert sum(line["other_species"]["in_set"] for line in finished.lines) >= 11
-    assert sum(line["decision"] == "accept" for line in finished.lines) <= 1
-    assert "unknown_share_too_low" in finished.messages
-    assert "--unknown-share 0.90" in finished.messages
+    assert not any(line["accepted_taxon"] for line in finished.lines)
+    assert {line["unknown_share"] for line in finished.lines} == {0.9}
+    assert "90% was assumed" in finished.messages

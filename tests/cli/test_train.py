@@ -68,7 +68,7 @@ def test_training_says_why_no_level_is_calibrated(garden, tmp_path, model):
     for number, leaf in enumerate(sorted(garden.glob("Quercus picta/*/*"))[:5]):
         (few / "Quercus picta").mkdir(exist_ok=True)
         shutil.copy(leaf, few / f"Quercus picta/{number}.jpg")
-    assert "no plant ids for 5 images" in leafset("train", few, "-o", model).messages
+    assert "the images have no plant ids" in leafset("train", few, "-o", model).messages
 
 
 def test_failed_images_are_skipped_and_reported(data, model):

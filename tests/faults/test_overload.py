@@ -121,9 +121,11 @@ def test_a_large_batch_starves_neither_a_small_one_nor_a_single_leaf(drill, plan
         large_url = submit_batch(drill.api, large, manifest_of(large))
         gate.wait_for(settings.bulk_slots)
         assert identify(other, ("a.jpg", leaf()))["result"] == drill.expected.single
-        small_url = submit_batch(other, small, manifest_of(small))
+        small_url = submit_batch(other, small, manifest_of(small), unknown_share=0.1)
         eventually(lambda: other.get(small_url).json()["total"], "the small batch's rows")
-    ended = finished(other, small_url)["updated_at"]
+    # At a given share a plant is concluded once, before its batch is grouped and ends.
+    own = {"batch_id": finished(other, small_url)["id"]}
+    ended = other.get(IDENTIFICATIONS, params=own).json()["items"][0]["updated_at"]
     drill.api.post(f"{large_url}/cancel")
     query = {"status": "done", "limit": 200}
     done = drill.api.get(IDENTIFICATIONS, params=query).json()["items"]

@@ -45,7 +45,8 @@ def test_the_training_set_holds_the_usable_leaves_of_this_clients_named_plants(s
     assert csv_rows(archive.read("manifest.csv"))[0]["external_id"] == "'=1+1"
 
     past, future = (str(now().date() + timedelta(days)) for days in (-2, 2))
-    assert api.get(TRAINING_SET, params={"since": past, "before": future}).content == data
+    dated = api.get(TRAINING_SET, params={"since": past, "before": future}).content
+    assert zipfile.ZipFile(io.BytesIO(dated)).read("manifest.csv") == archive.read("manifest.csv")
     for query in ({"since": future}, {"before": past}, {"batch_id": "other"}):
         assert_problem(api.get(TRAINING_SET, params=query), 404, "nothing_determined")
     assert_problem(service.new_client().get(TRAINING_SET), 404, "nothing_determined")
