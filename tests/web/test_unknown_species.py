@@ -45,7 +45,7 @@ def test_another_species_is_an_entry_and_the_decision_follows_the_options(page, 
     set_option(page, "Unknown share", 90)
     set_option(page, "Error rate", 5)
     expect(page.locator(".verdict")).to_contain_text("more likely a species that the model lacks")
-    expect(page.locator(".card h3")).to_have_text(["Another species", "Salix picta"])
+    expect(page.locator(".card h3")).to_have_text(["Another species", "Painted willow Salix picta"])
     expect(page.locator(".decision")).to_contain_text("needs a person")
     assert_shares_add_up(page)
     assert_accessible(page)
