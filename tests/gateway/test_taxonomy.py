@@ -143,7 +143,7 @@ def test_new_work_follows_it_everywhere(embedded):
         assert receiver.wait_for(1).event["data"]["result"] == plant["result"]
     assert plant["leaves"][0]["result"]["confidence_set"][0]["species"] == NEW
     assert listed(api, q="salisburia") == listed(api, q="cotinus coggygria") == [plant["id"]]
-    as_plantnet = api.post("/v2/identify/all", files=images(round_leaf())).json()
+    as_plantnet = api.post("/v2/identify/all?unknown_share=0", files=images(round_leaf())).json()
     assert as_plantnet["bestMatch"] == f"{NEW} Sm."
     manifest = f"path,plant_id,species\na.jpg,1,{NEW}\nb.jpg,1,{OLD}\n"
     batch = submit_batch(api, dict.fromkeys(("a.jpg", "b.jpg"), round_leaf()), manifest)

@@ -34,6 +34,9 @@ def try_out(page, path, name, content):
     operation.get_by_role("button", name="Try it out").click()
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
     operation.locator("input[type=file]").first.set_input_files(file)
+    # A drawn leaf is of no species that the starter knows.
+    for choice in operation.locator("[data-param-name=no-reject] select").all():
+        choice.select_option("true")
     with page.expect_response(lambda response: response.request.method == "POST") as sent:
         operation.get_by_role("button", name="Execute").click()
     expect(operation.locator(".live-responses-table")).to_contain_text(str(sent.value.status))
