@@ -64,8 +64,6 @@ def _agree(key, then, now, recomputed):
         return math.isclose(then, now, rel_tol=1e-3, abs_tol=tolerance)
     if key in _FILLED_IN and not then:
         return True
-    if key == "family" and then is None:
-        return True
     if key == "needs_review":
         # A later release may find more reasons. This is a flag, a count, or "false" or "true".
         return type(now) is type(then) and now >= then

@@ -94,7 +94,9 @@ def test_each_client_keeps_its_model_and_its_way_back(upgraded, api, club):
         return [model["name"] for model in read(client, "/v1/models")["items"] if model["active"]]
 
     with upgraded.connect(club["keys"]["admin"]) as own:
-        assert differences(club["stored"], {url: read(own, url) for url in club["stored"]}) == []
+        now = {url: read(own, url) for url in club["stored"]}
+        # Its batch's labels agree with their group, and need no review once that is found.
+        assert differences(club["stored"], now, free=("review",)) == []
         assert (active(api), active(own)) == (["garden"], ["ours"])
         assert_problem(api.get("/v1/models/ours"), 404, "model_not_found")
         earlier = [own.post("/v1/models/rollback").json()["name"] for _ in range(2)]

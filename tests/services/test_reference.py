@@ -28,7 +28,7 @@ def page(browser, embedded):
 
 
 def try_out(page, path, name, content):
-    """Attaches one file, leaves the rest of the form as it is, and gives the response."""
+    """Attaches one file, fills in no other field, and gives the response."""
     operation = page.locator(".opblock-post", has=page.locator(f'[data-path="{path}"]'))
     operation.locator(".opblock-summary-control").click()
     operation.get_by_role("button", name="Try it out").click()

@@ -46,7 +46,7 @@ def test_a_determination_beats_a_label_and_only_sure_names_of_this_client_count(
     assert herbarium.warnings >= {"doubtful_names", "above_species"}
     assert "with one plant: Acer pictum" in str(herbarium.product.verdict)
     acer, quercus = (each for each in herbarium.model.species if " " in each.name)
-    assert (acer.family, quercus.family, quercus.authorship) == (None, "Fagaceae", "L.")
+    assert (acer.family, quercus.family, quercus.authorship) == ("Sapindaceae", "Fagaceae", "L.")
     [source] = herbarium.model.sources
     assert (source.credit, source.licence, source.images) == ("Garden", "CC BY 4.0", 3)
     assert herbarium.model.picture_credits["Quercus picta"][0].credit == "Garden"

@@ -65,7 +65,7 @@ def classified(
         for label, meaning in meanings.items()
     }
     # Only a model of genera or families can gain one.
-    if any(" " in each.name for each in base.species):
+    if any(" " in x.name for x in base.species) or not any(x.family for x in base.species):
         vague = {x for x, its in meanings.items() if its.is_genus_or_family and not its.species}
         sure = _without(vague, sure, notices)
     named = [replace(leaf, species=classes[str(leaf.species)]) for leaf in sure]
