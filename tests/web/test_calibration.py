@@ -20,8 +20,9 @@ def test_an_admin_is_told_how_many_plants_it_takes_and_calibrates_with_one_butto
     press(page, "Calibrate")
     expect(section).to_contain_text("What calibrating changed", timeout=REAL_FIT_SECONDS * 1000)
     assert_accessible(page)
+    earlier = api.get("/v1/activations").json()["items"]
     section.get_by_role("button", name="Activate").click()
     press(page, "Activate anyway")
-    expect(page.locator(".history li")).to_have_count(2)
+    expect(page.locator(".history li")).to_have_count(len(earlier) + 1)
     page.get_by_role("link", name="Species", exact=True).click()
     expect(page.locator(".facts")).to_contain_text("checked plants of the blind audit")
