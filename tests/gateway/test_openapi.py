@@ -7,7 +7,7 @@ from tests.support.service import LEAFSET, run_stack
 
 
 @pytest.mark.parametrize(
-    "phases", ["examples,coverage", pytest.param("fuzzing", marks=pytest.mark.thorough)]
+    "phases", ["examples", pytest.param("coverage,fuzzing", marks=pytest.mark.thorough)]
 )
 def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(
     servers, tmp_path, phases

@@ -49,7 +49,7 @@ def test_the_cache_knows_an_image_by_its_content_marks_and_background(tmp_path, 
     extract(drawn(shape), background="plain")
     assert decode.call_count == 3
 
-    for entry in tmp_path.glob("features/*/*/*"):
+    for entry in tmp_path.glob("features*/*/*/*"):
         entry.write_bytes(entry.read_bytes()[:-8])
     extract(drawn(shape))
     assert decode.call_count == 4
