@@ -134,6 +134,7 @@ def fill(deployment: Deployment, vectors: Floats, asked: Ints, near: set[int]) -
         "batch_id": sa.case((sa.bindparam("in_batch", type_=sa.Boolean), plants.c.batch_id)),
         "determined_at": sa.case((sa.bindparam("named", type_=sa.Boolean), plants.c.updated_at)),
         "determined_species": sa.literal("Olea europaea"),
+        "determined_in_set": sa.true(),
     }
     clone = sa.select(*(own.get(x.name, x) for x in plants.c)).where(plants.c.id == plant.id)
     rows = [
