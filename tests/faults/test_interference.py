@@ -60,7 +60,12 @@ def test_a_batch_is_cancelled_and_later_resumed(drill, recover):
     assert len(drill.events()) == 2
     assert drill.batch() == cancelled
     for name, line in drill.answers().lines.items():
-        assert line == drill.expected.lines[name] or line["error"]["code"] == "cancelled"
+        if "error" in line:
+            assert line["error"]["code"] == "cancelled"
+        else:
+            # Its unknown share is not settled, so the set may be cut otherwise.
+            sets = line["confidence_set"], drill.expected.lines[name]["confidence_set"]
+            assert (sets[0][0]["species"], line["decision"]) == (sets[1][0]["species"], "review")
 
     drill.api.post(f"{drill.url}/retry").raise_for_status()
     recover(drill, "cancelled, then retried", time.monotonic())

@@ -140,9 +140,14 @@ class Drill:
         sound = [name for name in self.expected.lines if name not in apart_from]
         assert (batch["status"], batch["done"]) == ("done", len(sound))
         assert [name for name in answers.lines if name not in apart_from] == sound
+
+        def own(fields):
+            # Without some of its plants, a batch has other groups.
+            return {x: its for x, its in fields.items() if not (apart_from and "group" in x)}
+
         for name in sound:
-            assert answers.lines[name] == self.expected.lines[name]
-            assert answers.rows[name] == self.expected.rows[name]
+            assert own(answers.lines[name]) == own(self.expected.lines[name])
+            assert own(answers.rows[name]) == own(self.expected.rows[name])
         for url in self.singles:
             assert self.api.get(url).json()["result"] == self.expected.single
 
