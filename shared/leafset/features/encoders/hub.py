@@ -7,8 +7,9 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, cast
 
@@ -124,10 +125,16 @@ def is_there(repository: str, revision: str, name: str) -> bool:
     """Offline, whether it is in the cache."""
     if downloaded(repository, revision, name):
         return True
-    with suppress(EntryNotFoundError, OfflineModeIsEnabled):
+    try:
         stated_content(repository, revision, name)
-        return True
-    return False
+    except (EntryNotFoundError, OfflineModeIsEnabled):
+        return False
+    except HfHubHTTPError as error:
+        # A mirror's 404 may lack the header by which the hub says what is missing.
+        if error.response.status_code != HTTPStatus.NOT_FOUND:
+            raise
+        return False
+    return True
 
 
 def stated_content(repository: str, revision: str, name: str) -> tuple[str, int] | None:
