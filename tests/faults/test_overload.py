@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.api import IDENTIFICATIONS, finished, identify, leaf, post
 from tests.support.batches import BATCHES, counts, post_batch, results, submit_batch
-from tests.support.drill import LEAVES_PER_PLANT, collection, manifest_of
+from tests.support.drill import LEAVES_PER_PLANT, collection, manifest_of, ungrouped
 from tests.support.gates import Gate
 from tests.support.processes import eventually
 from tests.support.service import run_stack
@@ -105,7 +105,7 @@ def test_a_full_backlog_refuses_more_and_finishes_what_it_took(crowded, report, 
     for api, url in accepted:
         assert counts(finished(api, url)) == ("done", 2, 2, 0)
         for line in results(api, url):
-            assert {**line, "id": None} == undisturbed.lines[line["plant_id"]]
+            assert ungrouped({**line, "id": None}) == ungrouped(undisturbed.lines[line["plant_id"]])
     listed = sum(len(api.get(BATCHES).json()["items"]) for api in (greedy, *others))
     load = f"120 batches of {len(files)} leaves, with room for {BACKLOG} leaves"
     kinds = report(load, [response for _, response in own + rest])

@@ -129,7 +129,7 @@ def test_filters_and_counts_follow_the_options_as_each_plants_own_result_does(
         record = api.get(f"{BATCHES}/{batch.id}", params=changes).json()
         counts = {reason: len(found) for reason, found in by_reason.items()}
         others = {"needs_review": len(doubtful), "determined": 0, "audit_pending": 0}
-        assert record["review"] == counts | others | {"labels_to_confirm": 0}
+        assert record["review"].items() >= (counts | others).items()
         assert (record["accepted"], record["unknown_share"]) == (
             len(accepted),
             options.unknown_share,

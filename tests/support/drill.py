@@ -36,6 +36,11 @@ def manifest_of(files):
     return "path,plant_id\n" + "".join(f"{path},{path.split('/')[0]}\n" for path in sorted(files))
 
 
+def ungrouped(fields):
+    """A plant's group depends on the other plants of its batch."""
+    return {name: value for name, value in fields.items() if "group" not in name}
+
+
 @dataclass(frozen=True)
 class Answers:
     """By the manifest's plant id, and without the ids that the service gave."""
@@ -140,14 +145,10 @@ class Drill:
         sound = [name for name in self.expected.lines if name not in apart_from]
         assert (batch["status"], batch["done"]) == ("done", len(sound))
         assert [name for name in answers.lines if name not in apart_from] == sound
-
-        def own(fields):
-            # Without some of its plants, a batch has other groups.
-            return {x: its for x, its in fields.items() if not (apart_from and "group" in x)}
-
+        own = ungrouped if apart_from else dict
         for name in sound:
             assert own(answers.lines[name]) == own(self.expected.lines[name])
-            assert own(answers.rows[name]) == own(self.expected.rows[name])
+            assert list(map(own, answers.rows[name])) == list(map(own, self.expected.rows[name]))
         for url in self.singles:
             assert self.api.get(url).json()["result"] == self.expected.single
 
