@@ -30,9 +30,9 @@ def children(taxon: Taxon) -> list[Taxon]:
 
 
 def genera_of(family: Taxon) -> set[str]:
-    """Hybrid genera are written "x Sorbaronia", and placeholders have several words."""
+    """Hybrid genera are written "x Sorbaronia", and placeholders have several words or quotes."""
     names = (genus.scientific_name.removeprefix("x ") for genus in descendants(family, Rank.genus))
-    return {name for name in names if " " not in name}
+    return {name for name in names if " " not in name and name[0].isupper()}
 
 
 def main() -> None:
