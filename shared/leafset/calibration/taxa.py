@@ -82,6 +82,15 @@ class Answers:
         masses = (lineage.related(first, species) * probabilities[..., None]).sum(axis=1)
         return cls(first, np.minimum(masses, 1), lineage.sizes(first), novelties)
 
+    def probabilities(self, kin: Floats, prior_odds: float) -> Floats:
+        """Of each one's genus and family, (n, HIGHER_RANKS), given `Kinship.of_strangers`.
+
+        0 where it has none.
+        """
+        known = 1 / (1 + np.exp(self.novelties, dtype=float) * prior_odds)[:, None]
+        chances = np.maximum.accumulate(known * self.masses + (1 - known) * kin, axis=1)
+        return np.where(self.masses > 0, chances, 0)
+
     @property
     def signs(self) -> Floats:
         """(HIGHER_RANKS, n, 4), each of about unit size."""
@@ -104,13 +113,6 @@ class Kinship:
         kin = self.trust * _logistic(np.einsum("rnk,rk->nr", answers.signs, self.weights))
         return np.where(answers.masses > 0, kin, 0)
 
-    def probabilities(self, answers: Answers, prior_odds: float) -> Floats:
-        """Of each answer's genus and family, (n, HIGHER_RANKS). 0 where it has none."""
-        kin = self.of_strangers(answers)
-        known = 1 / (1 + np.exp(answers.novelties, dtype=float) * prior_odds)[:, None]
-        chances = np.maximum.accumulate(known * answers.masses + (1 - known) * kin, axis=1)
-        return np.where(answers.masses > 0, chances, 0)
-
 
 @dataclass(frozen=True, eq=False)
 class TaxonRule:
@@ -125,9 +127,9 @@ class TaxonRule:
         unknown = odds * self.prior_odds
         return mass + unknown * kin >= self.cutoff * (1 + unknown)
 
-    def accepted(self, answer: Answers) -> tuple[Rank, float] | None:
+    def accepted(self, answer: Answers, kin: Floats) -> tuple[Rank, float] | None:
         """The lowest rank that passes, and its probability."""
-        (chances,) = self.kinship.probabilities(answer, self.prior_odds).tolist()
+        (chances,) = answer.probabilities(kin, self.prior_odds).tolist()
         ranked = zip(HIGHER_RANKS, chances, strict=True)
         return next(((rank, chance) for rank, chance in ranked if chance >= self.cutoff), None)
 
@@ -138,7 +140,7 @@ def taxon_rule(group: Group, lineage: Lineage, share: float, max_error: float) -
     mixture = Mixture.of(group, share)
     kinship, answers, errors = _fitted(group, lineage)
     odds, counted = mixture.prior_odds, group.known.rivals.shape[1] + 1
-    chances = np.concatenate([kinship.probabilities(each, odds) for each in answers])
+    chances = np.concatenate([x.probabilities(kinship.of_strangers(x), odds) for x in answers])
     of_strangers = np.average(errors[-len(answers[1].first) :, 0], weights=mixture.unknown.weights)
     if mixture.hangs_on_one_species(float(of_strangers), max_error):
         return TaxonRule(kinship, odds, NEVER_ACCEPTED, counted)

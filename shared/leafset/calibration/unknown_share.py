@@ -63,11 +63,6 @@ class ShareEstimate:
     interval: tuple[float, float]
     """At 95%. It allows for the number of plants in the collection, and in the calibration."""
 
-    @property
-    def advised(self) -> float:
-        """The nearest value that `unknown_share` allows."""
-        return min(self.share, MAX_UNKNOWN_SHARE)
-
     def warning(self, assumed: float) -> Notice | None:
         low, high = self.interval
         # One standard error is enough, as a missed warning costs more than a needless one.

@@ -313,11 +313,12 @@ class Model:
         rule = self.taxon_rule(belief.seen.leaves, options)
         answer = belief.higher_taxa(self.lineage, margins.odds, rule.species_counted)
         ((genus, family),) = answer.masses.tolist()
-        ((genus_kin, family_kin),) = rule.kinship.of_strangers(answer).tolist()
+        kin = rule.kinship.of_strangers(answer)
+        ((genus_kin, family_kin),) = kin.tolist()
         margins = replace(
             margins, genus=genus, genus_kin=genus_kin, family=family, family_kin=family_kin
         )
-        if (found := rule.accepted(answer)) and (
+        if (found := rule.accepted(answer, kin)) and (
             name := taxon_at(self.species[belief.first], found[0])
         ):
             return AcceptedTaxon(found[0], name, _rounded(found[1])), margins
