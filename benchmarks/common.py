@@ -24,6 +24,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     arguments.add_argument(
         "datasets", type=Path, help="holds imageclef2011/, swedish/, flavia-grey/ and leafsnap/"
     )
+    arguments.add_argument("--full", action="store_true", help="the long form, if there is one")
     return arguments
 
 
