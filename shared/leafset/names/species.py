@@ -1,9 +1,10 @@
 """The species that a model knows, and the taxa that hold them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from leafset.names.common_names import CommonNames
 from leafset.names.genera import family_of, standard_family
 from leafset.names.parsing import without_lower_ranks
 
@@ -34,11 +35,13 @@ class Species:
     name: str
     family: str | None = None
     common_name: str | None = None
+    """The one that is shown where no language is asked for."""
     authorship: str | None = None
     taxon_id: str | None = None
     gbif_id: str | None = None
     plants: int = 0
     leaves: int = 0
+    common_names: CommonNames = field(default_factory=dict, hash=False)
 
     @property
     def genus(self) -> str:

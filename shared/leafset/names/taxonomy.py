@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from leafset.names.common_names import CommonNames, merged
 from leafset.names.genera import family_of, standard_family
 from leafset.names.parsing import Name, Synonyms, common_name_keys, parse_name
 from leafset.names.species import Species
@@ -22,6 +23,8 @@ class Taxon:
     authorship: str | None = None
     family: str | None = None
     common_name: str | None = None
+    """The one that is shown where no language is asked for."""
+    common_names: CommonNames = field(default_factory=dict, hash=False)
 
 
 class Taxonomy(Synonyms):
@@ -107,6 +110,7 @@ class Taxonomy(Synonyms):
             species,
             name=taxon.name,
             common_name=taxon.common_name or species.common_name,
+            common_names=merged(taxon.common_names, species.common_names),
             # These belong to the name, and not to the plant.
             authorship=taxon.authorship or (species.authorship if same_name else None),
             gbif_id=species.gbif_id if same_name else None,
