@@ -67,7 +67,7 @@ def add_webhook_senders(worker: Worker) -> None:
 
     # With no host listed, one slot still has to discard events queued under an earlier list.
     for _ in range(_SLOTS if worker.deployment.settings.webhook_hosts else 1):
-        worker.add_slot(outbox.QUEUE, drain)
+        worker.add_slot(outbox.QUEUE, drain, urgent=True)
     worker.add_chore(worker.deployment.settings.sweep_seconds, sender.wake_if_due)
 
 

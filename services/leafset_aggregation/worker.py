@@ -37,7 +37,7 @@ def create_worker(deployment: Deployment) -> Worker:
     worker.add_slot(queue_of("aggregation", "bulk"), partial(_fuse_and_refill, deployment))
     worker.add_slot(SETTLING, partial(_settle_and_group, worker))
     sweep = deployment.settings.sweep_seconds
-    worker.add_chore(sweep, Sweeper(deployment).sweep)
+    worker.add_chore(sweep, Sweeper(deployment).sweep, urgent=True)
     worker.add_chore(sweep / 5, partial(collect_deleted, deployment))
     worker.add_chore(sweep, partial(collect_stale_archives, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_EXPIRY, partial(expire_old, deployment))

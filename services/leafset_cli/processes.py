@@ -29,6 +29,8 @@ def begin_service(name: str) -> None:
     if sys.platform == "win32":
         # Service managers there send Ctrl-Break.
         signal.signal(signal.SIGBREAK, lambda *_: sys.exit(0))
+    # A thread that wakes waits this long for a busy one, hundreds of times in one request.
+    sys.setswitchinterval(0.0005)
     # Spares every later collection a walk over the modules.
     gc.freeze()
 

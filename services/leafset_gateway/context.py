@@ -3,19 +3,20 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Annotated, TypeVar, TypeVarTuple
 
 from fastapi import Depends, Request
 
+from leafset_gateway.turns import Threads, Turns
 from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import TooManyRequests, Unavailable
 
+DOWNLOADS_PER_CLIENT = 4
+
 # In case a signal is lost.
 _POLL_SECONDS = 1
-_STORING_THREADS = 16
 _OWN_SLOTS_PER_FREE_ONE = 3
 
 _Arguments = TypeVarTuple("_Arguments")
@@ -54,8 +55,12 @@ class Gateway:
         self.keyless_caller = keyless_caller
         self._watches: dict[str, set[Watch]] = defaultdict(set)
         self._uploads: Counter[str] = Counter()
-        self._storing = ThreadPoolExecutor(_STORING_THREADS)
-        self._parsing = ThreadPoolExecutor(1)
+        # Together, one client's threads take about half of the database's connections.
+        self.plain_routes = Turns(4)
+        self.downloads = Turns(DOWNLOADS_PER_CLIENT)
+        self.storing_threads = Threads(16, each=8)
+        self.long_threads = Threads(8, each=2)
+        self._parsing_threads = Threads(4, each=1)
 
     def listen(self) -> None:
         loop = asyncio.get_running_loop()
@@ -106,13 +111,19 @@ class Gateway:
         self, work: Callable[[*_Arguments], _Result], *arguments: *_Arguments
     ) -> _Result:
         """Uploads have threads of their own, so that keys, reads and probes never wait for one."""
-        return await asyncio.get_running_loop().run_in_executor(self._storing, work, *arguments)
+        return await self.storing_threads.run(work, *arguments)
 
     async def parse(
         self, work: Callable[[*_Arguments], _Result], *arguments: *_Arguments
     ) -> _Result:
-        """One at a time: side by side they would be no faster, and their memory would add up."""
-        return await asyncio.get_running_loop().run_in_executor(self._parsing, work, *arguments)
+        """A client's take turns: side by side they would be no faster, and take more memory."""
+        return await self._parsing_threads.run_paced(work, *arguments)
+
+    async def at_length(
+        self, work: Callable[[*_Arguments], _Result], *arguments: *_Arguments
+    ) -> _Result:
+        """For work in many steps. It gives way to others, and stops if the caller hangs up."""
+        return await self.long_threads.run_paced(work, *arguments)
 
     def _wake(self, record_id: str) -> None:
         for watch in self._watches.get(record_id, ()):

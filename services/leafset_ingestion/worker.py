@@ -34,7 +34,7 @@ def create_worker(deployment: Deployment) -> Worker:
         add_stage_slot(worker, "ingestion", lane, partial(ingest, deployment, child), FILE_COLUMNS)
         if lane == "interactive":
             worker.add_warm_up(partial(child.prepare, load_codecs))
-    worker.add_slot(THUMBNAILS, partial(store_thumbnail, deployment, Child(timeout)))
+    worker.add_slot(THUMBNAILS, partial(store_thumbnail, deployment, Child(timeout)), urgent=True)
     worker.add_slot(UNPACKING, Unpacker(worker).unpack)
     return worker
 

@@ -126,7 +126,7 @@ def get_results(
         gateway.deployment.shortlists.narrowed(caller.client_id, checklist, batch.model)
     finished = Selection(client_id=caller.client_id, batch_id=batch.id, finished=True)
     return download(
-        gateway.deployment,
+        gateway,
         finished,
         changes,
         name=f"batch-{batch.id}",

@@ -62,13 +62,13 @@ async def determine_many(
     terms = Terms(
         caller.client_id, batch_id or None, signed, dry_run, upload, skipped, skip_doubtful
     )
-    # The slot keeps one client's long requests from taking all the threads that store.
+    # The slot keeps the rows of one client's waiting requests from filling the memory.
     with gateway.upload_slot(caller.client_id):
         try:
             rows = await gateway.parse(read_rows, document, name_column, resolver)
         except UnclearColumn as error:
             return problem(422, error.code, error.message, extensions={"columns": error.columns})
-        return await gateway.store(record_rows, deployment, terms, rows)
+        return await gateway.at_length(record_rows, deployment, terms, rows)
 
 
 @router.get("/uploads")
@@ -86,5 +86,4 @@ def list_uploads(
 @router.post("/uploads/{id}/undo")
 async def undo_upload(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Undone:
     """Give each plant the determination that it had before, unless it has had another since."""
-    with gateway.upload_slot(caller.client_id):
-        return await gateway.store(uploads.undo_upload, gateway.deployment, caller.client_id, id)
+    return await gateway.at_length(uploads.undo_upload, gateway.deployment, caller.client_id, id)

@@ -75,10 +75,8 @@ async def name_group(
     caller: ClientCaller,
 ) -> Named:
     """Give the group's plants one name. Those that were determined by themselves keep theirs."""
-    with gateway.upload_slot(caller.client_id):
-        return await gateway.store(
-            _name_group, gateway.deployment, caller.client_id, id, number, given
-        )
+    deployment, client_id = gateway.deployment, caller.client_id
+    return await gateway.at_length(_name_group, deployment, client_id, id, number, given)
 
 
 @router.post("/labels/confirm")
@@ -91,10 +89,8 @@ async def confirm_labels(
 ) -> Named:
     """Determine as their labels the undetermined plants that need no review, as those agree."""
     choice = choice or Confirmation()
-    with gateway.upload_slot(caller.client_id):
-        return await gateway.store(
-            _confirm_labels, gateway.deployment, caller.client_id, id, choice, changes
-        )
+    deployment, client_id = gateway.deployment, caller.client_id
+    return await gateway.at_length(_confirm_labels, deployment, client_id, id, choice, changes)
 
 
 def _name_group(

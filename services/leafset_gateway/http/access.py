@@ -1,9 +1,11 @@
 """Who is calling, and what their role allows."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import Annotated
+from inspect import iscoroutinefunction
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -11,12 +13,16 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.http.middleware import other_site
 from leafset_gateway.http.problems import Unauthenticated
+from leafset_gateway.turns import current_request, request_pace
 from leafset_platform.clients.records import find_caller
 from leafset_platform.clients.roles import Caller, Role
 from leafset_platform.errors import Forbidden, Outage
+from leafset_platform.pacing import traffic
 
 # A frozen server keeps its connections open, so only a deadline turns that into a quick 503.
 DEADLINE_SECONDS = 4
+# Any page of results takes less.
+_SHORT_CALL_SECONDS = 0.2
 
 bearer = HTTPBearer(auto_error=False, description="An API key from `leafset keys create`.")
 
@@ -39,25 +45,43 @@ async def authenticate(request: Request, gateway: Gateway, key: str | None) -> C
     return caller
 
 
-def _allowing(*roles: Role) -> Callable[..., Awaitable[Caller]]:
+@asynccontextmanager
+async def serving(request: Request, gateway: Gateway, caller: Caller) -> AsyncIterator[None]:
+    """Around a route. A plain function takes a thread, so it waits for its client's turn."""
+    request.state.key_id, request.state.client_id = caller.key_id, caller.client_id
+    current_request.set(request)
+    traffic.note_call(caller.client_id)
+    if iscoroutinefunction(request.scope["route"].endpoint):
+        yield
+        return
+    is_change = request.method != "GET"
+    async with (
+        request_pace(_SHORT_CALL_SECONDS, to_the_end=is_change) as pace,
+        gateway.plain_routes.own,
+    ):
+        with pace.applied():
+            yield
+
+
+def _allowing(*roles: Role) -> Any:
     async def allowed_caller(
         request: Request,
         gateway: GatewayContext,
         credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
-    ) -> Caller:
+    ) -> AsyncIterator[Caller]:
         key = credentials.credentials if credentials else None
         caller = await authenticate(request, gateway, key)
-        request.state.key_id, request.state.client_id = caller.key_id, caller.client_id
-        if caller.role not in roles:
-            raise Forbidden(
-                "role_forbidden",
-                f"this needs a key with the role {' or '.join(roles)}, not {caller.role}",
-            )
-        return caller
+        async with serving(request, gateway, caller):
+            if caller.role not in roles:
+                raise Forbidden(
+                    "role_forbidden",
+                    f"this needs a key with the role {' or '.join(roles)}, not {caller.role}",
+                )
+            yield caller
 
-    return allowed_caller
+    return Depends(allowed_caller, scope="function")
 
 
-AnyCaller = Annotated[Caller, Depends(_allowing("admin", "client", "identify"))]
-ClientCaller = Annotated[Caller, Depends(_allowing("admin", "client"))]
-AdminCaller = Annotated[Caller, Depends(_allowing("admin"))]
+AnyCaller = Annotated[Caller, _allowing("admin", "client", "identify")]
+ClientCaller = Annotated[Caller, _allowing("admin", "client")]
+AdminCaller = Annotated[Caller, _allowing("admin")]

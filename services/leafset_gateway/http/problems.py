@@ -23,6 +23,7 @@ from leafset_platform.errors import (
     Unavailable,
 )
 from leafset_platform.logs import log
+from leafset_platform.pacing import Abandoned
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
@@ -132,8 +133,12 @@ def install_problem_handlers(app: FastAPI) -> None:
         return problem(error.status_code, code, detail, error.headers)
 
     @app.exception_handler(ClientDisconnect)
-    async def abandoned(_: Request, __: ClientDisconnect) -> JSONResponse:
+    async def cut_short(_: Request, __: ClientDisconnect) -> JSONResponse:
         return problem(400, "malformed_body", "the connection closed before the body ended")
+
+    @app.exception_handler(Abandoned)
+    async def abandoned(_: Request, __: Abandoned) -> JSONResponse:
+        return problem(400, "abandoned", "the connection closed before the answer was ready")
 
 
 def _field(location: Iterable[str | int]) -> str:

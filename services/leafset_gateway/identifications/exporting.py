@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Annotated, Any
 
 from fastapi import Depends, Query
-from fastapi.responses import JSONResponse, Response, StreamingResponse
+from fastapi.responses import JSONResponse, Response
 from pydantic import TypeAdapter
 
 from leafset.errors import OptionError
@@ -19,10 +19,13 @@ from leafset.exports.formats import MEDIA_TYPES, SUFFIXES, ExportFormat, export
 from leafset.results.outcome import PlantOutcome
 from leafset.results.result import Notice
 from leafset.serialising import Json
+from leafset_gateway.context import Gateway
+from leafset_gateway.http.downloads import Download
 from leafset_platform.clients.submissions import Text
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.groups.records import Groups
+from leafset_platform.pacing import paced
 from leafset_platform.plants.listing import Selection, read_plants
 from leafset_platform.plants.reading import Reading
 from leafset_platform.plants.records import PlantRecord
@@ -44,7 +47,6 @@ Blind = Annotated[
     ),
 ]
 
-_BLOCK_BYTES = 64 * 1024
 _WITHHELD = Notice("audit_pending", "this plant is withheld until it is named in the blind audit")
 
 
@@ -81,7 +83,7 @@ Publishing = Annotated[_Publishing, Depends(_publishing)]
 
 
 def download(
-    deployment: Deployment,
+    gateway: Gateway,
     selection: Selection,
     changes: Json,
     *,
@@ -92,7 +94,7 @@ def download(
     blind: bool | None,
 ) -> Response:
     """`changes` to the plants' options cut their sets again. `columns` are the user's own."""
-    privacy = publishing.privacy
+    deployment, privacy = gateway.deployment, publishing.privacy
     if format != "dwca" and (publishing.dry_run or privacy.sensitive_column):
         raise OptionError(
             "invalid_format", f"only format=dwca withholds places; {format} keeps every column"
@@ -101,18 +103,15 @@ def download(
     reading = Reading(deployment, selection.client_id, changes)
     blind = blind is not False
     shown = read_plants(deployment.database, replace(selection, without_audit_pending=blind))
-    outcomes = _with_group_names(deployment, map(reading.of, shown), blind)
+    outcomes = _with_group_names(deployment, map(reading.of, paced(shown)), blind)
     if blind and format != "dwca" and not selection.tells_of_answers:
         outcomes = chain(outcomes, _withheld(deployment, selection))
     if publishing.dry_run:
         withholding = Withholding()
         deque(withholding.counting(outcomes, columns, privacy), maxlen=0)
         return JSONResponse(vars(withholding), media_type=_WITHHOLDING_TYPE)
-    return StreamingResponse(
-        _in_blocks(export(format, outcomes, columns, publishing.dataset, privacy)),
-        media_type=MEDIA_TYPES[format],
-        headers={"Content-Disposition": f'attachment; filename="{name}{SUFFIXES[format]}"'},
-    )
+    chunks = export(format, outcomes, columns, publishing.dataset, privacy)
+    return Download(gateway, chunks, f"{name}{SUFFIXES[format]}", MEDIA_TYPES[format])
 
 
 def _with_group_names(
@@ -134,14 +133,3 @@ def _withheld(deployment: Deployment, selection: Selection) -> Iterator[PlantOut
     if selection.audit_pending is not False:
         for plant in read_plants(deployment.database, replace(selection, audit_pending=True)):
             yield PlantOutcome(None, (), error=_WITHHELD, id=plant.id)
-
-
-def _in_blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Starlette switches threads for every chunk, so small ones are joined."""
-    block = bytearray()
-    for chunk in chunks:
-        block += chunk
-        if len(block) >= _BLOCK_BYTES:
-            yield bytes(block)
-            block.clear()
-    yield bytes(block)

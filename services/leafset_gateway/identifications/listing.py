@@ -61,7 +61,7 @@ def list_identifications(
     if format != "json":
         columns = own_columns(deployment.database, selection)
         return download(
-            deployment,
+            gateway,
             selection,
             changes,
             name="identifications",

@@ -1,10 +1,11 @@
 """Liveness and readiness."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable
 from typing import Literal, TypeVar
 
 from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from leafset_gateway.context import GatewayContext
@@ -47,22 +48,30 @@ async def readiness(gateway: GatewayContext) -> Health | Response:
         deployment.blobs.check_room()
         check_temporary_room()
 
+    async def find_threads() -> None:
+        await run_in_threadpool(bool)
+        await asyncio.wrap_future(gateway.storing_threads.pool.submit(bool))
+
     faults: dict[str, str] = {}
     absent, *_ = await asyncio.gather(
-        _probe("database", absent_workers, faults),
-        _probe("storage", check_storage, faults),
-        _probe("broker", lambda: deployment.broker.depth(THUMBNAILS), faults),
+        _probe("database", asyncio.to_thread(absent_workers), faults),
+        _probe("storage", asyncio.to_thread(check_storage), faults),
+        _probe("broker", asyncio.to_thread(deployment.broker.depth, THUMBNAILS), faults),
+        _probe("gateway", find_threads(), faults),
     )
+    if faults.keys() - {"gateway"}:
+        # Its threads are then waiting for the part that is down.
+        faults.pop("gateway", None)
     faults |= {service: f"no {service} worker is running" for service in absent or ()}
     if faults:
         return problem(503, "not_ready", "; ".join(faults.values()), extensions={"down": [*faults]})
     return Health()
 
 
-async def _probe(part: str, check: Callable[[], _Found], faults: dict[str, str]) -> _Found | None:
+async def _probe(part: str, check: Awaitable[_Found], faults: dict[str, str]) -> _Found | None:
     try:
         async with asyncio.timeout(DEADLINE_SECONDS):
-            return await asyncio.to_thread(check)
+            return await check
     except Outage as outage:
         faults[outage.part] = outage.message
     except TimeoutError:

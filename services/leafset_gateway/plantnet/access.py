@@ -1,12 +1,13 @@
 """Pl@ntNet's clients put their key in the query. Every role may identify."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials
 
 from leafset_gateway.context import GatewayContext
-from leafset_gateway.http.access import authenticate, bearer
+from leafset_gateway.http.access import authenticate, bearer, serving
 from leafset_gateway.http.problems import Unauthenticated
 from leafset_platform.clients.roles import Caller
 
@@ -18,7 +19,7 @@ async def _caller(
     gateway: GatewayContext,
     key: Annotated[str | None, Depends(_query)],
     credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
-) -> Caller:
+) -> AsyncIterator[Caller]:
     if gateway.keyless_caller and key and not key.startswith("leafset_"):
         # A client that changed only its URL still sends Pl@ntNet's key, where none is needed.
         key = None
@@ -28,8 +29,8 @@ async def _caller(
         caller = await authenticate(request, gateway, key)
     except Unauthenticated as error:
         raise Unauthenticated(error.code, "api-key: it is missing, unknown or revoked") from None
-    request.state.key_id, request.state.client_id = caller.key_id, caller.client_id
-    return caller
+    async with serving(request, gateway, caller):
+        yield caller
 
 
-PlantNetCaller = Annotated[Caller, Depends(_caller)]
+PlantNetCaller = Annotated[Caller, Depends(_caller, scope="function")]

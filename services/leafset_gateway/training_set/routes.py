@@ -5,10 +5,10 @@ from itertools import chain
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
 
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.downloads import Download
 from leafset_gateway.training_set.archive import is_trainable, training_zip
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import NotFound
@@ -25,7 +25,7 @@ def get_training_set(
     batch_id: Annotated[Text | None, Query()] = None,
     since: Annotated[date | None, Query(description="Determined on this day or later.")] = None,
     before: Annotated[date | None, Query(description="Determined before this day.")] = None,
-) -> StreamingResponse:
+) -> Response:
     """This client's determined plants, as a zip that `leafset train` reads. Days are in UTC."""
     selection = Selection(
         client_id=caller.client_id,
@@ -45,8 +45,5 @@ def get_training_set(
         raise NotFound("nothing_determined", "no plant with a usable leaf has been given a species")
     columns = own_columns(gateway.deployment.database, selection)
     taxonomy = taxonomy_of(gateway.deployment.database, caller.client_id)
-    return StreamingResponse(
-        training_zip(gateway.deployment, chain([first], determined), columns, taxonomy),
-        media_type="application/zip",
-        headers={"Content-Disposition": 'attachment; filename="training-set.zip"'},
-    )
+    chunks = training_zip(gateway.deployment, chain([first], determined), columns, taxonomy)
+    return Download(gateway, chunks, "training-set.zip", "application/zip")

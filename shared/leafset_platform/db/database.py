@@ -17,6 +17,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from leafset_platform.db.failures import outages
 from leafset_platform.errors import Outage
+from leafset_platform.pacing import database_step
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Parameters: TypeAlias = Mapping[str, object]
@@ -69,18 +70,27 @@ class Database:
     @contextmanager
     def connection(self) -> Iterator[sa.Connection]:
         """For several statements that need no transaction."""
-        with outages(), self.engine.connect() as connection:
+        with database_step(), outages(), self.engine.connect() as connection:
             yield connection
 
     @contextmanager
     def transaction(self, *, exclusive: str | None = None) -> Iterator[sa.Connection]:
         """Transactions that give the same `exclusive` name run one at a time."""
-        with outages(), self.engine.begin() as connection:
+        with database_step(), outages(), self.engine.begin() as connection:
             # SQLite has no row locks. IMMEDIATE takes its one write lock, which covers them all.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             if exclusive and not self.is_sqlite:
                 connection.execute(_NAMED_LOCK, {"key": zlib.crc32(exclusive.encode())})
             yield connection
+
+    @contextmanager
+    def alone(self, name: str) -> Iterator[None]:
+        """A named lock with no transaction, for what only one thread of each process does."""
+        if self.is_sqlite:
+            yield
+        else:
+            with self.transaction(exclusive=name):
+                yield
 
     def upsert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that takes ON CONFLICT."""

@@ -4,12 +4,14 @@ import multiprocessing
 import os
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 from typing import TypeVar, TypeVarTuple, cast
 
 from leafset.errors import LeafsetError
+from leafset_platform.pacing import Abandoned, give_way
 
 if sys.platform == "win32":
     from multiprocessing.connection import PipeConnection as Connection
@@ -22,6 +24,7 @@ _Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
 
 _BACKGROUND_NICENESS = 10
+_POLL_SECONDS = 0.25
 
 
 class Crash(Exception):
@@ -56,10 +59,16 @@ class Child:
         pipe = self._pipe()
         try:
             pipe.send((function, arguments))
-            if not pipe.poll(timeout):
-                self._kill()
-                raise Crash(f"no answer within {timeout:g} seconds")
+            started = time.monotonic()
+            while not pipe.poll(_POLL_SECONDS):
+                give_way()
+                if timeout is not None and time.monotonic() - started > timeout:
+                    self._kill()
+                    raise Crash(f"no answer within {timeout:g} seconds")
             result, error = pipe.recv()
+        except Abandoned:
+            self._kill()
+            raise
         except (EOFError, OSError):
             raise Crash(f"the process ended with code {self._kill()}") from None
         if error:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage, Unavailable
 from leafset_platform.ids import new_id
 from leafset_platform.logs import log, log_exception
-from leafset_platform.queue.names import Service
+from leafset_platform.pacing import Pace, traffic
+from leafset_platform.queue.names import Service, queue_of
 from leafset_platform.workers.leases import Leases
 from leafset_platform.workers.presence import report_alive, report_gone
 from leafset_platform.workers.tallies import ERRORS
@@ -35,23 +36,32 @@ class Worker:
         self._threads: list[threading.Thread] = []
         self._busy: list[threading.Lock] = []
 
-    def add_slot(self, queue: str, task: Callable[..., None]) -> None:
+    def add_slot(self, queue: str, task: Callable[..., None], *, urgent: bool = False) -> None:
         """`task` takes the ids in a message. If it fails, the sweeper sends the message again."""
         busy = threading.Lock()
+        is_interactive = queue == queue_of(self._service, "interactive")
 
         def run(*ids: str) -> None:
+            if is_interactive:
+                traffic.note_plant()
             with busy:
                 self._guard(task, *ids)
 
         self._busy.append(busy)
         # As a chore, so that a consumer which ends is started again a second later.
-        self.add_chore(1, partial(self.deployment.broker.consume, queue, run))
+        consume = partial(self.deployment.broker.consume, queue, run)
+        self.add_chore(1, consume, urgent=urgent or is_interactive)
 
-    def add_chore(self, seconds: float, chore: Callable[[], object]) -> None:
+    def add_chore(
+        self, seconds: float, chore: Callable[[], object], *, urgent: bool = False
+    ) -> None:
+        """Unless it is `urgent`, it gives way to single plants."""
+
         def repeat() -> None:
-            while not self.stopping.is_set():
-                self._guard(chore)
-                self.stopping.wait(seconds)
+            with nullcontext() if urgent else Pace().applied():
+                while not self.stopping.is_set():
+                    self._guard(chore)
+                    self.stopping.wait(seconds)
 
         self._threads.append(threading.Thread(target=repeat, daemon=True))
 
@@ -64,7 +74,7 @@ class Worker:
             warm_up()
 
     def start(self, heartbeat_file: Path | None = None) -> None:
-        self.add_chore(_HEARTBEAT_SECONDS, lambda: self._beat(heartbeat_file))
+        self.add_chore(_HEARTBEAT_SECONDS, lambda: self._beat(heartbeat_file), urgent=True)
         for thread in self._threads:
             thread.start()
 
