@@ -35,6 +35,7 @@ from leafset_gateway.identifications import (
 from leafset_gateway.models import routes as model_routes
 from leafset_gateway.models import switching
 from leafset_gateway.monitoring import routes as monitoring_routes
+from leafset_gateway.openapi import install_openapi
 from leafset_gateway.operations import health, metrics
 from leafset_gateway.plantnet import catalogue
 from leafset_gateway.plantnet import routes as plantnet_routes
@@ -104,6 +105,7 @@ def create_app(deployment: Deployment, keyless_caller: Caller | None = None) -> 
     app.state.gateway = gateway
     app.state.metrics, request_seconds = metrics.create_metrics(deployment)
     install_problem_handlers(app)
+    install_openapi(app)
     for router in _ROUTERS:
         app.include_router(router)
 

@@ -34,7 +34,7 @@ from leafset_platform.webhooks.lifecycle import queue_event, wake_senders
 
 CANCELLED = {"code": "cancelled", "message": "the batch was cancelled"}
 
-_EVENT_FIELDS = {
+BATCH_EVENT_FIELDS = {
     *("id", "status", "total", "done", "failed", "cancelled"),
     *("accepted", "accepted_genus", "accepted_family"),
     *("review", "estimated_unknown_share", "unknown_share_interval", "warnings"),
@@ -216,7 +216,7 @@ def end_batch(
             client_id=batch.client_id,
             url=batch.callback_url,
             type="batch.finished",
-            data=count_batch(connection, shortlists, batch).model_dump(include=_EVENT_FIELDS),
+            data=count_batch(connection, shortlists, batch).model_dump(include=BATCH_EVENT_FIELDS),
             # If a database crash undoes this, the batch ends again and the event has the same id.
             event_id=f"{batch_id}_{started:%Y%m%d%H%M%S%f}_{status}",
         )

@@ -31,6 +31,7 @@ _PLANT_FIELDS = (
     "needs_review",
     "audit_pending",
 )
+PLANT_EVENT_FIELDS = (*_PLANT_FIELDS, "unknown_share_basis")
 _OVERLAP_SECONDS = 24 * 3600
 
 
