@@ -1,0 +1,107 @@
+"""The features through the `leafset` command."""
+
+import os
+import subprocess
+
+from benchmarks.interfaces.client import Client
+from benchmarks.interfaces.work import PHOTOS, Work
+from benchmarks.region import serving, write_export
+from tests.support.service import LEAFSET, run_embedded
+
+
+class Command:
+    def __init__(self, work: Work, client: Client) -> None:
+        self.work, self._client = work, client
+        self._submitted = False
+
+    def start(self) -> None:
+        self._time("--help")
+
+    def first_leaf(self) -> None:
+        self.leaf()
+
+    def serve(self) -> None:
+        with run_embedded() as service:
+            service.kill()
+            with self.work.timed():
+                service.start()
+
+    def keys(self) -> None:
+        self._time("keys", "list")
+
+    def models(self) -> None:
+        self._time("models", "list")
+
+    def species(self) -> None:
+        self._time("species")
+
+    def leaf(self) -> None:
+        self._time("identify", self.work.leaf())
+
+    def plant(self) -> None:
+        self._time("identify", "--same-plant", *self.work.plant())
+
+    def collection(self) -> None:
+        self._time("identify", "--groups", self.work.collection())
+
+    def sort(self) -> None:
+        self._time("identify", "--sort-into", self.work.path(), self.work.collection())
+
+    def checklist(self) -> None:
+        leaf = self.work.write(".jpg", self.work.scans[0].read())
+        self._time("identify", leaf, "--checklist", self.work.checklist())
+
+    def evaluate(self) -> None:
+        self._time("evaluate", self.work.known)
+
+    def calibrate(self) -> None:
+        self._time("calibrate", "starter", *self._learning())
+
+    def train(self) -> None:
+        self._time("train", "--base", self.work.base, *self._learning())
+
+    def train_names(self) -> None:
+        self._time("train", "--names", self.work.names(), "-o", self.work.path(".leafset"))
+
+    def fetch(self) -> None:
+        leaves, export = self.work.scans[: PHOTOS * self.work.scale], self.work.path(".csv")
+        with serving(leaves) as site:
+            write_export(export, leaves, site)
+            self._time("fetch", export, "-o", self.work.path(), "--rate", 1000, "--gbif-url", site)
+
+    def store(self) -> None:
+        self._submit("--restart", "jsonl")
+
+    def csv(self) -> None:
+        self._export("csv")
+
+    def jsonl(self) -> None:
+        self._export("jsonl")
+
+    def xlsx(self) -> None:
+        self._export("xlsx")
+
+    def dwca(self) -> None:
+        self._export("dwca")
+
+    def _learning(self) -> tuple[object, ...]:
+        return self.work.known, "--trust-ids", "-o", self.work.path(".leafset")
+
+    def _export(self, format: str) -> None:
+        if not self._submitted:
+            self.store()
+        self._submit("--resume", format)
+
+    def _submit(self, flag: str, format: str) -> None:
+        self._client.read_scans()
+        url, output = self._client.service.url, self.work.path()
+        self._time("submit", self.work.stored, "--url", url, flag, "--format", format, "-o", output)
+        self._submitted = True
+
+    def _time(self, *arguments: object) -> None:
+        own = {**self._client.service.environment, "LEAFSET_API_KEY": self._client.key}
+        command = [LEAFSET, *map(str, arguments)]
+        with self.work.timed():
+            run = subprocess.run(command, env=os.environ | own, capture_output=True, text=True)
+        if run.returncode:
+            raise RuntimeError(run.stderr)
