@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILE ?= --compile-bytecode
 
-.PHONY: .env faults thorough starter bench datasets install test test-programs lint check-compose check-platforms format demo run services up
+.PHONY: .env faults thorough starter bench bench-full datasets install test test-programs lint check-compose check-platforms format demo run services up
 
 install: $(INSTALLED)
 
@@ -88,8 +88,13 @@ format: install
 	$(BIN)/ruff format .
 
 DATASETS ?= $(if $(LEAFSET_TEST_DATA),$(LEAFSET_TEST_DATA)/datasets)
-BENCHMARKS ?= accuracy peer names thin unknown stream limits paper segmentation landmarks robustness pages sheets observations \
-	copies groups review similar region calibration planning learning alarms encoders towers speed scale service batches workers manifests training_load
+BENCHMARKS ?= interfaces isolation growth speed accuracy unknown stream sheets peer
+MORE_BENCHMARKS := names thin limits calibration copies observations region paper pages segmentation landmarks robustness \
+	groups review similar learning alarms encoders towers scale manifests planning batches workers training_load
+# The rivals weigh several GB, so they get an environment of their own, and only when one is run.
+BENCH_ENV ?= .tools/bench
+WITH_RIVALS = $(filter encoders names peer speed towers,$(BENCHMARKS))
+BENCH_PYTHON = $(if $(WITH_RIVALS),UV_PROJECT_ENVIRONMENT=$(BENCH_ENV) $(UV) run --locked $(COMPILE) --group bench --python $(PYTHON) python,$(BIN)/python)
 
 datasets:
 	@test -d "$(DATASETS)" || { echo "Set DATASETS to the data sets' folder: see docs/benchmarks.md"; exit 2; }
@@ -105,7 +110,7 @@ starter: datasets install
 		--description "Careful starter model: 71 woody species of France"
 
 bench: datasets install $(SERVERS)
-	set -e; for name in $(BENCHMARKS); do \
-		$(UV) run --locked $$(case $$name in encoders|names|peer|speed|towers) echo --group bench;; esac) \
-			python -m benchmarks.$$name "$(DATASETS)"; \
-	done
+	$(BENCH_PYTHON) -m benchmarks.run $(ARGS) "$(DATASETS)" $(BENCHMARKS)
+
+bench-full:
+	$(MAKE) bench ARGS=--full BENCHMARKS="$(BENCHMARKS) $(MORE_BENCHMARKS)"

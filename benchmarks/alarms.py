@@ -3,12 +3,11 @@
 python -m benchmarks.alarms
 """
 
-import argparse
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from benchmarks.common import percent, print_table
+from benchmarks.common import parser, percent, print_table
 from leafset.arrays import Floats
 from leafset.evaluation.alarm import Alarm, Promise
 
@@ -75,8 +74,7 @@ def _detection_rows(streams: int) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("datasets", nargs="?", help="not needed")
+    arguments = parser(__doc__, needs_data=False)
     arguments.add_argument("--streams", type=int, default=10_000)
     streams = arguments.parse_args().streams
     cases = [
@@ -85,7 +83,7 @@ def main() -> None:
         ([0.95], 10 * _PLANTS, streams // 20),
     ]
     print_table(
-        "False alarms, for either promise",
+        "False alarms, for any promise",
         ["levels", "plants", "streams", "with an alarm"],
         ([", ".join(map(str, case[0])), *case[1:], percent(false_alarms(*case))] for case in cases),
     )

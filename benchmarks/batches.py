@@ -1,4 +1,4 @@
-"""A batch through the five services, beside `leafset identify` on the same zip.
+"""The five services: one scan beside the library, and a batch beside `leafset identify`.
 
 python -m benchmarks.batches DATASETS [--scale 10] [--images N]
 
@@ -14,13 +14,14 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import count, cycle
+from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import httpx
 
+import leafset
 from benchmarks.common import parser, print_table
 from benchmarks.deployed import (
     cpu_seconds,
@@ -40,7 +41,7 @@ Sets = list[set[str]]
 """Each plant's species, in the manifest's order."""
 
 _WARM_UP_IMAGES = 24
-_IDLE_SINGLES = 30
+_IDLE_SINGLES = 100
 _SECONDS_BETWEEN_SINGLES = 2
 
 
@@ -88,8 +89,7 @@ def main() -> None:
         with run_servers() as servers, run_stack(servers) as stack:
             api = stack.new_client()
             send_batch(api, write_zip(folder / "warm.zip", datasets, rows[:_WARM_UP_IMAGES], [-1]))
-            idle = median(time_identification(api, next(singles)) for _ in range(_IDLE_SINGLES))
-            print(f"One leaf on idle services: a median of {idle:.0f} ms.")
+            idle = _report_one_leaf(api, singles)
             runs = [_run_batch(stack, servers, api, whole, len(rows), singles)]
             if arguments.scale > 1:
                 _report(runs, expected, command_rate, idle)
@@ -101,6 +101,23 @@ def main() -> None:
     _report(runs, expected, command_rate, idle)
     if any(run.sets != expected * (run.images // len(rows)) for run in runs):
         sys.exit("Some sets differ from the command's.")
+
+
+def _report_one_leaf(api: httpx.Client, singles: Iterator[bytes]) -> float:
+    """Gives the services' median. The two take turns, as the machine's pace varies."""
+    library, services = [], []
+    for image in islice(singles, _IDLE_SINGLES):
+        started = time.perf_counter()
+        leafset.identify(image)
+        library.append(1000 * (time.perf_counter() - started))
+        services.append(time_identification(api, image))
+    timed = {"the library": library, "five services": services}
+    print_table(
+        "One warm scan",
+        ("through", "median, ms", "95th percentile, ms"),
+        ((name, f"{median(ms):.1f}", f"{percentile_95(ms):.1f}") for name, ms in timed.items()),
+    )
+    return median(services)
 
 
 def _run_command(archive: Path) -> tuple[float, Sets]:

@@ -1,4 +1,7 @@
-"""Calibrating on half of a test split's plants, and testing on the other half."""
+"""Calibrating on half of a test split's plants, and testing on the other half.
+
+The tested items are single leaves. "As reported" is what `leafset calibrate` foretold by itself.
+"""
 
 import random
 from dataclasses import replace

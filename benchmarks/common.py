@@ -1,6 +1,8 @@
-"""What the accuracy benchmarks share: splits, training through the product's own path, tables."""
+"""What the benchmarks share: arguments, splits, training through the product's own path, tables."""
 
 import argparse
+import hashlib
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from leafset.datasets.collection import Collection, Leaf
 from leafset.datasets.reader import open_collection
 from leafset.evaluation.metrics import Metrics
+from leafset.model.file import model_from_bytes, model_to_bytes
 from leafset.model.model import Model
 from leafset.options import Options, RecipeName
 from leafset.workflows.plan import TrainingOptions, plan_training
@@ -16,14 +19,14 @@ from leafset.workflows.training import run_training
 MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 """The bytes in one unit of `ru_maxrss`."""
 KNOWN_ONLY = Options(unknown_share=0)
-"""The targets for accuracy and set size are for species that the model knows."""
+SHARED_MODELS = "BENCHMARK_MODELS"
+"""Names a folder in which the benchmarks of one run keep the models that they train."""
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, *, needs_data: bool = True) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument(
-        "datasets", type=Path, help="holds imageclef2011/, swedish/, flavia-grey/ and leafsnap/"
-    )
+    about = "the folder of the data sets in docs/benchmarks.md" if needs_data else "not needed"
+    arguments.add_argument("datasets", type=Path, nargs=None if needs_data else "?", help=about)
     arguments.add_argument("--full", action="store_true", help="the long form, if there is one")
     return arguments
 
@@ -54,7 +57,18 @@ def trained(
     options = TrainingOptions(
         recipe=recipe, keep_genera=True, pictures=False, encoder=encoder, seed=seed
     )
-    return run_training(plan_training(Collection(tuple(leaves)), options)).model
+    collection, kept = Collection(tuple(leaves)), None
+    if folder := os.environ.get(SHARED_MODELS):
+        named = [(leaf.path, leaf.species, leaf.size) for leaf in collection.leaves]
+        kept = Path(
+            folder, hashlib.sha256(repr((named, recipe, encoder, seed)).encode()).hexdigest()
+        )
+        if kept.exists():
+            return model_from_bytes(kept.read_bytes())
+    file = model_to_bytes(run_training(plan_training(collection, options)).model)
+    if kept:
+        kept.write_bytes(file)
+    return model_from_bytes(file)
 
 
 def percent(rate: float | None) -> str:

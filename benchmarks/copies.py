@@ -1,4 +1,8 @@
-"""Telling a copy of an image from another leaf: python -m benchmarks.copies DATASETS"""
+"""Telling a copy of an image from another leaf: python -m benchmarks.copies DATASETS
+
+The copies are of ImageCLEF's training images, which also chose the thresholds. `evaluate` has only
+a model's features to know a training image by.
+"""
 
 import io
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,9 @@
-"""The work that groups leave to a curator, and how far up planted wrong labels are ranked."""
+"""The work that groups leave to a curator, and how far up planted wrong labels are ranked.
+
+Each test image is a plant. Purity is the share of plants of their group's commonest species.
+The shares sent to review leave out one rule, which can only raise them: a label that the model
+doubts needs two namesakes in its group.
+"""
 
 import resource
 import time

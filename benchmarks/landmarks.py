@@ -1,10 +1,12 @@
-"""Landmarks on held-out scans turned by random angles: python -m benchmarks.landmarks DATASETS"""
+"""Landmarks on held-out scans turned by random angles: python -m benchmarks.landmarks DATASETS
 
-import argparse
-from pathlib import Path
+The labels are derived by the detector's own petiole rule, so this measures agreement with the
+upright leaf, not with a botanist. Leaves that are cut off or lean much have no label.
+"""
 
 import numpy as np
 
+from benchmarks.common import parser
 from leafset.imaging.landmarks import find_geometry
 from leafset.imaging.raster import Points
 from leafset.imaging.segment import segment
@@ -24,9 +26,7 @@ def errors(scan: Scan, landmarks: Points, degrees: float) -> Points:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", type=Path, help="holds swedish/ and imageclef2011/")
-    datasets = parser.parse_args().datasets
+    datasets = parser(__doc__).parse_args().datasets
     random = np.random.default_rng(0)
     print("| test scans | with derived labels | base | apex | both | median error |")
     print("| --- | --- | --- | --- | --- | --- |")

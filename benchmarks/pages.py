@@ -1,4 +1,8 @@
-"""Pages of several leaves: python -m benchmarks.pages DATASETS [--only counts singles fours]"""
+"""Pages of several leaves: python -m benchmarks.pages DATASETS [--only counts singles fours]
+
+A composed page has 1 to 12 test leaves among rulers, charts, labels, coins and tape. The rules were
+written with the real pages in view, so those are no test on unseen pages.
+"""
 
 import csv
 import time

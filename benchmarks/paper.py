@@ -1,4 +1,14 @@
-"""The paper's comparisons, for both recipes, at its level: python -m benchmarks.paper DATASETS"""
+"""The paper's comparisons, for both recipes, at its level: python -m benchmarks.paper DATASETS
+
+CS0 is `ranked` and CS1 is `tree`. Our data differ from the paper's:
+
+- Swedish has its protocol, but smaller images and our own split. Flavia is small and grey.
+- Its Smithsonian leaves are not available. Leafsnap and ImageCLEF's scans stand in, and are harder.
+- Its marks on ImageCLEF's photos are not public, so only `default` runs there, without marks.
+  Coverage is over the photos of species that have training photos, and the score is over all.
+- A model of the scans or the photos alone has more species with one plant. They are counted here,
+  which is why `default` falls short of 0.99.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

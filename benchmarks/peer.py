@@ -2,6 +2,8 @@
 
 The peer is what a capable user would assemble: DINOv2-small on the whole 224 px image, logistic
 regression, and MAPIE's split conformal sets with a third of the training data held out.
+
+The regression reads the class token and the mean patch token. The sets are LAC's, and may be empty.
 """
 
 import hashlib

@@ -1,6 +1,5 @@
 """Time and memory to plan a fetch from large exports: python -m benchmarks.planning"""
 
-import argparse
 import csv
 import os
 import random
@@ -10,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.common import MAXRSS_UNIT, print_table
+from benchmarks.common import MAXRSS_UNIT, parser, print_table
 
 SIZES = (100_000, 1_000_000)
 SPECIES = 5000
@@ -103,8 +102,7 @@ def measure(case: str, rows: int) -> str:
 
 
 def main() -> None:
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("datasets", nargs="?", help="not needed")
+    arguments = parser(__doc__, needs_data=False)
     arguments.add_argument("--rows", type=int, nargs="+", default=SIZES)
     sizes = arguments.parse_args().rows
     print_table(

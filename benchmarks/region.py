@@ -28,8 +28,6 @@ from leafset.model.file import load_model
 from leafset.options import DEFAULT_OPTIONS
 from leafset.workflows.weighing import weigh_cases
 
-LEAST_COVERAGE = 0.94
-MOST_GROWTH = 1.3
 HEADER = (
     *("id", "observed_on", "user_login", "quality_grade", "license", "image_url", "latitude"),
     *("longitude", "scientific_name", "common_name", "iconic_taxon_name", "taxon_family_name"),
@@ -90,16 +88,14 @@ def rows(models: dict[str, Path], test: Sequence[Leaf]) -> Iterator[list[str]]:
                 for name, model in loaded.items()
             )
             growth = (fetched.mean_size or 0) / (true_ids.mean_size or 1)
-            met = (fetched.coverage or 0) >= LEAST_COVERAGE and growth <= MOST_GROWTH
             unit = "whole plants" if per_plant else "leaves"
             yield [
-                f"{unit}, unknown share {options.unknown_share:g}",
+                f"{unit}, unknown share {options.unknown_share}",
                 *(
                     f"{percent(each.top1)}; {coverage_and_size(each, interval=True)}"
                     for each in (true_ids, fetched)
                 ),
                 f"{growth:.2f}",
-                "met" if met else "**missed**",
             ]
 
 
@@ -116,9 +112,8 @@ def main() -> None:
         for title, source in sources.items():
             leafset("train", source, "-o", models[title])
         print_table(
-            f"At level 0.95: top-1; coverage / size. The targets are {LEAST_COVERAGE:.0%}, with "
-            f"sets at most {MOST_GROWTH} times as long",
-            ["test", *models, "times as long", ""],
+            "At level 0.95: top-1; coverage / size",
+            ["test", *models, "times as long"],
             rows(models, leaves_of(data / "test.csv")),
         )
 

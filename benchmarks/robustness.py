@@ -1,4 +1,9 @@
-"""Top-1 on turned scans and on marked clutter: python -m benchmarks.robustness DATASETS"""
+"""Top-1 on turned scans and on marked clutter: python -m benchmarks.robustness DATASETS
+
+The clutter is synthetic: each scan is pasted on a photo of foliage, over five other leaves. Its
+marks are the landmarks of the clean scan, with some jitter. "Recovered" is the share of the lost
+top-1 that marks win back. `paper` refuses clutter without marks.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial

@@ -1,4 +1,8 @@
-"""Training and scoring with many species: python -m benchmarks.scale DATASETS"""
+"""Training and scoring with many species: python -m benchmarks.scale DATASETS
+
+The features are simulated, so top-1 and sets check the calibration, and say nothing of real leaves.
+Training includes reading the manifest and checking the labels.
+"""
 
 import csv
 import resource

@@ -1,14 +1,17 @@
-"""What segmentation says of the test images: python -m benchmarks.segmentation DATASETS"""
+"""What segmentation says of the test images: python -m benchmarks.segmentation DATASETS
 
-import argparse
+These data have no true masks, so "sound" is the segmenter's own verdict. This is the step before
+the search for separate leaves, which takes `several_leaves` back wherever it can part them.
+"""
+
 import csv
 from collections import Counter, defaultdict
 from itertools import groupby
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
+from benchmarks.common import parser
 from leafset.errors import ImageError
 from leafset.imaging.decode import RgbImage, decode_image
 from leafset.imaging.segment import segment
@@ -30,9 +33,7 @@ def verdicts(image: RgbImage) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", type=Path, help="holds the four public data sets")
-    datasets = parser.parse_args().datasets
+    datasets = parser(__doc__).parse_args().datasets
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     for name in DATASETS:
         with (datasets / name / "test.csv").open(encoding="utf-8", newline="") as file:

@@ -1,6 +1,8 @@
 """Whole herbarium sheets, and the same sheets with the plant painted out.
 
 python -m benchmarks.sheets DATASETS
+
+The plant is painted out by Leafset's own mask, to see whether the model reads labels or paper.
 """
 
 import cv2

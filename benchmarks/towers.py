@@ -1,6 +1,9 @@
 """The towers against their own libraries, and the image tower's pace beside OpenVINO's.
 
 python -m benchmarks.towers DATASETS [pace] [siglip] [bioclip] [bioclip-2]
+
+BioCLIP's rows use random weights of its shape and file layout. They show that the graph is right,
+and not how the real weights bear 8 bits.
 """
 
 import statistics

@@ -2,7 +2,10 @@
 
 Each third of the test species is left out of training in turn. Collections with several true shares
 of unknown species are drawn from the test split, and identified with the default options. The three
-runs are pooled. python -m benchmarks.unknown DATASETS
+runs are pooled, with three draws from each. All thresholds come from the training data, and the set
+size is that of known plants. --full adds Passiflora and world-photos to ImageCLEF.
+
+python -m benchmarks.unknown DATASETS [--full]
 """
 
 from collections.abc import Iterator, Sequence
@@ -86,9 +89,9 @@ def table(name: str, runs: list[Run]) -> None:
 
 
 def main() -> None:
-    datasets = parser(__doc__).parse_args().datasets
-    for name in ("imageclef2011", "passiflora", "world-photos"):
-        table(name, thirds(datasets / name))
+    given = parser(__doc__).parse_args()
+    for name in ("imageclef2011", *(("passiflora", "world-photos") if given.full else ())):
+        table(name, thirds(given.datasets / name))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ class Client:
         self._time("GET", "/v1/models")
 
     def species(self) -> None:
-        self._time("GET", "/v1/models/starter/species")
+        self._time("GET", "/v1/models/starter")
 
     def leaf(self) -> None:
         self._time("POST", PLANTS, files=_images(self.work.leaf()))
@@ -170,7 +170,8 @@ class Client:
         response = self._api.request(method, url, **request)
         if response.is_error:
             raise RuntimeError(f"{url}: {response.text}")
-        return response.headers.get("Content-Type") == "application/json" and response.json()
+        is_json = response.content and response.headers["Content-Type"] == "application/json"
+        return response.json() if is_json else None
 
     def _time(self, method: str, url: str, **request: Any) -> None:
         with self.work.timed():
