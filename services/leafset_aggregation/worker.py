@@ -14,6 +14,7 @@ from leafset_aggregation.settling import settle_some
 from leafset_aggregation.sweeper import Sweeper
 from leafset_aggregation.webhooks import add_webhook_senders
 from leafset_platform.batches.lifecycle import finish_batches
+from leafset_platform.batches.steps import continue_changes
 from leafset_platform.db.tables import QUEUED, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.plants.rechecking import recheck_some
@@ -25,7 +26,7 @@ from leafset_platform.workers.worker import Worker
 
 _SWEEPS_PER_EXPIRY = 12
 _SWEEPS_PER_LISTING = 4320
-_PAUSE_SECONDS = 0.05
+_PAUSE_SECONDS = 0.005
 _READY_PLANTS = sa.select(plants.c.id, QUEUED & ALL_SETTLED).where(
     plants.c.id.in_(sa.bindparam("ids", expanding=True))
 )
@@ -38,11 +39,12 @@ def create_worker(deployment: Deployment) -> Worker:
     worker.add_slot(SETTLING, partial(_settle_and_group, worker))
     sweep = deployment.settings.sweep_seconds
     worker.add_chore(sweep, Sweeper(deployment).sweep, urgent=True)
-    worker.add_chore(sweep / 5, partial(collect_deleted, deployment))
     worker.add_chore(sweep, partial(collect_stale_archives, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_EXPIRY, partial(expire_old, deployment))
     worker.add_chore(sweep * _SWEEPS_PER_LISTING, partial(collect_unreferenced, deployment))
     for step in (
+        partial(continue_changes, deployment),
+        partial(collect_deleted, deployment),
         partial(recheck_some, deployment),
         partial(group_small, worker),
         partial(group_large, worker),
@@ -58,7 +60,7 @@ def create_worker(deployment: Deployment) -> Worker:
 
 
 def _repeat(worker: Worker, step: Callable[[], bool]) -> None:
-    # The pause leaves SQLite's one write lock to new work.
+    # The pause leaves SQLite's one write lock to other processes.
     while step() and not worker.stopping.wait(_PAUSE_SECONDS):
         pass
 

@@ -79,14 +79,14 @@ def test_an_image_that_is_deleted_during_a_wipe_is_not_forgotten(deployment, mon
     delete(deployment, first)
     collect_deleted(deployment)
 
-    def delete_meanwhile(**_):
+    def delete_meanwhile(_):
         monkeypatch.undo()
         delete(deployment, second)
         collect_deleted(deployment)
         return nullcontext()
 
-    # The wipe begins its first transaction once it has read which images are in use.
-    monkeypatch.setattr(deployment.database, "transaction", delete_meanwhile)
+    # The wipe takes its lock once it has read which images are in use.
+    monkeypatch.setattr(deployment.database, "alone", delete_meanwhile)
     collect_stale_archives(deployment)
     collect_stale_archives(deployment)
     assert all_stored(deployment) == b""

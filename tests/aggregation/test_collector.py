@@ -60,7 +60,7 @@ def test_the_collector_leaves_an_image_that_is_being_uploaded_again(deployment, 
     monkeypatch.setattr(deployment.blobs, "put", put_then_collect)
     with ThreadPoolExecutor() as pool:
         again = accept(deployment, b"leaf")
-    assert [run.result() for run in runs] == [None, None]
+    assert [run.result() for run in runs] == [False, None]
     assert read_blob(deployment.blobs, image_of(again, b"leaf").original) == b"leaf"
 
 

@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from leafset_aggregation.collector import collect_deleted
 from leafset_aggregation.fusion import fuse_plant
 from leafset_aggregation.webhooks import CLAIM, MAX_ATTEMPTS, Sender
-from leafset_platform.batches.lifecycle import end_batch, retry_batch
+from leafset_platform.batches.changes import retry_batch
+from leafset_platform.batches.lifecycle import end_batch
 from leafset_platform.db.database import Clock
 from leafset_platform.db.tables import plants, webhooks
 from leafset_platform.plants.lifecycle import SETTLED, delete_plants

@@ -6,11 +6,10 @@ import pytest
 from leafset_aggregation.fusion import fuse_plants
 from leafset_aggregation.sweeper import Sweeper
 from leafset_ingestion import unpacking
+from leafset_platform.batches.changes import cancel_batch, retry_batch
 from leafset_platform.batches.lifecycle import (
-    cancel_batch,
     delete_batches,
     finish_batches,
-    retry_batch,
 )
 from leafset_platform.db.tables import batches, leaves, plants
 from leafset_platform.errors import Conflict, TooManyRequests

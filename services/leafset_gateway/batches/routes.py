@@ -23,6 +23,7 @@ from leafset_gateway.identifications.forms import (
 )
 from leafset_gateway.identifications.observations import organ_of
 from leafset_gateway.identifications.patches import ChecklistChange
+from leafset_platform.batches import changes as batch_changes
 from leafset_platform.batches import lifecycle, records
 from leafset_platform.batches.lifecycle import NewBatch, accept_batch
 from leafset_platform.batches.records import Batch, find_batch
@@ -120,18 +121,21 @@ def get_results(
     blind: Blind = None,
 ) -> Response:
     """The plants that have finished so far, in the manifest's order."""
-    batch = find_batch(gateway.deployment, caller.client_id, id)
+    batch = records.find_batch_row(gateway.deployment.database, caller.client_id, id)
     if checklist := changes.get("checklist"):
         # Once the file has begun, it is too late to refuse.
-        gateway.deployment.shortlists.narrowed(caller.client_id, checklist, batch.model)
-    finished = Selection(client_id=caller.client_id, batch_id=batch.id, finished=True)
+        gateway.deployment.shortlists.narrowed(caller.client_id, checklist, batch.model_id)
+    restarted = batch.change["reached"] if records.is_restarting(batch) else None
+    finished = Selection(
+        client_id=caller.client_id, batch_id=batch.id, finished=True, last_id=restarted
+    )
     return download(
         gateway,
         finished,
         changes,
         name=f"batch-{batch.id}",
         format=format,
-        columns=batch.columns,
+        columns=batch.passthrough or (),
         publishing=publishing,
         blind=blind,
     )
@@ -139,15 +143,18 @@ def get_results(
 
 @router.post("/{id}/cancel")
 def cancel_batch(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Batch:
-    """Stop the work. Finished plants keep their sets, and `retry` resumes the others."""
-    lifecycle.cancel_batch(gateway.deployment, caller.client_id, id)
+    """Stop the work. Finished plants keep their sets, and `retry` resumes the others.
+
+    The answer comes once every plant has been stopped. The stopping goes on if you hang up.
+    """
+    batch_changes.cancel_batch(gateway.deployment, caller.client_id, id)
     return find_batch(gateway.deployment, caller.client_id, id)
 
 
 @router.post("/{id}/retry")
 def retry_batch(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> Batch:
     """Try failed and cancelled leaves again, with the batch's own model and options."""
-    lifecycle.retry_batch(gateway.deployment, caller.client_id, id)
+    batch_changes.retry_batch(gateway.deployment, caller.client_id, id)
     return find_batch(gateway.deployment, caller.client_id, id)
 
 
@@ -170,7 +177,10 @@ def reidentify(
     caller: ClientCaller,
     choice: Reidentification | None = None,
 ) -> Batch:
-    """Identify its plants again, with another model or checklist. Their determinations stay."""
+    """Identify its plants again, with another model or checklist. Their determinations stay.
+
+    The plants of a large batch keep their old results until the restart reaches them.
+    """
     deployment, choice = gateway.deployment, choice or Reidentification.model_validate({})
     model_id = chosen_model(deployment, caller, choice.model)
     checklist, request_id = choice.checklist_change(), request.state.request_id
@@ -183,4 +193,4 @@ def reidentify(
 @router.delete("/{id}", status_code=204)
 def delete_batch(id: RecordId, gateway: GatewayContext, caller: ClientCaller) -> None:
     """Delete the batch, its archive and all of its identifications."""
-    lifecycle.delete_batch(gateway.deployment, caller.client_id, id)
+    batch_changes.delete_batch(gateway.deployment, caller.client_id, id)

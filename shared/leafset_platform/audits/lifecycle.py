@@ -21,6 +21,7 @@ from leafset_platform.plants.records import PlantRecord
 
 # An alarm's evidence forgets far sooner than this.
 _REPLAYED = 1000
+_LOST_PER_STEP = 200
 
 
 def naming_of(
@@ -122,11 +123,14 @@ def _namings(connection: sa.Connection, like: Row) -> list[Sums]:
 def empty_queue(database: Database, client_id: str) -> None:
     """The plants that wait count as lost."""
     waiting = (audits.c.client_id == client_id) & WAITING_AUDIT
-    with database.transaction() as connection:
-        theirs = plants.c.id.in_(sa.select(audits.c.plant_id).where(waiting))
-        connection.execute(
-            plants.update().where(in_lock_order(plants, theirs)).values(audit_pending=False)
-        )
-        # A plant that was drawn since the statement above goes on waiting.
-        released = sa.exists().where(plants.c.id == audits.c.plant_id, ~plants.c.audit_pending)
-        connection.execute(audits.update().where(waiting, released).values(status="lost"))
+    found = sorted(
+        row.plant_id for row in database.read(sa.select(audits.c.plant_id).where(waiting))
+    )
+    for start in range(0, len(found), _LOST_PER_STEP):
+        ids = found[start : start + _LOST_PER_STEP]
+        with database.transaction() as connection:
+            theirs = in_lock_order(plants, plants.c.id.in_(ids))
+            connection.execute(plants.update().where(theirs).values(audit_pending=False))
+            # Not `WAITING_AUDIT`, whose index would be read to its end.
+            still = audits.c.plant_id.in_(ids) & (audits.c.status + "" == "waiting")
+            connection.execute(audits.update().where(still).values(status="lost"))

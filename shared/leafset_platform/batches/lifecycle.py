@@ -1,4 +1,4 @@
-"""Accepting, cancelling, retrying, finishing and deleting a batch.
+"""Accepting and finishing a batch, and marking it as deleted.
 
 Each change locks the client's row and the batch's before it touches any plant; see `db.locks`.
 """
@@ -13,20 +13,19 @@ import sqlalchemy as sa
 from leafset.errors import LeafsetError
 from leafset.observations.observation import Organ
 from leafset.serialising import to_json
-from leafset_platform.batches.grouping import AWAITS_GROUPS, ask_for_groups, call_off_grouping
+from leafset_platform.batches.grouping import AWAITS_GROUPS, ask_for_groups
 from leafset_platform.batches.records import batch_not_found, count_batch, owned_by
 from leafset_platform.batches.shares import SETTLING_BATCH, settle_share
 from leafset_platform.checklists.shortlists import Shortlists
 from leafset_platform.clients.submissions import Submission, find_repeated
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.locks import in_lock_order
-from leafset_platform.db.tables import QUEUED, RUNNING_BATCH, batches, leaves, now, plants
+from leafset_platform.db.tables import CHANGING, QUEUED, RUNNING_BATCH, batches, now, plants
 from leafset_platform.deployment import Deployment
-from leafset_platform.errors import Conflict, Outage, TooManyRequests, Unavailable
+from leafset_platform.errors import Outage, TooManyRequests, Unavailable
 from leafset_platform.logs import log
-from leafset_platform.plants.lifecycle import SETTLED, ImageFile, delete_plants
-from leafset_platform.plants.review import DETERMINED, UNCONCLUDED
-from leafset_platform.queue.backlog import check_room, dispatch
+from leafset_platform.plants.lifecycle import ImageFile
+from leafset_platform.queue.backlog import check_room
 from leafset_platform.queue.names import SETTLING, UNPACKING
 from leafset_platform.storage.archives import PART_BYTES, StoredArchive
 from leafset_platform.storage.images import lock_for_writing
@@ -105,69 +104,6 @@ def accept_batch(
     return batch.id
 
 
-def cancel_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
-    """Finished plants keep their results. Unpacking goes on, so that every input has a row."""
-    with deployment.database.transaction() as connection:
-        batch = lock_batch(connection, client_id, batch_id)
-        if batch.status == "cancelled":
-            return
-        if batch.status not in ("queued", "running"):
-            raise Conflict("batch_finished", f"the batch is already {batch.status}")
-        connection.execute(
-            plants.update()
-            .where(in_lock_order(plants, plants.c.batch_id == batch_id, QUEUED))
-            .values(status="cancelled", error=CANCELLED, updated_at=now())
-        )
-        stopped = sa.select(plants.c.id).where(
-            plants.c.batch_id == batch_id, plants.c.status == "cancelled"
-        )
-        connection.execute(
-            leaves.update()
-            .where(
-                in_lock_order(leaves, leaves.c.plant_id.in_(stopped), leaves.c.stage.is_not(None))
-            )
-            .values({**SETTLED, "error": CANCELLED})
-        )
-        end_batch(connection, batch_id, "cancelled", shortlists=deployment.shortlists)
-    wake_senders(deployment)
-
-
-def retry_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
-    """Sends failed and cancelled leaves through again, except those of determined plants."""
-    failed_leaf = leaves.c.error.is_not(None) & ~leaves.c.refused & ~leaves.c.deleted
-    has_leaf = sa.exists().where(leaves.c.plant_id == plants.c.id, ~leaves.c.deleted)
-    worth_retrying = ~plants.c.deleted & (
-        (plants.c.status == "cancelled")
-        | (has_leaf.where(failed_leaf) & ~DETERMINED)
-        # Stopped while it was being identified again.
-        | has_leaf.where(failed_leaf, leaves.c.features.is_not(None))
-        | ((plants.c.status == "failed") & has_leaf.where(leaves.c.evidence.is_not(None)))
-    )
-    with deployment.database.transaction() as connection:
-        batch = lock_batch(connection, client_id, batch_id)
-        retried = connection.execute(
-            plants.update()
-            .where(in_lock_order(plants, plants.c.batch_id == batch_id, worth_retrying))
-            .values(**UNCONCLUDED, revision=plants.c.revision + 1, updated_at=now())
-        ).rowcount
-        waiting = sa.select(plants.c.id).where(plants.c.batch_id == batch_id, QUEUED)
-        connection.execute(
-            leaves.update()
-            .where(in_lock_order(leaves, leaves.c.plant_id.in_(waiting), failed_leaf))
-            .values(stage="ingestion", lane="bulk", error=None)
-        )
-        if retried or batch.status != "done":
-            connection.execute(
-                batches.update()
-                .where(batches.c.id == batch_id)
-                .values(status="running", error=None, crashes=0, updated_at=now())
-            )
-            call_off_grouping(connection, batch_id)
-    if not batch.sealed:
-        deployment.broker.send(UNPACKING, batch_id)
-    dispatch(deployment, "bulk", ())
-
-
 def finish_batches(deployment: Deployment) -> None:
     """Ends every batch that is unpacked and has no plant left to conclude.
 
@@ -223,33 +159,12 @@ def end_batch(
     log("batch ended", request_id=batch.request_id, batch=batch_id, status=status, error=reason)
 
 
-def delete_batch(deployment: Deployment, client_id: str, batch_id: str) -> None:
-    deployment.make_room()
-    with deployment.database.transaction() as connection:
-        lock_batch(connection, client_id, batch_id)
-        delete_batches(connection, batches.c.id == batch_id)
-
-
 def delete_batches(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
-    """Marks batches and their plants for the collector. From then on nobody sees them."""
-    deleted = list(
-        connection.scalars(
-            batches.update()
-            .where(in_lock_order(batches, ~batches.c.deleted, *conditions))
-            .values(
-                deleted=True,
-                archive_stale=True,
-                status="cancelled",
-                sealed=True,
-                lease=None,
-                idempotency_key=None,
-            )
-            .returning(batches.c.id)
-        )
-    )
-    for batch_id in deleted:
-        delete_plants(connection, plants.c.batch_id == batch_id)
-    return deleted
+    """Nobody sees them or their plants from then on. `continue_changes` marks the plants."""
+    gone = {"deleted": True, "archive_stale": True, "change": {"kind": "delete"}}
+    stopped = {"status": "cancelled", "sealed": True, "lease": None, "idempotency_key": None}
+    chosen = batches.update().where(in_lock_order(batches, ~batches.c.deleted, *conditions))
+    return list(connection.scalars(chosen.values(**gone, **stopped).returning(batches.c.id)))
 
 
 _LOCKED = sa.select(batches).with_for_update(key_share=True)
@@ -259,15 +174,19 @@ _FIRST_QUEUED = (
 _READY = sa.select(batches.c.id, batches.c.client_id).where(
     RUNNING_BATCH,
     batches.c.sealed,
+    ~CHANGING,
     _FIRST_QUEUED.limit(1).scalar_subquery().is_(None),
     ~SETTLING_BATCH,
     ~AWAITS_GROUPS,
 )
 
 
-def lock_batch(connection: sa.Connection, client_id: str, batch_id: str) -> Row:
+def lock_batch(
+    connection: sa.Connection, client_id: str, batch_id: str, *, even_deleted: bool = False
+) -> Row:
     lock_for_writing(connection, client_id)
-    batch = connection.execute(_LOCKED.where(batches.c.id == batch_id, owned_by(client_id))).first()
+    own = batches.c.client_id == client_id if even_deleted else owned_by(client_id)
+    batch = connection.execute(_LOCKED.where(batches.c.id == batch_id, own)).first()
     if batch is None:
         raise batch_not_found()
     return batch

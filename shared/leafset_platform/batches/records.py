@@ -154,6 +154,8 @@ def count_batch(
         "model": row.model_id,
         **report_on(model),
     }
+    if is_restarting(row):
+        derived |= dict.fromkeys(("done", "failed", "cancelled"), 0)
     return Batch.model_validate(row._asdict() | options.model_dump() | derived)
 
 
@@ -197,6 +199,11 @@ def _counts(standing: Standing) -> sa.Executable:
 
 # Built once, as clients poll it.
 _STORED_COUNTS = _counts(Standing())
+
+
+def is_restarting(batch: Row) -> bool:
+    """It is being identified again, and some of its plants still have their old results."""
+    return bool(batch.change) and batch.change["kind"] == "reidentify"
 
 
 def owned_by(client_id: str) -> sa.ColumnElement[bool]:

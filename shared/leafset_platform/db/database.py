@@ -4,9 +4,10 @@ Connections commit each statement by themselves, which saves two round trips whe
 statement does the job. `transaction` is for the rest.
 """
 
+import threading
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -23,6 +24,7 @@ Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Parameters: TypeAlias = Mapping[str, object]
 
 _KEYS_PER_QUERY = 1000
+_WRITER_PATIENCE_SECONDS = 60
 _NAMED_LOCK = sa.select(sa.func.pg_advisory_xact_lock(sa.bindparam("key", type_=sa.BigInteger)))
 # With so little memory, these rows spill to a temporary file beside the tables.
 _SPILL = ("SET LOCAL work_mem = '64kB'", "SELECT count(*) FROM generate_series(1, 20000)")
@@ -43,6 +45,7 @@ class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
+        self._writer = threading.Lock()
 
     def read(self, query: sa.Executable, parameters: Parameters | None = None) -> Sequence[Row]:
         try:
@@ -63,7 +66,8 @@ class Database:
         self, statement: sa.Executable, parameters: Parameters | Sequence[Parameters] | None = None
     ) -> Sequence[Row]:
         """Runs and commits one statement, and gives the rows that it returns."""
-        with self.connection() as connection:
+        turn = self._turn_to_write() if getattr(statement, "is_dml", False) else nullcontext()
+        with self.connection() as connection, turn:
             result = connection.execute(statement, parameters)
             return result.all() if result.returns_rows else ()
 
@@ -76,7 +80,7 @@ class Database:
     @contextmanager
     def transaction(self, *, exclusive: str | None = None) -> Iterator[sa.Connection]:
         """Transactions that give the same `exclusive` name run one at a time."""
-        with database_step(), outages(), self.engine.begin() as connection:
+        with database_step(), outages(), self._turn_to_write(), self.engine.begin() as connection:
             # SQLite has no row locks. IMMEDIATE takes its one write lock, which covers them all.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             if exclusive and not self.is_sqlite:
@@ -91,6 +95,19 @@ class Database:
         else:
             with self.transaction(exclusive=name):
                 yield
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """SQLite's own waiters poll, and seldom hit the gap between two steps of long work."""
+        if not self.is_sqlite:
+            yield
+            return
+        if not self._writer.acquire(timeout=_WRITER_PATIENCE_SECONDS):
+            raise Outage("database")
+        try:
+            yield
+        finally:
+            self._writer.release()
 
     def upsert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that takes ON CONFLICT."""

@@ -11,7 +11,7 @@ from leafset.model.model import Model
 from leafset.options import RecipeName
 from leafset_platform.clients.roles import Caller
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import plants
+from leafset_platform.db.tables import LIVE_PLANT, plants
 from leafset_platform.plants.review import DETERMINED
 
 STARTER_NAME = "starter"
@@ -71,7 +71,7 @@ _ANSWERS = (
         plants.c.client_id == sa.bindparam("client_id"),
         DETERMINED,
         plants.c.shown_result.is_not(None),
-        ~plants.c.deleted,
+        LIVE_PLANT,
     )
     .subquery()
 )

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from leafset.evaluation.alarm import Promise
 from leafset.serialising import from_json
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import now, plants
+from leafset_platform.db.tables import LIVE_PLANT, now, plants
 from leafset_platform.db.tables.audit_tables import (
     LIVE_AUDITS,
     WAITING_AUDIT,
@@ -111,7 +111,7 @@ def commonest_determinations(database: Database, client_id: str) -> Sequence[tup
     species, count = plants.c.determined_species, sa.func.count()
     query = sa.select(species, count).group_by(species).order_by(count.desc(), species)
     query = query.where(
-        plants.c.client_id == client_id, DETERMINED, species.is_not(None), ~plants.c.deleted
+        plants.c.client_id == client_id, DETERMINED, species.is_not(None), LIVE_PLANT
     )
     return [(name, plants) for name, plants in database.read(query.limit(_MOST_NAMES))]
 

@@ -14,7 +14,7 @@ from leafset.features.leaf import LeafFeatures
 from leafset.observations.marks import Marks
 from leafset.observations.observation import Organ
 from leafset_platform.db.database import Clock, Row
-from leafset_platform.db.tables import leaves
+from leafset_platform.db.tables import batches, leaves
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict
 from leafset_platform.ids import new_id
@@ -50,10 +50,10 @@ def correct_plant(
         stored = lock_plant(connection, plant.client_id, plant.id)
         values = corrected_columns(stored, changes)
         if checklist is not None and copy_id != stored.checklist_id:
-            if stored.model_id != plant.model_id:
-                raise Conflict(
-                    "revision_changed", "the plant has just got another model; try again"
-                )
+            # Its batch may be on the way to another model, too.
+            coming = connection.scalar(sa.select(batches.c.model_id).filter_by(id=plant.batch_id))
+            if {stored.model_id, coming} - {plant.model_id, None}:
+                raise Conflict("revision_changed", "the plant is getting another model; try again")
             values |= {"checklist": checklist or None, "checklist_id": copy_id}
         if not values:
             return

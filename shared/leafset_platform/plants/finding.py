@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import sqlalchemy as sa
 
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import leaves, plants
+from leafset_platform.db.tables import LIVE_PLANT, leaves, plants
 
 # Trimming every character but the slash leaves the folders, in SQLite and PostgreSQL alike.
 _FOLDERS = sa.func.rtrim(leaves.c.filename, sa.func.replace(leaves.c.filename, "/", ""))
@@ -24,7 +24,7 @@ class PlantFinder:
         external_ids: Collection[str],
         paths: Collection[str],
     ) -> None:
-        own = [plants.c.client_id == client_id, ~plants.c.deleted]
+        own = [plants.c.client_id == client_id, LIVE_PLANT]
         own += [plants.c.batch_id == batch_id] if batch_id else []
         self._by_external_id: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._by_file_name: dict[str, list[tuple[str, str]]] = defaultdict(list)

@@ -16,7 +16,7 @@ from leafset.serialising import from_json, to_json
 from leafset_platform.clients.submissions import Submission, check_same_request, find_repeated
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.locks import in_lock_order, locking
-from leafset_platform.db.tables import leaves, now, plants
+from leafset_platform.db.tables import LIVE_PLANT, leaves, now, plants
 from leafset_platform.db.tables.likeness_tables import likenesses
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
@@ -146,7 +146,8 @@ def remove_leaf(
 def delete_plant(deployment: Deployment, client_id: str, plant_id: str) -> None:
     deployment.make_room()
     with deployment.database.transaction() as connection:
-        if not delete_plants(connection, plants.c.id == plant_id, plants.c.client_id == client_id):
+        own = (plants.c.id == plant_id) & (plants.c.client_id == client_id) & LIVE_PLANT
+        if not delete_plants(connection, own):
             raise plant_not_found()
     deployment.signals.announce(plant_id)
 
@@ -226,7 +227,7 @@ def _store_leaves(
 
 def lock_plant(connection: sa.Connection, client_id: str, plant_id: str) -> Row:
     lock_for_writing(connection, client_id)
-    its_row = (plants.c.id == plant_id, plants.c.client_id == client_id, ~plants.c.deleted)
+    its_row = (plants.c.id == plant_id, plants.c.client_id == client_id, LIVE_PLANT)
     changeable = plants.c["model_id", "observation", "licence", "checklist_id"]
     plant = connection.execute(locking(plants, *its_row).add_columns(*changeable)).first()
     if plant is None:

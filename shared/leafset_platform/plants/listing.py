@@ -17,7 +17,7 @@ from leafset.names.taxonomy import Taxonomy
 from leafset.serialising import Json
 from leafset_platform.clients.submissions import Text
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import QUEUED, leaves, plants
+from leafset_platform.db.tables import LIVE_PLANT, QUEUED, leaves, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.plants.observations import seen_by
 from leafset_platform.plants.records import PlantRecord, Status, has_status, load_plants
@@ -78,6 +78,7 @@ class Selection(Filters):
     client_id: str
     order: Order = "oldest"
     finished: bool | None = None
+    last_id: str | None = None
     without_audit_pending: bool = False
     species_sought: str | None = None
     """The species that `q` is another name for."""
@@ -118,7 +119,7 @@ class Selection(Filters):
         return replace(self, standing=standing_with(changes, cohorts))
 
     def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
-        yield ~plants.c.deleted
+        yield LIVE_PLANT
         for name in ("client_id", "external_id", "batch_id"):
             if (value := getattr(self, name)) is not None:
                 yield plants.c[name] == value
@@ -144,6 +145,8 @@ class Selection(Filters):
             ranks = get_args(Rank)
             within = ranks[: ranks.index(taxon.rank) + 1] if taxon.rank in ranks else ()
             yield _FIRST_SPECIES.in_(taxon.classes) & self.standing.accepted_rank.in_(within)
+        if self.last_id is not None:
+            yield plants.c.id <= self.last_id
         if self.group:
             yield plants.c.group_number == self.group
         if self.observer is not None:

@@ -23,7 +23,7 @@ from leafset.scoring.evidence import Evidence
 from leafset.serialising import Json, from_json
 from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, leaf_outcome
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import QUEUED, leaves, plants
+from leafset_platform.db.tables import LIVE_PLANT, QUEUED, leaves, plants
 from leafset_platform.plants.provisional import ShareBasis, is_provisional, unaccepted
 from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.names import Stage
@@ -276,7 +276,7 @@ _PLANTS = (
         *(leaves.c[name].label(label) for name, label in _LEAF_FIELDS.items()),
     )
     .join_from(plants, leaves)
-    .where(plants.c.id.in_(sa.bindparam("ids", expanding=True)), ~leaves.c.deleted)
+    .where(plants.c.id.in_(sa.bindparam("ids", expanding=True)), LIVE_PLANT, ~leaves.c.deleted)
     .order_by(plants.c.id, leaves.c.position)
 )
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from leafset_platform.db.database import Clock, Database, Row
 from leafset_platform.db.locks import in_lock_order
 from leafset_platform.db.tables import (
+    CHANGING,
     RELEASED,
     SUSPECT,
     UNSEALED,
@@ -20,6 +21,7 @@ from leafset_platform.db.tables import (
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import TooManyRequests, Unavailable
 from leafset_platform.ids import new_id
+from leafset_platform.pacing import traffic
 from leafset_platform.queue.names import Lane, Stage, queue_of
 from leafset_platform.settings import Settings
 
@@ -44,14 +46,16 @@ def _own_and_all(table: sa.Table, total: sa.Function[int]) -> sa.Select[int, int
 
 _LEAVES = _own_and_all(leaves, sa.func.count())
 _INTERACTIVE_LEAVES = _LEAVES.where(RELEASED, leaves.c.lane == "interactive")
-# Leaves in the queues, in the backlog, and in zips that are not unpacked yet. One statement counts
-# all three, or a leaf that moved on between two counts would be missed or counted twice.
+_RESERVED_LEAVES = _own_and_all(batches, sa.func.sum(batches.c.reserved_leaves)).where(
+    batches.c.status.in_(("queued", "running")), batches.c.reserved_leaves > 0
+)
+# Leaves in the queues, in the backlog, and yet to be unpacked or restarted. One statement counts
+# them all, or a leaf that moved on between two counts would be missed or counted twice.
 _UNFINISHED_LEAVES = sa.union_all(
     _LEAVES.where(RELEASED),
     _LEAVES.where(WAITING),
-    _own_and_all(batches, sa.func.sum(batches.c.reserved_leaves)).where(
-        UNSEALED, batches.c.status.in_(("queued", "running")), batches.c.reserved_leaves > 0
-    ),
+    _RESERVED_LEAVES.where(UNSEALED),
+    _RESERVED_LEAVES.where(CHANGING, batches.c.sealed),
 )
 
 
@@ -61,6 +65,7 @@ def choose_lane(deployment: Deployment, client_id: str, count: int) -> Lane:
     own, total = deployment.database.read(_INTERACTIVE_LEAVES, {"client_id": client_id})[0]
     allowance = min(settings.interactive_leaves, settings.max_client_backlog)
     if own + count <= allowance and total + count <= settings.max_backlog:
+        traffic.note_plant()
         return "interactive"
     with deployment.database.connection() as connection:
         check_room(connection, settings, client_id, count)

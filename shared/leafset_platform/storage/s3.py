@@ -6,8 +6,7 @@ The client is called by keyword and through its top-level names, which its relea
 import logging
 import os
 import re
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
@@ -18,6 +17,7 @@ import certifi
 import tenacity
 import urllib3
 from minio import InvalidResponseError, Minio, S3Error, ServerError
+from minio.deleteobjects import DeleteObject
 
 from leafset.errors import OptionError
 from leafset_platform.errors import DiskFull, NotFound, Outage
@@ -35,7 +35,6 @@ _SLOWEST_DISK_BYTES_PER_SECOND = 20_000_000
 _BUSY = (429, 500, 502, 503, 504)
 _RETRIES, _FIRST_PAUSE_SECONDS = 3, 0.1
 _PROBE = "leafset-probe"
-_REMOVALS_AT_ONCE = 8
 
 _KEYS = "check LEAFSET_S3_ACCESS_KEY and LEAFSET_S3_SECRET_KEY"
 _ADVICE = {
@@ -133,13 +132,12 @@ class S3Store:
                 self.put(name, sequential_file(_zeroed(sequential_file(content), ranges)), size)
 
     def remove(self, *names: str) -> None:
-        def remove_one(name: str) -> None:
+        with self._failures():
+            if len(names) > 1 and self._removed_together(names):
+                return
+        for name in names:
             with suppress(NotFound), self._failures():
                 self._client.remove_object(bucket_name=self._bucket, object_name=name)
-
-        # After a failure, `map` cancels the requests that have not begun.
-        with ThreadPoolExecutor(_REMOVALS_AT_ONCE) as pool:
-            list(pool.map(remove_one, names))
 
     def names(self, folder: str) -> Iterator[str]:
         with self._failures():
@@ -147,6 +145,16 @@ class S3Store:
                 bucket_name=self._bucket, prefix=f"{folder}/", recursive=True
             ):
                 yield str(blob.object_name)
+
+    def _removed_together(self, names: Iterable[str]) -> bool:
+        """A thousand to a request. False if some are left, or the server lacks that request."""
+        try:
+            refusals = self._client.remove_objects(
+                bucket_name=self._bucket, delete_object_list=map(DeleteObject, names)
+            )
+            return all(refusal.code == "NoSuchKey" for refusal in refusals)
+        except S3Error:
+            return False
 
     @cached_property
     def _client(self) -> Minio:

@@ -12,9 +12,10 @@ from leafset.model.provenance import carried_plants
 from leafset.observations.observation import stated
 from leafset_platform.batches.lifecycle import delete_batches
 from leafset_platform.batches.records import owned_by
+from leafset_platform.batches.steps import LEAVES_PER_STEP, PLANTS_PER_STEP
 from leafset_platform.db.database import Clock, Database
 from leafset_platform.db.locks import locking
-from leafset_platform.db.tables import UNSEALED, batches, plants
+from leafset_platform.db.tables import LIVE_PLANT, UNSEALED, batches, plants
 from leafset_platform.db.tables.training_tables import UNFINISHED_TRAINING, trainings
 from leafset_platform.db.tables.volunteer_tables import erased_credits, erased_plants
 from leafset_platform.deployment import Deployment
@@ -22,13 +23,22 @@ from leafset_platform.errors import Conflict
 from leafset_platform.models.lifecycle import LOCK
 from leafset_platform.models.records import ModelSummary
 from leafset_platform.plants.lifecycle import delete_plants
+from leafset_platform.plants.listing import within_leaves
 from leafset_platform.plants.observations import seen_by
 from leafset_platform.queue.names import TRAININGS
 from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.trainings.records import learned_by
 
 _EXISTING = sa.select(plants.c.id).where(
-    plants.c.id.in_(sa.bindparam("keys", expanding=True)), ~plants.c.deleted
+    plants.c.id.in_(sa.bindparam("keys", expanding=True)), LIVE_PLANT
+)
+# Sought from the end, as those before it may all have been deleted just now.
+_LAST_PLANT = (
+    sa.select(plants.c.id)
+    .where(plants.c.batch_id == batches.c.id, ~plants.c.deleted)
+    .order_by(plants.c.batch_id.desc(), plants.c.id.desc())
+    .limit(1)
+    .scalar_subquery()
 )
 
 
@@ -66,13 +76,10 @@ def erase_observer(
             f"batch {arriving[0]} is being unpacked, and may hold more of their plants; "
             "try again in a moment",
         )
-    if dry_run:
-        ids = [
-            row.id
-            for row in database.read(sa.select(plants.c.id).where(_theirs(client_id, observer)))
-        ]
-    else:
-        ids = _delete(deployment, client_id, observer)
+    theirs = sa.select(plants.c.id).where(_theirs(client_id, observer))
+    ids = sorted(row.id for row in database.read(theirs))
+    if not dry_run:
+        ids = _delete(deployment, client_id, observer, ids)
     traces = _traces(deployment, client_id, observer, ids)
     if not dry_run:
         with database.transaction() as connection:
@@ -94,12 +101,26 @@ def erased_from(database: Database, client_id: str, model: Model) -> set[str]:
 
 
 def _theirs(client_id: str, observer: str) -> sa.ColumnElement[bool]:
-    return (plants.c.client_id == client_id) & ~plants.c.deleted & seen_by(plants, observer)
+    return (plants.c.client_id == client_id) & LIVE_PLANT & seen_by(plants, observer)
 
 
-def _delete(deployment: Deployment, client_id: str, observer: str) -> list[str]:
-    database, theirs = deployment.database, _theirs(client_id, observer)
+def _delete(deployment: Deployment, client_id: str, observer: str, ids: list[str]) -> list[str]:
+    """Each step is whole in itself, so after a crash the same request does the rest."""
     deployment.make_room()
+    start, deleted = 0, []
+    while True:
+        some = ids[start : start + PLANTS_PER_STEP]
+        some = within_leaves(deployment.database, some, LEAVES_PER_STEP)
+        deleted += _delete_some(deployment, client_id, observer, some)
+        start += len(some)
+        if start == len(ids):
+            return deleted
+
+
+def _delete_some(
+    deployment: Deployment, client_id: str, observer: str, some: list[str]
+) -> list[str]:
+    database, theirs = deployment.database, plants.c.id.in_(some) & seen_by(plants, observer)
     # With the models' lock, a training has either ended by now, or is started again.
     with database.transaction(exclusive=LOCK) as connection:
         lock_for_writing(connection, client_id)
@@ -107,8 +128,7 @@ def _delete(deployment: Deployment, client_id: str, observer: str) -> list[str]:
         concerned = locking(batches, owned_by(client_id), holds_theirs | seen_by(batches, observer))
         touched = batches.c.id.in_(connection.scalars(concerned).all())
         ids = delete_plants(connection, theirs)
-        has_plants = sa.exists().where(plants.c.batch_id == batches.c.id, ~plants.c.deleted)
-        delete_batches(connection, touched, ~has_plants)
+        delete_batches(connection, touched, _LAST_PLANT.is_(None))
         # What a batch's form said of its plants is in their own rows by now.
         connection.execute(
             batches.update().where(touched, seen_by(batches, observer)).values(observation={})

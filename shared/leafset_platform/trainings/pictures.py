@@ -17,7 +17,7 @@ from leafset.model.sources import Source
 from leafset.observations.licences import allows_picture, parse_licence
 from leafset.observations.observation import stated
 from leafset_platform.db.database import Database, Row
-from leafset_platform.db.tables import batches, leaves, plants
+from leafset_platform.db.tables import LIVE_PLANT, batches, leaves, plants
 from leafset_platform.db.tables.training_tables import UNTRACED_TRAINING, trainings
 from leafset_platform.db.tables.volunteer_tables import erased_credits, volunteer_pictures
 from leafset_platform.deployment import Deployment
@@ -32,7 +32,7 @@ _PHOTOS = (
     )
     .join_from(leaves, plants)
     .outerjoin(batches, plants.c.batch_id == batches.c.id)
-    .where(leaves.c.id.in_(_KEYS), ~leaves.c.deleted)
+    .where(leaves.c.id.in_(_KEYS), LIVE_PLANT, ~leaves.c.deleted)
 )
 
 

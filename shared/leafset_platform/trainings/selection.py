@@ -17,7 +17,7 @@ from leafset.wording import counted, listed
 from leafset.workflows.labels import Naming, Specimen, classify, labelled_leaves
 from leafset_platform.batches.records import owned_by
 from leafset_platform.checklists.records import find_checklist
-from leafset_platform.db.tables import batches, leaves, plants
+from leafset_platform.db.tables import LIVE_PLANT, batches, leaves, plants
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.models.records import why_not_extendable
@@ -33,7 +33,7 @@ USABLE_LEAF = ~leaves.c.deleted & leaves.c.error.is_(None) & leaves.c.digest.is_
 
 def own_plants(order: Order) -> sa.ColumnElement[bool]:
     """Every query of a training has this condition, so no other client's plant can enter it."""
-    return (plants.c.client_id == order.client_id) & ~plants.c.deleted
+    return (plants.c.client_id == order.client_id) & LIVE_PLANT
 
 
 def answered_or_labelled(order: Order) -> list[sa.ColumnElement[bool]]:

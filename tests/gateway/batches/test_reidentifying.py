@@ -7,7 +7,7 @@ import pytest
 from leafset.features.leaf import LeafFeatures
 from leafset.model.file import load_model, model_to_bytes
 from leafset_aggregation.fusion import fuse_plant
-from leafset_platform.batches.lifecycle import cancel_batch
+from leafset_platform.batches.changes import cancel_batch
 from leafset_platform.batches.reidentifying import reidentify_batch
 from leafset_platform.db.tables import leaves, now, plants
 from leafset_platform.errors import Conflict, TooManyRequests

@@ -12,7 +12,14 @@ from leafset_platform.db.tables import (
     volunteer_tables,
 )
 from leafset_platform.db.tables.base import Timestamp, metadata, now
-from leafset_platform.db.tables.batch_tables import RUNNING_BATCH, STALE_ARCHIVE, UNSEALED, batches
+from leafset_platform.db.tables.batch_tables import (
+    CHANGING,
+    LIVE_PLANT,
+    RUNNING_BATCH,
+    STALE_ARCHIVE,
+    UNSEALED,
+    batches,
+)
 from leafset_platform.db.tables.checklist_tables import checklist_copies, checklists
 from leafset_platform.db.tables.client_tables import api_keys, clients
 from leafset_platform.db.tables.model_tables import (
@@ -38,8 +45,10 @@ from leafset_platform.db.tables.webhook_tables import webhook_secrets, webhooks
 from leafset_platform.db.tables.worker_tables import tallies, workers
 
 __all__ = [
+    "CHANGING",
     "DELETED_LEAF",
     "DELETED_PLANT",
+    "LIVE_PLANT",
     "PROVISIONAL",
     "QUEUED",
     "RELEASED",

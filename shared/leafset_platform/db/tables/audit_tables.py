@@ -7,6 +7,7 @@ one would take the client's lock out of order. Nor have they one to the model, w
 import sqlalchemy as sa
 
 from leafset_platform.db.tables.base import JSON, Timestamp, metadata, partial_index
+from leafset_platform.db.tables.batch_tables import LIVE_PLANT
 from leafset_platform.db.tables.plant_tables import plants
 
 _COUNTS = (
@@ -81,7 +82,7 @@ alarms = sa.Table(
     sa.Column("raised_at", Timestamp),
 )
 
-LIVE_AUDITS = audits.join(plants, (plants.c.id == audits.c.plant_id) & ~plants.c.deleted)
+LIVE_AUDITS = audits.join(plants, (plants.c.id == audits.c.plant_id) & LIVE_PLANT)
 
 # Spelled as in the partial indexes, with no bound values, so that both databases use them.
 WAITING_AUDIT = audits.c.status == sa.literal_column("'waiting'")

@@ -1,6 +1,7 @@
 """Safe defaults: what is private stays so, and each client has its own models."""
 
 from leafset_platform.db.migrations.steps_0005 import (
+    batch_changes,
     calibrations,
     client_models,
     entries,
@@ -27,5 +28,6 @@ def upgrade() -> None:
         shares,
         taxa,
         groups,
+        batch_changes,
     ):
         step.upgrade()
