@@ -85,7 +85,7 @@ class Command:
         self._export("dwca")
 
     def _learning(self) -> tuple[object, ...]:
-        return self.work.known, "--trust-ids", "-o", self.work.path(".leafset")
+        return self.work.known, "-o", self.work.path(".leafset")
 
     def _export(self, format: str) -> None:
         if not self._submitted:

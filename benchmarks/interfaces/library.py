@@ -58,12 +58,12 @@ class Library:
 
     def calibrate(self) -> None:
         with self.work.timed():
-            leafset.calibrate("starter", self.work.known, trust_ids=True)
+            leafset.calibrate("starter", self.work.known)
 
     def train(self) -> None:
         base = self.work.base
         with self.work.timed():
-            leafset.train(self.work.known, base=base, trust_ids=True)
+            leafset.train(self.work.known, base=base)
 
     def train_names(self) -> None:
         names = self.work.names()

@@ -24,7 +24,7 @@ from leafset.datasets.collection import Leaf
 PLANT_IMAGES, SCANS, STORED, NAMES, LISTED, TAXA, PHOTOS = 3, 25, 250, 10, 1000, 5000, 20
 """The usual sizes."""
 _SPECIES, _BASE_SCANS = 10, 4
-_FIELDS = ("date", "latitude", "longitude", "photographer")
+_FIELDS = ("date", "latitude", "longitude")
 
 _numbers = count(1)
 
@@ -95,7 +95,7 @@ class Work:
 
     @cached_property
     def known(self) -> Path:
-        """The scans, each as a labelled plant."""
+        """The scans, each as a labelled plant. Each has its own observer, so that it counts."""
         return self._zip(self.scans)
 
     @cached_property
@@ -141,6 +141,8 @@ class Work:
         with zipfile.ZipFile(path, "w") as archive:
             for at, leaf in enumerate(leaves):
                 archive.writestr(f"{at}.jpg", distinct(leaf.read(), copy))
-                rows.append((f"{at}.jpg", f"P{at}", leaf.species, *map(leaf.field, _FIELDS)))
-            archive.writestr("manifest.csv", table(("path", "plant_id", "species", *_FIELDS), rows))
+                own = f"{at}.jpg", f"P{at}", f"observer {at}", leaf.species
+                rows.append((*own, *map(leaf.field, _FIELDS)))
+            header = "path", "plant_id", "observer", "species", *_FIELDS
+            archive.writestr("manifest.csv", table(header, rows))
         return path

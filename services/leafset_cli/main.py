@@ -1,5 +1,7 @@
 """The `leafset` command. Commands import what is heavy themselves, so each loads only its own."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -41,6 +43,9 @@ app.add_typer(keys.app, name="keys")
 
 def main() -> None:
     handle_interrupts()
+    # Walking over the modules for garbage, as they load and at the exit, takes a fifth of a start.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     # Windows writes files and pipes in a code page, which lacks most of the world's names.
     encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):

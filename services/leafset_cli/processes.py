@@ -33,6 +33,8 @@ def begin_service(name: str) -> None:
     sys.setswitchinterval(0.0005)
     # Spares every later collection a walk over the modules.
     gc.freeze()
+    # Unlike a command, a service must not let garbage wait: it may hold uploads.
+    gc.set_threshold(700)
 
 
 def create_worker(deployment: "Deployment", service: "Service") -> "Worker":

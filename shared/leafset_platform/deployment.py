@@ -11,12 +11,10 @@ from leafset_platform.checklists.shortlists import Shortlists
 from leafset_platform.db.database import Database
 from leafset_platform.db.engines import postgresql_engine, sqlite_engine
 from leafset_platform.models.lifecycle import ModelRegistry
-from leafset_platform.queue.broker import Broker, CeleryBroker, LocalBroker
-from leafset_platform.queue.redis_url import RedisAddress
-from leafset_platform.queue.signals import LocalSignals, RedisSignals, Signals
+from leafset_platform.queue.broker import Broker, LocalBroker
+from leafset_platform.queue.signals import LocalSignals, Signals
 from leafset_platform.settings import Backends, Settings
 from leafset_platform.storage.blobs import BlobStore, FolderStore
-from leafset_platform.storage.s3 import S3Store
 from leafset_platform.storage.space import Reserve
 from leafset_platform.workers.tallies import Tallies
 
@@ -81,6 +79,11 @@ class Deployment:
     def distributed(
         cls, settings: Settings, backends: Backends, *, durable: bool = True
     ) -> "Deployment":
+        # Their libraries would add a quarter to the start of each embedded command.
+        from leafset_platform.queue.on_redis import CeleryBroker, RedisSignals
+        from leafset_platform.queue.redis_url import RedisAddress
+        from leafset_platform.storage.s3 import S3Store
+
         redis = RedisAddress(backends.redis_url.get_secret_value())
         return cls(
             settings,

@@ -10,9 +10,8 @@ import redis
 
 from leafset.errors import OptionError
 from leafset_platform.errors import Outage
-from leafset_platform.queue.broker import CeleryBroker
+from leafset_platform.queue.on_redis import CeleryBroker, RedisSignals
 from leafset_platform.queue.redis_url import RedisAddress
-from leafset_platform.queue.signals import RedisSignals
 from tests.support.extra_servers import run_redis
 from tests.support.processes import eventually, free_port
 from tests.support.servers import find_program

@@ -59,7 +59,7 @@ class Lineage:
         A model of one genus has only ever missed species of that genus. With G taxa, the next
         unknown species is of yet another with a chance of 1 / (G + 1).
         """
-        counts = np.array([len(np.unique(taxa)) for taxa in self.taxa[: self.known].T])
+        counts = np.array([len(set(taxa)) for taxa in self.taxa[: self.known].T.tolist()])
         shares: Floats = counts / (counts + 1)
         return shares
 

@@ -3,7 +3,7 @@
 import datetime
 import re
 from dataclasses import dataclass
-from xml.sax.saxutils import escape
+from html import escape
 
 from leafset.errors import OptionError
 
@@ -85,4 +85,4 @@ def _party(contact: str) -> str:
 
 
 def _text(text: str) -> str:
-    return escape("".join(letter if letter.isprintable() else " " for letter in text))
+    return escape("".join(letter if letter.isprintable() else " " for letter in text), quote=False)

@@ -1,16 +1,9 @@
 """Tells waiting requests that a record changed. A signal may be lost, so they also poll, slowly."""
 
-import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Protocol
 
-import redis
-
 Listener = Callable[[str], None]
-
-_CHANNEL = "leafset.changed"
 
 
 class Signals(Protocol):
@@ -30,24 +23,3 @@ class LocalSignals:
 
     def listen(self, listener: Listener) -> None:
         self._listeners.append(listener)
-
-
-class RedisSignals:
-    def __init__(self, client: redis.Redis) -> None:
-        self._redis = client
-
-    def announce(self, record_id: str) -> None:
-        with suppress(redis.RedisError):
-            self._redis.publish(_CHANNEL, record_id)
-
-    def listen(self, listener: Listener) -> None:
-        threading.Thread(target=self._relay, args=(listener,), daemon=True).start()
-
-    def _relay(self, listener: Listener) -> None:
-        while True:
-            with suppress(redis.RedisError), self._redis.pubsub() as subscription:
-                subscription.subscribe(_CHANNEL)
-                while True:
-                    if message := subscription.get_message(True, timeout=30):
-                        listener(message["data"].decode())
-            time.sleep(0.5)

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from leafset_platform import waypoints
-from leafset_platform.queue.broker import CeleryBroker
+from leafset_platform.queue.on_redis import CeleryBroker
 
 
 def install(folder):
