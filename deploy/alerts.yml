@@ -1,4 +1,4 @@
-# Example rules for Prometheus. List this file under `rule_files`; docs/reference/monitoring.md explains them.
+# Example rules for Prometheus. List this file under `rule_files`; see docs/learning.md.
 # Every gateway reports the same figures, hence `max`.
 groups:
   - name: leafset-promises

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Saves the PostgreSQL database and the S3 bucket that LEAFSET_* name to a folder, or restores them.
-# Needs psql, pg_dump, pg_restore and rclone. See docs/reference/backup.md.
+# Needs psql, pg_dump, pg_restore and rclone. See docs/server.md.
 set -euo pipefail
 umask 077
 export LC_ALL=C

@@ -69,7 +69,7 @@ def test_the_pages_that_the_code_mentions_exist():
 
 
 def test_every_setting_is_described():
-    page = (ROOT / "docs" / "reference" / "settings.md").read_text("utf-8")
+    page = (ROOT / "docs" / "settings.md").read_text("utf-8")
     names = [name.upper() for group in (Settings, Backends) for name in group.model_fields]
     assert [name for name in names if f"`{name}`" not in page] == []
 

@@ -1,4 +1,4 @@
-"""The `LEAFSET_*` variables. docs/reference/settings.md says what each one does."""
+"""The `LEAFSET_*` variables. docs/settings.md says what each one does."""
 
 import re
 from typing import Annotated, Literal, TypeVar

@@ -1,4 +1,4 @@
-"""The backups of docs/reference/backup.md, taken during a batch and restored elsewhere."""
+"""The backups of docs/server.md, taken during a batch and restored elsewhere."""
 
 import subprocess
 

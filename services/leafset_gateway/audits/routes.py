@@ -151,7 +151,12 @@ def get_audited_plant(id: RecordId, gateway: GatewayContext, caller: ClientCalle
 def name_audited_plant(
     id: RecordId, given: NamingInput, gateway: GatewayContext, caller: ClientCaller
 ) -> AuditedPlant:
-    """Name the plant, and see its answer. From then on, the naming can only be corrected."""
+    """Name the plant, and see its answer. From then on, the naming can only be corrected.
+
+    It also determines the plant, if nobody has. A doubtful name, or an unknown genus or family,
+    skips the plant. Without `confirmed`, a near misspelling of a known name is refused with
+    `unconfirmed_name`, and a new name that does not look scientific is skipped.
+    """
     deployment = gateway.deployment
     audit, plant, taxonomy = _find(deployment, caller, id)
     naming = _naming(deployment, audit, plant, given, taxonomy)

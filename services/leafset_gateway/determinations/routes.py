@@ -48,7 +48,18 @@ async def determine_many(
     ] = "",
     skip_doubtful: Annotated[bool, Query(description="Skip new and doubted names.")] = False,
 ) -> Report | JSONResponse:
-    """Record up to 5,000 answers, from JSON, CSV or xlsx. A row that fails stops no other."""
+    """Record up to 5,000 answers, from JSON, CSV or xlsx. A row that fails stops no other.
+
+    The limit is 50 MB, and sending a file twice is harmless. A row names its plant by
+    `identification_id`, `plant_id`, `external_id` or `path`, and fails with `ambiguous_plant` if
+    several have that id. A ditto mark or a word such as "ok" fails with `not_a_name`.
+
+    A column such as "New determination" is read in place of "Species". If neither is surely the
+    answer, the sheet is refused with `ambiguous_column`. A doubt, also from `qualifier` or
+    `identificationQualifier`, is kept with the warning `doubtful_name`, and an unknown name gets
+    `new_name`. A row is skipped if it has no answer, or if `identificationIsCurrent`, `superseded`
+    or a later `dateIdentified` supersedes it.
+    """
     deployment = gateway.deployment
     model_id = None
     if batch_id:

@@ -74,7 +74,11 @@ async def name_group(
     gateway: GatewayContext,
     caller: ClientCaller,
 ) -> Named:
-    """Give the group's plants one name. Those that were determined by themselves keep theirs."""
+    """Give the group's plants one name. Those that were determined by themselves keep theirs.
+
+    If the request is cut short, repeat it; each attempt has its own `upload_id`. A plant that waits
+    for the audit gets the name unseen, and its blind naming then checks it.
+    """
     deployment, client_id = gateway.deployment, caller.client_id
     return await gateway.at_length(_name_group, deployment, client_id, id, number, given)
 

@@ -60,15 +60,38 @@ _STATUSES: Mapping[type[LeafsetError], int] = {
 
 
 class Problem(BaseModel):
+    """An error. `detail` gives its cause in words. The codes, by status:
+
+    - 400, 405, 408, 415: `malformed_body`, `method_not_allowed`, `upload_stalled`, `not_multipart`.
+    - 401, 403: `key_required`, `invalid_key`, `role_forbidden`, and `not_local` for a foreign or
+      forwarded request to a service without keys.
+    - 404, also for another client's record: `not_found` and codes that end so, `no_thumbnail`,
+      `no_file`, and `blob_missing` for a lost file, which sending it again restores.
+    - 409, when a record's state forbids it: `last_leaf`, `last_part`, `no_label`, `not_finished`,
+      `revision_changed`, `not_waiting`, `batch_finished`, `batch_not_finished`, `not_grouped`,
+      `groups_changed`, `model_in_use`, `model_name_taken`, `no_earlier_model`, `nothing_to_learn`,
+      `too_few_plants`, `too_few_species`, `too_many_names`, `base_not_extendable`,
+      `training_finished`, `too_many_checklists`.
+    - 413: `file_too_large`, `body_too_large`, `too_many_entries`, `too_large_to_preview`. An
+      ordinary JSON body may have 64 kB, and a form field 16 kB.
+    - 422: `invalid_request` and codes that begin so, `file_required`, `too_many_images`,
+      `too_many_files`, `too_many_fields`, `idempotency_key_reused`, `model_not_found`,
+      `checklist_not_found`, `checklist_without_species`, `callback_not_allowed`, `not_in_group`,
+      `unknown_taxon_id`, and those of images and manifests in docs/results.md.
+    - 429, for your client's limits: `client_backlog_full`, `too_many_uploads`,
+      `too_many_trainings`.
+    - 500: `internal_error`.
+    - 503: `backlog_full`, `too_many_uploads`, `thumbnail_pending`, `not_ready`,
+      `database_unavailable`, `storage_unavailable`, `model_unavailable`.
+    """
+
     model_config = ConfigDict(extra="allow")
 
     type: str = "about:blank"
     title: str = Field(examples=["Unprocessable Entity"])
     status: int = Field(examples=[422])
     detail: str = Field(examples=["confidence: Input should be less than or equal to 0.999"])
-    code: str = Field(
-        examples=["invalid_request"], description="Stable. See docs/reference/api.md."
-    )
+    code: str = Field(examples=["invalid_request"], description="Stable.")
 
 
 PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {

@@ -89,7 +89,10 @@ async def mark_leaf(
     caller: ClientCaller,
     wait: Wait = DEFAULT_WAIT,
 ) -> Response:
-    """Set the three marks that show where the leaf is, its organ, or the parts to leave out."""
+    """Set the three marks that show where the leaf is, its organ, or the parts to leave out.
+
+    New marks clear `left_out`. Either of those reopens a determination, and the organ does not.
+    """
     change = partial(
         correct_leaf,
         gateway.deployment,

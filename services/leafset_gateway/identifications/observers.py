@@ -19,5 +19,9 @@ def erase_observer(
     caller: ClientCaller,
     dry_run: Annotated[bool, Query(description="Only tells what it would do.")] = False,
 ) -> erasure.Erasure:
-    """Delete all of an observer's plants. The next training drops what models learned from them."""
+    """Delete all of an observer's plants. The next training drops what models learned from them.
+
+    The name must match exactly. While a batch is being unpacked, the answer is 409 and nothing is
+    erased. A running training starts again.
+    """
     return erasure.erase_observer(gateway.deployment, caller.client_id, observer, dry_run=dry_run)

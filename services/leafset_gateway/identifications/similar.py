@@ -27,6 +27,10 @@ def get_similar(
     limit: Limit = 10,
     blind: BlindByDefault = True,
 ) -> Similar:
-    """Your most similar plants, and the names of the most similar ones that are determined."""
+    """Your most similar plants, and the names of the most similar ones that are determined.
+
+    Among thousands of plants, an index may miss a close one. Plants are compared only if their
+    models read images alike, so identify older batches again after a change of encoder.
+    """
     plant = find_plant(gateway.deployment, caller, id)
     return find_similar(gateway.deployment, plant, limit, blind)

@@ -76,7 +76,11 @@ def activate_model(
     dry_run: DryRun = False,
     idempotency_key: IdempotencyKey = None,
 ) -> SwitchedModel:
-    """Use it for your client's new identifications."""
+    """Use it for your client's new identifications.
+
+    It never asks before it loses species, so try `dry_run` and read `species_lost`. Your client
+    then stops following the operator's model, until it has rolled back to that.
+    """
     switch = gateway.deployment.models.activate(
         id, caller.client_id, idempotency_key=idempotency_key, dry_run=dry_run
     )

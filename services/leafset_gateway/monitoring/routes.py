@@ -83,7 +83,12 @@ def get_monitoring(
     caller: ClientCaller,
     months: Annotated[int, Query(ge=1, le=120, description="This one and those before.")] = 12,
 ) -> Monitoring:
-    """Coverage and accepted errors from the blind audit, with 95% intervals, and any warnings."""
+    """Coverage and accepted errors from the blind audit, with 95% intervals, and any warnings.
+
+    Each plant counts once, by its first answer, so deleting or identifying again changes no past
+    month. Someone who looks often will see a false `broken` among the findings in the end, so alert
+    on `warnings`. Those are for the active model, and any that answered in the last week.
+    """
     deployment, client_id = gateway.deployment, caller.client_id
     tallies = partial(
         read_tallies, deployment.database, client_id, first_month=month_before(months - 1)

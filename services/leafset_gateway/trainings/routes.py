@@ -106,6 +106,11 @@ def create_training(
     """Extend a model with this client's determined plants, or make one from a checklist's names.
 
     Only this client can use the result.
+
+    A client may have three unfinished trainings. A determination comes before a label, and a plant
+    that is reopened or "none of these" is not learned. Plants with unconfirmed new names are left
+    out, with the warning `unconfirmed_names`. Up to about 500 plants are held out for the
+    comparison, and each species keeps three to learn from.
     """
     choice = choice or TrainingInput()
     order = Order(

@@ -1,0 +1,1 @@
+"""Results as files: workbooks, CSV, JSON Lines and Darwin Core Archives."""

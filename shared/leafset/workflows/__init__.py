@@ -1,0 +1,1 @@
+"""Whole jobs, such as identifying a collection or a training run."""
