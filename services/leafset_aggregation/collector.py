@@ -26,6 +26,7 @@ from leafset_platform.plants.lifecycle import delete_plants
 from leafset_platform.similar.filing import drop_unused_indexes
 from leafset_platform.storage import images
 from leafset_platform.storage.images import StoredImage, digests_in_use, try_lock_for_removal
+from leafset_platform.taxonomy.lifecycle import collect_unused_pieces
 
 # A client's uploads wait while its lock is held, so it is held for few images at a time.
 _IMAGES_PER_LOCK = 100
@@ -93,6 +94,7 @@ def collect_unreferenced(deployment: Deployment) -> None:
             _remove_idle_copies(deployment, client_id, stored, set(some))
     collect_unreferenced_archives(deployment)
     collect_unused_copies(deployment.database)
+    collect_unused_pieces(deployment.database)
     drop_unused_indexes(deployment.database)
     deployment.models.collect_files()
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from leafset.names.common_names import translated
 from leafset.names.parsing import Synonyms
 from leafset.results.result import Notice
 from leafset.wording import listed
@@ -45,6 +46,13 @@ def announce_checklist(name: str, known: int, missing: Sequence[str]) -> None:
             f'"another species": {listed(missing, _MISSING_SHOWN)}'
         )
         tell_notices([Notice("checklist_species_missing", message)])
+
+
+def announce_language(model: "Model", language: str | None) -> None:
+    if language and not any(translated(language, each).names for each in model.species):
+        first = language.partition(",")[0]
+        advice = f"`leafset enrich MODEL -o MODEL --language {first}` adds GBIF's"
+        tell_notices([Notice("no_common_names", f"the model has no names in {language}; {advice}")])
 
 
 def announce_starter(species: int) -> None:

@@ -15,7 +15,7 @@ from leafset.errors import OptionError
 from leafset.files.limits import Limits
 from leafset.names.parsing import Synonyms
 from leafset.observations.observation import ORGANS, Organ, parse_observation, parse_organ
-from leafset.options import DEFAULT_OPTIONS, Options
+from leafset.options import DEFAULT_OPTIONS, LANGUAGE_HELP, Options
 from leafset_cli.terminal.messages import OutputFormat
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ ChecklistOption = Annotated[
         help="The species that occur there, one to a line or as a table.",
     ),
 ]
+LanguageOption = Annotated[str | None, typer.Option(metavar="CODE", help=LANGUAGE_HELP)]
 OrganOption = Annotated[
     list[str] | None,
     _observing(
@@ -218,6 +219,8 @@ def _flags(group: Any) -> list[inspect.Parameter]:
             # Typer has no unions.
             else _flag(name, str, each.default, help=each.description, metavar="auto|SHARE")
             for name, each in Options.model_fields.items()
+            # Only some commands show common names.
+            if name != "language"
         ]
     return [
         _flag(each.name, each.type, each.default, **each.metadata)

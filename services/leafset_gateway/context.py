@@ -60,6 +60,9 @@ class Gateway:
         self.downloads = Turns(DOWNLOADS_PER_CLIENT)
         self.storing_threads = Threads(16, each=8)
         self.long_threads = Threads(8, each=2)
+        self.large_lists = Turns(1)
+        # Each has a child process, which takes up to 1 GB.
+        self.large_list_threads = Threads(2, each=1)
         self._parsing_threads = Threads(4, each=1)
 
     def listen(self) -> None:

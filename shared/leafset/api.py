@@ -63,11 +63,13 @@ def identify(
     latitude: float | None = None,
     longitude: float | None = None,
     date: str | datetime.date | None = None,
+    language: str | None = None,
 ) -> Result:
     """The confidence set of one plant, from one or several image files or their bytes.
 
     `marks` and `organs` are in the order of the images. `checklist` is a file of names, or the
-    names themselves. Raises ImageError if no image is usable.
+    names themselves. `language` is that of common names, such as `fr`, or `fr,en` for French or
+    else English. Raises ImageError if no image is usable.
     """
     options = DEFAULT_OPTIONS.changed(
         confidence=confidence,
@@ -75,6 +77,7 @@ def identify(
         background=background,
         unknown_share=unknown_share,
         max_error=max_error,
+        language=language,
     )
     files = [images] if isinstance(images, str | bytes | os.PathLike) else list(images)
     if not files:
@@ -115,6 +118,7 @@ def identify_collection(
     checklist: Names | None = None,
     synonyms: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
+    language: str | None = None,
 ) -> "IdentifiedCollection":
     """Every plant of some images, folders, zips or manifests. A bad image fails only its plant.
 
@@ -129,6 +133,7 @@ def identify_collection(
         background=background,
         unknown_share=unknown_share,
         max_error=max_error,
+        language=language,
     )
     known, paths = Synonyms(synonyms), _paths(data)
     model = _loaded(model).within(_checklist(checklist), known)

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from leafset.errors import OptionError
+from leafset.names.common_names import asked_language
 
 Method = Literal["ranked", "tree"]
 Background = Literal["auto", "plain", "cluttered", "sheet"]
@@ -22,6 +23,11 @@ MAX_UNKNOWN_SHARE = 0.9
 LONE_CALL_SHARE = 0.34
 """What `auto` assumes with too few plants to go on: at least a third."""
 UnknownShare = Annotated[float, Field(ge=0, le=MAX_UNKNOWN_SHARE)] | Literal["auto"]
+Language = Annotated[str, Field(max_length=100), AfterValidator(asked_language)]
+LANGUAGE_HELP = (
+    "That of common names: a code such as fr, or a few, the best first, such as fr,en. "
+    "A species that has no name in them gets none, unless the last is *."
+)
 
 
 class Options(BaseModel):
@@ -49,6 +55,9 @@ class Options(BaseModel):
         ge=0,
         le=0.5,
         description="The share of accepted answers that may be wrong, from 0 to 0.5.",
+    )
+    language: Language | None = Field(
+        default=None, description=LANGUAGE_HELP, exclude_if=lambda language: language is None
     )
 
     @property
@@ -87,6 +96,8 @@ def _allowed(name: str) -> str:
     schema = Options.model_json_schema()["properties"][name]
     if "enum" in schema:
         return f"one of {', '.join(schema['enum'])}"
+    if name == "language":
+        return "a language's code, such as fr, or a few, such as fr,en"
     if name == "unknown_share":
         return f"auto, or from 0 to {MAX_UNKNOWN_SHARE} (0.1 means 10%)"
     usual = schema["default"]

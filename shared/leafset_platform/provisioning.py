@@ -17,6 +17,7 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.models import lifecycle as registry
 from leafset_platform.models.records import STARTER_NAME
 from leafset_platform.storage import archives, images
+from leafset_platform.taxonomy.lifecycle import index_earlier_taxonomies
 
 
 def provision(deployment: Deployment) -> bool:
@@ -58,6 +59,7 @@ def migrate(database: Database) -> None:
                 "newer_database",
                 "the database is from a later release; install that, or restore an earlier backup",
             ) from error
+    index_earlier_taxonomies(database)
 
 
 def _refuse_blobs_without_records(deployment: Deployment) -> None:

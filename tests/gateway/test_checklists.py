@@ -7,12 +7,12 @@ import pytest
 
 from leafset.names.checklist import Checklist
 from leafset.names.taxonomy import Taxon
-from leafset_platform.checklists import lifecycle
+from leafset_platform.checklists import lifecycle, shortlists
 from leafset_platform.checklists.lifecycle import collect_unused_copies, store_checklist
 from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import checklist_copies, now
 from leafset_platform.errors import Conflict
-from leafset_platform.taxonomy.lifecycle import delete_taxonomy, store_taxonomy
+from leafset_platform.taxonomy.lifecycle import delete_taxonomy
 from tests.support.api import (
     IDENTIFICATIONS,
     assert_problem,
@@ -25,6 +25,7 @@ from tests.support.api import (
 )
 from tests.support.batches import results, submit_batch
 from tests.support.plants import accept
+from tests.support.taxonomies import store_taxa
 
 URL = "/v1/checklists/Étang de Thau"
 NAMES = ["Olea europaea", "Quercus ilex", "Nonesuchia ficta"]
@@ -54,7 +55,6 @@ def test_every_kind_of_body_gives_the_same_list(embedded):
         {"content": json.dumps(NAMES), "headers": as_curl_sends},
         {"content": TEXT.encode("utf-8-sig"), "headers": as_curl_sends},
         {"content": TABLE, "headers": {"Content-Type": "text/csv"}},
-        {"content": workbook()},
         {"files": {"file": ("list.xlsx", workbook())}},
         {"files": {"checklist": ("list.txt", TEXT)}},
     ]
@@ -82,9 +82,7 @@ def test_a_bad_list_is_refused_and_the_stored_one_stays(embedded):
         ({"content": b""}, 422, "invalid_checklist"),
         ({"content": leaf()}, 422, "invalid_checklist"),
         ({"files": {"file": (None, "")}}, 422, "file_required"),
-        ({"json": ["Olea"] * 50_001}, 422, "invalid_checklist"),
-        ({"content": "species\n" + "Olea\n" * 50_001}, 422, "invalid_checklist"),
-        ({"content": bytes(10_000_001)}, 413, "body_too_large"),
+        ({"json": ["Olea"] * 250_001}, 422, "invalid_checklist"),
     ]:
         assert_problem(api.put(URL, **body), status, code)
     assert_problem(api.put("/v1/checklists/=sum", json=NAMES), 422, "invalid_name")
@@ -156,7 +154,7 @@ def test_a_taxonomy_applies_to_the_names_and_accepted_work_keeps_its_match(deplo
     shortlists = deployment.shortlists
     store_checklist(deployment.database, client_id, Checklist("here", tuple(NAMES)))
     before = shortlists.keep(client_id, "here", model_id)
-    store_taxonomy(deployment, client_id, [Taxon("Nonesuchia ficta", synonyms=("Ficus carica",))])
+    store_taxa(deployment, client_id, [Taxon("Nonesuchia ficta", synonyms=("Ficus carica",))])
     after = shortlists.keep(client_id, "here", model_id)
     assert shortlists.keep_for_model(before, model_id) == after
     delete_taxonomy(deployment, client_id)
@@ -165,3 +163,19 @@ def test_a_taxonomy_applies_to_the_names_and_accepted_work_keeps_its_match(deplo
         (set(NAMES[:2]), ("Nonesuchia ficta",)),
         ({*NAMES[:2], "Ficus carica"}, ()),
     ]
+
+
+def test_another_clients_many_lists_do_not_have_mine_matched_again(deployment, monkeypatch):
+    monkeypatch.setattr(shortlists, "_CACHED_MATCHES", 3)
+    database, model_id = deployment.database, deployment.models.active_id()
+    matching = shortlists.Shortlists(database, deployment.models)
+
+    def matched(client, name):
+        client_id = ensure_client(database, client)
+        store_checklist(database, client_id, Checklist(name, tuple(NAMES)))
+        return matching.match(client_id, name, model_id)
+
+    mine = matched("herbarium", "flora")
+    for number in range(6):
+        matched("busy", f"plot {number}")
+    assert matching.match(mine.client_id, "flora", model_id) is mine

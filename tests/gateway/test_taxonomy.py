@@ -8,7 +8,7 @@ import pytest
 
 from leafset.datasets.reader import read_archive
 from leafset.errors import LeafsetError
-from leafset_gateway.http.documents import Document
+from leafset_gateway.http.lists import ListFile
 from leafset_gateway.taxonomy.bodies import read_taxa
 from tests.support.api import (
     IDENTIFICATIONS,
@@ -33,8 +33,13 @@ TAXA = [
 ]
 
 
-def taxa_in(body):
-    return read_taxa(Document("the body", json.dumps(body).encode()))
+@pytest.fixture
+def taxa_in(tmp_path):
+    def read(body):
+        (path := tmp_path / "list").write_text(json.dumps(body))
+        return read_taxa(ListFile("the body", path))
+
+    return read
 
 
 @pytest.mark.parametrize(
@@ -55,7 +60,7 @@ def taxa_in(body):
         ],
     ],
 )
-def test_json_is_read_in_the_shapes_that_clients_try(body):
+def test_json_is_read_in_the_shapes_that_clients_try(taxa_in, body):
     [taxon] = taxa_in(body)
     assert (taxon.name, taxon.taxon_id, taxon.synonyms) == (NEW, "17", (OLD,))
 
@@ -76,7 +81,7 @@ def test_json_is_read_in_the_shapes_that_clients_try(body):
         (["a" * 300], "255"),
     ],
 )
-def test_contradictions_and_nonsense_are_refused(body, words):
+def test_contradictions_and_nonsense_are_refused(taxa_in, body, words):
     with pytest.raises(LeafsetError, match=words) as refusal:
         taxa_in(body)
     assert refusal.value.code == "invalid_taxonomy"
@@ -92,7 +97,6 @@ def test_it_is_stored_whole_or_not_at_all_and_can_be_sent_back(embedded):
     clash = [*TAXA, {"name": "Olea nova", "taxon_id": 17}]
     assert_problem(api.put(TAXONOMY, json=clash), 422, "invalid_taxonomy", "row 3", "17")
     assert_problem(api.put(TAXONOMY, content="[{"), 400, "malformed_body")
-    assert_problem(api.put(TAXONOMY, json=["A b"] * 100_001), 413, "too_many_entries")
     assert api.get(TAXONOMY).json()["taxa"] == stored["taxa"]
 
     other = embedded.new_client()

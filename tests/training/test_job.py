@@ -5,11 +5,11 @@ import pytest
 from leafset.imaging.drawing import draw_page
 from leafset.model.file import model_to_bytes
 from leafset.names.taxonomy import Taxon
-from leafset_platform.taxonomy.lifecycle import store_taxonomy
 from tests.support.api import IDENTIFICATIONS, finished, identify, images, url_of
 from tests.support.batches import submit_batch
 from tests.support.herbarium import Herbarium
 from tests.support.models import paper_model
+from tests.support.taxonomies import store_taxa
 from tests.support.trained import (
     BASE,
     determine,
@@ -60,7 +60,7 @@ def test_only_known_and_confirmed_names_become_species(embedded, herbarium):
     names = ("Coquelicot", "Papaver rheas", "Acer pictum", "acer pictum L.", "don't know", "Ortie")
     for at, name in enumerate((*names, "Carex", "Compositae")):
         teach(api, name, "palmate", [at])
-    store_taxonomy(embedded.deployment, herbarium.id, [poppy])
+    store_taxa(embedded.deployment, herbarium.id, [poppy])
     found = api.get("/v1/trainings/preview", params={"base": BASE}).json()["new_names"]
     assert [tuple(each.values()) for each in found] == [
         ("Acer pictum", 2, None),
@@ -102,7 +102,7 @@ def test_an_image_that_was_sent_twice_counts_once_under_its_latest_answer(herbar
 def test_observations_tags_pages_and_the_taxonomy_reach_the_model(embedded, herbarium):
     api = herbarium.api
     maple = Taxon("Acer pictum", synonyms=("Acer mono",), family="Sapindaceae")
-    store_taxonomy(embedded.deployment, herbarium.id, [maple])
+    store_taxa(embedded.deployment, herbarium.id, [maple])
     one_tree = {"latitude": 43.6, "longitude": 3.9, "observer": "the garden"}
     teach(api, "Acer mono", "palmate", range(2), **one_tree)
     teach(api, "Acer pictum", "palmate", [2], organs="fruit")

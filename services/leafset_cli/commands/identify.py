@@ -12,7 +12,7 @@ from leafset.options import Options
 from leafset.wording import counted
 from leafset_cli import options
 from leafset_cli.destinations import check_destinations
-from leafset_cli.loading import announce_columns, announced_model, model_file
+from leafset_cli.loading import announce_columns, announce_language, announced_model, model_file
 from leafset_cli.terminal.messages import say, stage_bars, tell_notices
 
 _curating = partial(typer.Option, rich_help_panel="Sorting a collection")
@@ -27,6 +27,7 @@ def identify(
     model: options.ModelOption = None,
     chosen: Options,
     checklist: options.ChecklistOption = None,
+    language: options.LanguageOption = None,
     same_plant: options.SamePlantOption = False,
     format: options.FormatOption = None,
     output: options.OutputOption = None,
@@ -76,6 +77,7 @@ def identify(
             votes.append(outcome.margins.vote)
         return outcome
 
+    chosen = chosen.changed(language=language)
     format = choose_format(format, output)
     if thumbnails and format != "xlsx":
         raise OptionError("invalid_format", "only a workbook shows thumbnails; add -o FILE.xlsx")
@@ -90,6 +92,7 @@ def identify(
             collection = collection.with_marks([parse_marks(text) for text in marks])
         collection = observed.applied(collection)
         loaded = announced_model(model, checklist, accepted)
+        announce_language(loaded, chosen.language)
         announce_columns(collection)
         tell_notices(collection.notices)
         plants = [collection.as_one_plant()] if same_plant else collection.plants()

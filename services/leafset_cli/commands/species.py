@@ -6,9 +6,11 @@ import typer
 from rich.console import Console
 from rich.table import Column, Table
 
+from leafset.names.common_names import translated
+from leafset.options import DEFAULT_OPTIONS
 from leafset.wording import counted
 from leafset_cli import options
-from leafset_cli.loading import announced_model
+from leafset_cli.loading import announce_language, announced_model
 from leafset_cli.terminal.messages import plain, say
 
 if TYPE_CHECKING:
@@ -17,18 +19,21 @@ if TYPE_CHECKING:
 
 def species(
     model: options.ModelOption = None,
+    language: options.LanguageOption = None,
     sources: Annotated[
         bool, typer.Option("--sources", help="List whose images it learned from instead.")
     ] = False,
 ) -> None:
     """List the species that a model knows, or its sources."""
+    language = DEFAULT_OPTIONS.changed(language=language).language
     loaded = announced_model(model)
     if sources:
         _print_sources(loaded)
         return
+    announce_language(loaded, language)
     table = _table("species", "common name", "family", count="training plants")
     for known in loaded.species:
-        cells = (known.common_name or "", known.family or "", str(known.plants))
+        cells = (translated(language, known).name or "", known.family or "", str(known.plants))
         table.add_row(plain(known.name, "italic"), *map(plain, cells))
     Console().print(table)
     if checked := loaded.calibration.checked:

@@ -38,6 +38,7 @@ def submit(
     ] = None,
     chosen: Options,
     checklist: options.ChecklistOption = None,
+    language: options.LanguageOption = None,
     same_plant: options.SamePlantOption = False,
     format: options.FormatOption = None,
     photo_licence: Annotated[
@@ -81,6 +82,7 @@ def submit(
 
     if resume and restart:
         raise OptionError("invalid_request", "give --resume or --restart, not both")
+    chosen = chosen.changed(language=language)
     format = choose_format(format, output)
     publishing = published.checked(format)
     inputs = [path, checklist, Path(model) if model else None]

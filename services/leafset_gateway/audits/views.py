@@ -56,5 +56,7 @@ def describe_audit(audit: AuditRecord, plant: PlantRecord, taxonomy: Taxonomy) -
             if not leaf.error
         ],
         naming=audit.naming,
-        answer=rename_result(audit.answer, taxonomy) if audit.naming else None,
+        answer=rename_result(audit.answer, taxonomy, plant.options.language)
+        if audit.naming
+        else None,
     )

@@ -7,9 +7,10 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
 
 from leafset.names.checklist import Checklist
-from leafset_gateway.checklists.bodies import BODY_SCHEMA, NAME_READERS, receive_names
+from leafset_gateway.checklists.bodies import BODY_SCHEMA, read_names
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.lists import ListFile, take_list
 from leafset_gateway.http.paging import Page
 from leafset_gateway.identifications.forms import MODEL_HELP, chosen_model
 from leafset_platform.checklists import lifecycle, records
@@ -56,13 +57,14 @@ async def put_checklist(
     deployment = gateway.deployment
     lifecycle.check_name(name)
     model_id = await asyncio.to_thread(chosen_model, deployment, caller, model)
-    checklist = Checklist(name, await receive_names(request, gateway))
-    store = lifecycle.store_checklist
-    if await gateway.store(store, deployment.database, caller.client_id, checklist):
-        response.status_code = 201
-    return await asyncio.get_running_loop().run_in_executor(
-        NAME_READERS, _view, deployment, caller.client_id, name, model_id
-    )
+
+    def store(file: ListFile) -> ChecklistView:
+        checklist = Checklist(name, file.read(read_names).names)
+        if lifecycle.store_checklist(deployment.database, caller.client_id, checklist):
+            response.status_code = 201
+        return _view(deployment, caller.client_id, name, model_id)
+
+    return await take_list(request, gateway, "checklist", store)
 
 
 @router.get("/{name}")
@@ -81,11 +83,11 @@ def delete_checklist(name: Name, gateway: GatewayContext, caller: ClientCaller) 
 
 
 def _view(deployment: Deployment, client_id: str, name: str, model_id: str) -> ChecklistView:
-    match = deployment.shortlists.match(client_id, name, model_id)
+    checklist, match = deployment.shortlists.compare(client_id, name, model_id)
     return ChecklistView(
         **vars(records.find_checklist(deployment.database, client_id, name)),
         model=model_id,
         known_count=len(match.known),
-        missing=list(match.missing),
-        species=list(match.checklist.names),
+        missing=match.missing(checklist),
+        species=list(checklist.names),
     )

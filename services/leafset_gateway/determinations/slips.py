@@ -37,5 +37,5 @@ class Proofreader:
         if _SHORT_GENUS.fullmatch(name):
             raise OptionError("not_a_name", f"{name} could be of several genera; write it out")
         near = self._resolver.resembling(meaning)
-        where = "the model and your taxonomy lack" if self._taxonomy.taxa else "the model lacks"
+        where = "the model and your taxonomy lack" if self._taxonomy.count else "the model lacks"
         return Notice("new_name", f"{where} this name" + (f"; is it {near}?" if near else ""))

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from leafset.names.common_names import browsers_language
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.http.middleware import other_site
 from leafset_gateway.http.problems import Unauthenticated
@@ -77,7 +78,9 @@ def _allowing(*roles: Role) -> Any:
                     "role_forbidden",
                     f"this needs a key with the role {' or '.join(roles)}, not {caller.role}",
                 )
-            yield caller
+            yield replace(
+                caller, language=browsers_language(request.headers.get("accept-language", ""))
+            )
 
     return Depends(allowed_caller, scope="function")
 

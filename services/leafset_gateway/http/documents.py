@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from leafset_gateway.context import Gateway
 from leafset_gateway.http.problems import Malformed
-from leafset_gateway.http.uploads import FileLimit, receive_file
+from leafset_gateway.http.uploads import FileLimit, allow_body, is_form, receive_one_file
 
 _FILE_SCHEMA = {"type": "string", "format": "binary"}
 
@@ -35,8 +35,13 @@ async def receive_document(
     request: Request, gateway: Gateway, field: str, megabytes: float
 ) -> Document:
     """The whole body, or the file in a form's `file` or `field`."""
-    filename, data = await receive_file(request, gateway, ("file", field), FileLimit(1, megabytes))
-    return Document(filename or "the body", data)
+    limit = FileLimit(1, megabytes)
+    if is_form(request):
+        async with receive_one_file(request, gateway, field, limit) as upload:
+            return Document(upload.filename, upload.read())
+    allow_body(request, limit)
+    with gateway.upload_slot(request.state.client_id):
+        return Document("the body", await request.body())
 
 
 def document_body(json_schema: dict[str, Any], example: object) -> dict[str, Any]:

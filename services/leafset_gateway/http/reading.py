@@ -8,7 +8,7 @@ from fastapi import Depends, Query
 from pydantic import create_model
 
 from leafset.errors import OptionError
-from leafset.options import READING_OPTIONS, Options
+from leafset.options import LANGUAGE_HELP, READING_OPTIONS, Language, Options
 from leafset.serialising import Json
 from leafset_platform.clients.submissions import Text
 from leafset_platform.plants.review import RECUT_OPTIONS
@@ -64,6 +64,9 @@ ListOptionChanges = Annotated[Json, Depends(_without_checklist)]
 """For lists and counts, which are cut again in SQL."""
 QueryOptions = Annotated[Json, _from_query(READING_OPTIONS, Options().model_dump())]
 """For a new record, where an option that is not given takes its default."""
+LanguageQuery = Annotated[
+    Language | None, Query(description=f"{LANGUAGE_HELP} By default, as Accept-Language asks.")
+]
 
 _OPTIONAL: Json = {name: (kind, None) for name, kind in _TYPES.items()}
 _OPTIONAL["checklist"] = (Text | None, None)

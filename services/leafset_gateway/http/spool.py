@@ -29,7 +29,11 @@ def open_spool(expected_bytes: int) -> Iterator[BinaryIO]:
 def check_temporary_room(size: int = _IN_MEMORY_BYTES) -> None:
     with spool_failures():
         if shutil.disk_usage(tempfile.gettempdir()).free < size:
-            raise DiskFull("storage", _FOLDER)
+            raise temporary_folder_full()
+
+
+def temporary_folder_full() -> DiskFull:
+    return DiskFull("storage", _FOLDER)
 
 
 @contextmanager
@@ -38,5 +42,5 @@ def spool_failures() -> Iterator[None]:
         yield
     except OSError as error:
         if is_disk_full(error):
-            raise DiskFull("storage", _FOLDER) from error
+            raise temporary_folder_full() from error
         raise Outage("storage", f"{_FOLDER} is full or cannot be written to") from error

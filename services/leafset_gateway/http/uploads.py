@@ -5,7 +5,7 @@ A request's files share one temporary file, so its memory does not grow with the
 
 import hashlib
 import re
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO, TypeVar
@@ -116,22 +116,28 @@ async def receive_form(
         yield reader.form
 
 
-async def receive_file(
-    request: Request, gateway: Gateway, fields: Sequence[str], limit: FileLimit
-) -> tuple[str | None, bytes]:
-    """A small file that is the whole body, or is in one of a form's `fields` and has a name."""
-    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        optional = dict.fromkeys(fields, replace(limit, required=False))
-        async with receive_form(request, gateway, optional) as form:
-            files = [file for found in form.files.values() for file in found]
-            if len(files) != 1:
-                raise OptionError("file_required", f"attach one file (curl -F {fields[0]}=@FILE)")
-            return files[0].filename, files[0].read()
+def is_form(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+
+
+@asynccontextmanager
+async def receive_one_file(
+    request: Request, gateway: Gateway, field: str, limit: FileLimit
+) -> AsyncIterator[Upload]:
+    """The one in a form's `file` or `field`."""
+    optional = dict.fromkeys(("file", field), replace(limit, required=False))
+    async with receive_form(request, gateway, optional) as form:
+        files = [file for found in form.files.values() for file in found]
+        if len(files) != 1:
+            raise OptionError("file_required", "attach one file (curl -F file=@FILE)")
+        yield files[0]
+
+
+def allow_body(request: Request, limit: FileLimit) -> None:
+    """For a file that is the whole body."""
     request.state.body_limit = round(limit.megabytes * MEGABYTE)
     if int(request.headers.get("content-length", 0)) > request.state.body_limit:
         raise TooLarge("body_too_large", f"the body is over the limit of {limit.size}")
-    with gateway.upload_slot(request.state.client_id):
-        return None, await request.body()
 
 
 def multipart_body(files: Mapping[str, Any], schema: type[BaseModel] | None = None) -> Any:

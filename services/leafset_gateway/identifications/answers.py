@@ -36,7 +36,7 @@ def view_plant(
 ) -> Identification:
     """With changes to its options, the sets are cut again from the stored evidence."""
     plant = find_plant(deployment, caller, plant_id)
-    reading = Reading(deployment, caller.client_id, changes)
+    reading = Reading(deployment, caller.client_id, changes, caller.language)
     return describe(reading.of(plant), reading.model(plant), reading.taxonomy)
 
 

@@ -12,7 +12,7 @@ from leafset.names.parsing import parse_name
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
-from leafset_gateway.http.reading import ListOptionChanges
+from leafset_gateway.http.reading import LanguageQuery, ListOptionChanges
 from leafset_gateway.identifications.blind import hide_answer
 from leafset_gateway.identifications.exporting import FILE_RESPONSES, Blind, Publishing, download
 from leafset_gateway.identifications.naming import resolver_of
@@ -44,6 +44,7 @@ def list_identifications(
     cursor: Cursor = None,
     limit: Limit = DEFAULT_LIMIT,
     blind: Blind = None,
+    language: LanguageQuery = None,
 ) -> Page[IdentificationSummary] | Response:
     """List identifications. Any other `format` exports all that match, with no paging.
 
@@ -58,6 +59,7 @@ def list_identifications(
     if blind and selection.tells_of_answers:
         selection = replace(selection, without_audit_pending=True)
     selection = selection.recut(deployment, changes)
+    changes = changes | {"language": language}
     if format != "json":
         columns = own_columns(deployment.database, selection)
         return download(
@@ -71,7 +73,7 @@ def list_identifications(
             blind=blind,
         )
     found, next_cursor = read_page(deployment.database, selection, cursor, limit)
-    reading = Reading(deployment, caller.client_id, changes)
+    reading = Reading(deployment, caller.client_id, changes, caller.language)
     items = [summarise(reading.of(plant)) for plant in found]
     items = [hide_answer(item) if blind and item.audit_pending else item for item in items]
     return Page(items=items, next_cursor=next_cursor)

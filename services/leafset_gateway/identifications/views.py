@@ -202,7 +202,7 @@ def _findings(
             model, [leaf.weighed()], plant.options, observation=plant.observation
         )
         alone = plant.as_far_as_settled(alone)
-        result = alone.result and rename_result(alone.result, taxonomy)
+        result = alone.result and rename_result(alone.result, taxonomy, plant.options.language)
     return {
         "background": outcome.background,
         "outline": outcome.outline,

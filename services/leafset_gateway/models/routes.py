@@ -10,6 +10,7 @@ from leafset.errors import ModelError
 from leafset_gateway.context import Gateway, GatewayContext
 from leafset_gateway.http.access import AdminCaller, AnyCaller
 from leafset_gateway.http.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from leafset_gateway.http.reading import LanguageQuery
 from leafset_gateway.http.uploads import FileLimit, Form, multipart_body, receive_form
 from leafset_gateway.identifications.forms import MultipartForm
 from leafset_gateway.models import switching
@@ -96,7 +97,9 @@ async def upload_model_with_weights(
 
 
 @router.get("/{id}")
-def get_model(id: ModelId, gateway: GatewayContext, caller: AnyCaller) -> ModelView:
+def get_model(
+    id: ModelId, gateway: GatewayContext, caller: AnyCaller, language: LanguageQuery = None
+) -> ModelView:
     """A model's species, tree, calibration and agreement with your determinations."""
     database, row = (
         gateway.deployment.database,
@@ -104,7 +107,10 @@ def get_model(id: ModelId, gateway: GatewayContext, caller: AnyCaller) -> ModelV
     )
     model, agreement = gateway.deployment.models.load(row.id), agreement_by_model(database, caller)
     gallery = shown_pictures(database, model, _curator_of(caller))
-    return describe(row, model, agreement[row.id], gallery, shown_sources(database, model))
+    sources, taxonomy = shown_sources(database, model), taxonomy_of(database, caller.client_id)
+    return describe(
+        row, model, agreement[row.id], gallery, sources, taxonomy, language or caller.language
+    )
 
 
 @router.get("/{id}/species")
@@ -114,11 +120,13 @@ def find_species(
     gateway: GatewayContext,
     caller: AnyCaller,
     limit: Annotated[int, Query(ge=1, le=1000)] = 10,
+    language: LanguageQuery = None,
 ) -> SpeciesFound:
     """The model's species that `q` names or resembles, also by your taxonomy's names."""
     models = gateway.deployment.models
     taxonomy = taxonomy_of(gateway.deployment.database, caller.client_id)
-    return search_species(models.load(models.find(id, caller.client_id).id), q, limit, taxonomy)
+    model = models.load(models.find(id, caller.client_id).id)
+    return search_species(model, q, limit, taxonomy, language or caller.language)
 
 
 @router.get(

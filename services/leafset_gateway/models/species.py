@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from itertools import islice
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, Field
 
 from leafset.model.model import Model
+from leafset.names.common_names import every_name, translated
 from leafset.names.english import english_name
-from leafset.names.resolver import Meaning, Rank, resolver_for
+from leafset.names.index import search_words
+from leafset.names.resolver import Meaning, Rank, Resolver, resolver_for
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
-from leafset_platform.plants.search import searchable
 
 Kind = Literal["exact", "partial", "similar", "relative"]
 
@@ -26,6 +27,7 @@ class Suggestion(BaseModel):
     name: str = Field(examples=["Quercus ilex"])
     accepted_name: str = Field(description="What results call it, by your taxonomy.")
     common_name: str | None
+    common_name_language: str | None = Field(description="If one was asked for, and it is known.")
     family: str | None
     kind: Kind = Field(
         description="partial: each word begins a word of its names. similar: a near spelling. "
@@ -40,57 +42,83 @@ class SpeciesFound(BaseModel):
     items: list[Suggestion] = Field(description="The best first.")
 
 
-def search_species(model: Model, text: str, limit: int, taxonomy: Taxonomy) -> SpeciesFound:
-    meaning = resolver_for(model.species, taxonomy).resolve(text)
-    renamed = {each.name: taxonomy.rename_species(each) for each in model.species}
-    # Each is found both as the model has it and as the taxonomy does.
-    guises = list(dict.fromkeys([*renamed.items(), *((x.name, x) for x in model.species)]))
-    found: dict[str, Suggestion] = {}
-    for name, kind in _candidates(guises, text, meaning):
-        shown = vars(renamed[name]) | {"name": name, "accepted_name": renamed[name].name}
-        found.setdefault(name, Suggestion(**shown, kind=kind))
-    items = list(islice(found.values(), limit))
+class _Guise:
+    """A species as the model has it, or as the taxonomy does."""
+
+    def __init__(self, class_name: str, species: Species) -> None:
+        self.class_name, self.species = class_name, species
+        names = species.name, *every_name(species), english_name(species.name), species.family
+        self._words = f" {' '.join(search_words(' '.join(filter(None, names))))} "
+
+    def has(self, start: str) -> bool:
+        """Whether it begins one of the words of its names, or is the plural of one."""
+        if f" {start}" in self._words:
+            return True
+        singulars = start[:-1], start.removesuffix("es"), start.removesuffix("ies") + "y"
+        return start.endswith("s") and any(f" {word} " in self._words for word in singulars)
+
+
+_GUISES: WeakKeyDictionary[Resolver, list[_Guise]] = WeakKeyDictionary()
+
+
+def search_species(
+    model: Model, text: str, limit: int, taxonomy: Taxonomy, language: str | None
+) -> SpeciesFound:
+    """Common names are found in any language, and shown in this one."""
+    resolver = resolver_for(model.species, taxonomy)
+    meaning, renamed = resolver.resolve(text), resolver.renamed
+    if resolver not in _GUISES:
+        both = dict.fromkeys([*renamed.items(), *model.species_by_name.items()])
+        _GUISES[resolver] = [_Guise(*each) for each in both]
+    kinds: dict[str, Kind] = {}
+    for name, kind in _candidates(_GUISES[resolver], text, meaning, language):
+        kinds.setdefault(name, kind)
+
+    def suggestion(name: str) -> Suggestion:
+        common = taxonomy.common_names(model.species_by_name[name], language)
+        return Suggestion(
+            name=name,
+            accepted_name=renamed[name].name,
+            common_name=common.name,
+            common_name_language=common.language,
+            family=renamed[name].family,
+            kind=kinds[name],
+        )
+
     return SpeciesFound(
         match=meaning.known_as,
         rank=meaning.rank,
         higher_taxon=meaning.is_genus_or_family,
-        items=items,
+        items=list(map(suggestion, list(kinds)[:limit])),
     )
 
 
 def _candidates(
-    guises: Sequence[tuple[str, Species]], text: str, meaning: Meaning
+    guises: Sequence[_Guise], text: str, meaning: Meaning, language: str | None
 ) -> Iterator[tuple[str, Kind]]:
     yield from ((name, "exact" if meaning.known_as else "partial") for name in meaning.classes)
-    typed = _words(text)
+    typed = search_words(text)
     telling = [word for word in typed if not _NO_GROUP.fullmatch(word)] or typed
-    partial = [name for name, each in guises if typed and _begin_its_names(telling, each)]
+    partial = [each.class_name for each in guises if typed and all(map(each.has, telling))]
     yield from ((name, "partial") for name in partial)
     if meaning.classes or partial:
         return
     names = {
-        " ".join(_words(spelling)): name
-        for name, each in guises
-        for spelling in (each.name, each.common_name)
+        " ".join(search_words(spelling)): each.class_name
+        for each in guises
+        for spelling in (
+            each.species.name,
+            each.species.common_name,
+            translated(language, each.species).name,
+        )
         if spelling
     }
-    for words in (typed, _words(meaning.name.canonical)):
+    for words in (typed, search_words(meaning.name.canonical)):
         near = get_close_matches(" ".join(words), names, cutoff=_SIMILAR_ABOVE)
         yield from ((names[each], "similar") for each in near)
-    genus = _words(meaning.name.genus)
+    genus = search_words(meaning.name.genus)
     group = [word for word in telling[-1:] if not _NO_GROUP.fullmatch(word)]
-    for name, each in guises:
-        if _words(each.genus) == genus or (group and _words(each.common_name)[-1:] == group):
-            yield name, "relative"
-
-
-def _begin_its_names(typed: list[str], species: Species) -> bool:
-    names = species.name, species.common_name, english_name(species.name), species.family
-    words = _words(" ".join(filter(None, names)))
-    plurals = {each for word in words for each in (f"{word}s", f"{word}es", f"{word[:-1]}ies")}
-    return all(start in plurals or any(word.startswith(start) for word in words) for start in typed)
-
-
-def _words(text: str | None) -> list[str]:
-    """Hybrid signs and punctuation are left out."""
-    return [word for word in re.findall(r"[^\W_]+", searchable(text or "")) if word != "x"]
+    for each in guises:
+        last_word = search_words(each.species.common_name or "")[-1:]
+        if search_words(each.species.genus) == genus or (group and last_word == group):
+            yield each.class_name, "relative"

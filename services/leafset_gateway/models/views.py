@@ -1,6 +1,7 @@
 """A model as the API shows it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Path
@@ -9,7 +10,9 @@ from pydantic import BaseModel, Field
 from leafset.calibration.table import Checked
 from leafset.model.model import Model
 from leafset.model.sources import Source
+from leafset.names.common_names import Translation
 from leafset.names.species import Species
+from leafset.names.taxonomy import NO_TAXONOMY, Taxonomy
 from leafset.observations.licences import parse_licence
 from leafset.observations.observation import ORGANS, Organ
 from leafset.scoring.fusion import LEAF_GROUPS
@@ -41,7 +44,9 @@ class OrganView(BaseModel):
 class SpeciesView(BaseModel):
     name: str = Field(examples=["Quercus ilex"])
     family: str | None
-    common_name: str | None
+    common_name: str | None = Field(description="In a language, your taxonomy's comes first.")
+    common_name_language: str | None = Field(description="If one was asked for, and it is known.")
+    common_names: dict[str, list[str]] = Field(description="The model's own, by language.")
     authorship: str | None
     taxon_id: str | None
     gbif_id: str | None
@@ -92,6 +97,7 @@ class ModelView(ListedModel):
         description="If not, its results have no `other_species`, and none is accepted."
     )
     single_plant_species: int = Field(description="How many have one plant, and so no level.")
+    languages: list[str] = Field(description="Those of its common names and your taxonomy's.")
     species: list[SpeciesView]
     tree: TreeView
     calibration: CalibrationView
@@ -103,7 +109,10 @@ def describe(
     agreement: Agreement | None,
     gallery: Gallery,
     sources: Sequence[Source],
+    taxonomy: Taxonomy,
+    language: str | None,
 ) -> ModelView:
+    names = taxonomy if language else NO_TAXONOMY
     return ModelView(
         **vars(row),
         agreement=agreement,
@@ -122,8 +131,10 @@ def describe(
         why_not_extendable=why_not_extendable(row, model),
         tells_unknown_species=bool(model.calibration.unknown_species),
         single_plant_species=len(model.unpromised_species),
+        languages=sorted({*model.languages, *taxonomy.languages}),
         species=[
-            _species(model, number, each, gallery) for number, each in enumerate(model.species)
+            _species(model, number, each, gallery, names.common_names(each, language))
+            for number, each in enumerate(model.species)
         ],
         tree=TreeView(
             merges=model.hierarchy.merges.tolist(), heights=model.hierarchy.heights.tolist()
@@ -145,11 +156,14 @@ def describe(
     )
 
 
-def _species(model: Model, number: int, species: Species, gallery: Gallery) -> SpeciesView:
+def _species(
+    model: Model, number: int, species: Species, gallery: Gallery, common: Translation
+) -> SpeciesView:
     pictures, url = gallery.get(species.name, {}), f"{PREFIX}/{model.id}/species/{number}"
     outlines = range(len(model.outlines.get(species.name, ())))
     return SpeciesView(
-        **vars(species),
+        **vars(replace(species, common_name=common.name)),
+        common_name_language=common.language,
         pictures=[f"{url}/pictures/{at}" for at in pictures],
         outlines=[f"{url}/outlines/{at}" for at in outlines],
         picture_credits=[_credit(x.source) if x.source else None for x in pictures.values()],

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Path
+from fastapi import Path, Query
 
 from leafset.names.species import Species
 from leafset_gateway.plantnet.errors import PREFIX
@@ -13,13 +13,13 @@ from leafset_platform.checklists.records import find_checklist, list_checklists
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.models.records import ModelSummary
-from leafset_platform.taxonomy.records import taxonomy_of
 
 ALL = "all"
 # Pl@ntNet's own name for all of its species, which many clients send in place of `all`.
 _WORLD = "k-world-flora"
 
 ProjectId = Annotated[str, Path(max_length=64, pattern=r"^[^\x00]*$", examples=[ALL])]
+Lang = Annotated[str, Query(max_length=35, description="That of common names, such as fr.")]
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,13 @@ def find_flora(deployment: Deployment, client_id: str, project: str) -> Flora:
 
 
 def species_of(deployment: Deployment, client_id: str, project: str) -> list[Species]:
-    """Those that an identification can name."""
+    """Those that an identification can name, as the model has them."""
     flora = find_flora(deployment, client_id, project)
     species = deployment.models.load(flora.model.id).species
     if flora.checklist is not None:
         known = set(deployment.shortlists.match(client_id, flora.checklist, flora.model.id).known)
         species = tuple(each for each in species if each.name in known)
-    renamed = map(taxonomy_of(deployment.database, client_id).rename_species, species)
-    return list({each.name: each for each in renamed}.values())
+    return list(species)
 
 
 def all_projects(deployment: Deployment, client_id: str) -> list[Project]:
@@ -66,7 +65,9 @@ def all_projects(deployment: Deployment, client_id: str) -> list[Project]:
             id=checklist.name,
             title=checklist.name,
             description=f"A checklist of {checklist.count:,} names, with the model {model.name}.",
-            speciesCount=deployment.shortlists.count_known(client_id, checklist, model.id),
+            speciesCount=len(
+                deployment.shortlists.match(client_id, checklist.name, model.id).known
+            ),
         )
         for checklist in list_checklists(deployment.database, client_id)
         for model in active

@@ -1,11 +1,14 @@
 """Identifying by Pl@ntNet's protocol. Each request makes an ordinary identification."""
 
 import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from leafset.errors import ImageError, OptionError
+from leafset.names.common_names import language_tag, nearest_language
 from leafset.observations.observation import NO_OBSERVATION, Observation, parse_observation
 from leafset.options import DEFAULT_OPTIONS
 from leafset.results.result import Notice, Result
@@ -21,7 +24,7 @@ from leafset_gateway.plantnet.access import PlantNetCaller
 from leafset_gateway.plantnet.doubt import best_match, is_rejected
 from leafset_gateway.plantnet.errors import ERROR_RESPONSES, PREFIX
 from leafset_gateway.plantnet.organs import ORGANS, sort_images
-from leafset_gateway.plantnet.projects import ProjectId, find_flora
+from leafset_gateway.plantnet.projects import Lang, ProjectId, find_flora
 from leafset_gateway.plantnet.views import Echo, PlantNetAnswer, matches_of
 from leafset_platform.errors import NotFound, Unavailable
 from leafset_platform.ids import new_id
@@ -60,12 +63,16 @@ async def identify_as_plantnet(
     nb_results: Annotated[int | None, Query(alias="nb-results", ge=1)] = None,
     no_reject: Annotated[bool, Query(alias="no-reject")] = False,
     related_images: Annotated[bool, Query(alias="include-related-images")] = False,
-    lang: Annotated[str, Query(max_length=35, description="Names are not translated.")] = "en",
+    lang: Lang = "en",
 ) -> PlantNetAnswer:
     """Identify one plant from 1 to 5 images. A stranger gets 404, unless `no-reject`."""
     deployment = gateway.deployment
     flora = await asyncio.to_thread(find_flora, deployment, caller.client_id, project)
     model = await asyncio.to_thread(deployment.models.load, flora.model.id)
+    taxonomy = await asyncio.to_thread(taxonomy_of, deployment.database, caller.client_id)
+    asked = options.pop("language", lang).split(",")
+    lang, language = _offered(asked, (*model.languages, *taxonomy.languages))
+    caller = replace(caller, language=language)
     limits = {"images": FileLimit(_MAX_IMAGES, deployment.settings.max_image_mb)}
     with gateway.watch(plant_id := new_id()) as watch:
         async with receive_form(request, gateway, limits) as form:
@@ -84,8 +91,7 @@ async def identify_as_plantnet(
             await gateway.store(accept_plant, deployment, plant, images.leaves)
         view = await await_plant(deployment, caller, plant.id, watch, _WAIT_SECONDS)
     result = _result_of(plant.id, view, no_reject)
-    taxonomy = await asyncio.to_thread(taxonomy_of, deployment.database, caller.client_id)
-    matches = matches_of(result, model, taxonomy)[:nb_results]
+    matches = matches_of(result, model, taxonomy, language)[:nb_results]
     return PlantNetAnswer(
         query=Echo(
             project=project,
@@ -115,6 +121,14 @@ async def identify_as_plantnet(
         maxError=result.max_error,
         warnings=[*result.warnings, *images.warnings, *unread],
     )
+
+
+def _offered(asked: Sequence[str], offered: Sequence[str]) -> tuple[str, str]:
+    """The first language that there are names in, or else English: as written, and as a tag."""
+    for written in asked:
+        if (tag := language_tag(written)) and nearest_language(tag, ("en", *offered)):
+            return written, tag
+    return "en", "en"
 
 
 def _observation_in(form: Form) -> tuple[Observation, list[Notice]]:

@@ -1,5 +1,6 @@
 """Answers with Pl@ntNet's field names."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal
 
@@ -75,7 +76,7 @@ class Match(BaseModel):
 
 class PlantNetAnswer(BaseModel):
     query: Echo
-    language: str
+    language: str = Field(description="That of the common names: `en` if there are none in `lang`.")
     preferedReferential: str = Field(description="The checklist's name, or else the model's.")
     bestMatch: str = Field(
         description="With `cf.` if it may well be another species, or just its genus or family."
@@ -101,34 +102,34 @@ class PlantNetAnswer(BaseModel):
     warnings: list[Notice]
 
 
-def listed_species(species: Species) -> ListedSpecies:
+def listed_species(species: Species, common_names: Sequence[str]) -> ListedSpecies:
     gbif_id = species.gbif_id or ""
     return ListedSpecies(
         **vars(_taxon(species.name, species.authorship or "")),
         id=species.taxon_id or species.name,
         genus=species.genus,
         family=species.family or "",
-        commonNames=[species.common_name] if species.common_name else [],
+        commonNames=list(common_names),
         gbifId=int(gbif_id) if gbif_id.isdecimal() else None,
     )
 
 
-def matches_of(result: Result, model: Model, taxonomy: Taxonomy) -> list[Match]:
-    known = {species.name: species for species in model.species}
+def matches_of(result: Result, model: Model, taxonomy: Taxonomy, language: str) -> list[Match]:
+    known = (model.species_by_name[x.model_species or x.species] for x in result.confidence_set)
     return [
-        _match(taxonomy.rename_species(known[each.model_species or each.species]), score)
-        for each, score in zip(result.confidence_set, scores(result), strict=True)
+        _match(taxonomy.rename_species(each), taxonomy.common_names(each, language).names, score)
+        for each, score in zip(known, scores(result), strict=True)
     ]
 
 
-def _match(species: Species, score: float) -> Match:
+def _match(species: Species, common_names: Sequence[str], score: float) -> Match:
     return Match(
         score=score,
         species=SpeciesTaxon(
             **vars(_taxon(species.name, species.authorship or "")),
             genus=_taxon(species.genus),
             family=_taxon(species.family or ""),
-            commonNames=[species.common_name] if species.common_name else [],
+            commonNames=list(common_names),
         ),
         gbif=Gbif(id=species.gbif_id) if species.gbif_id else None,
         images=[],

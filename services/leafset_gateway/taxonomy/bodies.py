@@ -1,25 +1,24 @@
 """A taxonomy from a request. JSON is laid out as a table, so that one reader checks both."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from leafset.datasets.lists.taxonomy import parse_taxonomy, taxa_from_table
 from leafset.errors import OptionError
 from leafset.files.entries import tidy_cell
 from leafset.files.limits import Limits
-from leafset.names.taxonomy import Taxon
+from leafset.names.taxonomy import Taxon, write_taxonomy
 from leafset.tables.columns import header_key
 from leafset.tables.table import Table
-from leafset_gateway.http.documents import Document
-from leafset_platform.errors import TooLarge
+from leafset_gateway.http.lists import ListFile
+from leafset_gateway.http.spool import temporary_folder_full
 
-MAX_MEGABYTES = 20
-
-_MAX_NAMES = 100_000
+_MAX_NAMES = 2_500_000
 _LIMITS = Limits(max_entries=_MAX_NAMES)
 _LONGEST_TEXT = 255
-_MOST_FIELDS = 100
+_MOST_FIELDS = 1000
 _LISTS = (
     *("taxa", "species", "names", "accepted", "acceptednames", "taxonomy", "ids", "taxonids"),
     *("items", "results", "entries", "records", "rows", "data"),
@@ -33,41 +32,53 @@ _SHARED_FIELDS = {
     "synonyms": ("synonyms", "synonym", "aliases"),
     "synonym_ids": ("synonymids",),
 }
+LANGUAGE_COLUMN = "common_name_{}"
 _NAME_FIELDS = frozenset({"name", "accepted"})
 
 _Record = dict[str, Any]
 
 
-def read_taxa(document: Document) -> list[Taxon]:
-    if document.is_json:
-        taxa = taxa_from_table(_as_table(document.name, document.json()), _LIMITS)
+def index_taxonomy(file: ListFile, index: Path) -> None:
+    taxa = read_taxa(file)
+    try:
+        write_taxonomy(index, taxa)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+            raise
+        raise temporary_folder_full() from error
+
+
+def read_taxa(file: ListFile) -> list[Taxon]:
+    if file.is_json:
+        taxa = taxa_from_table(_as_table(file.name, file.json()), _LIMITS)
     else:
-        taxa = parse_taxonomy(document.name, document.data, _LIMITS)
-    if sum(1 + len(taxon.synonyms) for taxon in taxa) > _MAX_NAMES:
-        raise _too_many()
+        taxa = parse_taxonomy(file.name, file.path.read_bytes(), _LIMITS)
     for taxon in taxa:
         _check_lengths(taxon)
     return taxa
 
 
 def _as_table(name: str, body: object) -> Table:
-    numbered = (
-        (number, row) for number, record in enumerate(_records(body), 1) for row in _rows(record)
-    )
-    rows = list(islice(numbered, _MAX_NAMES + 1))
-    header = list(dict.fromkeys(field for _, row in rows for field in row))
-    if not rows:
+    def rows() -> Iterator[tuple[int, _Record]]:
+        numbered = enumerate(_records(body), 1)
+        return ((number, row) for number, record in numbered for row in _rows(record))
+
+    header: _Record = {}
+    nameless = None
+    for number, row in rows():
+        header |= row
+        nameless = nameless or (None if any(map(row.get, _NAME_FIELDS)) else number)
+        if len(header) > _MOST_FIELDS:
+            raise _invalid(f"the taxa have over {_MOST_FIELDS:,} different fields")
+    if not header:
         raise _invalid("the taxonomy has no names; to do without one, delete yours")
-    if len(rows) > _MAX_NAMES:
-        raise _too_many()
-    if len(header) > _MOST_FIELDS:
-        raise _invalid(f"the taxa have over {_MOST_FIELDS} different fields")
-    if not _NAME_FIELDS.isdisjoint(header):
-        for number, row in rows:
-            if not any(map(row.get, _NAME_FIELDS)):
-                raise _invalid(f"the taxon in row {number} has no name")
-    cells = ((number, [_cell(row.get(field)) for field in header]) for number, row in rows)
-    return Table(name, header, lambda _: cells)
+    if nameless and not _NAME_FIELDS.isdisjoint(header):
+        raise _invalid(f"the taxon in row {nameless} has no name")
+    return Table(
+        name,
+        list(header),
+        lambda _: ((number, [_cell(row.get(x)) for x in header]) for number, row in rows()),
+    )
 
 
 def _records(body: object, depth: int = 0) -> Iterator[_Record]:
@@ -98,6 +109,8 @@ def _record(item: object) -> _Record:
     for field, keys in _SHARED_FIELDS.items():
         if values := [record.pop(key) for key in keys if key in record]:
             record[field] = values[0]
+    if isinstance(record.get("commonnames"), dict):
+        record |= {LANGUAGE_COLUMN.format(tag): x for tag, x in record.pop("commonnames").items()}
     if isinstance(record.get("accepted"), bool):
         record["status"] = "accepted" if record.pop("accepted") else "synonym"
     return record
@@ -150,11 +163,6 @@ def _check_lengths(taxon: Taxon) -> None:
     for text in texts:
         if text and len(text) > _LONGEST_TEXT:
             raise _invalid(f"{text[:50]}… has over {_LONGEST_TEXT} characters")
-
-
-def _too_many() -> TooLarge:
-    message = f"a taxonomy may have {_MAX_NAMES:,} names, its synonyms included"
-    return TooLarge("too_many_entries", message)
 
 
 def _invalid(message: str) -> OptionError:

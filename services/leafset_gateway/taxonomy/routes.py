@@ -1,6 +1,5 @@
 """Storing, reading, searching and deleting a client's taxonomy."""
 
-import asyncio
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -8,14 +7,17 @@ from fastapi import APIRouter, Query, Request, Response
 from leafset.exports.formats import MEDIA_TYPES
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
-from leafset_gateway.http.documents import document_body, receive_document
+from leafset_gateway.http.documents import document_body
+from leafset_gateway.http.downloads import Download
+from leafset_gateway.http.lists import ListFile, take_list
 from leafset_gateway.identifications.forms import MODEL_HELP, chosen_model
-from leafset_gateway.taxonomy.bodies import MAX_MEGABYTES, read_taxa
+from leafset_gateway.taxonomy.bodies import index_taxonomy
 from leafset_gateway.taxonomy.views import (
     TaxaFound,
     TaxonomySummary,
     TaxonomyView,
     as_csv,
+    as_json,
     fit_of,
     search_taxa,
 )
@@ -28,6 +30,7 @@ router = APIRouter(prefix="/v1/taxonomy", tags=["taxonomy"])
 
 ModelName = Annotated[str | None, Query(pattern=NAME_PATTERN, description=MODEL_HELP)]
 
+_LARGEST_PAGE = 5000
 _TEXT = {"type": "string"}
 _TAXON = {
     "type": "object",
@@ -35,6 +38,11 @@ _TAXON = {
     "properties": {
         **dict.fromkeys(("name", "taxon_id", "authorship", "family", "common_name"), _TEXT),
         **{name: {"type": "array", "items": _TEXT} for name in ("synonyms", "synonym_ids")},
+        "common_names": {
+            "type": "object",
+            "description": "By the language's code, the most usual first.",
+            "additionalProperties": {"type": "array", "items": _TEXT},
+        },
     },
 }
 _BODY = document_body(
@@ -47,27 +55,40 @@ _BODY = document_body(
 async def put_taxonomy(
     request: Request, gateway: GatewayContext, caller: ClientCaller
 ) -> TaxonomySummary:
-    """Replace your accepted names, ids and synonyms: JSON, or a CSV, xlsx or Darwin Core file."""
-    deployment = gateway.deployment
-    document = await receive_document(request, gateway, "taxonomy", MAX_MEGABYTES)
-    taxa = await gateway.parse(read_taxa, document)
-    await gateway.store(store_taxonomy, deployment, caller.client_id, taxa)
-    return await asyncio.to_thread(get_taxonomy_summary, gateway, caller)
+    """Replace your accepted names, ids and synonyms: JSON, or a CSV, xlsx, zip or gzip file.
+
+    A table may have 1 GB and 2,500,000 names. One of that size takes minutes, and changes nothing
+    if you hang up before it is stored.
+    """
+
+    def store(file: ListFile) -> TaxonomySummary:
+        index = file.path.with_name("index")
+        file.read(index_taxonomy, index)
+        store_taxonomy(gateway.deployment, caller.client_id, index)
+        return get_taxonomy_summary(gateway, caller)
+
+    return await take_list(request, gateway, "taxonomy", store)
 
 
 @router.get("", response_model=TaxonomyView, responses={200: {"content": {"text/csv": {}}}})
 def get_taxonomy(
-    gateway: GatewayContext, caller: ClientCaller, format: Literal["json", "csv"] = "json"
-) -> TaxonomyView | Response:
-    """All of it, in a form that can be sent again."""
+    gateway: GatewayContext,
+    caller: ClientCaller,
+    format: Literal["json", "csv"] = "json",
+    limit: Annotated[
+        int | None, Query(ge=1, le=_LARGEST_PAGE, description="By default, all.")
+    ] = None,
+    cursor: Annotated[int, Query(ge=0, description="`next_cursor` of the last page.")] = 0,
+) -> Response:
+    """All of it, in a form that can be sent again, or a page of `limit` taxa."""
     taxonomy = taxonomy_of(gateway.deployment.database, caller.client_id)
-    if format == "json":
-        return TaxonomyView(**vars(get_taxonomy_summary(gateway, caller)), taxa=list(taxonomy.taxa))
-    return Response(
-        b"".join(as_csv(taxonomy)),
-        media_type=MEDIA_TYPES["csv"],
-        headers={"Content-Disposition": 'attachment; filename="taxonomy.csv"'},
-    )
+    end = min(cursor + (limit or taxonomy.count), taxonomy.count)
+    if format == "csv":
+        return Download(gateway, as_csv(taxonomy, cursor, end), "taxonomy.csv", MEDIA_TYPES["csv"])
+    chunks = as_json(get_taxonomy_summary(gateway, caller), taxonomy, cursor, end)
+    if end - cursor > _LARGEST_PAGE:
+        return Download(gateway, chunks, "taxonomy.json", "application/json")
+    return Response(b"".join(chunks), media_type="application/json")
 
 
 @router.get("/summary")
@@ -79,8 +100,9 @@ def get_taxonomy_summary(
     taxonomy = taxonomy_of(deployment.database, caller.client_id)
     return TaxonomySummary(
         **vars(taxonomy_state(deployment.database, caller.client_id)),
-        count=len(taxonomy.taxa),
-        synonym_count=sum(len(taxon.synonyms) for taxon in taxonomy.taxa),
+        count=taxonomy.count,
+        synonym_count=taxonomy.synonym_count,
+        languages=list(taxonomy.languages),
         model=fit_of(deployment.models.load(chosen_model(deployment, caller, model)), taxonomy),
     )
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 
 from pydantic import BaseModel, Field
 
@@ -11,9 +10,10 @@ from leafset.exports.spreadsheet import table_chunks
 from leafset.model.model import Model
 from leafset.names.resolver import Resolver
 from leafset.names.taxonomy import Taxon, Taxonomy
-from leafset_platform.plants.search import searchable
+from leafset_gateway.taxonomy.bodies import LANGUAGE_COLUMN
 
 _HEADER = ("name", "taxon_id", "authorship", "family", "common_name", "synonyms")
+_TAXA_PER_STEP = 200
 
 
 class Renaming(BaseModel):
@@ -33,12 +33,14 @@ class ModelFit(BaseModel):
 class TaxonomySummary(BaseModel):
     count: int = Field(description="Accepted names. 0 if there is no taxonomy.")
     synonym_count: int
+    languages: list[str] = Field(description="Those in which it has common names.")
     updated_at: datetime | None
     rechecking: bool = Field(description="Filters, counts and search have yet to catch up with it.")
     model: ModelFit
 
 
 class TaxonomyView(TaxonomySummary):
+    next_cursor: str | None = Field(description="Null on the last page.")
     taxa: list[Taxon]
 
 
@@ -69,30 +71,44 @@ def search_taxa(taxonomy: Taxonomy, text: str, limit: int) -> TaxaFound:
     match = (None if name.qualifier else taxonomy.find(name.canonical)) or taxonomy.with_id(
         text.strip()
     )
-    starts = [f" {word}" for word in searchable(text).split() if word != "x"]
-
-    def fits(name: str | None) -> bool:
-        # Most names need no more than this, and there may be 100,000.
-        spaced = f" {name}".lower() if (name or "").isascii() else searchable(f" {name}")
-        return bool(name) and all(start in spaced for start in starts)
-
-    others = (
-        taxon
-        for taxon in taxonomy.taxa
-        if taxon is not match and any(map(fits, (taxon.name, taxon.common_name, *taxon.synonyms)))
-    )
-    found = [match] if match else []
-    return TaxaFound(match=match, items=[*found, *islice(others, limit - len(found))])
+    others = (taxon for taxon in taxonomy.search(text, limit) if taxon != match)
+    return TaxaFound(match=match, items=[*filter(None, [match]), *others][:limit])
 
 
-def as_csv(taxonomy: Taxonomy) -> Iterator[bytes]:
+def as_json(summary: TaxonomySummary, taxonomy: Taxonomy, start: int, end: int) -> Iterator[bytes]:
+    """A `TaxonomyView`, in pieces."""
+    next_cursor = str(end) if end < taxonomy.count else None
+    view = TaxonomyView(**vars(summary), next_cursor=next_cursor, taxa=[])
+    yield view.model_dump_json().encode().removesuffix(b"]}")
+    for first in range(start, end, _TAXA_PER_STEP):
+        taxa = taxonomy.as_json(first, min(_TAXA_PER_STEP, end - first))
+        yield b"," * (first > start) + b",".join(taxa)
+    yield b"]}"
+
+
+def as_csv(taxonomy: Taxonomy, start: int, end: int) -> Iterator[bytes]:
     """In a form that can be sent again. Each old id has a row of its own."""
 
     def rows() -> Iterator[list[str | None]]:
-        for taxon in taxonomy.taxa:
-            details = [taxon.authorship, taxon.family, taxon.common_name, "|".join(taxon.synonyms)]
-            yield [taxon.name, taxon.taxon_id, *details, "accepted", None]
-            for old_id in taxon.synonym_ids:
-                yield [taxon.name, old_id, *[None] * len(details), "synonym", taxon.name]
+        for first in range(start, end, _TAXA_PER_STEP):
+            for taxon in taxonomy.taxa(first, min(_TAXA_PER_STEP, end - first)):
+                details = [
+                    taxon.authorship,
+                    taxon.family,
+                    taxon.common_name,
+                    "|".join(taxon.synonyms),
+                ]
+                names = ["|".join(taxon.common_names.get(x, ())) for x in taxonomy.languages]
+                yield [taxon.name, taxon.taxon_id, *details, "accepted", None, *names]
+                for old_id in taxon.synonym_ids:
+                    yield [
+                        taxon.name,
+                        old_id,
+                        *[None] * len(details),
+                        "synonym",
+                        taxon.name,
+                        *[None] * len(names),
+                    ]
 
-    return table_chunks((*_HEADER, "status", "accepted_name"), rows())
+    languages = map(LANGUAGE_COLUMN.format, taxonomy.languages)
+    return table_chunks((*_HEADER, "status", "accepted_name", *languages), rows())

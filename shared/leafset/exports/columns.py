@@ -84,6 +84,8 @@ TRAILING = {
     "label_fits_group": "Whether the labels of the plant's look-alikes bear out its own.",
     "determination_basis": "group: the plant was named with its whole group. label: its label was "
     "confirmed with many others. Empty: it was named by itself.",
+    "top_common_name": "The common name of the likeliest species.",
+    "common_names": "That of each species of the set.",
 }
 # The user's column of such a field is as it came. Ours has what was used, with any correction.
 _FIELDS = {
@@ -204,6 +206,8 @@ def _of_result(result: Result) -> dict[str, Cell]:
         "accepted_taxon_probability": accepted.probability if accepted else None,
         "top_family": taxon_at(first, "family"),
         "top_genus": taxon_at(first, "genus"),
+        "top_common_name": candidates[0].common_name,
+        "common_names": _one_each([candidate.common_name for candidate in candidates]),
     }
 
 

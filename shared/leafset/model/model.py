@@ -41,6 +41,7 @@ from leafset.model.selection import remarks_on_unused, unused_because, with_orig
 from leafset.model.shortlist import Shortlist, shortlist_for
 from leafset.model.sources import Source
 from leafset.names.checklist import Checklist
+from leafset.names.common_names import translated
 from leafset.names.parsing import Synonyms
 from leafset.names.species import (
     AcceptedTaxon,
@@ -141,6 +142,15 @@ class Model:
         return [] if self.names else [each.name for each in self.species if each.plants == 1]
 
     @cached_property
+    def species_by_name(self) -> Mapping[str, Species]:
+        return {each.name: each for each in self.species}
+
+    @cached_property
+    def languages(self) -> tuple[str, ...]:
+        """Those in which it has common names."""
+        return tuple(sorted({tag for each in self.species for tag in each.common_names}))
+
+    @cached_property
     def lineage(self) -> Lineage:
         further = map(Species, self.calibration.further_species)
         return Lineage.of(with_families([*self.species, *further]), len(self.species))
@@ -213,7 +223,9 @@ class Model:
         }
         unlisted, arrivals = None, []
         if belief.unlisted is not None:
-            unlisted = self._candidate(belief.unlisted, np.exp(belief.seen.log_probabilities))
+            unlisted = self._candidate(
+                belief.unlisted, np.exp(belief.seen.log_probabilities), options
+            )
             arrivals = [notices.unlisted_species(unlisted.species)]
 
         claims = strengths(self.calibration, self.hierarchy, belief.posterior, options)
@@ -241,7 +253,9 @@ class Model:
             first = belief.first
             taxon = as_accepted(self.species[first], _rounded(probabilities[first]))
         result = Result(
-            confidence_set=tuple(self._candidate(at, probabilities) for at in members.tolist()),
+            confidence_set=tuple(
+                self._candidate(at, probabilities, options) for at in members.tolist()
+            ),
             confidence=options.confidence,
             set_probability=_rounded(probabilities[members].sum()),
             method=options.method,
@@ -362,10 +376,16 @@ class Model:
         on_a_page = np.array([leaf in on_pages for leaf in counted])
         return bool(dissents.mean() >= _DISSENTING_SHARE or dissents[on_a_page].any())
 
-    def _candidate(self, position: int, probabilities: Floats) -> Candidate:
+    def _candidate(self, position: int, probabilities: Floats, options: Options) -> Candidate:
         species, probability = self.species[position], _rounded(probabilities[position])
+        common = translated(options.language, species)
         return Candidate(
-            species.name, probability, species.family, species.common_name, species.taxon_id
+            species.name,
+            probability,
+            species.family,
+            common.name,
+            species.taxon_id,
+            common_name_language=common.language,
         )
 
 

@@ -25,7 +25,8 @@ class Shortlist:
     species: tuple[str, ...]
     """The names of those that are listed."""
     missing: tuple[str, ...]
-    """The checklist's names that the model lacks."""
+    """The checklist's names that the model lacks. The service keeps only the first at hand."""
+    missing_count: int
     table: Table
     """The held-out table among them. Where it is not enough, unlisted species only drop out."""
 
@@ -49,4 +50,5 @@ def shortlist_for(
             f"{in_words(missing, 3)}; use another checklist or model",
         )
     table = among_listed(table, listed)
-    return Shortlist(checklist.name, listed, tuple(compress(names, listed)), missing, table)
+    known = tuple(compress(names, listed))
+    return Shortlist(checklist.name, listed, known, missing, len(missing), table)

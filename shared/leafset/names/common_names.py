@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
+from typing import NamedTuple, Protocol
 
 CommonNames = Mapping[str, tuple[str, ...]]
 """Each language's names, the most usual first."""
@@ -11,6 +12,29 @@ _TAG = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{2,8}){0,3})", re.IGNORECASE)
 # Lists and browsers use either code for the same written language.
 _SAME_LANGUAGE = {"no": "nb", "cmn": "zh", "iw": "he", "in": "id"}
 _NO_LANGUAGE = ("und", "mul", "mis", "zxx")
+_ANY = "*"
+_MOST_ASKED = 8
+
+
+class Named(Protocol):
+    """A species, a taxon or a candidate."""
+
+    @property
+    def common_name(self) -> str | None: ...
+
+    @property
+    def common_names(self) -> CommonNames: ...
+
+
+class Translation(NamedTuple):
+    """`language` is None where nobody has stated it."""
+
+    names: tuple[str, ...] = ()
+    language: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        return self.names[0] if self.names else None
 
 
 @lru_cache(maxsize=1024)
@@ -60,3 +84,63 @@ def merged(first: CommonNames, second: CommonNames) -> CommonNames:
     if not (first and second):
         return first or second
     return by_language((tag, x) for each in (first, second) for tag in each for x in each[tag])
+
+
+def every_name(named: Named) -> list[str]:
+    translated = (name for names in named.common_names.values() for name in names)
+    return list(dict.fromkeys(filter(None, (named.common_name, *translated))))
+
+
+def asked_language(text: str) -> str:
+    """The option `language`: tags, the best first, and `*` for any name. Raises ValueError."""
+    tags = [_ANY if part.strip() == _ANY else language_tag(part) for part in text.split(",")]
+    if None in tags or len(tags) > _MOST_ASKED:
+        raise ValueError("give a language's code, such as fr, or a few, such as fr,en")
+    return ",".join(dict.fromkeys(filter(None, tags)))
+
+
+def browsers_language(accept_language: str) -> str | None:
+    """The option for that header. Nobody chose it, so any name is better than none.
+
+    >>> browsers_language("en;q=0.5, de-CH, it;q=0, fr;q=0.9")
+    'de-CH,fr,en,*'
+    """
+    wishes = re.findall(r"([\w-]+)(?: *; *q=([01](?:\.\d*)?))?", accept_language[:255])
+    weighed = ((language_tag(text), float(weight or 1)) for text, weight in wishes)
+    tags = [tag for tag, weight in sorted(weighed, key=lambda each: -each[1]) if tag and weight]
+    return ",".join([*tags[: _MOST_ASKED - 1], _ANY]) if tags else None
+
+
+def translated(language: str | None, *sources: Named) -> Translation:
+    """The names in the first of the languages asked for that has any. Earlier sources win.
+
+    A name in no stated language stands in for an English one, and never for another.
+    """
+    usual = [(each.common_name, each.common_names) for each in sources if each.common_name]
+    if language is None:
+        return Translation((usual[0][0],)) if usual else Translation()
+    for wanted in language.split(","):
+        for source in sources:
+            if tag := nearest_language(wanted, source.common_names):
+                return Translation(source.common_names[tag], tag)
+        for name, names in usual if wanted == _ANY or _base(wanted) == "en" else ():
+            stated = _language_of(name, names)
+            if wanted == _ANY or stated is None:
+                return Translation((name,), stated)
+    return Translation()
+
+
+def nearest_language(wanted: str, tags: Iterable[str]) -> str | None:
+    """`pt-BR` itself, or else `pt`, or else another kind of it."""
+    alike = (tag for tag in tags if _base(tag) == _base(wanted))
+    return min(alike, key=lambda tag: (tag != wanted, len(tag)), default=None)
+
+
+def _base(tag: str) -> str:
+    return tag.partition("-")[0]
+
+
+def _language_of(usual: str, names: CommonNames) -> str | None:
+    # Lists give several names in one cell.
+    spellings = {usual.casefold(), re.split("[,;|/]", usual)[0].strip().casefold()}
+    return next((tag for tag in names if any(x.casefold() in spellings for x in names[tag])), None)

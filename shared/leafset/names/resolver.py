@@ -2,17 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher, get_close_matches
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Literal
+from weakref import WeakKeyDictionary
 
+from leafset.names.common_names import every_name
 from leafset.names.genera import ALTERNATIVE_FAMILIES, family_of, is_family, standard_family
 from leafset.names.parsing import (
     Name,
     Synonyms,
     common_name_keys,
+    looks_scientific,
     parse_name,
     species_of,
     without_lower_ranks,
@@ -120,8 +124,11 @@ class Resolver:
         if name.key in self._by_key or name.key in self._under or self._taxonomy.find(label):
             return name
         keys = common_name_keys(label, as_list=False)
-        named = {x for key in keys for x in self._taxonomy.by_common_name.get(key, ())}
+        named = {x.name for key in keys for x in self._taxonomy.with_common_name(key)}
         named = named or {x for key in keys for x in self._common.get(key, ())}
+        # In some language, "Acacia" is the name of Robinia, and "Geranium" that of Pelargonium.
+        if not (named or _is_latin(name)):
+            named = {x for key in keys for x in self._translations.get(key, ())}
         if len(named) != 1:
             return name
         return replace(parse_name(named.pop()), qualifier=name.qualifier)
@@ -131,7 +138,14 @@ class Resolver:
         if not meaning.is_new:
             return None
         typed = meaning.name.canonical.capitalize()
-        alike = {name for end in _ends(typed) for name in self._by_ends.get(end, ())}
+        listed = self._taxonomy.keys_like(meaning.name.key)
+        nearest = get_close_matches(meaning.name.key, set(listed), 3, _ALIKE_NAMES)
+        alike = {
+            *(name for end in _ends(typed) for name in self._by_ends.get(end, ())),
+            *(taxon.name for taxon in map(self._taxonomy.with_key, nearest) if taxon),
+        }
+        # Working names, such as "Carex sp. 2", are alike on purpose.
+        alike = {name for name in alike if not re.search(r"\d|\bsp\.", name)}
         for name in get_close_matches(typed, alike, 3, _ALIKE_NAMES):
             ours, theirs = (each.rpartition(" ")[2] for each in (typed, name))
             if SequenceMatcher(None, ours, theirs).ratio() >= _ALIKE_EPITHETS:
@@ -139,14 +153,25 @@ class Resolver:
         return None
 
     @cached_property
+    def renamed(self) -> dict[str, Species]:
+        """Each class as the taxonomy has it, under the model's name."""
+        return {each.name: self._taxonomy.rename_species(each) for each in self._known}
+
+    @cached_property
+    def _translations(self) -> dict[str, set[str]]:
+        names = defaultdict(set)
+        for own in (each for each in self._known if each.common_names):
+            for key in {key for name in every_name(own) for key in common_name_keys(name)}:
+                names[key].add(self._synonyms.accepted(own.name).canonical)
+        return names
+
+    @cached_property
     def _by_ends(self) -> dict[str, list[str]]:
-        """Only names that begin or end alike are compared, as there may be 100,000."""
+        """Only names that begin or end alike are compared, as there may be 10,000."""
         names: dict[str, list[str]] = defaultdict(list)
         own = [self._taxonomy.spelling(each.name) for each in self._known]
-        genera = (Name(name).genus for name in own)
-        for name in {*own, *genera, *(taxon.name for taxon in self._taxonomy.taxa)}:
-            # Working names, such as "Carex sp. 2", are alike on purpose.
-            for end in () if re.search(r"\d|\bsp\.", name) else _ends(name):
+        for name in {*own, *(Name(name).genus for name in own)}:
+            for end in _ends(name):
                 names[end].append(name)
         return names
 
@@ -154,7 +179,7 @@ class Resolver:
         """The taxonomy's word is the only one. Otherwise the model's and the table's both hold."""
         found: Iterable[str | None]
         if name.rank == "family":
-            is_known = is_family(name.canonical) or self._taxonomy.has_family(name.canonical)
+            is_known = is_family(name.canonical) or self._taxonomy.family_named(name.canonical)
             found = [name.canonical] if is_known else []
         elif family := self._taxonomy.family_of(name.canonical):
             found = [family]
@@ -183,10 +208,21 @@ class Resolver:
         return self._equals[accepted.key, accepted.qualifier]
 
 
-@lru_cache(maxsize=32)
+_RESOLVERS: WeakKeyDictionary[Synonyms, Callable[[tuple[Species, ...]], Resolver]]
+_RESOLVERS = WeakKeyDictionary()
+
+
 def resolver_for(species: tuple[Species, ...], synonyms: Synonyms | None = None) -> Resolver:
-    """Shared, for callers that come again with the same model."""
-    return Resolver(species, synonyms)
+    """Shared by callers that come again with the same model, for as long as `synonyms` lives."""
+    synonyms = synonyms or NO_TAXONOMY
+    if synonyms not in _RESOLVERS:
+        # With the original, they would keep it alive.
+        _RESOLVERS[synonyms] = lru_cache(32)(partial(Resolver, synonyms=copy(synonyms)))
+    return _RESOLVERS[synonyms](species)
+
+
+def _is_latin(name: Name) -> bool:
+    return bool(family_of(name.genus)) and (name.rank == "genus" or looks_scientific(name))
 
 
 def _ends(name: str) -> tuple[str, str]:

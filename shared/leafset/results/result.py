@@ -1,14 +1,17 @@
 """What an identification says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from leafset.names.common_names import Translation
 from leafset.names.genera import family_of
 from leafset.names.species import AcceptedTaxon, CommonTaxon, Species, as_accepted
 from leafset.options import Method
 from leafset.serialising import from_json, to_json
+
+_ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,10 @@ class Candidate:
     family: str | None = None
     common_name: str | None = None
     taxon_id: str | None = None
-    model_species: Annotated[str | None, Field(exclude_if=lambda name: name is None)] = None
+    model_species: Annotated[str | None, _ONLY_IF_SET] = None
     """The model's own name for it, where a client's taxonomy gave it another."""
+    common_name_language: Annotated[str | None, _ONLY_IF_SET] = None
+    """Where a language was asked for, and that of the name is known."""
 
     def __post_init__(self) -> None:
         # Earlier releases stored only the families that a model had been given.
@@ -39,6 +44,10 @@ class Candidate:
     @property
     def as_species(self) -> Species:
         return Species(self.species, self.family)
+
+    def called(self, translation: Translation) -> "Candidate":
+        name, language = translation.name, translation.language
+        return replace(self, common_name=name, common_name_language=language)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from leafset.model.carried import CarriedSample, encoded, grid_for
 from leafset.model.model import Model
 from leafset.model.places import NO_CELL
 from leafset.model.sources import tallied
+from leafset.names.common_names import merged
 from leafset.names.species import Species
 from leafset.training.places import rare_leaves
 from leafset.training.pool import Base, Pool
@@ -86,6 +87,5 @@ def with_gaps_filled(species: Species, known: Species | None) -> Species:
         return species
     # Under another name, the old name's authors and ids no longer apply.
     kept = ("family", "common_name", *(_OF_THE_NAME if known.name == species.name else ()))
-    return replace(
-        species, **{name: getattr(known, name) or getattr(species, name) for name in kept}
-    )
+    filled = {name: getattr(known, name) or getattr(species, name) for name in kept}
+    return replace(species, **filled, common_names=merged(known.common_names, species.common_names))

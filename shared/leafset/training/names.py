@@ -9,6 +9,7 @@ from leafset.arrays import Flags, Floats, unit_length
 from leafset.features.spec import ExtractorSpec
 from leafset.features.texts import embed_texts
 from leafset.model.model import Model
+from leafset.names.common_names import translated
 from leafset.names.english import english_name, english_names
 from leafset.names.species import Species
 from leafset.scoring.names import Names
@@ -76,7 +77,8 @@ def unrecognised_names(model: Model) -> tuple[str, ...]:
 
 def _prompts(spec: ExtractorSpec, species: Species) -> tuple[str, ...]:
     assert spec.towers
-    common = species.common_name or english_name(species.name)
+    # The prompts are English, but a name in another language helps where there is no other.
+    common = translated("en", species).name or english_name(species.name) or species.common_name
     forms = _PROMPTS[spec.towers.text.family][: 2 if common else 1]
     return tuple(form.format(name=species.name, common=common) for form in forms)
 

@@ -14,7 +14,11 @@ from leafset_platform.db.database import Database
 from leafset_platform.db.tables import checklists
 from leafset_platform.errors import NotFound
 
-_REPORTED_NAMES = 100
+REPORTED_NAMES = 100
+
+
+class Replaced(Exception):
+    """The list was replaced or deleted between two queries."""
 
 
 class ChecklistSummary(BaseModel):
@@ -29,7 +33,7 @@ class ChecklistReport(BaseModel):
 
     checklist: str | None = Field(description="The list that the sets are cut among.")
     checklist_missing: list[str] | None = Field(
-        description=f"The first {_REPORTED_NAMES} listed names that the model lacks."
+        description=f"The first {REPORTED_NAMES} listed names that the model lacks."
     )
     checklist_missing_count: int | None
 
@@ -57,21 +61,29 @@ def read_checklist(database: Database, client_id: str, name: str) -> Checklist:
     raise checklist_not_found(name)
 
 
+def read_version(database: Database, client_id: str, name: str, version: str) -> Checklist:
+    """Raises Replaced."""
+    query = sa.select(checklists.c.species).where(named(client_id, name)).filter_by(version=version)
+    for row in database.read(query):
+        return Checklist(name, tuple(row.species))
+    raise Replaced
+
+
 def report_on(model: Model | None) -> Json:
     """The fields of a `ChecklistReport` that follow from the model."""
     if model is None or model.shortlist is None:
         return {"checklist_missing": None, "checklist_missing_count": None}
-    missing = model.shortlist.missing
-    return {"checklist_missing": missing[:_REPORTED_NAMES], "checklist_missing_count": len(missing)}
+    missing, count = model.shortlist.missing[:REPORTED_NAMES], model.shortlist.missing_count
+    return {"checklist_missing": missing, "checklist_missing_count": count}
 
 
 def missing_warning(model: Model | None) -> Notice | None:
     if model is None or model.shortlist is None or not model.shortlist.missing:
         return None
-    missing = model.shortlist.missing
+    missing, count = model.shortlist.missing, model.shortlist.missing_count
     return Notice(
         "checklist_species_missing",
-        f"The model lacks {len(missing):,} of the checklist's species: {listed(missing)}. "
+        f"The model lacks {count:,} of the checklist's species: {listed(missing, total=count)}. "
         'A set can hold them only as "another species".',
     )
 

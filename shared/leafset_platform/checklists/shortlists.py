@@ -3,149 +3,212 @@
 import hashlib
 import json
 import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from datetime import timedelta
+from itertools import compress
 from weakref import WeakValueDictionary
 
+import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from leafset.errors import OptionError
 from leafset.model.model import Model
 from leafset.model.shortlist import Shortlist
 from leafset.names.checklist import Checklist
-from leafset.names.parsing import Synonyms
-from leafset_platform.checklists.records import ChecklistSummary, find_checklist, read_checklist
+from leafset.names.resolver import resolver_for
+from leafset.names.taxonomy import Taxonomy
+from leafset_platform.caching import FairCache
+from leafset_platform.checklists.records import (
+    REPORTED_NAMES,
+    Replaced,
+    find_checklist,
+    read_version,
+)
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import checklist_copies, now
 from leafset_platform.errors import NotFound
 from leafset_platform.models.lifecycle import ModelRegistry
+from leafset_platform.pacing import Pace, paced
 from leafset_platform.taxonomy.records import taxonomy_of
 
-_CACHED_MATCHES = 16
+_CACHED_MATCHES = 1024
 _CACHED_SHORTLISTS = 64
-_CACHED_COUNTS = 4096
+# Changing a copy's time writes all of its names again.
+_STALE_USE = timedelta(hours=1)
+_UNPACED_SECONDS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """What one model makes of a client's checklist."""
+    """What one model makes of a checklist. It is small, as it holds few of the list's names."""
 
+    id: str
+    """That of its copy."""
     client_id: str
-    checklist: Checklist
+    name: str
     known: tuple[str, ...]
     """The model's species that are listed, as it spells them."""
-    missing: tuple[str, ...]
-    """The listed names that it lacks."""
-    shortlist: Shortlist | None
-    """None if it knows none of them."""
+    lacking: NDArray[np.uint8]
+    """A bit for each listed name: whether the model lacks it."""
+    first_missing: tuple[str, ...]
+    missing_count: int
 
-    @cached_property
-    def id(self) -> str:
-        content = [self.client_id, vars(self.checklist), self.known, self.missing]
-        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+    def missing(self, checklist: Checklist) -> list[str]:
+        return list(compress(checklist.names, np.unpackbits(self.lacking).tobytes()))
 
     def usable(self) -> "Match":
-        if self.shortlist is None:
+        if not self.known:
             raise OptionError(
                 "checklist_without_species",
-                f"checklist: the model knows none of the species on {self.checklist.name}; "
+                f"checklist: the model knows none of the species on {self.name}; "
                 "use another checklist or model",
             )
         return self
 
 
 class Shortlists:
+    """Versions and copies never change, so no cache is ever stale."""
+
     def __init__(self, database: Database, models: ModelRegistry) -> None:
         self._database = database
         self._models = models
-        # A long list is slow to match, so requests that come together wait for the first one's.
-        self._locks: WeakValueDictionary[tuple[str, str], threading.Lock] = WeakValueDictionary()
-        # Versions and copies never change, so no cache is ever stale.
-        self._matched = lru_cache(_CACHED_MATCHES)(self._match_version)
-        self._counted = lru_cache(_CACHED_COUNTS)(lambda *key: len(self._matched(*key).known))
-        self._kept = lru_cache(_CACHED_SHORTLISTS)(self._read_shortlist)
+        self._matches: FairCache[Match] = FairCache(_CACHED_MATCHES)
+        self._shortlists: FairCache[Shortlist] = FairCache(_CACHED_SHORTLISTS)
+        self._copying: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def match(self, client_id: str, name: str, model_id: str) -> Match:
         """With the list as it is now. Raises NotFound."""
-        version = find_checklist(self._database, client_id, name).version
-        synonyms = taxonomy_of(self._database, client_id)
-        with self._locks.setdefault((client_id, name), threading.Lock()):
-            return self._matched(client_id, name, version, model_id, synonyms)
+        while True:
+            version = find_checklist(self._database, client_id, name).version
+            with suppress(Replaced):
+                return self._match_version(client_id, name, version, model_id)
 
-    def count_known(self, client_id: str, checklist: ChecklistSummary, model_id: str) -> int:
-        """How many of the model's species are listed."""
-        synonyms = taxonomy_of(self._database, client_id)
-        return self._counted(client_id, checklist.name, checklist.version, model_id, synonyms)
+    def compare(self, client_id: str, name: str, model_id: str) -> tuple[Checklist, Match]:
+        """The same, with the list's names."""
+        while True:
+            version = find_checklist(self._database, client_id, name).version
+            with suppress(Replaced):
+                match = self._match_version(client_id, name, version, model_id)
+                return read_version(self._database, client_id, name, version), match
 
     def narrowed(self, client_id: str, name: str, model_id: str) -> Model:
         """The model that cuts its sets among the list as it is now. Raises OptionError."""
-        shortlist = self._named_in_request(client_id, name, model_id).shortlist
-        return replace(self._models.load(model_id), shortlist=shortlist)
+        model, match = self._models.load(model_id), self._requested(client_id, name, model_id)
+
+        def make() -> tuple[str, Shortlist]:
+            missing = match.first_missing, match.missing_count
+            return client_id, _shortlist(model, name, match.known, *missing)
+
+        return replace(model, shortlist=self._shortlists.get((model_id, match.id), make))
 
     def keep(self, client_id: str, name: str | None, model_id: str) -> str | None:
         """Stores a copy of the list as it is now, and gives its id. Raises OptionError."""
-        return self._store(self._named_in_request(client_id, name, model_id)) if name else None
+        if not name:
+            return None
+        # After a change of model or taxonomy, it is an upload that has the list matched again.
+        with Pace(client_id, _UNPACED_SECONDS).applied():
+            match = self._requested(client_id, name, model_id)
+        # Uploads that come together would each read all of the names.
+        with self._copying.setdefault(client_id, threading.Lock()):
+            if not self._renew(match):
+                checklist, match = self.compare(client_id, name, model_id)
+                self._store(checklist, match.usable())
+        return match.id
 
     def keep_for_model(self, copy_id: str, model_id: str) -> str:
         """Stores a copy's names as matched to another model. Raises OptionError."""
         copy = self._read_copy(copy_id, "client_id", "name", "species")
         checklist = Checklist(copy.name, tuple(copy.species))
-        synonyms = taxonomy_of(self._database, copy.client_id)
-        return self._store(self._match(copy.client_id, checklist, model_id, synonyms).usable())
+        taxonomy = taxonomy_of(self._database, copy.client_id)
+        match = self._match(copy.client_id, checklist, model_id, taxonomy).usable()
+        if not self._renew(match):
+            self._store(checklist, match)
+        return match.id
 
     def model_of(self, model_id: str, copy_id: str | None) -> Model:
         """The model that work was accepted with, which cuts its sets among the copy's species."""
         model = self._models.load(model_id)
-        return replace(model, shortlist=self._kept(model_id, copy_id)) if copy_id else model
+        if not copy_id:
+            return model
 
-    def _named_in_request(self, client_id: str, name: str, model_id: str) -> Match:
+        def read() -> tuple[str, Shortlist]:
+            copy = self._read_copy(copy_id, "client_id", "name", "known", "missing")
+            return copy.client_id, _shortlist(
+                model, copy.name, copy.known, copy.missing, len(copy.missing)
+            )
+
+        return replace(model, shortlist=self._shortlists.get((model_id, copy_id), read))
+
+    def _requested(self, client_id: str, name: str, model_id: str) -> Match:
         try:
             return self.match(client_id, name, model_id).usable()
         except NotFound as error:
             raise OptionError(error.code, f"checklist: {error.message}") from None
 
-    def _match_version(
-        self, client_id: str, name: str, _version: str, model_id: str, synonyms: Synonyms
-    ) -> Match:
-        checklist = read_checklist(self._database, client_id, name)
-        return self._match(client_id, checklist, model_id, synonyms)
+    def _match_version(self, client_id: str, name: str, version: str, model_id: str) -> Match:
+        taxonomy = taxonomy_of(self._database, client_id)
+
+        def make() -> tuple[str, Match]:
+            checklist = read_version(self._database, client_id, name, version)
+            return client_id, self._match(client_id, checklist, model_id, taxonomy)
+
+        return self._matches.get((version, model_id, taxonomy.version), make)
 
     def _match(
-        self, client_id: str, checklist: Checklist, model_id: str, synonyms: Synonyms
+        self, client_id: str, checklist: Checklist, model_id: str, taxonomy: Taxonomy
     ) -> Match:
-        model = self._models.load(model_id)
-        try:
-            shortlist = model.within(checklist, synonyms).shortlist
-        except OptionError:
-            return Match(client_id, checklist, (), checklist.names, None)
-        assert shortlist
-        return Match(client_id, checklist, shortlist.species, shortlist.missing, shortlist)
+        species = self._models.load(model_id).species
+        resolver = resolver_for(species, taxonomy)
+        meant = [resolver.resolve(text).classes for text in paced(checklist.names)]
+        found, lacking = set().union(*meant), [not classes for classes in meant]
+        known = tuple(each.name for each in species if each.name in found)
+        missing = tuple(compress(checklist.names, lacking))
+        content = json.dumps([client_id, checklist.name, checklist.names, known, missing])
+        return Match(
+            hashlib.sha256(content.encode()).hexdigest()[:32],
+            client_id,
+            checklist.name,
+            known,
+            np.packbits(lacking),
+            missing[:REPORTED_NAMES],
+            len(missing),
+        )
 
-    def _store(self, match: Match) -> str:
-        copy = checklist_copies.c
-        touch = checklist_copies.update().where(copy.id == match.id).values(used_at=now())
-        if not self._database.write(touch.returning(copy.id)):
-            self._database.write(
-                self._database.upsert(checklist_copies).on_conflict_do_nothing(),
-                {
-                    "id": match.id,
-                    "client_id": match.client_id,
-                    "name": match.checklist.name,
-                    "used_at": now(),
-                    "known": match.known,
-                    "missing": match.missing,
-                    "species": match.checklist.names,
-                },
-            )
-        return match.id
+    def _renew(self, match: Match) -> bool:
+        """Keeps its copy from being collected. False if it has none."""
+        its_row = checklist_copies.c.id == match.id
+        found = self._database.read(sa.select(checklist_copies.c.used_at).where(its_row))
+        if found and found[0].used_at < now() - _STALE_USE:
+            touch = checklist_copies.update().where(its_row).values(used_at=now())
+            found = self._database.write(touch.returning(checklist_copies.c.id))
+        return bool(found)
 
-    def _read_shortlist(self, model_id: str, copy_id: str) -> Shortlist:
-        copy = self._read_copy(copy_id, "name", "known", "missing")
-        narrowed = self._models.load(model_id).within(Checklist(copy.name, tuple(copy.known)))
-        assert narrowed.shortlist
-        return replace(narrowed.shortlist, missing=tuple(copy.missing))
+    def _store(self, checklist: Checklist, match: Match) -> None:
+        self._database.write(
+            self._database.upsert(checklist_copies).on_conflict_do_nothing(),
+            {
+                "id": match.id,
+                "client_id": match.client_id,
+                "name": match.name,
+                "used_at": now(),
+                "known": match.known,
+                "missing": match.missing(checklist),
+                "species": checklist.names,
+            },
+        )
 
     def _read_copy(self, copy_id: str, *columns: str) -> Row:
         query = sa.select(*checklist_copies.c[columns]).where(checklist_copies.c.id == copy_id)
         [copy] = self._database.read(query)
         return copy
+
+
+def _shortlist(
+    model: Model, name: str, known: Sequence[str], missing: Sequence[str], missing_count: int
+) -> Shortlist:
+    shortlist = model.within(Checklist(name, tuple(known))).shortlist
+    assert shortlist
+    return replace(shortlist, missing=tuple(missing[:REPORTED_NAMES]), missing_count=missing_count)

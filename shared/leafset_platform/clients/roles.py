@@ -13,3 +13,5 @@ class Caller:
     client_id: str
     role: Role
     key_id: str | None = None
+    language: str | None = None
+    """That of common names, where no option names one."""

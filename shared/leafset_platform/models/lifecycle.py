@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -17,6 +17,7 @@ from leafset.errors import ModelError, OptionError
 from leafset.features.spec import ExtractorSpec
 from leafset.model.file import model_from_bytes
 from leafset.model.model import Model
+from leafset_platform.caching import FairCache
 from leafset_platform.clients.submissions import check_same_request
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import (
@@ -67,9 +68,12 @@ class ModelRegistry:
     def __init__(self, database: Database, blobs: BlobStore) -> None:
         self._database = database
         self._blobs = blobs
-        # An id is a hash of the content, so a loaded model is never stale.
-        self.load = lru_cache(maxsize=_LOADED_MODELS)(self._load)
+        self._loaded: FairCache[Model] = FairCache(_LOADED_MODELS)
         self.spec_of = cache(self._spec_of)
+
+    def load(self, model_id: str) -> Model:
+        # An id is a hash of the content, so a loaded model is never stale.
+        return self._loaded.get(model_id, lambda: (self._owner_of(model_id), self._load(model_id)))
 
     def add(
         self,
@@ -214,6 +218,13 @@ class ModelRegistry:
             return read_blob(self._blobs, _blob(model_id))
         except NotFound:
             raise Outage("model", f"the file of {model_id} is missing; upload it again") from None
+
+    def _owner_of(self, model_id: str) -> str | None:
+        """Any client can load all common models, so the one that is in use counts apart."""
+        if self._database.read(ACTIVE_ID, {"client_id": None}) == [(model_id,)]:
+            return model_id
+        named = sa.select(model_names.c.client_id).where(model_names.c.model_id == model_id)
+        return next((row.client_id for row in self._database.read(named.limit(1))), None)
 
     def _load(self, model_id: str) -> Model:
         return model_from_bytes(self.read_file(model_id))

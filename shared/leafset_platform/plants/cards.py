@@ -79,7 +79,7 @@ def _outcome(row: Row, taxonomy: Taxonomy) -> PlantOutcome:
     return PlantOutcome(
         None,
         (),
-        rename_result(result, taxonomy) if result and taxonomy.taxa else result,
+        rename_result(result, taxonomy) if result and taxonomy.count else result,
         name_check=row.name_check and from_json(NameCheck, row.name_check),
         determination=determined,
         label=row.label,

@@ -1,31 +1,51 @@
 """A client's stored plants, as other options or another checklist would conclude them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from leafset.model.model import Model
 from leafset.serialising import Json
 from leafset_platform.deployment import Deployment
+from leafset_platform.errors import Outage
 from leafset_platform.plants.provisional import as_read
 from leafset_platform.plants.records import PlantRecord
-from leafset_platform.plants.renaming import has_stale_check, rechecked, renamed
+from leafset_platform.plants.renaming import has_stale_check, in_language, rechecked, renamed
 from leafset_platform.taxonomy.records import taxonomy_of
 
 
 class Reading:
-    """`changes` are options, and `checklist`: a list's name, or "" for none. Nothing is stored."""
+    """`changes` are options, and `checklist`: a list's name, or "" for none. Nothing is stored.
 
-    def __init__(self, deployment: Deployment, client_id: str, changes: Json) -> None:
+    `usual_language` is for the plants that were sent with none, unless `changes` name one.
+    """
+
+    def __init__(
+        self,
+        deployment: Deployment,
+        client_id: str,
+        changes: Json,
+        usual_language: str | None = None,
+    ) -> None:
         self.taxonomy = taxonomy_of(deployment.database, client_id)
         self._shortlists = deployment.shortlists
+        self._models = deployment.models
         self._client_id = client_id
         self._options = dict(changes)
         self._checklist: str | None = self._options.pop("checklist", None)
+        self._language: str | None = self._options.pop("language", None)
+        self._usual_language = usual_language
         # A long export keeps the list that it began with.
         self._narrowed: dict[str, Model] = {}
 
     def of(self, plant: PlantRecord) -> PlantRecord:
         """In the names of the client's taxonomy."""
-        return renamed(self._concluded(plant), self.taxonomy)
+        plant = self._concluded(plant)
+        language = self._language or plant.options.language or self._usual_language
+        if language and language != plant.options.language:
+            # A record can be read while its model's file is out of reach.
+            with suppress(Outage):
+                plant = in_language(plant, self._models.load(plant.model_id), language)
+        return renamed(plant, self.taxonomy)
 
     def model(self, plant: PlantRecord) -> Model:
         """The one that cuts the plant's sets."""

@@ -1,13 +1,13 @@
 """A plant in its client's names. Results are stored in the model's, so a taxonomy can be undone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from leafset.model.model import Model
 from leafset.names.resolver import Resolver
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
-from leafset.results.renaming import rename_result
+from leafset.results.renaming import rename_result, translate_result
 from leafset.results.result import Result
 from leafset_platform.plants.records import LeafVerdict, PlantRecord
 from leafset_platform.plants.review import review_columns
@@ -15,17 +15,19 @@ from leafset_platform.plants.review import review_columns
 
 def renamed(plant: PlantRecord, taxonomy: Taxonomy) -> PlantRecord:
     """The set that a person chose from stays as they saw it."""
-    if not taxonomy.taxa:
+    if not taxonomy.count:
         return plant
-    check, verdicts = plant.name_check, plant.leaf_verdicts
+    check, language = plant.name_check, plant.options.language
     if check and check.species:
         check = replace(check, species=taxonomy.spelling(check.species))
-    return replace(
-        _with_determination_renamed(plant, taxonomy),
-        result=plant.result and rename_result(plant.result, taxonomy),
-        name_check=check,
-        leaf_verdicts=verdicts and {at: _renamed(each, taxonomy) for at, each in verdicts.items()},
-    )
+    plant = replace(_with_determination_renamed(plant, taxonomy), name_check=check)
+    return _with_results(plant, lambda result: rename_result(result, taxonomy, language))
+
+
+def in_language(plant: PlantRecord, model: Model, language: str) -> PlantRecord:
+    """For a plant that has not been renamed."""
+    plant = replace(plant, options=plant.options.model_copy(update={"language": language}))
+    return _with_results(plant, lambda x: translate_result(x, model.species_by_name, language))
 
 
 def has_stale_check(plant: PlantRecord, taxonomy: Taxonomy) -> bool:
@@ -70,9 +72,12 @@ def _with_determination_renamed(plant: PlantRecord, taxonomy: Taxonomy) -> Plant
     )
 
 
-def _renamed(verdict: LeafVerdict, taxonomy: Taxonomy) -> LeafVerdict:
-    parts = (
-        replace(part, result=part.result and rename_result(part.result, taxonomy))
-        for part in verdict.parts
-    )
-    return replace(verdict, parts=tuple(parts))
+def _with_results(plant: PlantRecord, change: Callable[[Result], Result]) -> PlantRecord:
+    """Its own, and those of the leaves on its pages."""
+
+    def changed(verdict: LeafVerdict) -> LeafVerdict:
+        parts = (replace(x, result=x.result and change(x.result)) for x in verdict.parts)
+        return replace(verdict, parts=tuple(parts))
+
+    verdicts = plant.leaf_verdicts and {at: changed(x) for at, x in plant.leaf_verdicts.items()}
+    return replace(plant, result=plant.result and change(plant.result), leaf_verdicts=verdicts)

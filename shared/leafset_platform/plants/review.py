@@ -44,6 +44,7 @@ DETERMINED = plants.c.determined_at.is_not(None) & ~plants.c.reopened
 _STORED = [each.name for each in REASONS if each.name in plants.c and each is not REOPENED]
 # Each cohort adds a few branches to every condition of a query.
 _MAX_COHORTS = 50
+_MAX_LANGUAGES = 20
 
 CONCLUSION = ("result", "error", "used_leaves", "leaf_verdicts", "name_check")
 """The fields of a concluded `PlantRecord` that are stored as they are."""
@@ -138,8 +139,14 @@ def read_cohorts(
 ) -> list[Cohort]:
     options = sa.cast(plants.c.options, sa.Text)
     query = sa.select(*plants.c["model_id", "checklist_id"], options.label("options"))
-    found = connection.execute(query.where(*conditions).distinct().limit(_MAX_COHORTS + 1)).all()
-    if len(found) > _MAX_COHORTS:
+    most = _MAX_COHORTS * _MAX_LANGUAGES
+    rows = connection.execute(query.where(*conditions).distinct().limit(most + 1)).all()
+    found: dict[tuple[str, str | None, Options], list[str]] = {}
+    for row in rows:
+        # The language has no say in how a set is cut.
+        chosen = Options.model_validate_json(row.options).model_copy(update={"language": None})
+        found.setdefault((row.model_id, row.checklist_id, chosen), []).append(row.options)
+    if len(found) > _MAX_COHORTS or len(rows) > most:
         raise OptionError(
             "invalid_request",
             f"these plants were identified with over {_MAX_COHORTS} different models, checklists "
@@ -147,13 +154,13 @@ def read_cohorts(
         )
     return [
         Cohort(
-            (plants.c.model_id == row.model_id)
-            & plants.c.checklist_id.is_not_distinct_from(row.checklist_id)
-            & (options == row.options),
-            model_of(row.model_id, row.checklist_id),
-            Options.model_validate_json(row.options),
+            (plants.c.model_id == model_id)
+            & plants.c.checklist_id.is_not_distinct_from(checklist_id)
+            & options.in_(spellings),
+            model_of(model_id, checklist_id),
+            chosen,
         )
-        for row in found
+        for (model_id, checklist_id, chosen), spellings in found.items()
     ]
 
 

@@ -1,21 +1,31 @@
-"""A client's taxonomy as read from SQL. Each process parses a version once."""
+"""A client's taxonomy as read from SQL. Each process unpacks its index into a temporary file."""
 
+import tempfile
+import weakref
+import zlib
+from contextlib import suppress
+from contextvars import Context
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from pathlib import Path
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 
-from leafset.names.taxonomy import NO_TAXONOMY, Taxon, Taxonomy
-from leafset_platform.db.database import Database
-from leafset_platform.db.tables.taxonomy_tables import taxonomies
+from leafset.names.index import Index
+from leafset.names.taxonomy import NO_TAXONOMY, Taxonomy
+from leafset_platform.caching import FairCache
+from leafset_platform.db.database import Database, Row
+from leafset_platform.db.tables.taxonomy_tables import taxonomies, taxonomy_pieces
+from leafset_platform.errors import NotFound, Outage
 
-STORED_TAXA = TypeAdapter(list[Taxon])
-
-_CACHED_TAXONOMIES = 32
 _OF_CLIENT = taxonomies.c.client_id == sa.bindparam("client_id")
-_VERSION = sa.select(taxonomies.c.version).where(_OF_CLIENT)
+_FILE = sa.select(*taxonomies.c["client_id", "version", "file_id", "piece_count"]).where(_OF_CLIENT)
+_PIECE = sa.select(taxonomy_pieces.c.data).filter_by(
+    file_id=sa.bindparam("file_id"), number=sa.bindparam("number")
+)
+
+OPEN_TAXONOMIES: FairCache[Taxonomy] = FairCache(128, each=1)
+"""By the id of the file. A client's new one takes the place of its last."""
 
 
 @dataclass(frozen=True)
@@ -25,9 +35,22 @@ class TaxonomyState:
 
 
 def taxonomy_of(database: Database, client_id: str) -> Taxonomy:
-    """An empty one if the client has none."""
-    found = database.read(_VERSION, {"client_id": client_id})
-    return _load(database, client_id, found[0].version) if found else NO_TAXONOMY
+    """An empty one if the client has none. It stays whole, even if it is replaced meanwhile."""
+    found = database.read(_FILE, {"client_id": client_id})
+    if not found:
+        return NO_TAXONOMY
+    if (row := found[0]).file_id is None:
+        OPEN_TAXONOMIES.forget(client_id)
+        return NO_TAXONOMY
+    try:
+        # In a context with no pace, as single plants may be waiting for the same file.
+        return OPEN_TAXONOMIES.get(
+            row.file_id, lambda: (client_id, Context().run(_unpacked, database, row))
+        )
+    except NotFound:
+        if database.read(_FILE, {"client_id": client_id}) == found:
+            raise Outage("database", "the stored taxonomy is damaged; upload it again") from None
+        return taxonomy_of(database, client_id)
 
 
 def taxonomy_state(database: Database, client_id: str) -> TaxonomyState:
@@ -37,16 +60,36 @@ def taxonomy_state(database: Database, client_id: str) -> TaxonomyState:
     return TaxonomyState()
 
 
-def _load(database: Database, client_id: str, version: str | None) -> Taxonomy:
+def open_taxonomy(path: Path, version: str) -> Taxonomy:
+    """Takes the file over. Once it is open it needs no name, so not even a crash leaves it."""
+    index = Index.open(path)
     try:
-        return _parsed(database, client_id, version) if version else NO_TAXONOMY
-    except LookupError:
-        # It was replaced between the two queries.
-        return taxonomy_of(database, client_id)
+        path.unlink()
+    except PermissionError:
+        # Windows removes no open file.
+        weakref.finalize(index, _remove, path)
+    return Taxonomy(index, version)
 
 
-@lru_cache(_CACHED_TAXONOMIES)
-def _parsed(database: Database, client_id: str, version: str) -> Taxonomy:
-    query = sa.select(taxonomies.c.taxa).where(_OF_CLIENT, taxonomies.c.version == version)
-    stored = database.read(query, {"client_id": client_id})[0].taxa
-    return Taxonomy(STORED_TAXA.validate_json(stored), version)
+def _unpacked(database: Database, row: Row) -> Taxonomy:
+    path = None
+    try:
+        with tempfile.NamedTemporaryFile(prefix="leafset-taxonomy-", delete=False) as file:
+            path = Path(file.name)
+            for number in range(row.piece_count):
+                found = database.read(_PIECE, {"file_id": row.file_id, "number": number})
+                if not found:
+                    raise NotFound("taxonomy_replaced", "the taxonomy has been replaced")
+                file.write(zlib.decompress(found[0].data))
+        return open_taxonomy(path, row.version)
+    except OSError as error:
+        cause = f"a taxonomy cannot be unpacked into TMPDIR ({error.strerror})"
+        raise Outage("storage", cause) from error
+    finally:
+        if path:
+            _remove(path)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

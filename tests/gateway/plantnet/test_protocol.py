@@ -80,7 +80,7 @@ def test_the_answer_has_the_protocols_fields(embedded, garden_project, oak):
         "gbif": {"id": "7"},
         "images": [],
     }
-    assert (answer["bestMatch"], answer["language"]) == ("Quercus picta L.", "fr")
+    assert (answer["bestMatch"], answer["language"]) == ("Quercus picta L.", "en")
     assert (answer["preferedReferential"], answer["version"]) == ("painted", garden_project)
     assert answer["remainingIdentificationRequests"] > 0
 
@@ -206,7 +206,7 @@ def test_the_read_only_routes(embedded, garden_project):
     def names(route, **query):
         return [each["scientificNameWithoutAuthor"] for each in api.get(route, params=query).json()]
 
-    everything = names("/v2/species", lang="fr", pageSize=2)
+    everything = names("/v2/species", lang="en", pageSize=2)
     assert everything == names("/v2/projects/all/species") == sorted(everything)
     assert len(everything) == api.get("/v2/projects").json()[0]["speciesCount"]
     assert names("/v2/species", page=2, pageSize=3) == everything[3:6]

@@ -10,6 +10,7 @@ from leafset_platform.db.migrations.steps_0005 import (
     names,
     shares,
     taxa,
+    taxonomy_files,
     volunteers,
 )
 
@@ -27,6 +28,7 @@ def upgrade() -> None:
         calibrations,
         shares,
         taxa,
+        taxonomy_files,
         groups,
         batch_changes,
     ):

@@ -1,0 +1,114 @@
+"""A taxonomy or a checklist as a request's body: a file of any size, in JSON or a table."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, TypeVarTuple
+
+from fastapi import Request
+
+from leafset_gateway.context import Gateway
+from leafset_gateway.http.documents import Document
+from leafset_gateway.http.spool import check_temporary_room, spool_failures
+from leafset_gateway.http.uploads import FileLimit, allow_body, is_form, receive_one_file
+from leafset_platform.errors import TooLarge
+from leafset_platform.pacing import paced, traffic
+from leafset_platform.settings import MEGABYTE
+from leafset_platform.storage.blobs import pieces
+from leafset_platform.workers.child import Child
+
+_Arguments = TypeVarTuple("_Arguments")
+_Result = TypeVar("_Result")
+
+_LIMIT = FileLimit(1, 1000)
+_SMALL_BYTES, _LARGE_BYTES = 20_000, 2 * MEGABYTE
+_COMPRESSED = (b"PK", b"\x1f\x8b")
+_READING_SECONDS = 3600
+# JSON is read whole, and each of its values takes memory.
+_JSON_MEGABYTES, _JSON_VALUES = 150, 8_000_000
+
+
+@dataclass(frozen=True)
+class ListFile:
+    """Whatever is put beside it is removed with it."""
+
+    name: str
+    path: Path
+
+    @property
+    def is_json(self) -> bool:
+        return Document(self.name, self._start()).is_json
+
+    def json(self) -> Any:
+        if self.path.stat().st_size <= _JSON_MEGABYTES * MEGABYTE:
+            data = self.path.read_bytes()
+            if sum(map(data.count, b",[{")) <= _JSON_VALUES:
+                return Document(self.name, data).json()
+        raise TooLarge(
+            "body_too_large",
+            f"JSON may have {_JSON_MEGABYTES} MB and {_JSON_VALUES:,} values; "
+            "send a longer list as a table",
+        )
+
+    def read(
+        self, reader: Callable[["ListFile", *_Arguments], _Result], *arguments: *_Arguments
+    ) -> _Result:
+        """Unless it takes a moment, in a process that gives its memory back, and can be stopped."""
+        if self.path.stat().st_size <= _SMALL_BYTES and not self._start().startswith(_COMPRESSED):
+            return reader(self, *arguments)
+        with closing(Child(_READING_SECONDS, background=True)) as child:
+            return child.call(reader, self, *arguments)
+
+    def _start(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(_SMALL_BYTES)
+
+
+async def take_list(
+    request: Request, gateway: Gateway, field: str, work: Callable[[ListFile], _Result]
+) -> _Result:
+    """Gives `work` the whole body, or the file in a form's `file` or `field`.
+
+    A client's large lists are received and read one at a time, and hold up no small one.
+    """
+    length = int(request.headers.get("content-length", _LARGE_BYTES))
+    if not is_form(request):
+        allow_body(request, _LIMIT)
+    async with gateway.large_lists.own if length >= _LARGE_BYTES else nullcontext():
+        check_temporary_room(min(length, round(_LIMIT.megabytes * MEGABYTE)))
+        with spool_failures():
+            folder = tempfile.TemporaryDirectory(prefix="leafset-", ignore_cleanup_errors=True)
+        try:
+            path = Path(folder.name, "list")
+            name = await _receive(request, gateway, field, path)
+            is_large = path.stat().st_size >= _LARGE_BYTES
+            run = gateway.large_list_threads.run_paced if is_large else gateway.parse
+            # The slot bounds the files that wait their turn.
+            with gateway.upload_slot(request.state.client_id):
+                return await run(work, ListFile(name or f"the {field}", path))
+        finally:
+            await asyncio.to_thread(folder.cleanup)
+
+
+async def _receive(request: Request, gateway: Gateway, field: str, path: Path) -> str | None:
+    """Gives the file's name, if it has one."""
+    client_id = request.state.client_id
+    with spool_failures(), path.open("wb") as file:
+        if is_form(request):
+            async with receive_one_file(request, gateway, field, _LIMIT) as upload:
+                await gateway.at_length(file.writelines, paced(pieces(upload.open(), upload.size)))
+                return upload.filename
+        with gateway.upload_slot(client_id):
+            async for piece in request.stream():
+                started = time.monotonic()
+                file.write(piece)
+                if file.tell() > _LARGE_BYTES:
+                    # Receiving a piece took about as long as writing it.
+                    await asyncio.sleep(
+                        traffic.rest_after(2 * (time.monotonic() - started), client_id)
+                    )
+    return None

@@ -1,0 +1,16 @@
+"""A taxonomy is kept as an indexed file. Indexing takes live code, so `migrate` does that after."""
+
+import sqlalchemy as sa
+from alembic import op
+
+
+def upgrade() -> None:
+    op.add_column("taxonomies", sa.Column("file_id", sa.Text()))
+    op.add_column("taxonomies", sa.Column("piece_count", sa.Integer()))
+    op.create_table(
+        "taxonomy_pieces",
+        sa.Column("file_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("file_id", "number", name="pk_taxonomy_pieces"),
+    )
