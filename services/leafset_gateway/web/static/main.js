@@ -12,7 +12,9 @@ import { showManage } from "./manage/models.js";
 import { showModel } from "./model/model.js";
 import { showMonitoring } from "./monitoring/monitoring.js";
 import { showReview } from "./review/plant.js";
-import { startRouter } from "./shared/router.js";
+import { onLanguageChange } from "./shared/language.js";
+import { forgetModelDetails } from "./shared/models.js";
+import { reopen, startRouter } from "./shared/router.js";
 import { showTaxonomy } from "./taxonomy/taxonomy.js";
 
 startRouter([
@@ -33,6 +35,11 @@ startRouter([
   { path: /^\/model(?:\/(\w[\w.-]*))?$/, section: "species", show: showModel },
   { path: /^\/manage(?:\/(\w[\w.-]*))?$/, section: "manage", show: showManage },
 ]);
+
+onLanguageChange(() => {
+  forgetModelDetails();
+  reopen();
+});
 
 // A file dropped beside its target would otherwise replace the page.
 for (const type of ["dragover", "drop"]) {

@@ -4,6 +4,7 @@ import { call, withQuery } from "../shared/api.js";
 import { BLIND } from "../shared/blind.js";
 import { button, el } from "../shared/dom.js";
 import { saveFile } from "../shared/files.js";
+import { languageOption } from "../shared/language.js";
 import { attempt, working } from "../shared/notices.js";
 import { address } from "../shared/router.js";
 import { placeFields } from "./places.js";
@@ -26,7 +27,8 @@ export function downloads(batch, risk, signal) {
   const dataset = datasetFields();
   const resultsUrl = `${BATCHES}/${batch.id}/results`;
   const places = placeFields(batch, resultsUrl, signal);
-  const results = (format, fields) => withQuery(resultsUrl, { format, ...BLIND, ...risk, ...fields });
+  const results = (format, fields) =>
+    withQuery(resultsUrl, { format, language: languageOption(), ...BLIND, ...risk, ...fields });
   const archive = () => results("dwca", { ...dataset.given(), ...places.given() });
   const training = withQuery("/v1/training-set", { batch_id: batch.id });
   const files = [

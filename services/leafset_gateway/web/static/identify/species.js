@@ -25,10 +25,12 @@ export function speciesLookup(model, signal) {
   let neighbours = null;
 
   /** Under the name that the client's taxonomy gives it, if that is another. */
-  function species({ species: name, model_species: original, family, common_name }) {
+  function species({ species: name, model_species: original, family, ...candidate }) {
+    const { common_name, common_name_language } = candidate;
     const own = known.get(original ?? name);
     // The authors are those of the model's name.
-    return { ...own, name, family, common_name, authorship: original ? null : own.authorship };
+    const authorship = original ? null : own.authorship;
+    return { ...own, name, family, common_name, common_name_language, authorship };
   }
 
   /** Made once for a plant's images, so that cutting the set again does not reload its pictures. */

@@ -82,15 +82,17 @@ function byModel(plant, model) {
   return unsure("Best guess", name, [doubt ?? trust, `: ${next}`]);
 }
 
-function candidateNames({ species, common_name }) {
-  return speciesNames({ name: species, common_name });
+function candidateNames(candidate) {
+  return speciesNames({ ...candidate, name: candidate.species });
 }
 
 /** A genus is "Oak" if most of the model's species in it are called some kind of oak. */
 function higherNames({ rank, name }, model) {
   if (rank === "family") return name;
   const own = model.species.filter((species) => species.name.startsWith(`${name} `));
-  const lastWords = own.map(({ common_name }) => common_name?.toLowerCase().split(" ").at(-1));
+  // In other languages, the last word need not be the noun.
+  const english = own.filter((species) => /^en\b/.test(species.common_name_language ?? "en"));
+  const lastWords = english.map(({ common_name }) => common_name?.toLowerCase().split(" ").at(-1));
   const isUsual = (word) => 2 * lastWords.filter((each) => each === word).length > own.length;
   const word = own.length > 1 && lastWords.find((each) => each !== "tree" && isUsual(each));
   return speciesNames({ name, common_name: word || null });

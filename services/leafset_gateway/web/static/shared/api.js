@@ -1,6 +1,7 @@
 // Calls to the service. When it wants a key, the person is asked and the call is made again.
 
 import { askForKey, currentKey, signedOut } from "./key.js";
+import { wantedLanguages } from "./language.js";
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer came. */
@@ -52,6 +53,7 @@ function send(method, url, key, { json, form, headers = {}, signal, onProgress }
     request.open(method, url);
     request.responseType = "blob";
     if (key) request.setRequestHeader("Authorization", `Bearer ${key}`);
+    request.setRequestHeader("Accept-Language", wantedLanguages().join(","));
     if (json) request.setRequestHeader("Content-Type", "application/json");
     for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);

@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { el, redraw } from "./dom.js";
+import { offerLanguages } from "./language.js";
 import { attempt } from "./notices.js";
 import { address } from "./router.js";
 import { counted, number } from "./wording.js";
@@ -26,11 +27,14 @@ export function chosenModel(models, id) {
 
 /** An id is a hash of the model, so its species are fetched once. */
 export async function modelDetails(id, signal) {
-  if (!details.has(id)) details.set(id, await get(`/v1/models/${id}`, {}, signal));
+  if (!details.has(id)) {
+    details.set(id, await get(`/v1/models/${id}`, {}, signal));
+    offerLanguages([...details.values()].flatMap((model) => model.languages));
+  }
   return details.get(id);
 }
 
-/** For when pictures and credits have gone. */
+/** For when pictures and credits have gone, or common names have changed. */
 export function forgetModelDetails() {
   details.clear();
 }

@@ -45,9 +45,9 @@ export function taxon(name) {
 }
 
 /** The common name, where there is one, above the scientific one. */
-export function speciesNames({ name, common_name: common }) {
+export function speciesNames({ name, common_name: common, common_name_language: lang }) {
   const isOwn = Boolean(common) && common.toLowerCase() !== name.toLowerCase();
-  return [isOwn && [el("span.common", common), " "], taxon(name)];
+  return [isOwn && [el("span.common", { lang }, common), " "], taxon(name)];
 }
 
 /** "Sorbus aria", "the genus Sorbus" or "the family Rosaceae". Families are not in italics. */

@@ -3,6 +3,7 @@
 import { call, get, withQuery } from "../shared/api.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { acceptDrops, fileButton, saveFile } from "../shared/files.js";
+import { forgetModelDetails } from "../shared/models.js";
 import { attempt, working } from "../shared/notices.js";
 import { address, reopen } from "../shared/router.js";
 import { searchField } from "../shared/search.js";
@@ -15,8 +16,8 @@ const ABOUT =
   "Your accepted names, ids and synonyms. Results, label checks, determinations, checklists and " +
   "training then follow them.";
 const FORMAT =
-  "An Excel, CSV or JSON file with the columns name, taxon_id and synonyms, or a Darwin Core " +
-  "checklist. Only the name is needed.";
+  "An Excel, CSV or JSON file with the columns name, taxon_id and synonyms, or a published " +
+  "flora, also zipped. Only the name is needed. The whole world’s takes some minutes.";
 
 export async function showTaxonomy({ signal }) {
   const summary = await get(`${TAXONOMY}/summary`, {}, signal);
@@ -31,6 +32,7 @@ export async function showTaxonomy({ signal }) {
   const change = (title, method, options) =>
     act(title, async () => {
       await call(method, TAXONOMY, options);
+      forgetModelDetails();
       if (!signal.aborted) reopen();
     });
 
@@ -118,17 +120,26 @@ async function lookUp(signal) {
 }
 
 function taxaTable(items) {
-  const head = ["Accepted name", "Id", "Synonyms"].map((title) => el("th", { scope: "col" }, title));
-  const line = ({ name, authorship, taxon_id, synonyms }) =>
+  const head = ["Accepted name", "Id", "Synonyms", "Common names"].map((title) =>
+    el("th", { scope: "col" }, title),
+  );
+  const line = ({ name, authorship, taxon_id, synonyms, common_name, common_names }) =>
     el(
       "tr",
       el("th", { scope: "row" }, taxon(name), authorship && el("small", ` ${authorship}`)),
       el("td.taxon-id", taxon_id),
       el("td", taxa(synonyms)),
+      el("td", commonNames(common_name, common_names)),
     );
   return el("table", el("thead", el("tr", head)), el("tbody", items.map(line)));
 }
 
 function taxa(names) {
   return names.map((name, index) => [index > 0 && ", ", taxon(name)]);
+}
+
+/** The most usual one in each language. */
+function commonNames(usual, byLanguage) {
+  const stated = Object.entries(byLanguage).map(([tag, [name]]) => `${name} (${tag})`);
+  return stated.join(", ") || usual;
 }
