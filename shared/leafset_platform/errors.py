@@ -19,6 +19,10 @@ class TooLarge(LeafsetError):
     """An upload is past a stated limit."""
 
 
+class Malformed(LeafsetError):
+    """The body cannot be parsed."""
+
+
 class TooManyRequests(LeafsetError):
     """This client has as much work waiting as it may."""
 

@@ -8,7 +8,7 @@ import pytest
 
 from leafset.datasets.reader import read_archive
 from leafset.errors import LeafsetError
-from leafset_gateway.http.lists import ListFile
+from leafset_gateway.http.contents import ListFile
 from leafset_gateway.taxonomy.bodies import read_taxa
 from tests.support.api import (
     IDENTIFICATIONS,

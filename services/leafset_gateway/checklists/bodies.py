@@ -15,8 +15,8 @@ from leafset.datasets.lists.checklists import checklist_names, parse_checklist
 from leafset.errors import OptionError
 from leafset.files.limits import Limits
 from leafset.names.checklist import Checklist
-from leafset_gateway.http.lists import ListFile
-from leafset_gateway.http.problems import Malformed
+from leafset_gateway.http.contents import ListFile
+from leafset_platform.errors import Malformed
 
 MAX_NAMES = 250_000
 

@@ -10,7 +10,8 @@ from leafset.names.checklist import Checklist
 from leafset_gateway.checklists.bodies import BODY_SCHEMA, read_names
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
-from leafset_gateway.http.lists import ListFile, take_list
+from leafset_gateway.http.contents import ListFile
+from leafset_gateway.http.lists import take_list
 from leafset_gateway.http.paging import Page
 from leafset_gateway.identifications.forms import MODEL_HELP, chosen_model
 from leafset_platform.checklists import lifecycle, records

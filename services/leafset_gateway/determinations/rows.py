@@ -10,7 +10,7 @@ from leafset.datasets.lists.determinations import DeterminationRow, parse_determ
 from leafset.errors import OptionError
 from leafset.names.resolver import Resolver
 from leafset.results.result import Notice
-from leafset_gateway.http.documents import Document
+from leafset_gateway.http.contents import Document
 from leafset_gateway.identifications.determinations import AnswerInput
 from leafset_platform.clients.submissions import Text
 from leafset_platform.errors import TooLarge

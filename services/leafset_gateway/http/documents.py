@@ -1,34 +1,14 @@
 """Bodies that may be JSON or a table, whatever their content type says."""
 
-import codecs
-from dataclasses import dataclass
 from typing import Any
 
 from fastapi import Request
-from pydantic_core import from_json
 
 from leafset_gateway.context import Gateway
-from leafset_gateway.http.problems import Malformed
+from leafset_gateway.http.contents import Document
 from leafset_gateway.http.uploads import FileLimit, allow_body, is_form, receive_one_file
 
 _FILE_SCHEMA = {"type": "string", "format": "binary"}
-
-
-@dataclass(frozen=True)
-class Document:
-    name: str
-    data: bytes
-
-    @property
-    def is_json(self) -> bool:
-        # curl calls every body a form, unless it is told otherwise.
-        return self.data.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"[", b"{"))
-
-    def json(self) -> Any:
-        try:
-            return from_json(self.data.removeprefix(codecs.BOM_UTF8))
-        except ValueError as error:
-            raise Malformed("malformed_body", f"{self.name} is not valid JSON: {error}") from None
 
 
 async def receive_document(

@@ -4,68 +4,24 @@ import asyncio
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeVar, TypeVarTuple
+from typing import TypeVar
 
 from fastapi import Request
 
 from leafset_gateway.context import Gateway
-from leafset_gateway.http.documents import Document
+from leafset_gateway.http.contents import ListFile
 from leafset_gateway.http.spool import check_temporary_room, spool_failures
 from leafset_gateway.http.uploads import FileLimit, allow_body, is_form, receive_one_file
-from leafset_platform.errors import TooLarge
 from leafset_platform.pacing import paced, traffic
 from leafset_platform.settings import MEGABYTE
 from leafset_platform.storage.blobs import pieces
-from leafset_platform.workers.child import Child
 
-_Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
 
 _LIMIT = FileLimit(1, 1000)
-_SMALL_BYTES, _LARGE_BYTES = 20_000, 2 * MEGABYTE
-_COMPRESSED = (b"PK", b"\x1f\x8b")
-_READING_SECONDS = 3600
-# JSON is read whole, and each of its values takes memory.
-_JSON_MEGABYTES, _JSON_VALUES = 150, 8_000_000
-
-
-@dataclass(frozen=True)
-class ListFile:
-    """Whatever is put beside it is removed with it."""
-
-    name: str
-    path: Path
-
-    @property
-    def is_json(self) -> bool:
-        return Document(self.name, self._start()).is_json
-
-    def json(self) -> Any:
-        if self.path.stat().st_size <= _JSON_MEGABYTES * MEGABYTE:
-            data = self.path.read_bytes()
-            if sum(map(data.count, b",[{")) <= _JSON_VALUES:
-                return Document(self.name, data).json()
-        raise TooLarge(
-            "body_too_large",
-            f"JSON may have {_JSON_MEGABYTES} MB and {_JSON_VALUES:,} values; "
-            "send a longer list as a table",
-        )
-
-    def read(
-        self, reader: Callable[["ListFile", *_Arguments], _Result], *arguments: *_Arguments
-    ) -> _Result:
-        """Unless it takes a moment, in a process that gives its memory back, and can be stopped."""
-        if self.path.stat().st_size <= _SMALL_BYTES and not self._start().startswith(_COMPRESSED):
-            return reader(self, *arguments)
-        with closing(Child(_READING_SECONDS, background=True)) as child:
-            return child.call(reader, self, *arguments)
-
-    def _start(self) -> bytes:
-        with self.path.open("rb") as file:
-            return file.read(_SMALL_BYTES)
+_LARGE_BYTES = 2 * MEGABYTE
 
 
 async def take_list(

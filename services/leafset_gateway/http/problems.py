@@ -16,6 +16,7 @@ from leafset.errors import LeafsetError
 from leafset_platform.errors import (
     Conflict,
     Forbidden,
+    Malformed,
     NotFound,
     Outage,
     TooLarge,
@@ -27,10 +28,6 @@ from leafset_platform.pacing import Abandoned
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
-
-
-class Malformed(LeafsetError):
-    """The body cannot be parsed."""
 
 
 class Unauthenticated(LeafsetError):

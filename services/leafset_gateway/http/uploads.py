@@ -18,9 +18,9 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from leafset.errors import OptionError
 from leafset_gateway.context import Gateway
-from leafset_gateway.http.problems import Malformed, UnsupportedMedia
+from leafset_gateway.http.problems import UnsupportedMedia
 from leafset_gateway.http.spool import open_spool, spool_failures
-from leafset_platform.errors import TooLarge
+from leafset_platform.errors import Malformed, TooLarge
 from leafset_platform.settings import MEGABYTE
 from leafset_platform.storage.streams import seekable_file
 

@@ -12,7 +12,7 @@ from leafset.files.limits import Limits
 from leafset.names.taxonomy import Taxon, write_taxonomy
 from leafset.tables.columns import header_key
 from leafset.tables.table import Table
-from leafset_gateway.http.lists import ListFile
+from leafset_gateway.http.contents import ListFile
 from leafset_gateway.http.spool import temporary_folder_full
 
 _MAX_NAMES = 2_500_000

@@ -7,9 +7,10 @@ from fastapi import APIRouter, Query, Request, Response
 from leafset.exports.formats import MEDIA_TYPES
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
+from leafset_gateway.http.contents import ListFile
 from leafset_gateway.http.documents import document_body
 from leafset_gateway.http.downloads import Download
-from leafset_gateway.http.lists import ListFile, take_list
+from leafset_gateway.http.lists import take_list
 from leafset_gateway.identifications.forms import MODEL_HELP, chosen_model
 from leafset_gateway.taxonomy.bodies import index_taxonomy
 from leafset_gateway.taxonomy.views import (
