@@ -106,7 +106,17 @@ def main() -> None:
         export, photos = Path(name, "observations.csv"), Path(name, "photos")
         with serving(training) as site:
             write_export(export, training, site)
-            leafset("fetch", export, "-o", photos, "--max-per-species", 1000, "--rate", 1000)
+            leafset(
+                "fetch",
+                export,
+                "-o",
+                photos,
+                "--max-per-species",
+                1000,
+                "--rate",
+                1000,
+                "--no-enrich",
+            )
         sources = {"true plant ids": data / "train.csv", "fetched": photos}
         models = {title: Path(name, f"{title}.leafset") for title in sources}
         for title, source in sources.items():

@@ -12,6 +12,7 @@ import typer
 from leafset.errors import LeafsetError
 from leafset_cli.commands import keys, models, serve, services
 from leafset_cli.commands.calibrate import calibrate
+from leafset_cli.commands.enrich import enrich
 from leafset_cli.commands.evaluate import evaluate
 from leafset_cli.commands.fetch import fetch
 from leafset_cli.commands.identify import identify
@@ -29,6 +30,7 @@ app = typer.Typer(
 app.command()(identify)
 app.command()(fetch)
 app.command()(train)
+app.command()(enrich)
 app.command()(calibrate)
 app.command()(evaluate)
 app.command()(species)

@@ -16,6 +16,11 @@ from tests.support.exports import CC_BY
 from tests.support.receiver import serving
 
 SHAPES = ("lobed", "lanceolate", "palmate")
+CATALOGUE_OF_LIFE = "7ddf754f-d193-4cc9-b351-99906754a03b"
+BACKBONE = "d7dddbf4-2cf0-4f39-9b2a-bb099caae36c"
+MATCH, SEARCH = "/v2/species/match", "/v1/occurrence/search"
+_VERNACULARS = re.compile(r"/v1/species/(\d+)/vernacularNames")
+_TAXON_INFO = re.compile(rf"/v2/taxon/{CATALOGUE_OF_LIFE}/(\w+)/info")
 _PHOTO = re.compile(r"/(?:photos/(\d+)/(?:medium|large|original)|files/(\d+))\.jpg")
 
 
@@ -23,6 +28,11 @@ _PHOTO = re.compile(r"/(?:photos/(\d+)/(?:medium|large|original)|files/(\d+))\.j
 def photo(number):
     """The hundreds choose the shape."""
     return draw_leaf(SHAPES[number // 100 % 3], plant=number % 8, size=(240, 320)).encode()
+
+
+def col_key(number):
+    """The Catalogue's key of the taxon that has this number in the backbone."""
+    return f"{number}PQL"
 
 
 @dataclass
@@ -53,25 +63,50 @@ class StandIn:
         self.url = None
         self.requests = []
         self.script = defaultdict(list)
-        self.names = {}
+        self.names = {CATALOGUE_OF_LIFE: {}, BACKBONE: {}}
+        self.vernaculars = {}
         self.records = []
 
     def asked(self, start=""):
         return [request for request in self.requests if request.path.startswith(start)]
 
-    def add_species(self, name, key, **fields):
-        self.names[name] = {
-            "usageKey": key,
-            "scientificName": f"{name} L.",
-            "canonicalName": name,
-            "rank": "SPECIES",
-            "status": "ACCEPTED",
-            "confidence": 99,
-            "matchType": "EXACT",
-            "kingdom": "Plantae",
-            "species": name,
-            "speciesKey": key,
-        } | fields
+    def add_species(
+        self,
+        name,
+        number,
+        *,
+        accepted=None,
+        asked_as=None,
+        only_in=None,
+        family="Fagaceae",
+        vernaculars=(),
+        matched=("EXACT", 99),
+        **fields,
+    ):
+        """To both checklists. A synonym has the name and the number of the `accepted` taxon."""
+        for checklist in [only_in] if only_in else self.names:
+            key = str if checklist == BACKBONE else col_key
+
+            def usage(name, number, key=key):
+                named = {"name": f"{name} L.", "canonicalName": name, "authorship": "L."}
+                return {"key": key(number), **named, "rank": "SPECIES", "status": "ACCEPTED"}
+
+            above = {"KINGDOM": ("Plantae", 6), "FAMILY": (family, 7)}
+            above["SPECIES"] = accepted or (name, number)
+            answer = {
+                "usage": usage(name, number) | ({"status": "SYNONYM"} if accepted else {}) | fields,
+                "classification": [
+                    {"key": key(own), "name": taxon, "rank": rank}
+                    for rank, (taxon, own) in above.items()
+                ],
+                "diagnostics": dict(zip(("matchType", "confidence"), matched, strict=True)),
+                "synonym": bool(accepted),
+            }
+            self.names[checklist][asked_as or name] = answer | (
+                {"acceptedUsage": usage(*accepted)} if accepted else {}
+            )
+        entries = [{"language": code, "vernacularName": each} for code, each in vernaculars]
+        self.vernaculars |= {str(number): entries, col_key(number): entries}
 
     def add_record(self, key, taxon, licence=CC_BY, **fields):
         image = {"type": "StillImage", "format": "image/jpeg", "creator": f"Creator {key}"}
@@ -79,6 +114,8 @@ class StandIn:
         record = {
             "key": key,
             "taxonKey": taxon,
+            "classifications": {CATALOGUE_OF_LIFE: {"usage": {"key": col_key(taxon)}}},
+            "month": 6,
             "basisOfRecord": "HUMAN_OBSERVATION",
             "license": "http://creativecommons.org/publicdomain/zero/1.0/legalcode",
             "recordedBy": f"Recorder {key}",
@@ -97,41 +134,48 @@ class StandIn:
             return scripted
         if found := _PHOTO.fullmatch(path):
             return Answer(200, photo(int(found[1] or found[2])), (("Content-Type", "image/jpeg"),))
-        if path == "/v1/species/match":
-            unknown = {"confidence": 100, "matchType": "NONE", "synonym": False}
-            return as_json(self.names.get(query["name"][0], unknown))
-        if path == "/v1/occurrence/search":
-            return self._search(query)
+        # Without a checklist, both calls still take the backbone.
+        (checklist,) = query.get("checklistKey", [BACKBONE])
+        if path == MATCH:
+            unknown = {"diagnostics": {"matchType": "NONE", "confidence": 100}, "synonym": False}
+            return as_json(self.names[checklist].get(query["scientificName"][0], unknown))
+        if path == SEARCH:
+            return _paged([x for x in self.records if _is_wanted(x, query, checklist)], query, 300)
+        if (found := _VERNACULARS.fullmatch(path)) and found[1] in self.vernaculars:
+            return _paged(self.vernaculars[found[1]], query, 1000)
+        if (found := _TAXON_INFO.fullmatch(path)) and found[1] in self.vernaculars:
+            return as_json({"taxonID": found[1], "vernacularNames": self.vernaculars[found[1]]})
         return Answer(404, b"<html>Not found</html>")
 
-    def _search(self, query):
-        """A limit over 300 is cut silently, and unknown parameters are ignored."""
-        offset, limit = int(query.get("offset", [0])[0]), min(int(query.get("limit", [20])[0]), 300)
-        if offset + limit > 100_000:
-            return Answer(400, b"The offset and the limit may not pass 100000")
-        filters = {
-            "taxonKey": "taxonKey",
-            "country": "countryCode",
-            "basisOfRecord": "basisOfRecord",
-        }
-        found = [
-            record
-            for record in self.records
-            if all(
-                str(record[field]) in query[name]
-                for name, field in filters.items()
-                if name in query
-            )
-        ]
-        return page(found[offset : offset + limit], offset + limit >= len(found), offset, limit)
+
+def _is_wanted(record, query, checklist):
+    """Other parameters are ignored, so the records always come in one order."""
+    values = {
+        "taxonKey": (str if checklist == BACKBONE else col_key)(record["taxonKey"]),
+        "country": record["countryCode"],
+        "basisOfRecord": record["basisOfRecord"],
+        "month": str(record["month"]),
+    }
+    return all(value in query[name] for name, value in values.items() if name in query)
 
 
 def as_json(value):
     return Answer(200, json.dumps(value).encode(), (("Content-Type", "application/json"),))
 
 
-def page(results, is_last, offset=0, limit=300):
-    return as_json({"offset": offset, "limit": limit, "endOfRecords": is_last, "results": results})
+def page(results, is_last, offset=0, limit=300, **more):
+    paging = {"offset": offset, "limit": limit, "endOfRecords": is_last}
+    return as_json(paging | more | {"results": results})
+
+
+def _paged(found, query, longest):
+    """A longer limit is cut silently."""
+    offset = int(query.get("offset", [0])[0])
+    limit = min(int(query.get("limit", [20])[0]), longest)
+    if offset + limit > 100_000:
+        return Answer(400, b"The offset and the limit may not pass 100000")
+    results = found[offset : offset + limit]
+    return page(results, offset + limit >= len(found), offset, limit, count=len(found))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Downloads a plan's photos into a folder, with a spare for each that fails."""
 
+import math
 import queue
 import threading
 import time
@@ -8,6 +9,7 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 
 from leafset.errors import ImageError, LeafsetError
 from leafset.fetching.files import image_file
@@ -23,6 +25,20 @@ _WORTH_TELLING_SECONDS = 60
 
 
 @dataclass(frozen=True)
+class Transfer:
+    """How to download."""
+
+    size: Size
+    most_bytes: int
+    per_second: float
+    patience: float
+    contact: str | None
+
+    def web(self, most_per_second: float = math.inf) -> Web:
+        return Web(min(most_per_second, self.per_second), self.patience, self.contact)
+
+
+@dataclass(frozen=True)
 class Download:
     data: bytes
     suffix: str
@@ -33,37 +49,42 @@ class Download:
 class Downloader:
     """Safe to share between threads."""
 
-    def __init__(self, web: Web, folder: FetchedFolder, size: Size, most_bytes: int) -> None:
+    def __init__(
+        self, web: Web, size: Size, most_bytes: int, folder: FetchedFolder | None = None
+    ) -> None:
         self._web = web
         self._folder = folder
         self._size = size
         self._most_bytes = most_bytes
-        files = (
-            (folder.root / row["path"]).stat()
-            for row in folder.rows
-            if at_size(row.get("image_url", ""), size)
-        )
+        files = map(Path.stat, folder.resizable_images() if folder else ())
         self._allowance = Allowance((file.st_mtime, file.st_size) for file in files)
         self._waiting = threading.Lock()
 
     def __call__(self, photo: Photo) -> Download:
         """Raises FetchError."""
-        if copy := self._folder.unlisted_copy(photo):
+        if self._folder and (copy := self._folder.unlisted_copy(photo)):
             with suppress(ImageError):
                 return Download(*image_file(copy, shrink=False), received=0)
         resized = at_size(photo.image_url, self._size)
         if resized is None:
-            return self._web.get(photo.image_url, self._most_bytes, self._image)
+            return self._get(photo.image_url)
         self._await_allowance()
         try:
-            download = self._web.get(resized, self._most_bytes, self._image)
+            download = self._get(resized)
         except FetchError as error:
             # Another site may only have paths that look like iNaturalist's.
             if error.code not in ("dead_link", "not_an_image") or resized == photo.image_url:
                 raise
-            download = self._web.get(photo.image_url, self._most_bytes, self._image)
+            download = self._get(photo.image_url)
         self._allowance.spend(download.received, time.time())
         return download
+
+    def _get(self, address: str) -> Download:
+        try:
+            return self._web.get(address, self._most_bytes, self._image)
+        except FetchError as error:
+            advice = " (--max-mb)" if error.code == "file_too_large" else ""
+            raise FetchError(error.code, error.message + advice) from None
 
     def _await_allowance(self) -> None:
         with self._waiting:

@@ -3,12 +3,13 @@
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from leafset.errors import DatasetError
 from leafset.exports.spreadsheet import table_chunks
 from leafset.fetching.criteria import REASONS, Criteria, taxon_of
+from leafset.fetching.details import Details
 from leafset.fetching.folder import FetchedFolder
 from leafset.fetching.photos import Size
 from leafset.fetching.plan import Plan
@@ -21,7 +22,8 @@ MOST_TOLD = 20
 """Of each kind of remark. The report has them all."""
 
 _FEW_RECORDS = 5
-_FAULTLESS = ("synonym", "inexact_match", "no_photos")
+_FAULTLESS = ("synonym", "inexact_match", "no_photos", "shared_photo", "not_enriched", "no_gbif_id")
+_PASSING = ("gbif_failed", "connection_lost", "server_error", "host_busy", "host_unreachable")
 # Rough guesses, which hold only until the first photos have come.
 _USUAL_BYTES: dict[Size, float] = {"medium": 0.15 * MB, "large": 0.5 * MB, "original": 2 * MB}
 
@@ -38,10 +40,15 @@ class Remark(NamedTuple):
     def is_failure(self) -> bool:
         return self.code not in _FAULTLESS
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether another run may mend it."""
+        return self.code in _PASSING
+
     def tell(self) -> None:
         subject = ", ".join(filter(None, (self.name, self.image_url)))
         word, colour = ("failed", "red") if self.is_failure else ("warning", "yellow")
-        say(f"{word} ({self.code}): {subject}: {self.message}", colour)
+        say(f"{word} ({self.code}): {subject and f'{subject}: '}{self.message}", colour)
 
 
 def tell_remarks(remarks: Sequence[Remark], *, in_full: bool) -> None:
@@ -63,6 +70,29 @@ def species_without_photos(plan: Plan, checklist: Iterable[str]) -> list[Remark]
         for key, name in sorted(names.items())
         if key not in pictured
     ]
+
+
+def fetched_as(name: str, label: str) -> Remark:
+    return Remark("synonym", name, "", f"fetched as {label}, which GBIF takes for the same species")
+
+
+def withdrawn(row: Mapping[str, str]) -> Remark:
+    message = "a record of another species has this photo too, so its species cell was emptied"
+    return Remark("shared_photo", row["species"], row.get("image_url", ""), message)
+
+
+def tell_details(found: Sequence[Details], asked: int) -> None:
+    species = [each.species for each in found]
+    languages = {tag for each in species for tag in each.common_names}
+    parts = [
+        f"{sum(bool(each.gbif_id) for each in species):,} with an id",
+        f"{sum(bool(each.family) for each in species):,} with a family",
+        f"{sum(bool(each.common_names) for each in species):,} with common names "
+        f"in {counted(len(languages), 'language')}",
+    ]
+    if pictured := sum(bool(each.pictures) for each in found):
+        parts.append(f"{pictured:,} with photos")
+    say(f"GBIF has {len(found):,} of the {asked:,} species: {', '.join(parts)}.")
 
 
 def left_out(plan: Plan) -> list[Remark]:

@@ -2,7 +2,9 @@
 
 import threading
 import time
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -28,6 +30,9 @@ _LONGEST_WAIT = 900
 _PATIENCE_WITH_STRANGERS = 2
 _MOST_FAILURES_IN_A_ROW = 8
 _OVERLOADED = (408, 429, 502, 503, 504)
+_COMPRESSIONS = ("gzip", "x-gzip", "deflate")
+_MOST_COMPRESSIONS = 2
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 _Value = TypeVar("_Value")
 
@@ -64,7 +69,10 @@ class Web:
 
     def __init__(self, per_second: float, patience: float, contact: str | None = None) -> None:
         agent = f"Leafset/{version('leafset')} (leafset fetch{f'; {contact}' if contact else ''})"
-        headers = {b"User-Agent": " ".join(agent.split()).encode("ascii", "replace")}
+        headers = {
+            b"User-Agent": " ".join(agent.split()).encode("ascii", "replace"),
+            b"Accept-Encoding": b"gzip",
+        }
         self._http = httpx.Client(headers=headers, timeout=_TIMEOUT)
         self._per_second = per_second
         self._patience = patience
@@ -181,18 +189,37 @@ def _checked(address: str) -> httpx.URL:
 
 
 def _body(response: httpx.Response, most_bytes: int) -> bytes:
-    too_large = FetchError("file_too_large", f"it is over {most_bytes / MB:g} MB (--max-mb)")
+    """httpx would unpack each chunk whole, however large it came out."""
+    too_large = FetchError("file_too_large", f"it is over {most_bytes / MB:g} MB")
     declared = response.headers.get("Content-Length", "")
     if declared.isdecimal() and int(declared) > most_bytes:
         raise too_large
     body, deadline = bytearray(), time.monotonic() + _SECONDS_FOR_A_FILE
-    for chunk in response.iter_bytes():
+    for chunk in response.iter_raw():
         body += chunk
         if len(body) > most_bytes:
             raise too_large
         if time.monotonic() > deadline:
             raise FetchError("connection_lost", f"it took over {_SECONDS_FOR_A_FILE} s")
-    return bytes(body)
+    codings = response.headers.get_list("Content-Encoding", split_commas=True)
+    layers = sum(coding.lower() in _COMPRESSIONS for coding in codings)
+    if layers > _MOST_COMPRESSIONS:
+        raise FetchError("server_error", f"its answer was compressed {layers} times")
+    data = bytes(body)
+    for _ in range(layers):
+        if len(data := _unpacked(data, most_bytes + 1)) > most_bytes:
+            raise too_large
+    return data
+
+
+def _unpacked(data: bytes, most_bytes: int) -> bytes:
+    """Stops at `most_bytes`."""
+    unpacker = zlib.decompressobj(_GZIP_OR_ZLIB)
+    with suppress(zlib.error):
+        unpacked = unpacker.decompress(data, most_bytes)
+        if unpacker.eof or len(unpacked) == most_bytes:
+            return unpacked
+    raise Setback(FetchError("connection_lost", "its answer is cut short or damaged"), tries=2)
 
 
 def _retry_after(response: httpx.Response) -> float | None:

@@ -105,7 +105,7 @@ class Namer:
             return Species(taxon.name, taxon_id=taxon.taxon_id) if taxon else None
         species = self._model.species
         owners = [each for each in species if each.taxon_id == taxon_id] or [
-            each for each in species if each.gbif_id == taxon_id
+            each for each in species if taxon_id in (each.gbif_id, each.col_id)
         ]
         return self._accepted(owners[0].name) if len(owners) == 1 else None
 

@@ -50,6 +50,7 @@ class SpeciesView(BaseModel):
     authorship: str | None
     taxon_id: str | None
     gbif_id: str | None
+    col_id: str | None = Field(description="In the Catalogue of Life.", examples=["72PQL"])
     plants: int = Field(description="Training plants. With only one, it cannot be calibrated.")
     leaves: int
     pictures: list[str] = Field(description="URLs of the reference pictures that you may see.")

@@ -12,6 +12,8 @@ from leafset.names.taxonomy import Taxonomy
 from leafset.results.result import Candidate, Notice, OtherSpecies, Result
 from leafset_gateway.plantnet.doubt import scores
 
+_LONGEST_NUMBER = 12
+
 
 class Project(BaseModel):
     id: str = Field(examples=["all"])
@@ -64,7 +66,7 @@ class DailyQuota(BaseModel):
 
 
 class Gbif(BaseModel):
-    id: str
+    id: str = Field(description="A number in GBIF's backbone. `leafset enrich` adds it to a model.")
 
 
 class Match(BaseModel):
@@ -103,14 +105,13 @@ class PlantNetAnswer(BaseModel):
 
 
 def listed_species(species: Species, common_names: Sequence[str]) -> ListedSpecies:
-    gbif_id = species.gbif_id or ""
     return ListedSpecies(
         **vars(_taxon(species.name, species.authorship or "")),
         id=species.taxon_id or species.name,
         genus=species.genus,
         family=species.family or "",
         commonNames=list(common_names),
-        gbifId=int(gbif_id) if gbif_id.isdecimal() else None,
+        gbifId=_gbif_number(species),
     )
 
 
@@ -131,9 +132,15 @@ def _match(species: Species, common_names: Sequence[str], score: float) -> Match
             family=_taxon(species.family or ""),
             commonNames=list(common_names),
         ),
-        gbif=Gbif(id=species.gbif_id) if species.gbif_id else None,
+        gbif=Gbif(id=str(number)) if (number := _gbif_number(species)) else None,
         images=[],
     )
+
+
+def _gbif_number(species: Species) -> int | None:
+    """Clients cannot read a key of the Catalogue of Life, which GBIF's downloads have instead."""
+    key = species.gbif_id or ""
+    return int(key) if key.isdecimal() and len(key) <= _LONGEST_NUMBER else None
 
 
 def _taxon(name: str, authorship: str = "") -> Taxon:

@@ -26,6 +26,7 @@ from leafset.tables.darwin_core import DESCRIPTOR, find_descriptor
 from leafset.wording import counted, listed
 
 FETCH_REPORT, FETCH_NAMES = "fetch-report.csv", "fetch-names.txt"
+FETCH_DETAILS = "fetch-species.jsonl"
 """What `leafset fetch` leaves beside its manifest."""
 WRONG_MANIFEST = "wrong_manifest"
 
@@ -187,7 +188,7 @@ def read_files(files: Files, manifest: Manifest | None, columns: Mapping[str, st
             leaves.append(Leaf(files.shown(entry), files, entry, problem=problem))
 
     notices = _garbled_names(files, leaves)
-    expected = own_entry, FETCH_REPORT, FETCH_NAMES
+    expected = own_entry, FETCH_REPORT, FETCH_NAMES, FETCH_DETAILS
     others = [entry for entry in files.entries if is_document(entry) and entry not in expected]
     others = [entry for entry in others if entry not in paired]
     # A Darwin Core Archive has many documents, all of which belong to it.

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import Literal
 
 from leafset.datasets.manifests.columns import (
@@ -13,10 +14,13 @@ from leafset.datasets.manifests.columns import (
     find_layout,
 )
 from leafset.errors import DatasetError
+from leafset.fetching.photos import at_size
+from leafset.observations.licences import parse_licence
 from leafset.tables.columns import Header, header_key
 from leafset.tables.table import Table
 
-Origin = Literal["inaturalist", "gbif", "darwin_core", "own"]
+Origin = Literal["inaturalist", "gbif", "darwin_core", "unknown", "own"]
+"""A table is the user's `own` only if nothing in it hints at an export, or if they say so."""
 
 _IMAGE_ADDRESSES = (
     *(
@@ -35,6 +39,8 @@ _OWN_FIELDS = {
     "country": ("countrycode",),
     "kingdom": ("kingdom", "taxonkingdomname", "iconictaxonname"),
     "basis": ("basisofrecord",),
+    "status": ("occurrencestatus",),
+    "individuals": ("individualcount",),
     "source": ("source", "datasetname", "institutioncode"),
     "record_url": ("recordurl",),
     "geoprivacy": ("geoprivacy",),
@@ -42,7 +48,27 @@ _OWN_FIELDS = {
     "accuracy": ("positionalaccuracy",),
 }
 _CHOOSABLE = ("url", "grade", "country")
-_INATURALIST_KEYS = {"userlogin", "observedon", "qualitygrade", "iconictaxonname"}
+_INATURALIST_KEYS = {
+    *("userlogin", "observedon", "observedonstring", "timeobservedat", "qualitygrade"),
+    *("iconictaxonname", "speciesguess", "placeguess", "captivecultivated", "geoprivacy"),
+    *("taxongeoprivacy", "positionalaccuracy", "publicpositionalaccuracy", "soundurl", "taglist"),
+    *("numidentificationagreements", "numidentificationdisagreements", "oauthapplicationid"),
+    *(f"taxon{rank}name" for rank in ("kingdom", "phylum", "class", "order", "family", "genus")),
+    "taxonspeciesname",
+}
+# An export may have any of its columns unticked, but is of no use without these.
+_INATURALIST_CORE = {"imageurl", "scientificname"}
+_DARWIN_CORE_KEYS = {"occurrenceid", "associatedmedia", "accessuri", "acaccessuri"}
+_PUBLIC_HOST = re.compile(
+    r"https?://[^/]*(inaturalist|gbif\.org|flickr|wikimedia|plantnet|observation\.org|waarneming"
+    r"|idigbio|ala\.org\.au|tela-botanica)",
+    re.IGNORECASE,
+)
+_LICENCE_HEADER = re.compile(r"li[cz]en[csztç]|rights$|^usageterms$")
+# `parse_licence` alone would take "C. avellana" for a copyright.
+_PLAIN_LICENCE = re.compile(
+    r"\bcc[ _-]?(by|0)|creative ?commons|rights reserved|^public domain", re.I
+)
 _MEDIA_FIELDS = {
     "url": ("accessuri", "acaccessuri", "identifier"),
     "type": ("type", "dctype"),
@@ -68,6 +94,11 @@ class Columns:
         return sorted({*layout.fields.values(), *layout.ids, *layout.names, *self.own.values()})
 
     @property
+    def is_table(self) -> bool:
+        """Whether it is of no publisher or standard that is known."""
+        return self.origin in ("own", "unknown")
+
+    @property
     def field_headers(self) -> dict[str, str]:
         chosen = {name: self.layout.header[at] for name, at in self.own.items()}
         return {name: chosen[name] for name in _CHOOSABLE if name in chosen} | {
@@ -81,13 +112,15 @@ def known_columns(cells: Sequence[str], chosen: Mapping[str, str]) -> int:
     return count_known(cells, chosen) + len(_KNOWN_KEYS.intersection(map(header_key, cells)))
 
 
-def find_columns(table: Table, chosen: Mapping[str, str], *, has_media: bool) -> Columns:
+def find_columns(
+    table: Table, chosen: Mapping[str, str], *, has_media: bool, own_photos: bool = False
+) -> Columns:
     """`chosen` maps a field to its header, as for a manifest. `path` is another word for `url`."""
     chosen = {"url" if name == "path" else name: header for name, header in chosen.items()}
     of_manifests = {name: header for name, header in chosen.items() if name not in _CHOOSABLE}
     check_fields(of_manifests)
     header = Header(table.header)
-    origin = _origin(header, has_media)
+    origin = "own" if own_photos and not has_media else _origin(table, header, has_media)
     own = header.find(_OWN_FIELDS)
     if not has_media and (at := _address_column(table, header, origin)) is not None:
         own["url"] = at
@@ -109,6 +142,11 @@ def find_columns(table: Table, chosen: Mapping[str, str], *, has_media: bool) ->
         layout = replace(
             layout, ids=(own["key"], *layout.ids) if is_public else (*layout.ids, own["key"])
         )
+    is_unstated = not has_media and "licence" not in layout.fields and "licence" not in chosen
+    if is_unstated and (at := _licence_column(table, header)) is not None:
+        layout = replace(layout, fields={**layout.fields, "licence": at})
+    if origin == "own" and not own_photos and _may_be_export(table, header, layout, own):
+        origin = "unknown"
     return Columns(origin, layout, own)
 
 
@@ -129,20 +167,52 @@ def _joining(table: Table) -> list[int]:
     return Header(table.header).among(_JOINING_KEYS)[:1] if table.key is None else [table.key]
 
 
-def _origin(header: Header, has_media: bool) -> Origin:
+def _origin(table: Table, header: Header, has_media: bool) -> Origin:
     keys = header.positions
     # A manifest's `gbif_id` is the species' key, and a download's `gbifID` the record's.
     if "gbifid" in keys and (has_media or header.cells[keys["gbifid"]].lower() == "gbifid"):
         return "gbif"
     if has_media:
         return "darwin_core"
-    return "inaturalist" if len(_INATURALIST_KEYS & keys.keys()) > 1 else "own"
+    signs = len(_INATURALIST_KEYS & keys.keys())
+    if keys.keys() >= _INATURALIST_CORE:
+        addresses = _values(table, keys["imageurl"])
+        signs += 1 + any(at_size(address, "medium") for address in addresses)
+    return "inaturalist" if signs > 1 else "own"
+
+
+def _may_be_export(table: Table, header: Header, layout: Layout, own: Mapping[str, int]) -> bool:
+    """A plain list has only addresses and a manifest's columns, and no public site's photos."""
+    keys = header.positions
+    plain = {*layout.fields.values(), *layout.ids, *layout.names, keys.get("id")}
+    return (
+        not plain.issuperset(keys.values())
+        or keys.keys() >= _INATURALIST_CORE
+        or not keys.keys().isdisjoint(_INATURALIST_KEYS | _DARWIN_CORE_KEYS)
+        or any(map(_PUBLIC_HOST.match, _values(table, own["url"])))
+    )
+
+
+def _licence_column(table: Table, header: Header) -> int | None:
+    """Under a header that no manifest has: by a part of its name, or by what it holds."""
+
+    def holds_licences(at: int) -> bool:
+        values = [value for value in _values(table, at) if value]
+        stated = [
+            value for value in values if _PLAIN_LICENCE.search(value) and parse_licence(value)
+        ]
+        return 2 * len(stated) > len(values)
+
+    named = (at for key, at in header.positions.items() if _LICENCE_HEADER.search(key))
+    return next(chain(named, filter(holds_licences, header.positions.values())), None)
+
+
+def _values(table: Table, at: int) -> list[str]:
+    return [row[at] for row in table.sample if at < len(row)]
 
 
 def _address_column(table: Table, header: Header, origin: Origin) -> int | None:
-    def values(at: int) -> list[str]:
-        return [row[at] for row in table.sample if at < len(row)]
-
+    values = partial(_values, table)
     sure = header.among(_IMAGE_ADDRESSES)
     likely = [*sure, *(header.among(_OTHER_ADDRESSES) if origin == "own" else ())]
     filled = (at for at in likely if any("://" in value for value in values(at)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from leafset.errors import OptionError
-from leafset.fetching.photos import Photo, is_web_address
+from leafset.fetching.photos import NOT_STATED, Photo, is_web_address
 from leafset.names.parsing import parse_name, species_of
 from leafset.observations.licences import OPEN_KINDS, Licence, parse_licence
 
@@ -14,6 +14,9 @@ DEFAULT_LICENCES = frozenset(kind for kind in OPEN_KINDS if Licence(kind).allows
 REASONS = {
     "invalid_row": "in a row with more cells than the header",
     "not_a_plant": "not of a plant",
+    "absent": "of a record which says that the species was absent",
+    "fossil": "of a fossil",
+    "other_basis": "of a sample, a citation or a machine's record",
     "no_name": "without a name",
     "doubtful_name": "with a doubtful name",
     "above_species": "not identified to species",
@@ -24,6 +27,7 @@ REASONS = {
     "no_record": "with no row in the table of occurrences",
     "not_http": "with an address that is not http or https",
     "licence": "under another licence, or none (--licences chooses)",
+    "conflicting_duplicates": "shared by records of different species",
     "repeated": "listed before",
     "over_limit": "beyond the limit for a species (--max-per-species)",
 }
@@ -56,6 +60,8 @@ class Criteria:
     """The keys of a checklist's species."""
     any_label: bool = False
     """Whether a genus or no name will do, as in a user's own list."""
+    unknown_licences: bool = False
+    """Whether the source has no way to state licences, so that photos pass without one."""
     _taxa: dict[str, JudgedName] = field(
         default_factory=dict, init=False, compare=False, repr=False
     )
@@ -83,7 +89,11 @@ class Criteria:
         return None if self.allows(photo.licence) else "licence"
 
     def allows(self, licence: str) -> bool:
-        if self.licences is None or not licence:
+        if (
+            self.licences is None
+            or not licence
+            or (self.unknown_licences and licence == NOT_STATED)
+        ):
             return True
         known = parse_licence(licence)
         return known is not None and known.kind in self.licences
@@ -106,8 +116,10 @@ def species_keys(names: Iterable[str]) -> frozenset[str]:
     return frozenset(taxon_of(name).key for name in names)
 
 
-def chosen_licences(text: str) -> frozenset[str] | None:
+def chosen_licences(text: str | None) -> frozenset[str] | None:
     """From a list such as `CC0,CC-BY`, or `any`. Raises OptionError."""
+    if text is None:
+        return DEFAULT_LICENCES
     if text.strip().lower() in ("any", "all"):
         return None
     kinds = set()

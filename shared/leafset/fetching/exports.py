@@ -35,11 +35,15 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 class Export:
-    def __init__(self, records: Table, media: Table | None, chosen: Mapping[str, str]) -> None:
+    def __init__(
+        self, records: Table, media: Table | None, chosen: Mapping[str, str], own_photos: bool
+    ) -> None:
         self._records, self._media = records, media
         self._media_columns = media_columns(media) if media else {}
         self.name = Path(records.name).name
-        self.columns = find_columns(records, chosen, has_media=media is not None)
+        self.columns = find_columns(
+            records, chosen, has_media=media is not None, own_photos=own_photos
+        )
         if not records.sample:
             raise DatasetError("invalid_manifest", f"{self.name} has a header but no rows")
         self._reader = RecordReader(self.name, self.columns)
@@ -84,7 +88,9 @@ class Export:
 
 
 @contextmanager
-def open_export(path: Path, chosen: Mapping[str, str] | None = None) -> Iterator[Export]:
+def open_export(
+    path: Path, chosen: Mapping[str, str] | None = None, *, own_photos: bool = False
+) -> Iterator[Export]:
     """`path` is a table, a zip or a folder. `chosen` maps fields to headers."""
     if not path.exists():
         is_address = path.parts[0].lower() in ("http:", "https:")
@@ -99,7 +105,7 @@ def open_export(path: Path, chosen: Mapping[str, str] | None = None) -> Iterator
             tables = _in_package(archive, known)
         else:
             tables = _with_partner(path, known)
-        yield Export(*tables, chosen or {})
+        yield Export(*tables, chosen or {}, own_photos)
 
 
 def _in_package(files: Files, known: KnownColumns) -> tuple[Table, Table | None]:

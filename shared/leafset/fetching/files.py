@@ -32,5 +32,8 @@ def image_file(data: bytes, *, shrink: bool = True) -> tuple[bytes, str]:
 def file_stem(photo: Photo) -> str:
     """`SPECIES/RECORD-FINGERPRINT`."""
     record = only_words(photo.plant_id, "photo").replace(" ", "_")
-    species = only_words(taxon_of(photo.species).name, "unnamed")
-    return f"{species}/{record}-{fingerprint(photo.image_url):016x}"
+    return f"{species_folder(photo.species)}/{record}-{fingerprint(photo.image_url):016x}"
+
+
+def species_folder(label: str) -> str:
+    return only_words(taxon_of(label).name, "unnamed")

@@ -1,20 +1,22 @@
 """The folder that a fetch fills. Its manifest is the only record, and grows with each image."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from leafset.datasets.reader import FETCH_NAMES, FETCH_REPORT
+from leafset.datasets.reader import FETCH_DETAILS, FETCH_NAMES, FETCH_REPORT
 from leafset.errors import OptionError
 from leafset.exports.spreadsheet import table_chunks
-from leafset.fetching.files import SUFFIXES, file_stem
-from leafset.fetching.photos import MANIFEST_FIELDS, Photo
+from leafset.fetching.details import Details, details_in, details_lines
+from leafset.fetching.files import SUFFIXES, file_stem, species_folder
+from leafset.fetching.photos import MANIFEST_FIELDS, Photo, at_size
 from leafset.files.entries import is_document, is_table
 from leafset.files.folder import Folder
 from leafset.files.outputs import check_untouched, write_output
+from leafset.names.parsing import parse_name
 from leafset.system import write_whole
 from leafset.tables.reader import read_table
 from leafset.tables.table import TableFile
@@ -103,6 +105,22 @@ class FetchedFolder:
         paths = (self.root / (stem + suffix) for suffix in SUFFIXES)
         return next((path.read_bytes() for path in paths if path.is_file()), None)
 
+    def resizable_images(self) -> Iterator[Path]:
+        """Those that count against iNaturalist's allowance."""
+        rows = (row for row in self.rows if at_size(row.get("image_url", ""), "medium"))
+        return (self.root / row["path"] for row in rows)
+
+    def withdraw_labels(self, is_disputed: Callable[[str], bool]) -> list[dict[str, str]]:
+        """Of the photos at such addresses, unless the user gave them. Gives the rows as before."""
+        withdrawn = []
+        for row in self.rows:
+            label = row.get("species")
+            is_as_fetched = label and row["path"].startswith(f"{species_folder(label)}/")
+            if is_as_fetched and is_disputed(row.get("image_url", "")):
+                withdrawn.append(dict(row))
+                row["species"] = ""
+        return withdrawn
+
     def strays(self) -> list[str]:
         """The files that training would take for images, and that no row lists."""
         listed = {row["path"] for row in self.rows}
@@ -117,6 +135,25 @@ class FetchedFolder:
             write_output(self.report, b"".join(chunks))
         else:
             self.report.unlink(missing_ok=True)
+
+    def details(self) -> dict[str, Details]:
+        """What earlier fetches learned of species, by the keys of their names."""
+        return details_in(Folder(self.root))
+
+    def write_details(self, details: dict[str, Details]) -> None:
+        """Also into the rows, which are all that a service reads of an uploaded folder."""
+        if details:
+            write_whole(self.root / FETCH_DETAILS, b"".join(details_lines(details.values())))
+        for row in self.rows:
+            if found := details.get(parse_name(row.get("species", "")).key):
+                row["family"] = row.get("family") or found.species.family or ""
+                row["gbif_id"] = found.numbered(row.get("gbif_id")) or ""
+
+    def species(self) -> list[str]:
+        """The labels of its photos, and the names that it lists."""
+        listed = self.names.read_text("utf-8-sig", "replace") if self.names.exists() else ""
+        names = [*(row.get("species", "") for row in self.rows), *listed.splitlines()]
+        return [*filter(None, dict.fromkeys(names))]
 
     def add_names(self, names: Iterable[str]) -> None:
         """To the list for `train --names`. What it has already, perhaps by hand, stays."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from leafset.errors import DatasetError, OptionError
 from leafset.fetching.criteria import Criteria
@@ -28,8 +29,21 @@ _UNLIMITED = 2**31
 _TABLES = """
     CREATE TABLE photos (lot, species, record, observer, site, district, resizable, fields);
     CREATE TABLE held (lot INTEGER PRIMARY KEY);
+    CREATE TABLE claims (lot, species, record, is_held);
+    CREATE TABLE disputed (lot INTEGER PRIMARY KEY);
+    CREATE TABLE renamed (old INTEGER PRIMARY KEY, new);
     CREATE TABLE queue (species, turn, photo, resizable, observer, PRIMARY KEY (species, turn))
         WITHOUT ROWID;
+"""
+# A record that was named anew since an earlier fetch does not dispute its own photo.
+_DISPUTES = """
+    INSERT INTO disputed SELECT lot FROM claims GROUP BY lot
+    HAVING count(DISTINCT CASE WHEN NOT is_held THEN species END) > 1
+        OR (min(species) != max(species) AND min(record) NOT IN ('', max(record)))
+"""
+_RENAME = """
+    UPDATE {} SET species = (SELECT new FROM renamed WHERE old = species)
+    WHERE species IN (SELECT old FROM renamed)
 """
 # Each step numbers the photos that have something in common, and the next prefers low numbers.
 # `lot` breaks ties, so that neither the rows' order nor the limit changes the outcome.
@@ -51,6 +65,18 @@ _ORDER = """
         PARTITION BY species ORDER BY of_record, of_site, of_observer, of_district, lot
     ), photo, resizable, observer FROM by_observer WHERE lot NOT IN held
 """
+
+
+Renamer = Callable[[list[str]], Mapping[str, str]]
+"""From a source's species to the names that some of them are to be fetched under."""
+
+
+class Held(NamedTuple):
+    """A photo that was fetched before."""
+
+    label: str
+    address: str
+    record: str = ""
 
 
 @dataclass
@@ -75,6 +101,8 @@ class Plan:
         self._database = database
         self._criteria = criteria
         self._shares: dict[str, Share] = {}
+        self._numbers: dict[str, int] = {}
+        self._renamed: dict[str, str] = {}
         self._dates: set[str] = set()
         self._day_first: bool | None = None
         self.left_out: Counter[str] = Counter()
@@ -98,18 +126,37 @@ class Plan:
             "WHERE queue.species = ? AND turn = ?",
             (share.number, turn),
         ).fetchone()
-        return _standardised(Photo(*pickle.loads(fields)), self._day_first)
+        photo = _standardised(Photo(*pickle.loads(fields)), self._day_first)
+        return photo._replace(species=self.label(photo.species))
 
-    def choose(self, photos: Iterable[Photo], held: Iterable[tuple[str, str]]) -> None:
-        """`held` has the label and the address of each photo that was fetched before."""
+    def label(self, name: str) -> str:
+        """What a name of the source is fetched under."""
+        return self._renamed.get(self._criteria.taxon(name).key, name)
+
+    def is_disputed(self, address: str) -> bool:
+        """Whether records of different species share the photo."""
+        found = self._database.execute(
+            "SELECT 1 FROM disputed WHERE lot = ?", [fingerprint(address)]
+        )
+        return found.fetchone() is not None
+
+    def choose(
+        self, photos: Iterable[Photo], held: Iterable[Held], renamer: Renamer | None
+    ) -> None:
         execute = self._database.execute
         self._database.executescript(_TABLES)
         insert = "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.executemany(insert, self._usable(photos))
         self._day_first = is_day_first(self._dates)
-        for label, address in held:
+        if renamer:
+            self._rename(renamer([share.name for share in self._shares.values()]))
+        for label, address, record in held:
             self._share(label).held += 1
-            execute("INSERT OR IGNORE INTO held VALUES (?)", (fingerprint(address),))
+            execute("INSERT OR IGNORE INTO held VALUES (?)", (lot := fingerprint(address),))
+            self._claim(lot, label, record, is_held=True)
+        execute(_DISPUTES)
+        dropped = execute("DELETE FROM photos WHERE lot IN disputed")
+        self.left_out["conflicting_duplicates"] = dropped.rowcount
         execute(_ORDER)
         repeats = execute("SELECT count(*) - count(DISTINCT lot) FROM photos")
         (self.left_out["repeated"],) = repeats.fetchone()
@@ -119,6 +166,10 @@ class Plan:
 
     def _usable(self, photos: Iterable[Photo]) -> Iterator[tuple[int | str | bytes, ...]]:
         for photo in photos:
+            lot = fingerprint(photo.image_url)
+            # A record that is not fetched itself still casts doubt on another's name for its photo.
+            if photo.image_url and not photo.fault:
+                self._claim(lot, photo.species, photo.plant_id, is_held=False)
             if objection := self._criteria.objection(photo):
                 self.left_out[objection] += 1
                 if objection in ("not_research_grade", "no_image", "not_http", "licence"):
@@ -126,17 +177,34 @@ class Plan:
                 continue
             if photo.date[4:5] != "-" and len(self._dates) < _MOST_DATES:
                 self._dates.add(photo.date)
-            lot = fingerprint(photo.image_url)
             yield (
                 *(lot, self._share(photo.species).number, photo.plant_id or lot),
                 *(photo.observer.casefold(), *_cells(photo)),
                 *(at_size(photo.image_url, "medium") is not None, pickle.dumps(tuple(photo))),
             )
 
+    def _claim(self, lot: int, label: str, record: str, *, is_held: bool) -> None:
+        if not (taxon := self._criteria.taxon(label)).objection:
+            claim = lot, self._number(taxon.key), record, is_held
+            self._database.execute("INSERT INTO claims VALUES (?, ?, ?, ?)", claim)
+
+    def _rename(self, names: Mapping[str, str]) -> None:
+        for old, new in names.items():
+            key = self._criteria.taxon(old).key
+            self._renamed[key] = new
+            self._shares.pop(key, None)
+            numbers = self._number(key), self._share(new).number
+            self._database.execute("INSERT OR IGNORE INTO renamed VALUES (?, ?)", numbers)
+        for table in ("photos", "claims") if names else ():
+            self._database.execute(_RENAME.format(table))
+
+    def _number(self, key: str) -> int:
+        return self._numbers.setdefault(key, len(self._numbers))
+
     def _share(self, label: str) -> Share:
         taxon = self._criteria.taxon(label)
         if (share := self._shares.get(taxon.key)) is None:
-            share = self._shares[taxon.key] = Share(len(self._shares), taxon.name)
+            share = self._shares[taxon.key] = Share(self._number(taxon.key), taxon.name)
         return share
 
     def _limit(self, share: Share) -> int:
@@ -158,11 +226,14 @@ class Plan:
 
 @contextmanager
 def planned(
-    photos: Iterable[Photo], criteria: Criteria, held: Iterable[tuple[str, str]] = ()
+    photos: Iterable[Photo],
+    criteria: Criteria,
+    held: Iterable[Held] = (),
+    renamer: Renamer | None = None,
 ) -> Iterator[Plan]:
     with scratch_database() as database:
         plan = Plan(database, criteria)
-        plan.choose(photos, held)
+        plan.choose(photos, held, renamer)
         yield plan
 
 

@@ -30,7 +30,14 @@ _NOT_PLANTS = {
     *("aves", "insecta", "mammalia", "reptilia", "amphibia", "mollusca", "arachnida"),
     "actinopterygii",
 }
+# What a search of GBIF leaves out as well, by a record's basis in small letters alone.
+_NOT_SEEN_GROWING = {
+    **dict.fromkeys(("fossil", "fossilspecimen"), "fossil"),
+    **dict.fromkeys(("materialsample", "materialcitation", "literature"), "other_basis"),
+    "machineobservation": "other_basis",
+}
 _NEXT_ADDRESS = re.compile(r"\s*\|\s*|[\s;,]+(?=https?://)")
+_ABSENCES = ("absent", "absence", "notdetected", "notfound", "excluded")
 _NAME_FIELDS = ("genus", "epithet", "infraspecific", "rank")
 _NOT_IMAGES = re.compile(r"sound|moving|interactive|^(audio|video)/|^text$", re.IGNORECASE)
 _MOST_LABELS = 200_000
@@ -40,7 +47,7 @@ _REPEATING = (
     *("observer", "photographer", "credit", "licence", "grade", "source", "basis", "organ"),
     *("kingdom", "family", "common_name", "taxon_id", "gbif_id", "year", "month", "day"),
     *("coordinates", "coordinate_uncertainty", "accuracy", "coordinates_obscured", "geoprivacy"),
-    "taxon_geoprivacy",
+    *("taxon_geoprivacy", "status", "individuals"),
 )
 _UNIQUE = ("id", "url", "record_url", "latitude", "longitude", "date", "country")
 
@@ -51,7 +58,7 @@ class RecordReader:
     def __init__(self, name: str, columns: Columns) -> None:
         self._name = name
         self._layout = layout = columns.layout
-        self._origin = columns.origin
+        self._origin, self._is_table = columns.origin, columns.is_table
         is_own_work = columns.origin == "own" and "licence" not in layout.fields
         self._unstated = "" if is_own_work else NOT_STATED
         self._has_gbif_ids = columns.origin == "gbif" and layout.ids[:1] == (columns.own["key"],)
@@ -72,7 +79,7 @@ class RecordReader:
         for address in filter(None, _NEXT_ADDRESS.split(addresses)) if is_several else [addresses]:
             photo = record._replace(image_url=address) if is_several else record
             # The export's licence is the observation's, and the photo may be more guarded.
-            if self._origin == "inaturalist" and is_unlicensed_at_inaturalist(address):
+            if self._origin in ("inaturalist", "unknown") and is_unlicensed_at_inaturalist(address):
                 photo = photo._replace(licence=RESERVED)
             yield photo
 
@@ -84,7 +91,7 @@ class RecordReader:
         key, address, record_url, latitude, longitude, date, country = map(
             str.strip, self._unique(cells)
         )
-        if self._origin != "own":
+        if not self._is_table:
             key = whole_number(key)
         if not key.isdigit():
             key = next(iter(self._row(cells, self._layout.ids).ids), "")
@@ -123,7 +130,13 @@ class RecordReader:
             image_url=address if "://" in address else _value(address),
             grade=value["grade"],
             country=country,
-            fault=fault_of(value["kingdom"], cells[self._layout.fields.get("qualifier", _ABSENT)]),
+            fault=fault_of(
+                value["kingdom"],
+                cells[self._layout.fields.get("qualifier", _ABSENT)],
+                value["basis"],
+                value["status"],
+                value["individuals"],
+            ),
             other_columns=tuple(
                 (name, tidy_cell(cells[at])) for name, at in self.other_columns.items()
             ),
@@ -178,9 +191,16 @@ def organ_of(basis_of_record: str) -> str:
     return "sheet" if basis_of_record.lower().startswith("preserved") else ""
 
 
-def fault_of(kingdom: str, qualifier: str) -> str:
+@lru_cache(maxsize=1024)
+def fault_of(kingdom: str, qualifier: str, basis: str, status: str, individuals: str) -> str:
+    """The terms may be spelled as GBIF does, as Darwin Core does, or as addresses."""
     if kingdom.lower() in _NOT_PLANTS:
         return "not_a_plant"
+    status = header_key(status.rpartition("/")[2])
+    if status in _ABSENCES or (not status and whole_number(individuals) == "0"):
+        return "absent"
+    if fault := _NOT_SEEN_GROWING.get(header_key(basis.rpartition("/")[2])):
+        return fault
     return "doubtful_name" if qualifier and split_doubt(qualifier)[1] else ""
 
 
@@ -202,8 +222,8 @@ def _blurred(uncertainty: str) -> str:
 
 
 def _other_columns(columns: Columns) -> dict[str, int]:
-    """A user's own list keeps its other columns. An export's may hold private places."""
-    if columns.origin != "own":
+    """A plain table keeps its other columns. A known export's may hold private places."""
+    if not columns.is_table:
         return {}
     layout = columns.layout
     ours = set(map(header_key, ("path", *MANIFEST_FIELDS)))

@@ -91,7 +91,8 @@ def model_from_bytes(data: bytes) -> Model:
             "this is not a Leafset model, or it is damaged; copy it again, or make it again "
             "with `leafset train`",
         ) from error
-    is_starter = checksum in _starter_checksums()
+    is_copy = model.is_enriched_starter and not model.calibration.checked
+    is_starter = is_copy or checksum in _starter_checksums()
     return replace(
         model, id=_short(checksum), is_starter=is_starter, shortlist=None, loaded_from=tensors
     )

@@ -104,6 +104,9 @@ class Model:
     sources: tuple[Source, ...] = ()
     places: Places | None = None
     sample: CarriedSample | None = None
+    shown_families: tuple[str, ...] = ()
+    """The species that got their family only by enriching, which must change no answer."""
+    is_enriched_starter: bool = False
     id: Annotated[str, _NOT_STORED] = ""
     """A hash of its file."""
     is_starter: Annotated[bool, _NOT_STORED] = False
@@ -151,9 +154,15 @@ class Model:
         return tuple(sorted({tag for each in self.species for tag in each.common_names}))
 
     @cached_property
+    def _classified(self) -> tuple[Species, ...]:
+        """Its species, with the families that answers rest on."""
+        shown = set(self.shown_families)
+        return tuple(replace(x, family=None) if x.name in shown else x for x in self.species)
+
+    @cached_property
     def lineage(self) -> Lineage:
         further = map(Species, self.calibration.further_species)
-        return Lineage.of(with_families([*self.species, *further]), len(self.species))
+        return Lineage.of(with_families([*self._classified, *further]), len(self.species))
 
     @cached_property
     def lone_share(self) -> float:
@@ -251,7 +260,7 @@ class Model:
             taxon, margins = self._higher_taxon(belief, margins, options)
         if not reasons:
             first = belief.first
-            taxon = as_accepted(self.species[first], _rounded(probabilities[first]))
+            taxon = as_accepted(self._classified[first], _rounded(probabilities[first]))
         result = Result(
             confidence_set=tuple(
                 self._candidate(at, probabilities, options) for at in members.tolist()
@@ -261,7 +270,7 @@ class Model:
             method=options.method,
             calibrated=not caveats,
             unfamiliar=belief.seen.unfamiliar,
-            common_taxon=common_taxon([self.species[at] for at in members]),
+            common_taxon=common_taxon([self._classified[at] for at in members]),
             leaves_used=len(counted),
             model=self.id,
             warnings=(*caveats, *arrivals, *sorted(remarks - set(caveats), key=repr)),
@@ -333,7 +342,7 @@ class Model:
             margins, genus=genus, genus_kin=genus_kin, family=family, family_kin=family_kin
         )
         if (found := rule.accepted(answer, kin)) and (
-            name := taxon_at(self.species[belief.first], found[0])
+            name := taxon_at(self._classified[belief.first], found[0])
         ):
             return AcceptedTaxon(found[0], name, _rounded(found[1])), margins
         return None, margins

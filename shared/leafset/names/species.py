@@ -42,6 +42,8 @@ class Species:
     plants: int = 0
     leaves: int = 0
     common_names: CommonNames = field(default_factory=dict, hash=False)
+    col_id: str | None = None
+    """Its key in the Catalogue of Life, such as 72PQL."""
 
     @property
     def genus(self) -> str:

@@ -200,6 +200,7 @@ class Taxonomy(Synonyms):
             # These belong to the name, and not to the plant.
             authorship=taxon.authorship or (species.authorship if same_name else None),
             gbif_id=species.gbif_id if same_name else None,
+            col_id=species.col_id if same_name else None,
             taxon_id=taxon.taxon_id if self.has_ids else species.taxon_id,
         )
 

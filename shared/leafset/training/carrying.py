@@ -17,7 +17,7 @@ from leafset.training.pool import Base, Pool
 
 _MOST_LEAVES_PER_SPECIES = 200
 
-_OF_THE_NAME = ("authorship", "taxon_id", "gbif_id")
+_OF_THE_NAME = ("authorship", "taxon_id", "gbif_id", "col_id")
 
 
 def carried_sample(pool: Pool, base: Base | None, settings: int | None) -> CarriedSample:

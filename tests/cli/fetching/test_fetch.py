@@ -1,10 +1,12 @@
 """`leafset fetch`, against stand-ins on loopback."""
 
+import gzip
 import signal
 import subprocess
 import sys
 import threading
 import time
+import tracemalloc
 from collections import Counter
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -13,27 +15,36 @@ import numpy as np
 import pytest
 
 from leafset.datasets.reader import open_collection
+from leafset.fetching.details import details_in
+from leafset.files.folder import Folder
 from leafset.imaging.decode import decode_image
 from leafset.model.file import load_model
 from leafset_cli.fetching import gbif, web
 from tests.support.command import csv_rows, leafset
-from tests.support.exports import CC_BY_ND, observation, write_export
+from tests.support.exports import (
+    CC_BY_ND,
+    gbif_download,
+    inaturalist_csv,
+    medium,
+    observation,
+    occurrence,
+    write_export,
+)
 from tests.support.pictures import encoded
 from tests.support.processes import eventually
-from tests.support.stand_ins import Answer, page, photo, run_stand_in
+from tests.support.stand_ins import (
+    BACKBONE,
+    CATALOGUE_OF_LIFE,
+    MATCH,
+    SEARCH,
+    Answer,
+    col_key,
+    page,
+    photo,
+    run_stand_in,
+)
 
 SPECIES = {0: "Quercus picta", 100: "Salix picta", 200: "Acer pictum"}
-SEARCH = "/v1/occurrence/search"
-
-
-@pytest.fixture
-def site(monkeypatch):
-    monkeypatch.setattr(web, "_FIRST_PAUSE", 0.01)
-    monkeypatch.setattr(gbif, "REQUESTS_PER_SECOND", 1000)
-    with run_stand_in() as stand_in:
-        monkeypatch.setenv("LEAFSET_GBIF_URL", stand_in.url)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield stand_in
 
 
 @pytest.fixture
@@ -49,14 +60,36 @@ def export(site, tmp_path):
 
 
 @pytest.fixture
-def fetch(site, folder):
+def fetch_all(site, folder):
     return lambda *arguments: leafset("fetch", "-o", folder, "--rate", 1000, *arguments)
+
+
+@pytest.fixture
+def fetch(fetch_all):
+    """Only the photos."""
+    return lambda *arguments: fetch_all(*arguments, "--no-enrich")
 
 
 def listing(tmp_path, addresses, species="Quercus picta"):
     lines = ["url,species", *(f"{address},{species}" for address in addresses)]
     (tmp_path / "list.csv").write_text("\n".join(lines))
     return tmp_path / "list.csv"
+
+
+def packed(body, times):
+    for _ in range(times):
+        body = gzip.compress(body)
+    return Answer(200, body, (("Content-Encoding", ", ".join(["gzip"] * times)),))
+
+
+def download(site, tmp_path, species, keys, species_key):
+    """From GBIF, with a photo for each of `keys`."""
+    records = [occurrence(key, species=species, speciesKey=species_key) for key in keys]
+    media = [medium(key, f"{site.url}/photos/{key}/original.jpg") for key in keys]
+    (place := tmp_path / species).mkdir()
+    for name in ("occurrence.txt", "multimedia.txt"):
+        (place / name).write_bytes(gbif_download(records, media)[name])
+    return place
 
 
 def checklist(tmp_path, *names):
@@ -81,12 +114,14 @@ def trainable(folder):
         return Counter(leaf.species for leaf in collection.leaves)
 
 
-def test_two_commands_lead_from_an_export_to_a_model(fetch, export, site, folder, tmp_path):
-    finished = fetch(export, "--max-per-species", 4, "--contact", "me@example.org")
+def test_two_commands_lead_from_an_export_to_a_model(fetch_all, export, site, folder, tmp_path):
+    site.add_species("Acer pictum", 30, vernaculars=[("fra", "Érable peint")])
+    finished = fetch_all(export, "--max-per-species", 4, "--contact", "me@example.org")
+    assert "(not_enriched): Salix picta: GBIF has no such name" in finished.messages
     assert (finished.code, finished.data) == (0, b"")
     assert "Chose 12 photos of 3 species, about 1.8 MB to download" in finished.messages
     assert "6 beyond the limit" in finished.messages
-    assert len(site.requests) == 12
+    assert len(site.asked("/photos")) == 12
     (agent,) = {request.agent for request in site.requests}
     assert agent.startswith("Leafset/") and "me@example.org" in agent
     for row in manifest(folder):
@@ -99,15 +134,15 @@ def test_two_commands_lead_from_an_export_to_a_model(fetch, export, site, folder
     assert "--names" in finished.messages
 
     trained = leafset("train", folder, "-o", tmp_path / "region.leafset")
-    assert trained.code == 0 and names.name not in trained.messages
+    assert trained.code == 0 and "fetch-" not in trained.messages
     model = load_model(tmp_path / "region.leafset")
     assert {each.name: each.leaves for each in model.species} == dict.fromkeys(SPECIES.values(), 4)
     assert model.species[0].common_name == "Chêne peint"
 
 
-def test_a_dry_run_prints_the_plan_and_touches_nothing(fetch, export, site, folder, tmp_path):
+def test_a_dry_run_prints_the_plan_and_touches_nothing(fetch_all, export, site, folder, tmp_path):
     names = checklist(tmp_path, "Acer pictum", "Tilia picta")
-    finished = fetch(export, "--dry-run", "--max-per-species", 4, *names)
+    finished = fetch_all(export, "--dry-run", "--max-per-species", 4, *names)
     assert [list(row.values()) for row in finished.rows] == [["Acer pictum", "0", "6", "4", "4"]]
     assert "12 of a species that is not on the checklist" in finished.messages
     assert "Tilia picta: it has no photo" in finished.messages
@@ -143,6 +178,7 @@ def test_an_interrupted_fetch_can_be_trained_on_and_resumed(stop, fetch, export,
     program = "import signal; signal.signal(2, signal.default_int_handler); "
     program += "from leafset_cli.main import main; main()"
     command = [sys.executable, "-c", program, "fetch", export, "-o", folder, "--rate", "1000"]
+    command.append("--no-enrich")
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
             eventually(lambda: len([*folder.glob("*/*.jpg")]) == 16, "all but the stalled photos")
@@ -176,6 +212,11 @@ def test_a_bad_link_fails_alone_and_passing_trouble_is_outlasted(fetch, site, fo
         "to-a-file": ([redirect(f"file://{tmp_path}/list.csv")], "not_http"),
         "declared-huge": ([Answer(200, image, length=10**9)], "file_too_large"),
         "endless": ([Answer(200, image * 200, length=None)], "file_too_large"),
+        "packed-thrice": ([packed(image, 3)], "server_error"),
+        "badly-packed": (
+            [Answer(200, image, (("Content-Encoding", "gzip"),))] * 9,
+            "connection_lost",
+        ),
         "always-cut": ([Answer(200, image[:500], length=len(image))] * 9, "connection_lost"),
         "damaged": ([Answer(200, image[:-2000])] * 9, "truncated_image"),
         "broken": ([Answer(500)] * 9, "server_error"),
@@ -183,6 +224,8 @@ def test_a_bad_link_fails_alone_and_passing_trouble_is_outlasted(fetch, site, fo
     }
     passing = {
         "moved": [redirect("/files/1.jpg")],
+        "packed": [packed(image, 1)],
+        "packed-twice": [packed(image, 2)],
         "cut": [Answer(200, image[:500], length=len(image)), Answer(200, image)],
         "cut-unnoticed": [Answer(200, image[:2000], length=None), Answer(200, image)],
         "hung-up": ["hang up", Answer(503), Answer(429), Answer(200, image)],
@@ -196,6 +239,20 @@ def test_a_bad_link_fails_alone_and_passing_trouble_is_outlasted(fetch, site, fo
     assert trainable(folder).total() == len(passing)
     assert {path.read_bytes() for path in folder.glob("*/*.jpg")} == {image}
     assert len(site.asked("/gone")) == 1
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_reply_is_not_unpacked_past_its_limit(times, fetch, site, folder, tmp_path):
+    site.script["/bomb"] = [packed(bytes(40_000_000), times)]
+    source = listing(tmp_path, [f"{site.url}/bomb"])
+    fetch(source, "--dry-run")
+    tracemalloc.start()
+    try:
+        fetch(source, "--max-mb", 1)
+        assert tracemalloc.get_traced_memory()[1] < 15_000_000
+    finally:
+        tracemalloc.stop()
+    assert reported(folder, "image_url") == {"bomb": "file_too_large"}
 
 
 def test_spares_take_the_place_of_dead_links_but_not_without_end(fetch, site, folder, tmp_path):
@@ -292,21 +349,19 @@ def test_names_from_the_data_stay_inside_the_folder_and_stay_text(fetch, site, f
 
 def test_a_checklist_is_matched_and_each_doubt_is_reported(fetch, site, folder, tmp_path):
     site.add_species("Quercus picta", 10)
-    site.add_species(
-        "Quercus vetus", 11, acceptedUsageKey=10, species="Quercus picta", speciesKey=10
-    )
-    site.add_species("Salix vetus", 21, acceptedUsageKey=20, species="Salix picta", speciesKey=20)
-    site.add_species("Acer pictum", 30, matchType="FUZZY", confidence=95)
-    site.add_species("Tilia", 40, matchType="HIGHERRANK", rank="GENUS")
+    site.add_species("Quercus vetus", 11, accepted=("Quercus picta", 10))
+    site.add_species("Salix vetus", 21, accepted=("Salix picta", 20))
+    site.add_species("Acer pictum", 30, asked_as="Acer piktum", matched=("VARIANT", 95))
+    site.add_species("Tilia", 40, asked_as="Tilia nova", matched=("HIGHERRANK", 94), rank="GENUS")
     site.add_species("Ulmus picta", 50)
-    site.add_species("Pinus picta", 60, matchType="FUZZY", confidence=60)
-    for listed, found in [
-        ("Acer piktum", "Acer pictum"),
-        ("Tilia nova", "Tilia"),
-        ("Pinus alta", "Pinus picta"),
-    ]:
-        site.names[listed] = site.names.pop(found)
-    site.names["Rosa bis"] = {"matchType": "NONE", "note": "Multiple equal matches for Rosa bis"}
+    site.add_species("Pinus picta", 60, asked_as="Pinus alta", matched=("VARIANT", 60))
+    site.add_species("Rosa alta", 71, accepted=("Rosa picta", 70), status="AMBIGUOUS_SYNONYM")
+    site.names[CATALOGUE_OF_LIFE]["Rosa bis"] = {
+        "diagnostics": {
+            "matchType": "NONE",
+            "processingFlags": ["MULTIPLE_MATCHES_SAME_CONFIDENCE"],
+        }
+    }
     for key, taxon in ((1, 10), (101, 20), (201, 30), (301, 40), (302, 60)):
         site.add_record(key, taxon)
     site.add_record(2, 10, countryCode="AU")
@@ -314,21 +369,23 @@ def test_a_checklist_is_matched_and_each_doubt_is_reported(fetch, site, folder, 
     site.add_record(4, 10, media=[])
     site.add_record(5, 50, licence=CC_BY_ND)
 
-    names = checklist(tmp_path, *site.names, "Nulla nulla")
+    names = checklist(tmp_path, *site.names[CATALOGUE_OF_LIFE], "Nulla nulla")
     finished = fetch(*names, "--country", "nz")
     assert finished.code == 1
     assert trainable(folder) == dict.fromkeys(SPECIES.values(), 1)
     assert reported(folder, "name") == {
         **{"Quercus vetus": "synonym", "Salix vetus": "synonym", "Acer piktum": "inexact_match"},
-        **dict.fromkeys(["Tilia nova", "Pinus alta", "Rosa bis", "Nulla nulla"], "not_matched"),
+        **dict.fromkeys(
+            ["Tilia nova", "Pinus alta", "Rosa bis", "Rosa alta", "Nulla nulla"], "not_matched"
+        ),
         "Ulmus picta": "no_photos",
     }
     assert "Tilia nova: GBIF matches it only to the genus Tilia" in finished.messages
-    assert [request.query["taxonKey"] for request in site.asked(SEARCH)] == [
-        *(["10"], ["20"], ["50"], ["30"])
-    ]
+    keys = [request.query["taxonKey"][0] for request in site.asked(SEARCH)]
+    assert keys == [*map(col_key, (10, 20, 30, 50))]
+    assert {x.query["checklistKey"][0] for x in site.asked("/v")} == {CATALOGUE_OF_LIFE}
     row = manifest(folder)[-1]
-    assert (row["species"], row["gbif_id"], row["plant_id"]) == ("Salix picta", "20", "gbif:101")
+    assert (row["species"], row["gbif_id"], row["plant_id"]) == ("Salix picta", "20PQL", "gbif:101")
     assert (row["observer"], row["credit"]) == ("Recorder 101", "Creator 101")
     assert (row["licence"], row["latitude"], row["date"]) == ("CC BY 4.0", "-41.5", "2021-06-02")
 
@@ -340,8 +397,8 @@ def test_gbifs_pages_are_followed_through_trouble_to_their_end(fetch, site, tmp_
     site.add_species("Quercus picta", 10)
     for key in range(700):
         site.add_record(key, 10, **({} if key % 100 == 99 else {"licence": ""}))
-    moved = Answer(301, headers=(("Location", "/v1/species/match?name=Quercus+picta"),))
-    site.script["/v1/species/match"] = [moved]
+    elsewhere = f"{MATCH}?scientificName=Quercus+picta&checklistKey={CATALOGUE_OF_LIFE}"
+    site.script[MATCH] = [Answer(301, headers=(("Location", elsewhere),))]
     site.script[SEARCH] = [
         *(Answer(429), Answer(200, b'{"offset": 0, "res', length=5000), None),
         *(page([], False, 300), Answer(200, b"<html>Maintenance"), "hang up"),
@@ -352,7 +409,7 @@ def test_gbifs_pages_are_followed_through_trouble_to_their_end(fetch, site, tmp_
     assert offsets == [0, 0, 0, 300, 300, 300, 300, 600]
 
 
-def test_paging_stops_with_enough_at_empty_pages_and_before_deep_offsets(fetch, site, tmp_path):
+def test_paging_stops_at_the_end_at_empty_pages_and_before_deep_offsets(fetch, site, tmp_path):
     def pages(*answers):
         site.script[SEARCH], site.requests = list(answers), []
         fetch(*checklist(tmp_path, "Quercus picta"), "--dry-run")
@@ -362,10 +419,120 @@ def test_paging_stops_with_enough_at_empty_pages_and_before_deep_offsets(fetch, 
     site.add_species("Quercus picta", 10)
     for key in range(1000):
         site.add_record(key, 10)
-    assert pages() == [(0, 300)]
+    assert pages() == [(0, 300), (300, 300), (600, 300), (900, 300)]
     assert pages(page([], True)) == [(0, 300)]
     assert [offset for offset, _ in pages(*[page([], False)] * 9)] == [0, 0, 300, 300]
     assert pages(*[page([{"key": 1}] * 300, False)] * 50)[-2:] == [(9600, 300), (9900, 100)]
+
+
+@pytest.mark.parametrize("count", [1500, 15_000])
+def test_records_come_from_the_whole_year_though_gbif_sorts_them(
+    count, fetch, site, folder, tmp_path
+):
+    site.add_species("Quercus picta", 10)
+    for key in range(count):
+        month = 1 + 12 * key // count
+        image = {"license": "CC0", "identifier": f"{site.url}/files/{key % 2}.jpg?{key}"}
+        site.add_record(key, 10, month=month, eventDate=f"2021-{month:02}-01", media=[image])
+    assert fetch(*checklist(tmp_path, "Quercus picta"), "--max-per-species", 30).code == 0
+    assert len({row["date"] for row in manifest(folder)}) >= 9
+    assert len(site.asked(SEARCH)) <= 17
+
+
+@pytest.mark.parametrize("searched_first", [False, True])
+def test_downloads_and_searches_do_not_split_a_species(
+    searched_first, fetch_all, site, folder, tmp_path
+):
+    site.add_species("Sorbus picta", 11, accepted=("Aria picta", 10), only_in=CATALOGUE_OF_LIFE)
+    site.add_species("Aria picta", 10, only_in=CATALOGUE_OF_LIFE)
+    site.add_species("Sorbus picta", 11, only_in=BACKBONE)
+    site.add_species("Aria picta", 10, accepted=("Sorbus picta", 11), only_in=BACKBONE)
+    site.add_record(1, 10)
+    names = checklist(tmp_path, "Sorbus picta")
+    earlier = download(site, tmp_path, "Sorbus picta", [1, 2], 11)
+    current = download(site, tmp_path, "Aria picta", [3, 4, 5], col_key(10))
+    sources = [[earlier], names, [current, *names]]
+    for source in [names, [current], [earlier]] if searched_first else sources:
+        assert fetch_all(*source, "--max-per-species", 4).code == 0
+    name = "Aria picta" if searched_first else "Sorbus picta"
+    assert trainable(folder) == {name: 4}
+    assert (folder / "fetch-names.txt").read_text().splitlines() == [name]
+    assert {row["gbif_id"] for row in manifest(folder)} == {"11"}
+
+
+def test_a_list_of_synonyms_finds_its_species_in_a_download(fetch_all, site, folder, tmp_path):
+    site.add_species("Sorbus picta", 11, accepted=("Aria picta", 10))
+    source = download(site, tmp_path, "Aria picta", [1], col_key(10))
+    assert fetch_all(source, *checklist(tmp_path, "Sorbus picta")).code == 0
+    assert trainable(folder) == {"Aria picta": 1}
+    assert (folder / "fetch-names.txt").read_text().splitlines() == ["Aria picta"]
+    assert reported(folder, "name") == {"Sorbus picta": "synonym"}
+
+
+def test_details_that_fail_cost_no_photo_and_come_with_the_next_fetch(
+    fetch_all, export, site, folder, tmp_path
+):
+    for key, name in {**SPECIES, 300: "Tilia picta"}.items():
+        site.add_species(name, key + 1, vernaculars=[("eng", f"Tree {key}")])
+    site.add_record(7, 301)
+    arguments = export, "--max-per-species", 1, *checklist(tmp_path, *site.names[BACKBONE])
+    site.script[MATCH] = [Answer(404)] * 3
+    finished = fetch_all(*arguments)
+    assert (finished.code, trainable(folder).total()) == (0, 3)
+    assert "answered 404 Not Found; fetch again later" in finished.messages
+
+    site.script["/v1/species/1/vernacularNames"] = [Answer(500)] * 4
+    assert fetch_all(*arguments).code == 0
+    site.requests.clear()
+    fetch_all(*arguments)
+    assert {x.query["scientificName"][0] for x in site.asked(MATCH)} == {"Quercus picta"}
+    details = details_in(Folder(folder))
+    assert details["quercus picta"].species.common_name == "Tree 0"
+    assert [(key, x.pictures[0][1].credit) for key, x in details.items() if x.pictures] == [
+        ("tilia picta", "Creator 7")
+    ]
+
+
+def test_a_photo_that_another_species_claims_later_loses_its_label(fetch, site, folder, tmp_path):
+    def fetched(*rows):
+        shared = {"image_url": f"{site.url}/photos/1/medium.jpg"}
+        fetch(write_export(tmp_path, [observation(*row, **shared) for row in rows]))
+        return [row["species"] for row in manifest(folder)]
+
+    assert fetched((1, "Hedera picta")) == fetched((1, "Salix picta")) == ["Hedera picta"]
+    assert fetched((2, "Quercus picta")) == [""]
+    assert reported(folder, "image_url") == {"medium.jpg": "shared_photo"}
+
+
+def test_only_a_plain_list_is_taken_whole_and_no_licence_passes_unsaid(
+    fetch, site, folder, tmp_path
+):
+    def chosen(header, *flags):
+        names = ["Quercus picta", "Quercus", ""]
+        rows = [f"{site.url}/files/{n}.jpg,{name},x" for n, name in enumerate(names)]
+        (tmp_path / "list.csv").write_text("\n".join([header, *rows]))
+        finished = fetch(tmp_path / "list.csv", "--dry-run", *flags)
+        return len(finished.rows), "(unknown_licences)" in finished.messages
+
+    assert chosen("url,species,observer") == (3, True)
+    assert chosen("url,species,validated_by") == (1, True)
+    assert chosen("associatedMedia,scientificName,occurrenceID") == (1, True)
+    assert chosen("image_url,scientific_name,id") == (1, True)
+    assert chosen("url,species,validated_by", "--own-photos") == (3, False)
+
+
+@pytest.mark.parametrize("other", ["id", "observed_on", "taxon_family_name"])
+def test_an_inaturalist_export_of_few_columns_must_state_licences(
+    other, fetch, site, folder, tmp_path
+):
+    rows = [observation(1, site=site.url), observation(2, "Quercus", site.url)]
+    source = tmp_path / "few.csv"
+    source.write_text(inaturalist_csv(rows, [other, "image_url", "scientific_name"]), newline="")
+    assert "add the column license" in fetch(source).error
+    assert "licences of its photos are unknown" in fetch(source, "--licences", "any").messages
+    assert [(x["species"], x["licence"]) for x in manifest(folder)] == [
+        ("Quercus picta", "Not stated")
+    ]
 
 
 def test_gbif_is_asked_slowly_and_not_again_after_an_outage(fetch, site, tmp_path, monkeypatch):
@@ -380,7 +547,7 @@ def test_gbif_is_asked_slowly_and_not_again_after_an_outage(fetch, site, tmp_pat
     assert site.requests[3].time >= started + 3 / 10
     site.requests.clear()
     assert fetch(*names).code == 0
-    assert (len(site.asked("/v1/species")), len(site.asked(SEARCH))) == (1, 2)
+    assert (len(site.asked(MATCH)), len(site.asked(SEARCH))) == (1, 2)
 
 
 def test_mistakes_are_refused_before_anything_is_asked(fetch, export, site, folder, tmp_path):

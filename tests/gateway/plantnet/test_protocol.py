@@ -17,6 +17,7 @@ def garden_project(embedded, garden_model):
     model = load_model(garden_model)
     known = {"family": "Fagaceae", "common_name": "Painted oak", "authorship": "L.", "gbif_id": "7"}
     species = [replace(s, **known) if s.genus == "Quercus" else s for s in model.species]
+    species[0] = replace(species[0], gbif_id="72PQL")
     data = model_to_bytes(replace(model, species=tuple(species)))
     return embedded.deployment.models.add(data, "painted")[0]
 
@@ -35,6 +36,12 @@ def ask(service, *files, project="all", organs=(), **query):
             files=parts or [("other", (None, "text"))],
             data={"organs": list(organs)},
         )
+
+
+def test_a_key_that_is_no_number_is_not_given_as_gbifs_id(embedded, garden, garden_project):
+    maple = (garden / "Acer pictum" / "0" / "0.jpg").read_bytes()
+    first = ask(embedded, maple, project="painted", no_reject=True).json()["results"][0]
+    assert (first["species"]["scientificName"], first["gbif"]) == ("Acer pictum", None)
 
 
 def assert_error(response, status, phrase, words):

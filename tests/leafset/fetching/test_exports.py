@@ -148,6 +148,51 @@ def test_each_row_that_is_left_out_is_counted_under_its_reason(tmp_path):
     assert len(chosen(export, any_grade=True, licences=None)[0]) == 6
 
 
+def test_a_photo_that_two_species_share_is_left_out_whatever_became_of_the_other(tmp_path):
+    def sharing(number, other, name, **changes):
+        return observation(number, name, image_url=f"{NOWHERE}/photos/{other}/large.jpg", **changes)
+
+    rows = [
+        *(observation(1), sharing(11, 1, "Hedera picta")),
+        *(observation(2), sharing(12, 2, "Hedera picta", quality_grade="needs_id")),
+        *(observation(3), sharing(13, 3, "Apis picta", iconic_taxon_name="Insecta")),
+        *(observation(4), sharing(14, 4, "Quercus"), sharing(15, 4, "Quercus picta var. alta")),
+    ]
+    photos, left_out = chosen(write_export(tmp_path, rows))
+    assert [photo.plant_id for photo in photos] == ["inaturalist:3", "inaturalist:4"]
+    assert left_out["conflicting_duplicates"] == 3
+
+
+def test_what_a_search_of_gbif_leaves_out_is_left_out_of_a_download(tmp_path):
+    kinds = [
+        ("HUMAN_OBSERVATION", "PRESENT", ""),
+        ("PreservedSpecimen", "", "2"),
+        ("FOSSIL_SPECIMEN", "PRESENT", ""),
+        ("http://rs.tdwg.org/dwc/terms/FossilSpecimen", "", ""),
+        ("HUMAN_OBSERVATION", "ABSENT", ""),
+        ("Human observation", "absent", "1"),
+        ("HUMAN_OBSERVATION", "", "0"),
+        ("MATERIAL_CITATION", "PRESENT", ""),
+    ]
+    terms = ["basisOfRecord", "occurrenceStatus", "individualCount"]
+    records = [occurrence(n, **dict(zip(terms, x, strict=True))) for n, x in enumerate(kinds)]
+    files = gbif_download(records, [medium(n, f"{NOWHERE}/{n}.jpg") for n in range(len(kinds))])
+    files["occurrence.txt"] = gbif_table(["gbifID", "species", *terms], records)
+    (tmp_path / "gbif.zip").write_bytes(zipped(files))
+    photos, left_out = chosen(tmp_path / "gbif.zip")
+    assert [photo.plant_id for photo in photos] == ["gbif:0", "gbif:1"]
+    assert left_out == {"fossil": 2, "absent": 3, "other_basis": 1}
+
+
+@pytest.mark.parametrize("header", ["Lizenz", "dc:rights", "Conditions", "attribution"])
+def test_licences_are_checked_under_any_header(header, tmp_path):
+    terms = ["(c) Ana (CC BY)", "(c) Ana - all rights reserved", ""]
+    rows = [f"{NOWHERE}/{n}.jpg,Acer pictum,C. picta,{each}" for n, each in enumerate(terms)]
+    (tmp_path / "export.csv").write_text("\n".join([f"url,species,host,{header}", *rows]))
+    photos, left_out = chosen(tmp_path / "export.csv")
+    assert ([photo.licence for photo in photos], left_out) == (["CC BY"], {"licence": 2})
+
+
 def test_an_obscured_place_is_uncertain_and_a_private_one_is_never_read(tmp_path):
     hidden = {"private_latitude": 12.345, "private_longitude": 54.321}
     obscured = observation(1, coordinates_obscured="TRUE", public_positional_accuracy="", **hidden)
@@ -231,10 +276,10 @@ def test_any_table_with_addresses_keeps_its_ids_and_its_other_columns(tmp_path):
         f"007,Acer,pictum,43° 30' N,3.5,Ana,Park,{NOWHERE}/a.jpg | {NOWHERE}/b.jpg,scan\n",
         encoding="utf-8",
     )
-    photos, _ = chosen(tmp_path / "trees.csv", {"url": "web"})
+    photos, _ = chosen(tmp_path / "trees.csv", {"url": "web"}, unknown_licences=True)
     assert [photo.image_url[-5:] for photo in photos] == ["a.jpg", "b.jpg"]
     assert photos[0][:4] == ("Acer pictum", "007", "Ana", "43.5")
-    assert (photos[0].licence, photos[0].source) == ("", "trees.csv")
+    assert (photos[0].licence, photos[0].source) == ("Not stated", "trees.csv")
     assert dict(photos[0].other_columns) == {"Where": "Park", "view": "scan"}
 
 

@@ -5,7 +5,7 @@ import pytest
 from leafset.errors import OptionError
 from leafset.fetching.criteria import Criteria, chosen_licences
 from leafset.fetching.photos import Photo
-from leafset.fetching.plan import planned
+from leafset.fetching.plan import Held, planned
 from tests.support.exports import NOWHERE
 
 
@@ -16,7 +16,7 @@ def photo(number, observer="", north=0.0, record=None, species="Quercus picta"):
 
 
 def taken(photos, most, held=()):
-    with planned(photos, Criteria(most), [(each.species, each.image_url) for each in held]) as plan:
+    with planned(photos, Criteria(most), [Held(x.species, x.image_url) for x in held]) as plan:
         shares = plan.shares.values()
         return [plan.photo(each, turn + 1) for each in shares for turn in range(each.wanted)]
 

@@ -106,11 +106,13 @@ export function modelSelect(models, chosen, onChange) {
 }
 
 export function gbifLink(species) {
-  const path = species.gbif_id
-    ? encodeURIComponent(species.gbif_id)
-    : `search?${new URLSearchParams({ q: species.name })}`;
+  const id = species.gbif_id;
+  // A key that is no number is the Catalogue of Life's, and has its page elsewhere.
+  const path = id
+    ? `${/^\d+$/.test(id) ? "species" : "taxon"}/${encodeURIComponent(id)}`
+    : `species/search?${new URLSearchParams({ q: species.name })}`;
   const attributes = {
-    href: `https://www.gbif.org/species/${path}`,
+    href: `https://www.gbif.org/${path}`,
     target: "_blank",
     rel: "noreferrer",
     "aria-label": `${species.name} on GBIF (new tab)`,
