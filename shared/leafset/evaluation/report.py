@@ -172,9 +172,7 @@ def _misses(model: Model, trials: Sequence[Trial]) -> Iterator[str]:
     if not worst:
         yield _paragraph("Every set held the true species.")
         return
-    pairing = (
-        " Beside it is a training image of the model's first choice." if model.pictures else ""
-    )
+    pairing = " Beside it is a picture of the model's first choice." if model.pictures else ""
     yield _paragraph(
         f"Sets without the labelled species, least probable label first, one per plant.{pairing} "
         "Some may be wrong labels.",

@@ -15,6 +15,7 @@ from leafset.results.result import Notice
 from leafset.training.carrying import with_gaps_filled
 from leafset.training.fit import TrainingLeaves, fit_model
 from leafset.wording import counted
+from leafset.workflows.enrichment import fetched_details, with_details
 from leafset.workflows.label_check import LeafCheck, PlantCheck, check_leaves, check_plants
 from leafset.workflows.labels import Specimen, describe_species, sources_of
 from leafset.workflows.learning import lost_calibration
@@ -42,6 +43,9 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
     options, failures = plan.options, list(plan.failures)
     spec = options.spec
     leaves = [specimen.leaf for specimen in plan.training]
+    details = fetched_details(leaves)
+    if not options.pictures:
+        details = {key: replace(each, pictures=()) for key, each in details.items()}
     extracted = extract_leaves(spec, leaves, options.background, cached=True, progress=progress)
     specimens: list[Specimen] = []
     features: list[LeafFeatures] = []
@@ -94,6 +98,7 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
         progress=partial(progress, "Fitting"),
         reading_progress=partial(progress, "Reading names"),
     )
+    fit = replace(fit, model=with_details(fit.model, details))
 
     notices += [*_regrouped(specimens, fit.groups), *lost_calibration(base)]
     notices += on_unrecognised(fit.model) if listed else []

@@ -90,6 +90,21 @@ def test_any_model_answers_as_before(source, enrich, site, garden, output):
     assert not site.asked(SEARCH)
 
 
+def test_a_service_shows_what_was_added(enrich, known, embedded, garden_model, output):
+    enrich(garden_model)
+    embedded.deployment.models.add(output.read_bytes(), "enriched")
+    with embedded.new_client() as api:
+        oak = api.get("/v1/models/enriched").json()["species"][1]
+        assert api.get(oak["pictures"][-1]).headers["content-type"] == "image/jpeg"
+        listed = api.get("/v2/projects/enriched/species", params={"lang": "de"}).json()[1]
+    assert oak["picture_credits"][-1] == {
+        "credit": "Creator 7",
+        "licence": "CC BY 4.0",
+        "licence_url": "https://creativecommons.org/licenses/by/4.0/",
+    }
+    assert (listed["gbifId"], listed["commonNames"]) == (10, ["Bunteiche"])
+
+
 def test_new_families_are_shown_and_decide_nothing(enrich, site, garden, garden_model, output):
     before = load_model(garden_model)
     names = ["Alia picta", "Bina picta", "Cura picta"]

@@ -1,6 +1,7 @@
 """`leafset fetch`, against stand-ins on loopback."""
 
 import gzip
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,15 +11,15 @@ import tracemalloc
 from collections import Counter
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from leafset.datasets.reader import open_collection
-from leafset.fetching.details import details_in
-from leafset.files.folder import Folder
 from leafset.imaging.decode import decode_image
 from leafset.model.file import load_model
+from leafset.workflows.enrichment import fetched_details
 from leafset_cli.fetching import gbif, web
 from tests.support.command import csv_rows, leafset
 from tests.support.exports import (
@@ -137,7 +138,9 @@ def test_two_commands_lead_from_an_export_to_a_model(fetch_all, export, site, fo
     assert trained.code == 0 and "fetch-" not in trained.messages
     model = load_model(tmp_path / "region.leafset")
     assert {each.name: each.leaves for each in model.species} == dict.fromkeys(SPECIES.values(), 4)
-    assert model.species[0].common_name == "Chêne peint"
+    maple = model.species[0]
+    assert (maple.common_name, maple.common_names) == ("Chêne peint", {"fr": ("Érable peint",)})
+    assert (maple.gbif_id, maple.col_id) == ("30", col_key(30))
 
 
 def test_a_dry_run_prints_the_plan_and_touches_nothing(fetch_all, export, site, folder, tmp_path):
@@ -486,7 +489,9 @@ def test_details_that_fail_cost_no_photo_and_come_with_the_next_fetch(
     site.requests.clear()
     fetch_all(*arguments)
     assert {x.query["scientificName"][0] for x in site.asked(MATCH)} == {"Quercus picta"}
-    details = details_in(Folder(folder))
+    archive = Path(shutil.make_archive(folder, "zip", tmp_path, folder.name))
+    with open_collection([archive], labelled=True) as collection:
+        details = fetched_details(collection.leaves)
     assert details["quercus picta"].species.common_name == "Tree 0"
     assert [(key, x.pictures[0][1].credit) for key, x in details.items() if x.pictures] == [
         ("tilia picta", "Creator 7")
