@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 
 
 class _Microseconds:
@@ -29,6 +29,10 @@ def new_id() -> str:
 def member_id(owner_id: str, number: int) -> str:
     """The same id every time, so a member is never made twice. Members sort by number."""
     return f"{owner_id[:26]}{number:06x}"
+
+
+def time_of(record_id: str) -> datetime:
+    return datetime.fromtimestamp(int(record_id[:14], 16) / 1e6, UTC)
 
 
 def made_before(record_id: str, moment: datetime) -> bool:

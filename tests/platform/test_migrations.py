@@ -18,6 +18,7 @@ from leafset_platform.db.database import Database
 from leafset_platform.db.engines import sqlite_engine
 from leafset_platform.db.tables import metadata, models, now, plants
 from leafset_platform.ids import new_id
+from leafset_platform.monitoring.records import commonest_determinations
 from leafset_platform.plants.listing import Selection, read_plants
 from leafset_platform.plants.records import load_plants
 from leafset_platform.provisioning import add_starter, migrate, provision, starter_is_outdated
@@ -25,6 +26,9 @@ from tests.support.batches import batch_row
 from tests.support.models import starter_variant
 from tests.support.plants import leaf_rows
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*expression-based index")
+
+AS_WRITTEN = {x.name for table in metadata.tables.values() for x in table.indexes if x.info}
 RESULT = {
     "confidence_set": [{"species": "Olea europaea", "probability": 0.99}],
     **{"confidence": 0.95, "set_probability": 0.99, "method": "tree", "calibrated": True},
@@ -33,8 +37,12 @@ RESULT = {
 
 
 def test_the_migrations_give_the_tables_that_the_code_declares(deployment):
+    options = {"include_object": lambda _, name, *rest: name not in AS_WRITTEN}
     with deployment.database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        context = MigrationContext.configure(connection, opts=options)
+        assert compare_metadata(context, metadata) == []
+        for name in AS_WRITTEN:
+            connection.exec_driver_sql(f"DROP INDEX {name}")
 
 
 def test_partial_indexes_have_the_declared_conditions(deployment):
@@ -42,7 +50,7 @@ def test_partial_indexes_have_the_declared_conditions(deployment):
         return {
             name: "".join(filter(str.isalnum, str(where).replace("::text", "")))
             for name, where in indexes
-            if where is not None
+            if where is not None and name not in AS_WRITTEN
         }
 
     option = f"{deployment.database.engine.dialect.name}_where"
@@ -166,6 +174,7 @@ def test_rows_of_the_first_release_are_carried_over(deployment):
         selection = Selection(client_id="x", **filters)
         return [plant.id for plant in read_plants(deployment.database, selection)]
 
+    assert commonest_determinations(deployment.database, "x") == [("Ficus carica", 1)]
     assert found(determined=True) == found(q="ete-judged olea ficus") == ["judged"]
     assert found(needs_review=True) == found(reason="reopened") == ["changed"]
     assert found(reason="leaf_failed") == found(decision="review") == ["changed", "judged"]

@@ -17,7 +17,9 @@ from leafset_platform.db.tables.audit_tables import (
     audits,
     species_lists,
 )
+from leafset_platform.db.tables.indexed import MISSED
 from leafset_platform.errors import NotFound
+from leafset_platform.monitoring import records as monitoring
 from leafset_platform.monitoring.scoring import Score
 
 AuditStatus = Literal["waiting", "named", "skipped", "lost"]
@@ -76,15 +78,12 @@ def read_misses(
     database: Database, client_id: str, after: str | None, limit: int
 ) -> list[AuditRecord]:
     """Those whose set lacked the name that they were given, or whose accepted taxon was wrong."""
-    covered, right = (audits.c.naming["score", x].as_boolean() for x in ("covered", "taxon_right"))
-    missed = NAMED_AUDIT & (covered.is_(False) | right.is_(False))
+    missed = NAMED_AUDIT & (sa.literal_column("1") == MISSED)
     return _read(database, client_id, missed & (audits.c.place > (after or "")), limit)
 
 
 def count_waiting(database: Database, client_id: str) -> int:
-    query = sa.select(sa.func.count()).select_from(LIVE_AUDITS)
-    [(count,)] = database.read(query.where(audits.c.client_id == client_id, WAITING_AUDIT))
-    return int(count)
+    return sum(monitoring.count_waiting(database, client_id).values())
 
 
 def species_chosen_among(database: Database, audit: AuditRecord) -> Sequence[str]:

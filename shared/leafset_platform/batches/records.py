@@ -1,5 +1,6 @@
 """Batches as read from SQL. Their counts come from their plants' rows."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -16,11 +17,19 @@ from leafset_platform.checklists.records import ChecklistReport, missing_warning
 from leafset_platform.checklists.shortlists import Shortlists
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import batches, plants
+from leafset_platform.db.tables.count_tables import VOTE_UNIT, plant_counts, total
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
+from leafset_platform.plants.counts import states_with
 from leafset_platform.plants.provisional import ShareBasis, as_read, basis_shown
 from leafset_platform.plants.records import Status
-from leafset_platform.plants.review import DETERMINED, Standing, read_cohorts, standing_with
+from leafset_platform.plants.review import (
+    DETERMINED,
+    Condition,
+    Standing,
+    read_cohorts,
+    standing_with,
+)
 
 _REVIEW_COUNTS: dict[str, Any] = dict.fromkeys(
     ("needs_review", *PUBLIC_NAMES, "labels_to_confirm", "determined", "audit_pending"), int
@@ -101,7 +110,8 @@ def list_batches(
         query = query.where(batches.c.id < before)
     rows = deployment.database.read(query.limit(limit))
     with deployment.database.connection() as connection:
-        return [count_batch(connection, deployment.shortlists, row) for row in rows]
+        counts = _stored_counts(connection, client_id, [row.id for row in rows])
+    return [_described(deployment.shortlists, row, counts[row.id], {}) for row in rows]
 
 
 def count_batch(
@@ -113,39 +123,42 @@ def count_batch(
     **changes: object,
 ) -> Batch:
     """Without `shortlists`, what only the model can tell is left out."""
-    stored, query = Options(**row.options), _STORED_COUNTS
+    # Counted after the row was read, so the counts of a batch that is done are complete.
+    counts = _stored_counts(connection, row.client_id, [row.id], blind)[row.id]
+    if shortlists and changes:
+        members = (plants.c.batch_id == row.id, ~plants.c.deleted)
+        cohorts = read_cohorts(connection, shortlists.model_of, *members)
+        if (standing := standing_with(changes, cohorts)).accepted is not plants.c.accepted:
+            recut = (sa.func.count().filter(its).label(x) for x, its in _counted(standing).items())
+            found = connection.execute(sa.select(*recut).where(*members), {"blind": blind})
+            counts |= found.one()._asdict()
+    return _described(shortlists, row, counts, changes)
+
+
+def _described(
+    shortlists: Shortlists | None, row: Row, counts: Mapping[str, int], changes: Json
+) -> Batch:
+    stored, votes = Options(**row.options), _votes(counts)
     options = as_read(stored, changes)
     kept = row.share_basis if options.unknown_share == stored.unknown_share else None
     basis = basis_shown(options, kept)
-    if shortlists and changes:
-        cohorts = read_cohorts(
-            connection, shortlists.model_of, plants.c.batch_id == row.id, ~plants.c.deleted
-        )
-        query = _counts(standing_with(changes, cohorts))
-    # Counted after the row was read, so the counts of a batch that is done are complete.
-    terms = {"batch_id": row.id, "copy_id": row.checklist_id, "blind": blind}
-    counts = connection.execute(query, terms).one()
     model = estimate = None
-    if shortlists and (counts.votes or row.checklist_id):
+    if shortlists and (votes.plants or row.checklist_id):
         # A batch can be read, and can end, while its model's file is out of reach.
         with suppress(Outage):
             model = shortlists.model_of(row.model_id, row.checklist_id)
-    if model and counts.votes:
-        votes = Votes(counts.votes, counts.vote_total, counts.vote_squares)
+    if model and votes.plants:
         estimate = model.estimate_unknown_share(votes)
     too_low = estimate.warning(options.assumed_share) if estimate and basis == "given" else None
     cautions = (too_low, missing_warning(model))
     derived = {
         "unknown_share": options.assumed_share,
         "unknown_share_basis": basis,
-        "total": counts.total if row.sealed else None,
-        "done": counts.done,
-        "failed": counts.all_failed,
-        "cancelled": counts.cancelled,
-        "accepted": counts.accepted,
-        "accepted_genus": counts.accepted_genus,
-        "accepted_family": counts.accepted_family,
-        "review": counts._asdict(),
+        "total": counts["total"] if row.sealed else None,
+        "failed": counts["all_failed"],
+        **{name: counts[name] for name in ("done", "cancelled")},
+        **{name: counts[name] for name in ("accepted", "accepted_genus", "accepted_family")},
+        "review": counts,
         "estimated_unknown_share": estimate and estimate.share,
         "unknown_share_interval": estimate and estimate.interval,
         "warnings": [*(row.warnings or ()), *filter(None, cautions)],
@@ -160,21 +173,25 @@ def count_batch(
 
 
 def count_votes(connection: sa.Connection, row: Row) -> Votes:
-    terms = {"batch_id": row.id, "copy_id": row.checklist_id}
-    return Votes(*connection.execute(_VOTES, terms).one())
+    return _votes(_stored_counts(connection, row.client_id, [row.id])[row.id])
 
 
-# Under another checklist, a vote means something else.
-_SAME_LIST = plants.c.checklist_id.is_not_distinct_from(sa.bindparam("copy_id", type_=sa.Text))
-_VOTE = sa.case((_SAME_LIST, plants.c.margin_vote))
-_VOTES = sa.select(
-    sa.func.count(_VOTE).label("votes"),
-    sa.func.coalesce(sa.func.sum(_VOTE), 0).label("vote_total"),
-    sa.func.coalesce(sa.func.sum(_VOTE * _VOTE), 0).label("vote_squares"),
-).where(plants.c.batch_id == sa.bindparam("batch_id"), ~plants.c.deleted)
+def _votes(counts: Mapping[str, int]) -> Votes:
+    total, squares = (counts[name] * VOTE_UNIT for name in ("vote_total", "vote_squares"))
+    return Votes(counts["votes"], total, squares)
 
 
-def _counts(standing: Standing) -> sa.Executable:
+def _stored_counts(
+    connection: sa.Connection, client_id: str, ids: Sequence[str], blind: bool = False
+) -> dict[str, dict[str, int]]:
+    terms = {"client_id": client_id, "ids": ids, "blind": blind}
+    found = connection.execute(_STORED_COUNTS, terms)
+    names = list(found.keys())[1:]
+    counted = {batch_id: dict(zip(names, its, strict=True)) for batch_id, *its in found}
+    return {batch_id: counted.get(batch_id) or dict.fromkeys(names, 0) for batch_id in ids}
+
+
+def _counted(standing: Standing) -> dict[str, Condition]:
     shown = ~(plants.c.audit_pending & sa.bindparam("blind", type_=sa.Boolean))
     telling = {
         "accepted": standing.accepted,
@@ -185,20 +202,36 @@ def _counts(standing: Standing) -> sa.Executable:
         "labels_to_confirm": standing.label_to_confirm,
         "determined": DETERMINED,
     }
-    counted = {
+    return {
         **{status: plants.c.status == status for status in ("done", "cancelled")},
         "all_failed": plants.c.status == "failed",
         "audit_pending": plants.c.audit_pending,
         **{name: holds & shown for name, holds in telling.items()},
     }
-    return _VOTES.add_columns(
-        sa.func.count().label("total"),
-        *(sa.func.count().filter(holds).label(name) for name, holds in counted.items()),
+
+
+def _summing_states() -> sa.Executable:
+    counts, asked = plant_counts.c, _counted(Standing())
+    scope = (counts.client_id == sa.bindparam("client_id")) & counts.batch_id.in_(
+        sa.bindparam("ids", expanding=True)
     )
+    states = states_with(scope, asked)
+    # Under another checklist, a vote means something else.
+    its_list = sa.select(sa.func.coalesce(batches.c.checklist_id, ""))
+    its_list = its_list.where(batches.c.id == counts.batch_id)
+    same_list = counts.checklist_id == its_list.scalar_subquery()
+    query = sa.select(
+        counts.batch_id,
+        total(counts.plants).label("total"),
+        *(total(counts.plants, states.c[name]).label(name) for name in asked),
+        *(total(counts[x], same_list).label(x) for x in ("votes", "vote_total", "vote_squares")),
+    )
+    query = query.outerjoin_from(plant_counts, states, states.c.state == counts.state)
+    return query.where(scope).group_by(counts.batch_id)
 
 
 # Built once, as clients poll it.
-_STORED_COUNTS = _counts(Standing())
+_STORED_COUNTS = _summing_states()
 
 
 def is_restarting(batch: Row) -> bool:

@@ -17,12 +17,10 @@ _OLDEST_SQLITE = (3, 35)
 _CONNECTION_DEFAULTS = {"connect_timeout": "2", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
 # A batch fills a table faster than PostgreSQL's statistics follow, so the planner would scan tables
 # that it takes for small. Every frequent query has an index, and these settings make it use that.
-_PLANNER_SETTINGS = {
-    "enable_seqscan": "off",
-    "enable_bitmapscan": "off",
-    "jit": "off",
-    "plan_cache_mode": "force_generic_plan",
-}
+_PLANNER_SETTINGS = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
+# Workers repeat a few statements that go by id. The gateway's go by client, and the plan that suits
+# a large client can be a bad one for a small client.
+_WORKER_SETTINGS = {"plan_cache_mode": "force_generic_plan", "synchronous_commit": "off"}
 _SET_UNLESS_IN_URL = (
     "SELECT set_config(name, wanted, false) FROM pg_settings"
     " JOIN unnest(%s::text[], %s::text[]) AS ours (name, wanted) USING (name)"
@@ -47,7 +45,7 @@ def postgresql_engine(url: str, *, durable: bool = True) -> sa.Engine:
         )
     except sa.exc.ArgumentError:
         raise _bad_url("must look like postgresql://USER:PASSWORD@HOST:PORT/NAME") from None
-    settings = _PLANNER_SETTINGS | ({} if durable else {"synchronous_commit": "off"})
+    settings = _PLANNER_SETTINGS | ({} if durable else _WORKER_SETTINGS)
     sa.event.listen(engine, "connect", partial(_configure_postgresql, settings))
     return engine
 

@@ -4,15 +4,13 @@ import re
 from collections import defaultdict
 from datetime import datetime
 
-import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from leafset.model.model import Model
 from leafset.options import RecipeName
 from leafset_platform.clients.roles import Caller
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import LIVE_PLANT, plants
-from leafset_platform.plants.review import DETERMINED
+from leafset_platform.db.tables.count_tables import name_counts, total, totals
 
 STARTER_NAME = "starter"
 
@@ -58,42 +56,26 @@ class Agreement(BaseModel):
     rate: float | None = Field(default=None, description="`in_set` over `determined`.")
 
 
-_SHOWN_FIRST = plants.c.shown_result["confidence_set", 0, "species"].as_string()
-_ANSWERS = (
-    sa.select(
-        # The plant may have been identified again since, with another model.
-        plants.c.shown_result["model"].as_string().label("model_id"),
-        plants.c.determined_in_set.label("in_set"),
-        (plants.c.determined_species == _SHOWN_FIRST).label("first_choice"),
-        plants.c.determined_species.is_(None).label("none_of_these"),
-    )
-    .where(
-        plants.c.client_id == sa.bindparam("client_id"),
-        DETERMINED,
-        plants.c.shown_result.is_not(None),
-        LIVE_PLANT,
-    )
-    .subquery()
+_NAMES = name_counts.c
+# The plant may have been identified again since, with another model.
+_COUNTS = totals(name_counts, "shown_model_id").add_columns(
+    total(_NAMES.plants, _NAMES.in_set == 1).label("in_set"),
+    total(_NAMES.plants, _NAMES.first_choice == 1).label("first_choice"),
+    total(_NAMES.plants, _NAMES.species == "").label("none_of_these"),
 )
-_COUNTS = sa.select(
-    _ANSWERS.c.model_id,
-    sa.func.count().label("determined"),
-    *(
-        sa.func.count().filter(_ANSWERS.c[name]).label(name)
-        for name in ("in_set", "first_choice", "none_of_these")
-    ),
-).group_by(_ANSWERS.c.model_id)
 
 
 def agreement_by_model(database: Database, caller: Caller) -> defaultdict[str, Agreement | None]:
     """An identify key is public, so it learns nothing of its client's records."""
     if caller.role == "identify":
         return defaultdict(lambda: None)
-    rows = database.read(_COUNTS, {"client_id": caller.client_id})
+    rows = database.read(_COUNTS.where(_NAMES.client_id == caller.client_id))
     return defaultdict(
         Agreement,
         {
-            row.model_id: Agreement(**row._asdict(), rate=row.in_set / row.determined)
+            row.shown_model_id: Agreement(
+                **row._asdict(), determined=row.plants, rate=row.in_set / row.plants
+            )
             for row in rows
         },
     )

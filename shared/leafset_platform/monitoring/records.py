@@ -1,6 +1,6 @@
 """The sums, alarms and names behind the figures. With no client, they are those of all clients."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
@@ -11,17 +11,17 @@ import sqlalchemy as sa
 from leafset.evaluation.alarm import Promise
 from leafset.serialising import from_json
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import LIVE_PLANT, now, plants
+from leafset_platform.db.tables import CHANGING, DELETED_PLANT, batches, now, plants
 from leafset_platform.db.tables.audit_tables import (
-    LIVE_AUDITS,
     WAITING_AUDIT,
     alarms,
     audits,
     monthly_sums,
 )
+from leafset_platform.db.tables.count_tables import name_counts, totals, waiting_counts
+from leafset_platform.db.tables.indexed import opaque
 from leafset_platform.deployment import Deployment
 from leafset_platform.monitoring.sums import Sums
-from leafset_platform.plants.review import DETERMINED
 
 _IN_USE_FOR = timedelta(days=7)
 _MOST_NAMES = 2000
@@ -54,7 +54,7 @@ def read_tallies(
     first_month: str = "",
 ) -> dict[_Key, Tally]:
     """Periods with one key are added up. The keys are in the order of their first months."""
-    sums, waiting = _read_sums(database, client_id, first_month), _read_waiting(database, client_id)
+    sums, waiting = _read_sums(database, client_id, first_month), count_waiting(database, client_id)
     tallies: dict[_Key, Tally] = defaultdict(Tally)
     for period in sorted(sums):
         so_far = tallies[key := key_of(period)]
@@ -75,12 +75,23 @@ def _read_sums(
     }
 
 
-def _read_waiting(database: Database, client_id: str | None) -> dict[Period, int]:
+def count_waiting(database: Database, client_id: str | None) -> dict[Period, int]:
     """How many drawn plants can still be named."""
-    period = audits.c["month", "model_id"]
-    query = sa.select(*period, sa.func.count()).select_from(LIVE_AUDITS).group_by(*period)
-    found = database.read(query.where(_of_client(audits, client_id), WAITING_AUDIT))
-    return {Period(month, model_id): count for month, model_id, count in found}
+    counted = totals(waiting_counts, "month", "model_id").where(
+        _of_client(waiting_counts, client_id)
+    )
+    waiting = Counter({Period(*period): count for *period, count in database.read(counted)})
+    # A deleted plant is counted until the collector has come to it.
+    going = sa.select(batches.c.id).where(CHANGING, batches.c.deleted)
+    drawn = plants.c.audit_pending & _of_client(plants, client_id)
+    gone = sa.union(
+        sa.select(plants.c.id).where(DELETED_PLANT, opaque([drawn])),
+        sa.select(plants.c.id).where(plants.c.batch_id.in_(going), opaque([drawn])),
+    )
+    theirs = sa.select(*audits.c["month", "model_id"]).where(audits.c.plant_id.in_(gone))
+    return waiting - Counter(
+        Period(*x) for x in database.read(theirs.where(opaque([WAITING_AUDIT])))
+    )
 
 
 def raised_alarms(deployment: Deployment, client_id: str | None) -> list[RaisedAlarm]:
@@ -108,11 +119,8 @@ def raised_alarms(deployment: Deployment, client_id: str | None) -> list[RaisedA
 
 def commonest_determinations(database: Database, client_id: str) -> Sequence[tuple[str, int]]:
     """Names, each with the number of plants that were given it."""
-    species, count = plants.c.determined_species, sa.func.count()
-    query = sa.select(species, count).group_by(species).order_by(count.desc(), species)
-    query = query.where(
-        plants.c.client_id == client_id, DETERMINED, species.is_not(None), LIVE_PLANT
-    )
+    query = totals(name_counts, "species").order_by(sa.desc("plants"), name_counts.c.species)
+    query = query.where(name_counts.c.client_id == client_id, name_counts.c.species != "")
     return [(name, plants) for name, plants in database.read(query.limit(_MOST_NAMES))]
 
 

@@ -1,6 +1,6 @@
 """A person's answer for a plant. It holds until it is undone or the plant's leaves change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,8 +9,10 @@ import sqlalchemy as sa
 from leafset.names.taxonomy import Taxonomy
 from leafset.serialising import Json
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import now, plants
+from leafset_platform.db.locks import locking
+from leafset_platform.db.tables import LIVE_PLANT, now, plants
 from leafset_platform.db.tables.determination_tables import determination_steps as steps
+from leafset_platform.db.tables.indexed import opaque
 from leafset_platform.plants.likenesses import note_naming
 from leafset_platform.plants.records import Basis, PlantRecord
 from leafset_platform.plants.renaming import set_holds
@@ -22,6 +24,13 @@ _UNDETERMINED: Json = {
     "determined_basis": None,
     "reopened": False,
 }
+_HAS_ONE = plants.c.determined_at.is_not(None)
+_LAST_STEPS = (
+    sa.select(steps.c.plant_id, sa.func.max(steps.c.number))
+    .where(steps.c.plant_id.in_(sa.bindparam("ids", expanding=True)))
+    .group_by(steps.c.plant_id)
+)
+_STORE = plants.update().where(plants.c.id == sa.bindparam("plant_id"))
 
 
 @dataclass(frozen=True)
@@ -51,55 +60,57 @@ def determine_plants(
 ) -> set[str]:
     """Each plant is as the person saw it. Gives the ids of those that have not changed since."""
     with database.transaction() as connection:
-        return {
-            shown.id
-            for shown, answer in sorted(answers, key=lambda pair: pair[0].id)
-            if write_determination(connection, shown, answer, taxonomy, upload=upload)
-        }
+        return write_determinations(connection, list(answers), taxonomy, upload=upload)
 
 
-def write_determination(
+def write_determinations(
     connection: sa.Connection,
-    plant: PlantRecord,
-    answer: Answer,
+    answers: Sequence[tuple[PlantRecord, Answer]],
     taxonomy: Taxonomy,
     *,
     blind: bool = False,
     upload: Upload | None = None,
-) -> bool:
+) -> set[str]:
     """A `blind` answer was given without sight of the set.
 
     Neither it nor one that has a basis replaces a name that the plant was given by itself.
     """
     basis = upload and upload.basis
     replaceable = ~DETERMINED | plants.c.determined_basis.is_not(None)
-    unchanged = plants.c.revision == plant.revision
-    before = _lock(connection, plant, unchanged, replaceable if blind or basis else sa.true())
-    if before is None:
-        return False
-    words = dict(zip(_WORDS, vars(answer).values(), strict=True), determined_basis=basis)
-    # Undoing a repeated answer would seem to do nothing.
-    if before["reopened"] or not before["determined_at"] or before | words != before:
-        last = sa.select(sa.func.max(steps.c.number)).where(steps.c.plant_id == plant.id)
-        connection.execute(
-            steps.insert(),
-            {
-                "plant_id": plant.id,
-                "number": (connection.scalar(last) or 0) + 1,
-                "client_id": plant.client_id,
-                "upload_id": upload and upload.id,
-                "upload_name": upload and upload.name,
-                "made_at": now(),
-                "replaced": before,
-            },
-        )
-    judged = {
-        "determined_at": now().isoformat(),
-        "determined_in_set": set_holds(plant.result, answer.species, taxonomy),
-        "shown_result": plant.result.to_dict() if plant.result and not (blind or basis) else None,
-    }
-    _store(connection, plant, _UNDETERMINED | words | judged)
-    return True
+    ids = [plant.id for plant, _ in answers]
+    locked = _lock(connection, ids, replaceable if blind or basis else sa.true())
+    numbers = dict(connection.execute(_LAST_STEPS, {"ids": ids}).all())
+    new_steps, changes = [], []
+    for plant, answer in answers:
+        revision, before = locked.get(plant.id, (None, {}))
+        if revision != plant.revision:
+            continue
+        words = dict(zip(_WORDS, vars(answer).values(), strict=True), determined_basis=basis)
+        # Undoing a repeated answer would seem to do nothing.
+        if before["reopened"] or not before["determined_at"] or before | words != before:
+            new_steps.append(
+                {
+                    "plant_id": plant.id,
+                    "number": numbers.get(plant.id, 0) + 1,
+                    "client_id": plant.client_id,
+                    "upload_id": upload and upload.id,
+                    "upload_name": upload and upload.name,
+                    "made_at": now(),
+                    "replaced": before,
+                }
+            )
+        shown = None if blind or basis else plant.result
+        judged = {
+            "determined_at": now().isoformat(),
+            "determined_in_set": set_holds(plant.result, answer.species, taxonomy),
+            "shown_result": shown.to_dict() if shown else None,
+        }
+        changes.append((plant, _UNDETERMINED | words | judged))
+    if new_steps:
+        connection.execute(steps.insert(), new_steps)
+    if changes:
+        _store(connection, *changes)
+    return {plant.id for plant, _ in changes}
 
 
 def undo_determination(
@@ -114,9 +125,10 @@ def undo_determination(
     With `made_at`, only the determination of that moment is undone. With `upload_id`, only that
     upload's: if a later one has replaced it, that stays, and can no longer be undone back to it.
     """
-    current = _lock(connection, plant, plants.c.determined_at == made_at if made_at else sa.true())
-    if current is None or not current["determined_at"]:
+    is_meant = plants.c.determined_at == made_at if made_at else _HAS_ONE
+    if not (locked := _lock(connection, [plant.id], is_meant)):
         return False
+    _, current = locked[plant.id]
     own = steps.c.plant_id == plant.id
     found = connection.execute(sa.select(steps).where(own).order_by(steps.c.number.desc())).all()
     at = next((at for at, step in enumerate(found) if upload_id in (None, step.upload_id)), None)
@@ -134,7 +146,7 @@ def undo_determination(
         later = steps.update().where(own, steps.c.number == found[at - 1].number)
         connection.execute(later.values(replaced=earlier))
     else:
-        _store(connection, plant, earlier)
+        _store(connection, (plant, earlier))
     return not at
 
 
@@ -146,28 +158,37 @@ def undo_latest(database: Database, plant: PlantRecord, made_at: datetime | None
 def withdraw_determination(database: Database, plant: PlantRecord) -> None:
     """With all that it replaced."""
     with database.transaction() as connection:
-        if _lock(connection, plant, plants.c.determined_at.is_not(None)):
+        if _lock(connection, [plant.id], _HAS_ONE):
             connection.execute(steps.delete().where(steps.c.plant_id == plant.id))
-            _store(connection, plant, _UNDETERMINED)
+            _store(connection, (plant, _UNDETERMINED))
 
 
 def _lock(
-    connection: sa.Connection, plant: PlantRecord, *conditions: sa.ColumnElement[bool]
-) -> Json | None:
-    """Gives its determination's columns as JSON, or None if it fails the conditions."""
-    query = sa.select(*plants.c[*_UNDETERMINED]).with_for_update(key_share=True)
-    query = query.where(plants.c.id == plant.id, ~plants.c.deleted, *conditions)
-    if (row := connection.execute(query).first()) is None:
-        return None
-    return row._asdict() | {"determined_at": row.determined_at and row.determined_at.isoformat()}
-
-
-def _store(connection: sa.Connection, plant: PlantRecord, columns: Json) -> None:
-    moment = columns["determined_at"]
-    derived = {
-        "determined_at": moment and datetime.fromisoformat(moment),
-        "keywords": plant.keywords(*(columns[name] for name in _WORDS)),
-        "updated_at": now(),
+    connection: sa.Connection, ids: Sequence[str], condition: sa.ColumnElement[bool]
+) -> dict[str, tuple[int, Json]]:
+    """The revisions of those that meet the condition, and their determinations' columns as JSON."""
+    query = locking(plants, plants.c.id.in_(ids), opaque([LIVE_PLANT, condition]))
+    return {
+        row.id: (
+            row.revision,
+            {name: getattr(row, name) for name in _UNDETERMINED}
+            | {"determined_at": row.determined_at and row.determined_at.isoformat()},
+        )
+        for row in connection.execute(query.add_columns(*plants.c["revision", *_UNDETERMINED]))
     }
-    connection.execute(plants.update().where(plants.c.id == plant.id), columns | derived)
-    note_naming(connection, plant.id, bool(moment))
+
+
+def _store(connection: sa.Connection, *changes: tuple[PlantRecord, Json]) -> None:
+    """Either all of them give their plants a determination, or none does."""
+    rows = [
+        columns
+        | {
+            "plant_id": plant.id,
+            "determined_at": (at := columns["determined_at"]) and datetime.fromisoformat(at),
+            "keywords": plant.keywords(*(columns[name] for name in _WORDS)),
+            "updated_at": now(),
+        }
+        for plant, columns in changes
+    ]
+    connection.execute(_STORE, rows)
+    note_naming(connection, [plant.id for plant, _ in changes], bool(rows[0]["determined_at"]))

@@ -7,10 +7,9 @@ import sqlalchemy as sa
 
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import LIVE_PLANT, leaves, plants
+from leafset_platform.db.tables.indexed import FILE_NAME, LONGEST_KEY, opaque
 
-# Trimming every character but the slash leaves the folders, in SQLite and PostgreSQL alike.
-_FOLDERS = sa.func.rtrim(leaves.c.filename, sa.func.replace(leaves.c.filename, "/", ""))
-_FILE_NAME = sa.func.substr(leaves.c.filename, sa.func.length(_FOLDERS) + 1)
+_KEYS = sa.bindparam("keys", expanding=True)
 
 
 class PlantFinder:
@@ -28,17 +27,22 @@ class PlantFinder:
         own += [plants.c.batch_id == batch_id] if batch_id else []
         self._by_external_id: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._by_file_name: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        if external_ids:
-            query = sa.select(plants.c.external_id, plants.c.id).where(*own)
-            for spelled, plant_id in database.read(
-                query.where(_among(plants.c.external_id, external_ids))
-            ):
-                self._by_external_id[spelled.lower()].append((spelled, plant_id))
-        if paths:
-            query = sa.select(leaves.c.filename, plants.c.id).join_from(plants, leaves)
-            query = query.where(*own, ~leaves.c.deleted, _among(_FILE_NAME, map(_file_name, paths)))
-            for spelled, plant_id in database.read(query):
-                self._by_file_name[_file_name(spelled).lower()].append((spelled, plant_id))
+        external_id = plants.c.external_id
+        query = sa.select(external_id, plants.c.id).where(
+            own[0], external_id.is_not(None), sa.func.lower(external_id).in_(_KEYS), opaque(own)
+        )
+        for spelled, plant_id in database.read_each(query, _lowered(external_ids)):
+            self._by_external_id[spelled.lower()].append((spelled, plant_id))
+        its_plant = sa.select(opaque(own)).where(plants.c.id == leaves.c.plant_id)
+        query = sa.select(*leaves.c["filename", "plant_id"]).where(
+            leaves.c.client_id == client_id,
+            sa.func.lower(FILE_NAME).in_(_KEYS),
+            ~leaves.c.deleted,
+            its_plant.scalar_subquery(),
+        )
+        names = (_file_name(path)[:LONGEST_KEY] for path in paths)
+        for spelled, plant_id in database.read_each(query, _lowered(names)):
+            self._by_file_name[_file_name(spelled).lower()].append((spelled, plant_id))
 
     def find(self, external_id: str | None, path: str | None) -> set[str]:
         """The ids of the plants that fit. A path decides among plants that share an id."""
@@ -60,10 +64,17 @@ class PlantFinder:
         return _best(fitting, path)
 
 
-def _among(column: sa.ColumnElement[str], texts: Iterable[str]) -> sa.ColumnElement[bool]:
-    """SQLite lowers only ASCII letters, so the texts are also looked for as they are."""
-    spellings = set(texts)
-    return column.in_(spellings) | sa.func.lower(column).in_({each.lower() for each in spellings})
+def _lowered(texts: Iterable[str]) -> set[str]:
+    """As either database may do it: SQLite only ASCII, and PostgreSQL letter by letter."""
+    return {
+        spelling
+        for text in texts
+        for spelling in (
+            text.lower(),
+            text.encode().lower().decode(),
+            "".join(letter.lower()[0] for letter in text),
+        )
+    }
 
 
 def _best(candidates: list[tuple[str, str]], wanted: str) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import accumulate, chain
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Literal, get_args
 
 import sqlalchemy as sa
 from pydantic import Field
@@ -14,28 +14,42 @@ from leafset.errors import OptionError
 from leafset.names.resolver import Meaning, Resolver
 from leafset.names.species import Rank, Species
 from leafset.names.taxonomy import Taxonomy
+from leafset.observations.observation import stated
 from leafset.serialising import Json
 from leafset_platform.clients.submissions import Text
 from leafset_platform.db.database import Database
-from leafset_platform.db.tables import LIVE_PLANT, QUEUED, leaves, plants
+from leafset_platform.db.tables import LIVE_PLANT, QUEUED, batches, leaves, plants
+from leafset_platform.db.tables.count_tables import answer_counts, totals
+from leafset_platform.db.tables.indexed import (
+    FIRST_SPECIES,
+    GROUP_SPAN,
+    LONGEST_KEY,
+    OBSERVER,
+    RANKS,
+    STATE,
+)
 from leafset_platform.deployment import Deployment
+from leafset_platform.plants.counts import counted_in, states_with
 from leafset_platform.plants.observations import seen_by
 from leafset_platform.plants.records import PlantRecord, Status, has_status, load_plants
 from leafset_platform.plants.review import (
     DETERMINED,
+    Condition,
     ReasonName,
     Standing,
     read_cohorts,
     standing_with,
 )
 from leafset_platform.plants.search import matches
+from leafset_platform.plants.walking import Narrowing, Place, Route
 
 Order = Literal["newest", "oldest", "label_probability", "label_rank", "group"]
 
-LARGEST_NUMBER = 999_999_999
+LARGEST_NUMBER = GROUP_SPAN
 """Of a group or a rank."""
 
 _EXPORT_PAGE = 50
+_EXPORT_IDS, _SORTED_IDS = 1000, 100_000
 # A plant may have a thousand leaves, so a page's memory is bounded by those too.
 _LIST_LEAVES = 2000
 _EXPORT_LEAVES = 250
@@ -45,11 +59,6 @@ _LEAF_COUNTS = (
     .group_by(leaves.c.plant_id)
 )
 _RANK_DIGITS = 16
-# Of the plants that have none.
-_LAST_RANK = 1e30
-_FIRST_SPECIES, _FIRST_FAMILY = (
-    plants.c.result["confidence_set", 0, name].as_string() for name in ("species", "family")
-)
 
 
 @dataclass(frozen=True)
@@ -96,17 +105,7 @@ class Selection(Filters):
         of_review = (self.needs_review, self.reason, self.decision, self.determined)
         asked = (self.external_id, self.group, self.label_agrees, *of_review)
         is_named = bool(self.q or self.accepted_rank or self.accepted_taxon)
-        return is_named or self.rank is not None or asked != (None,) * len(asked)
-
-    @property
-    def rank(self) -> sa.ColumnElement[Any] | None:
-        """What the plants are ordered by, if it is not their age."""
-        in_groups = sa.cast(plants.c.group_number, sa.Double) * LARGEST_NUMBER + plants.c.group_rank
-        return {
-            "label_probability": self.standing.label_probability,
-            "label_rank": sa.cast(plants.c.label_rank, sa.Double),
-            "group": in_groups,
-        }.get(self.order)
+        return is_named or self.order in RANKS or asked != (None,) * len(asked)
 
     def recut(self, deployment: Deployment, changes: Json) -> "Selection":
         """With filters and an order that follow `changes` to the plants' options."""
@@ -118,70 +117,105 @@ class Selection(Filters):
             cohorts = read_cohorts(connection, deployment.shortlists.model_of, *unfiltered)
         return replace(self, standing=standing_with(changes, cohorts))
 
-    def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
-        yield LIVE_PLANT
-        for name in ("client_id", "external_id", "batch_id"):
-            if (value := getattr(self, name)) is not None:
-                yield plants.c[name] == value
-        for wanted, holds in (
-            (self.in_batch, plants.c.batch_id.is_not(None)),
-            (self.finished, ~QUEUED),
-            (self.needs_review, self.standing.needs_review),
-            (self.label_agrees, self.standing.label_agrees),
-            (self.determined, DETERMINED),
-            (self.audit_pending, plants.c.audit_pending),
-        ):
-            if wanted is not None:
-                yield holds if wanted else ~holds
+    def route(self) -> Route:
+        rank, lowest = RANKS.get(self.order), (self.group or 0) * GROUP_SPAN
+        is_rescaled = self.order == "label_probability" and self._is_recut
+        route = Route(
+            self.client_id,
+            self.batch_id,
+            list(self.conditions()),
+            self._narrowings,
+            sa.func.coalesce(self.standing.label_probability, 1e30) if is_rescaled else rank,
+            is_indexed=not is_rescaled,
+            backwards=self.order == "newest",
+            is_search=bool(self.q),
+        )
+        if self.group and self.order == "group":
+            return replace(route, rank_range=(lowest, lowest + GROUP_SPAN - 1))
+        return route
+
+    def conditions(self) -> Iterator[Condition]:
+        # First, as SQLite can test the words without reading the plant's row.
         if self.q:
             sought = filter(None, (self.q, self.species_sought))
             found = [sa.and_(sa.true(), *matches(words)) for words in sought]
             if self.family_sought:
-                found.append(_FIRST_SPECIES.in_(self.family_sought.classes))
+                found.append(FIRST_SPECIES.in_(self.family_sought.classes))
             yield sa.or_(*found)
-        if self.accepted_rank:
-            yield self.standing.accepted_rank == self.accepted_rank
-        if taxon := self.taxon_sought:
-            ranks = get_args(Rank)
-            within = ranks[: ranks.index(taxon.rank) + 1] if taxon.rank in ranks else ()
-            yield _FIRST_SPECIES.in_(taxon.classes) & self.standing.accepted_rank.in_(within)
+        yield from self._of_state()
+        yield from self._of_standing()
+        yield LIVE_PLANT
+        for name in ("client_id", "external_id", "batch_id"):
+            if (value := getattr(self, name)) is not None:
+                yield plants.c[name] == value
+        if self.taxon_sought:
+            yield FIRST_SPECIES.in_(self.taxon_sought.classes)
         if self.last_id is not None:
             yield plants.c.id <= self.last_id
         if self.group:
             yield plants.c.group_number == self.group
         if self.observer is not None:
             yield seen_by(plants, self.observer)
-        if self.without_audit_pending:
-            yield ~plants.c.audit_pending
-        if self.status:
+        if self.status in ("queued", "running"):
             yield has_status(self.status)
-        if self.reason:
-            yield self.standing.reasons[self.reason]
-        if self.decision:
-            not_accepted = self.standing.not_accepted
-            yield self.standing.accepted if self.decision == "accept" else not_accepted
         if self.determined_since:
             yield plants.c.determined_at >= self.determined_since
         if self.determined_before:
             yield plants.c.determined_at < self.determined_before
 
+    @property
+    def _is_recut(self) -> bool:
+        return self.standing.accepted is not plants.c.accepted
 
-class _RankedCursor(NamedTuple):
-    """The last plant of a page that is ordered by rank. The other orders need only its id."""
+    def _of_state(self) -> Iterator[Condition]:
+        yield from _as_wanted(
+            (self.in_batch, plants.c.batch_id.is_not(None)),
+            (self.finished, ~QUEUED),
+            (self.determined, DETERMINED),
+            (self.audit_pending, plants.c.audit_pending),
+        )
+        if self.without_audit_pending:
+            yield ~plants.c.audit_pending
+        if self.status:
+            yield QUEUED if self.status in ("queued", "running") else has_status(self.status)
 
-    rank: float
-    plant_id: str
+    def _of_standing(self) -> Iterator[Condition]:
+        """These too rest on the plant's state, unless it is cut again."""
+        standing = self.standing
+        yield from _as_wanted(
+            (self.needs_review, standing.needs_review), (self.label_agrees, standing.label_agrees)
+        )
+        if self.accepted_rank:
+            yield standing.accepted_rank == self.accepted_rank
+        if taxon := self.taxon_sought:
+            ranks = get_args(Rank)
+            within = ranks[: ranks.index(taxon.rank) + 1] if taxon.rank in ranks else ()
+            yield standing.accepted_rank.in_(within)
+        if self.reason:
+            yield standing.reasons[self.reason]
+        if self.decision:
+            yield standing.accepted if self.decision == "accept" else standing.not_accepted
 
-    def __str__(self) -> str:
-        return struct.pack(">d", self.rank).hex() + self.plant_id
+    def _narrowings(self, connection: sa.Connection) -> Iterator[Narrowing]:
+        """Those that are likely to be narrowest come first."""
+        if self.external_id is not None:
+            yield Narrowing(plants.c.external_id, [self.external_id])
+        if self.observer is not None:
+            yield Narrowing(OBSERVER, [(stated(self.observer) or "")[:LONGEST_KEY]])
+        if self.group:
+            yield Narrowing(plants.c.group_number, [self.group])
+        if self.taxon_sought:
+            yield Narrowing(FIRST_SPECIES, list(self.taxon_sought.classes))
+        if asked := [*self._of_state(), *(() if self._is_recut else self._of_standing())]:
+            scope = counted_in(self.client_id, self.batch_id)
+            states = states_with(scope, {"matches": sa.and_(*asked)})
+            found = connection.execute(sa.select(states)).all()
+            if not all(row.matches for row in found):
+                yield Narrowing(STATE, [row.state for row in found if row.matches])
 
-    @classmethod
-    def parse(cls, text: str) -> "_RankedCursor":
-        try:
-            [rank] = struct.unpack(">d", bytes.fromhex(text[:_RANK_DIGITS]))
-        except (ValueError, struct.error):
-            raise OptionError("invalid_request", "cursor: it is not from this list") from None
-        return cls(rank, text[_RANK_DIGITS:])
+
+def _as_wanted(*choices: tuple[bool | None, Condition]) -> Iterator[Condition]:
+    return (holds if wanted else ~holds for wanted, holds in choices if wanted is not None)
 
 
 def read_page(
@@ -191,39 +225,39 @@ def read_page(
     limit: int,
     max_leaves: int = _LIST_LEAVES,
 ) -> tuple[list[PlantRecord], str | None]:
-    """The plants after `cursor`, and the cursor of the next page if there is one."""
-    ranked, newest = selection.rank is not None, selection.order == "newest"
-    rank = sa.func.coalesce(selection.rank, _LAST_RANK, type_=sa.Double)
-    query = sa.select(plants.c.id, rank.label("rank")).where(*selection.conditions())
-    if ranked:
-        query = query.order_by(rank)
-    if cursor and ranked:
-        query = query.where(sa.tuple_(rank, plants.c.id) > _RankedCursor.parse(cursor))
-    elif cursor:
-        query = query.where(plants.c.id < cursor if newest else plants.c.id > cursor)
-    query = query.order_by(plants.c.id.desc() if newest else plants.c.id)
-    rows = database.read(query.limit(limit + 1))
-    ids = within_leaves(database, [row.id for row in rows[:limit]], max_leaves)
-    found = load_plants(database, ids)
-    if len(ids) == len(rows):
-        return found, None
-    last = rows[len(ids) - 1]
-    return found, str(_RankedCursor(last.rank, last.id)) if ranked else last.id
+    """The plants after `cursor`, and the cursor of the next page if there may be one."""
+    ranked = selection.order in RANKS
+    after = _place_at(cursor, ranked) if cursor else None
+    places, resume = selection.route().find(database, after, limit + 1)
+    ids = within_leaves(database, [place.id for place in places[:limit]], max_leaves)
+    last = resume if len(ids) == len(places) else places[len(ids) - 1]
+    following = last and (struct.pack(">d", last.rank).hex() if ranked else "") + last.id
+    return load_plants(database, ids), following
+
+
+def _place_at(cursor: str, ranked: bool) -> Place:
+    if not ranked:
+        return Place(0, cursor)
+    try:
+        [rank] = struct.unpack(">d", bytes.fromhex(cursor[:_RANK_DIGITS]))
+    except (ValueError, struct.error):
+        raise OptionError("invalid_request", "cursor: it is not from this list") from None
+    return Place(rank, cursor[_RANK_DIGITS:])
 
 
 def among_first_species(
     database: Database, selection: Selection, name: str, taxonomy: Taxonomy
 ) -> Meaning:
-    """What a name means among the first species of the plants, whichever models gave them."""
-    own = Selection(client_id=selection.client_id, batch_id=selection.batch_id, status="done")
-    query = sa.select(_FIRST_SPECIES, _FIRST_FAMILY).where(*own.conditions()).distinct()
-    return Resolver((Species(*row) for row in database.read(query)), taxonomy).resolve(name)
+    """What a name means among the first species of the client's plants, whatever their models."""
+    query = totals(answer_counts, "species", "family")
+    found = database.read(query.where(answer_counts.c.client_id == selection.client_id))
+    return Resolver((Species(x.species, x.family or None) for x in found), taxonomy).resolve(name)
 
 
 def read_plants(database: Database, selection: Selection) -> Iterator[PlantRecord]:
     """Reads the first page at once, so that an outage is an error and not an empty file."""
     pages = read_pages(database, selection)
-    return chain(next(pages), chain.from_iterable(pages))
+    return chain(next(pages, []), chain.from_iterable(pages))
 
 
 def read_in_steps(database: Database, ids: list[str]) -> Iterator[list[PlantRecord]]:
@@ -236,20 +270,24 @@ def read_in_steps(database: Database, ids: list[str]) -> Iterator[list[PlantReco
 
 
 def own_columns(database: Database, selection: Selection) -> list[str]:
-    """The user's columns. Plants of one batch share theirs, so one plant of each is read."""
-    samples = sa.select(sa.func.min(plants.c.id)).where(*selection.conditions())
-    sampled = plants.c.id.in_(samples.group_by(plants.c.batch_id).correlate(None))
-    rows = database.read(sa.select(plants.c.passthrough).where(sampled))
-    return list(dict.fromkeys(name for row in rows for name in row.passthrough or ()))
+    """The user's columns, from each batch that has a plant in the list."""
+    query = sa.select(*batches.c["id", "passthrough"]).order_by(batches.c.id)
+    columns: dict[str, None] = {}
+    for batch_id, its_columns in database.read(query.filter_by(client_id=selection.client_id)):
+        if selection.batch_id in (None, batch_id) and set(its_columns or ()) - set(columns):
+            route = replace(selection, batch_id=batch_id, order="oldest").route()
+            if any(route.all_ids(database, 1)):
+                columns |= dict.fromkeys(its_columns)
+    return list(columns)
 
 
 def read_pages(database: Database, selection: Selection) -> Iterator[list[PlantRecord]]:
-    cursor = None
-    while True:
-        found, cursor = read_page(database, selection, cursor, _EXPORT_PAGE, _EXPORT_LEAVES)
-        yield found
-        if cursor is None:
-            return
+    """The plants are found many at a time, and so are tested again when their turn comes."""
+    route = selection.route()
+    for ids in route.all_ids(database, _EXPORT_IDS if route.is_indexed else _SORTED_IDS):
+        for start in range(0, len(ids), _EXPORT_PAGE):
+            some = route.among(database, ids[start : start + _EXPORT_PAGE])
+            yield from read_in_steps(database, some)
 
 
 def within_leaves(database: Database, ids: list[str], max_leaves: int) -> list[str]:

@@ -9,6 +9,8 @@ from leafset.observations.licences import read_licence
 from leafset.observations.observation import Observation, Typed, parse_observation, stated
 from leafset.serialising import from_json, to_json
 from leafset_platform.db.database import Row
+from leafset_platform.db.tables import plants
+from leafset_platform.db.tables.indexed import LONGEST_KEY, OBSERVER
 
 OBSERVATION_FIELDS = frozenset(field.name for field in fields(Observation))
 
@@ -44,4 +46,7 @@ def _corrected(observation: Observation, changes: ObservationChanges) -> Observa
 def seen_by(table: sa.Table, observer: str) -> sa.ColumnElement[bool]:
     """The name is read as it was when it was stored. A blank or a placeholder is nobody's."""
     name = stated(observer)
-    return table.c.observation["observer"].as_string() == name if name else sa.false()
+    if not name:
+        return sa.false()
+    is_theirs = table.c.observation["observer"].as_string() == name
+    return (name[:LONGEST_KEY] == OBSERVER) & is_theirs if table is plants else is_theirs

@@ -6,9 +6,11 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from leafset_platform.db.database import Database
+from leafset_platform.db.tables.count_tables import totals, upload_counts
 from leafset_platform.db.tables.determination_tables import determination_steps as steps
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
+from leafset_platform.ids import time_of
 from leafset_platform.plants.determinations import undo_determination
 from leafset_platform.plants.listing import read_in_steps
 from leafset_platform.plants.reading import Reading
@@ -35,11 +37,11 @@ def list_uploads(
     database: Database, client_id: str, before: str | None, limit: int
 ) -> list[UploadRecord]:
     """Newest first, starting after the upload whose id is `before`."""
-    upload = steps.c["upload_id", "upload_name"]
-    query = sa.select(*upload, sa.func.count(), sa.func.min(steps.c.made_at)).group_by(*upload)
-    earlier = steps.c.upload_id < before if before else steps.c.upload_id.is_not(None)
-    query = query.where(steps.c.client_id == client_id, earlier).order_by(steps.c.upload_id.desc())
-    return [UploadRecord(*row) for row in database.read(query.limit(limit))]
+    upload_id = upload_counts.c.upload_id
+    query = totals(upload_counts, "upload_id", "upload_name").order_by(upload_id.desc())
+    query = query.where(upload_counts.c.client_id == client_id)
+    found = database.read((query.where(upload_id < before) if before else query).limit(limit))
+    return [UploadRecord(x.upload_id, x.upload_name, x.plants, time_of(x.upload_id)) for x in found]
 
 
 def undo_upload(deployment: Deployment, client_id: str, upload_id: str) -> Undone:

@@ -18,6 +18,7 @@ from leafset.workflows.labels import Naming, Specimen, classify, labelled_leaves
 from leafset_platform.batches.records import owned_by
 from leafset_platform.checklists.records import find_checklist
 from leafset_platform.db.tables import LIVE_PLANT, batches, leaves, plants
+from leafset_platform.db.tables.count_tables import name_counts, totals
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Conflict, NotFound
 from leafset_platform.models.records import why_not_extendable
@@ -155,12 +156,22 @@ def _names_given(deployment: Deployment, order: Order) -> tuple[list[Leaf], Coun
         _check_batch(deployment, order)
     name, database = name_to_learn(order), deployment.database
     has_image = sa.exists().where(leaves.c.plant_id == plants.c.id, USABLE_LEAF)
-    query = sa.select(name.label("name"), sa.func.count()).group_by(sa.literal_column("1"))
+    query = sa.select(name.label("name"), sa.func.count().label("plants")).group_by(
+        sa.literal_column("1")
+    )
     query = query.where(own_plants(order), name.is_not(None), has_image)
-    counts: Counter[str] = Counter()
-    for chosen in answered_or_labelled(order):
-        for label, count in database.read(query.where(chosen)):
-            counts[label] += count
+    determined, *labelled = answered_or_labelled(order)
+    # A plant that has an answer has a usable image. Only the few others need a look.
+    tallied = totals(name_counts, "species", "answered").where(
+        name_counts.c.client_id == order.client_id, name_counts.c.species != ""
+    )
+    found = database.read(tallied if order.group_names else tallied.filter_by(with_group=0))
+    counts = Counter({row.species: row.plants for row in found if row.answered})
+    unanswered = (
+        [] if all(x.answered for x in found) else [determined & (plants.c.status != "done")]
+    )
+    for chosen in (*unanswered, *labelled):
+        counts.update({row.name: row.plants for row in database.read(query.where(chosen))})
     files = StoredFiles(deployment.blobs)
     return [Leaf(label, files, species=label) for label in counts], counts
 

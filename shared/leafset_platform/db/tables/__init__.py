@@ -5,6 +5,7 @@ Every file is imported here, so that `metadata` is complete.
 
 from leafset_platform.db.tables import (
     audit_tables,
+    count_tables,
     determination_tables,
     likeness_tables,
     taxonomy_tables,
@@ -65,6 +66,7 @@ __all__ = [
     "checklist_copies",
     "checklists",
     "clients",
+    "count_tables",
     "determination_tables",
     "leaves",
     "likeness_tables",

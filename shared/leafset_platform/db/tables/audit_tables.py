@@ -6,8 +6,9 @@ one would take the client's lock out of order. Nor have they one to the model, w
 
 import sqlalchemy as sa
 
-from leafset_platform.db.tables.base import JSON, Timestamp, metadata, partial_index
+from leafset_platform.db.tables.base import JSON, Timestamp, metadata, partial_index, written_index
 from leafset_platform.db.tables.batch_tables import LIVE_PLANT
+from leafset_platform.db.tables.indexed import MISSED
 from leafset_platform.db.tables.plant_tables import plants
 
 _COUNTS = (
@@ -44,6 +45,7 @@ audits = sa.Table(
     sa.Column("naming", JSON),
     partial_index("ix_audits_waiting", "client_id", "place", where="status = 'waiting'"),
     partial_index("ix_audits_named", "client_id", "drawn_at", where="status = 'named'"),
+    written_index("ix_audits_missed", "client_id", MISSED, "place", where="status = 'named'"),
     sa.Index("ix_audits_model", "client_id", "model_id", "drawn_at"),
 )
 

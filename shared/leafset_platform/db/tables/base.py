@@ -37,6 +37,13 @@ def partial_index(name: str, *columns: str, where: str) -> sa.Index:
     return sa.Index(name, *columns, postgresql_where=sa.text(where), sqlite_where=sa.text(where))
 
 
+def written_index(name: str, *columns: Any, where: str | None = None) -> sa.Index:
+    """One that Alembic cannot compare with the migration's. A test reads query plans instead."""
+    only = where and sa.text(where)
+    options = {"postgresql_where": only, "sqlite_where": only} if where else {}
+    return sa.Index(name, *columns, info={"as_written": True}, **options)
+
+
 def submission_columns() -> list[sa.Column[Any]]:
     return [
         sa.Column("id", sa.Text, primary_key=True),

@@ -9,7 +9,11 @@ from leafset_platform.db.tables.base import (
     now,
     partial_index,
     submission_columns,
+    written_index,
 )
+from leafset_platform.db.tables.indexed import FILE_NAME, FIRST_SPECIES, OBSERVER, RANKS, STATE
+
+_IN_BATCH = "batch_id IS NOT NULL"
 
 # One row is one identification.
 plants = sa.Table(
@@ -85,12 +89,31 @@ plants = sa.Table(
     sa.Column("updated_at", Timestamp, nullable=False, default=now),
     sa.Column("deleted", sa.Boolean, nullable=False, default=False),
     sa.UniqueConstraint("client_id", "idempotency_key"),
-    sa.Index("ix_plants_client", "client_id", "id"),
+    # In SQLite these two end in `keywords`, so that a search need not read a page for each plant.
+    written_index("ix_plants_client", "client_id", "id"),
+    written_index("ix_plants_batch", "batch_id", "id", where=_IN_BATCH),
+    *(written_index(f"ix_plants_by_{x}", "client_id", RANKS[x], "id") for x in RANKS),
+    *(
+        written_index(f"ix_plants_batch_by_{x}", "batch_id", RANKS[x], "id", where=_IN_BATCH)
+        for x in RANKS
+    ),
+    written_index("ix_plants_state", "client_id", STATE, "id"),
+    written_index("ix_plants_species", "client_id", FIRST_SPECIES, "id"),
+    written_index("ix_plants_observer", "client_id", OBSERVER, "id"),
+    written_index(
+        "ix_plants_any_case",
+        *("client_id", sa.text("lower(external_id)")),
+        where="external_id IS NOT NULL",
+    ),
+    partial_index(
+        "ix_plants_group_number",
+        *("client_id", "group_number", "id"),
+        where="group_number IS NOT NULL",
+    ),
     sa.Index("ix_plants_model", "model_id"),
     partial_index(
         "ix_plants_external", "client_id", "external_id", "id", where="external_id IS NOT NULL"
     ),
-    partial_index("ix_plants_batch", "batch_id", "id", where="batch_id IS NOT NULL"),
     partial_index(
         "ix_plants_group",
         "batch_id",
@@ -149,6 +172,7 @@ leaves = sa.Table(
     sa.Column("deleted", sa.Boolean, nullable=False, default=False),
     sa.Index("ix_leaves_plant", "plant_id"),
     sa.Index("ix_leaves_digest", "client_id", "digest"),
+    written_index("ix_leaves_file_name", "client_id", sa.func.lower(FILE_NAME)),
     partial_index("ix_leaves_chunk", "chunk", where="chunk IS NOT NULL"),
     partial_index(
         "ix_leaves_backlog", "client_id", "id", where="stage IS NOT NULL AND chunk IS NULL"

@@ -4,9 +4,11 @@ from leafset_platform.db.migrations.steps_0005 import (
     batch_changes,
     calibrations,
     client_models,
+    counts,
     entries,
     first_rows,
     groups,
+    indexes,
     names,
     shares,
     taxa,
@@ -31,5 +33,8 @@ def upgrade() -> None:
         taxonomy_files,
         groups,
         batch_changes,
+        # Last, as SQLite loses both when a table is rebuilt.
+        indexes,
+        counts,
     ):
         step.upgrade()

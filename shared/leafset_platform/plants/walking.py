@@ -1,0 +1,241 @@
+"""Finds the next plants of a list in steps of bounded work, whatever its filters and its order.
+
+A step follows the index of the list's order. Where matches are scarce, steps follow a narrower
+index in its place. No query leaves the planner a choice, as its statistics lag behind a batch and
+say little of a small client.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from leafset_platform.db.database import Database
+from leafset_platform.db.tables import batches, plants
+from leafset_platform.db.tables.indexed import opaque
+from leafset_platform.plants.review import Condition
+
+Column = sa.ColumnElement[Any]
+
+FIRST_STEP = 1000
+"""In plants. Each further step is four times as long, up to `_LONGEST_STEP`."""
+SECONDS = 0.08
+"""No step begins later than this."""
+_LONGEST_STEP = 16_000
+_MOST_CANDIDATES = 4000
+_MOST_VALUES = 300
+_NO_SORTING = "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off"
+
+
+class Place(NamedTuple):
+    """Of a plant in a list. In the order of age, every rank is 0."""
+
+    rank: float
+    id: str
+
+
+BEFORE_ALL, AFTER_ALL = "", "z" * 8
+
+
+class Narrowing(NamedTuple):
+    """Every match has one of the `values`. An index has the client, the column and the id."""
+
+    column: Column
+    values: Sequence[object]
+
+
+class Found(NamedTuple):
+    places: list[Place]
+    resume: Place | None
+    """Where to go on, unless the list has ended."""
+
+
+_Step = Callable[[Place, int, int], Found]
+
+
+@dataclass(frozen=True)
+class Route:
+    client_id: str
+    batch_id: str | None
+    conditions: Sequence[Condition]
+    narrowings: Callable[[sa.Connection], Iterable[Narrowing]]
+    rank: Column | None = None
+    is_indexed: bool = True
+    """If not, every call sorts all that match."""
+    rank_range: tuple[float, float] = (-1, 1e31)
+    backwards: bool = False
+    is_search: bool = False
+    """The index of its order can test its plants faster than a narrower one can fetch them."""
+
+    def find(self, database: Database, after: Place | None, wanted: int) -> Found:
+        """Fewer than are wanted, or none, do not mean that the list has ended."""
+        deadline, size = time.monotonic() + SECONDS, max(FIRST_STEP, wanted)
+        with _snapshot(database) as connection:
+            if self.batch_id is not None and not connection.scalar(self._own_batch):
+                return Found([], None)
+            walk = _Walk(self, connection)
+            start = walk.start(after)
+            if not self.is_indexed:
+                return _cut(walk.matches(start, walk.end, wanted, walk.scope), None, wanted)
+            places, resume = walk.in_order(start, size, wanted)
+            step = None
+            while resume and len(places) < wanted and (not step or time.monotonic() < deadline):
+                step, size = step or walk.best_step(resume), min(4 * size, _LONGEST_STEP)
+                more, resume = step(resume, size, wanted - len(places))
+                places += more
+        return Found(places, resume)
+
+    def all_ids(self, database: Database, at_once: int) -> Iterator[list[str]]:
+        found = Found([], None)
+        while True:
+            found = self.find(database, found.resume, at_once)
+            yield [place.id for place in found.places]
+            if not found.resume:
+                return
+
+    @property
+    def _own_batch(self) -> sa.Select[str]:
+        """Walking through another client's would give away its ids as cursors."""
+        found = sa.select(batches.c.id)
+        return found.filter_by(id=self.batch_id, client_id=self.client_id, deleted=False)
+
+    def among(self, database: Database, ids: list[str]) -> list[str]:
+        """Those that still match."""
+        query = sa.select(plants.c.id).where(plants.c.id.in_(ids), opaque(self.conditions))
+        matching = {row.id for row in database.read(query)}
+        return [each for each in ids if each in matching]
+
+
+class _Walk:
+    def __init__(self, route: Route, connection: sa.Connection) -> None:
+        self._route, self._connection = route, connection
+        self._owner = plants.c.batch_id if route.batch_id else plants.c.client_id
+        # With `=`, ordering by the owner would mean nothing, and the primary key would serve.
+        self.scope = self._owner.in_([route.batch_id or route.client_id] * 2)
+        self._key = [plants.c.id] if route.rank is None else [route.rank, plants.c.id]
+        rank = sa.literal_column("0") if route.rank is None else route.rank
+        self._places = sa.select(rank, plants.c.id)
+        low, high = (0, 0) if route.rank is None else route.rank_range
+        ends = Place(low, BEFORE_ALL), Place(high, AFTER_ALL)
+        self._beginning, self.end = reversed(ends) if route.backwards else ends
+        self._earliest = max if route.backwards else min
+
+    def start(self, after: Place | None) -> Place:
+        is_within = after and self._earliest(after, self._beginning) == self._beginning
+        return after if after and is_within else self._beginning
+
+    def best_step(self, after: Place) -> _Step:
+        for narrowing in self._route.narrowings(self._connection):
+            if len(narrowing.values) > _MOST_VALUES:
+                continue
+            if self._route.rank is None and not self._route.is_search:
+                return partial(self._narrowly, narrowing, self._last_id())
+            ids: list[str] = []
+            for value in narrowing.values:
+                room = _MOST_CANDIDATES - len(ids)
+                ids += self._having(narrowing, value, self._first_id(), self._last_id(), room)
+                if len(ids) >= _MOST_CANDIDATES:
+                    break
+            else:
+                return lambda after, _, wanted: self._among(ids, after, None, wanted)
+        return self.in_order
+
+    def in_order(self, after: Place, size: int, wanted: int) -> Found:
+        order = self._ordered(self._owner, *self._key)
+        ahead = self._places.where(self.scope, *self._between(after, self.end)).order_by(*order)
+        horizon = next(iter(self._read(ahead.offset(size - 1).limit(1))), None)
+        places = self.matches(after, horizon or self.end, wanted, self.scope, order)
+        return _cut(places, horizon, wanted)
+
+    def matches(
+        self, after: Place, last: Place, limit: int, among: Condition, order: Sequence[Column] = ()
+    ) -> list[Place]:
+        """Without the `order` of an index, they are sorted."""
+        conditions, between = self._route.conditions, self._between(after, last)
+        if order:
+            query = self._places.where(among, *between, opaque(conditions))
+        else:
+            query = self._places.where(among, opaque([*between, *conditions]))
+            order = self._ordered(*(sa.func.coalesce(each, each) for each in self._key))
+        return self._read(query.order_by(*order).limit(limit))
+
+    def _narrowly(
+        self, narrowing: Narrowing, last_id: str, after: Place, size: int, wanted: int
+    ) -> Found:
+        """In the order of age. Up to the horizon, no value has a plant that was not fetched."""
+        each = max(wanted, min(size, _MOST_CANDIDATES) // max(1, len(narrowing.values)))
+        first = self._first_id()
+        start = first if self._earliest(first, after.id) == after.id else after.id
+        runs = [self._having(narrowing, x, start, last_id, each) for x in narrowing.values]
+        horizon = self._earliest((run[-1] for run in runs if len(run) == each), default=None)
+        ids = [x for run in runs for x in run if not horizon or self._earliest(x, horizon) == x]
+        return self._among(ids, after, Place(0, horizon) if horizon else None, wanted)
+
+    def _among(self, ids: list[str], after: Place, horizon: Place | None, wanted: int) -> Found:
+        places = self.matches(after, self.end, wanted, plants.c.id.in_(ids)) if ids else []
+        return _cut(places, horizon, wanted)
+
+    def _having(
+        self, narrowing: Narrowing, value: object, after_id: str, last_id: str, limit: int
+    ) -> list[str]:
+        column, key = narrowing.column, sa.tuple_(narrowing.column, plants.c.id)
+        # Only this form binds every PostgreSQL to the index. SQLite seeks an id only after `=`.
+        if self._route.backwards:
+            within = [key < (value, after_id), column >= value, plants.c.id >= last_id]
+            exact = [plants.c.id < after_id, plants.c.id >= last_id]
+        else:
+            within = [key > (value, after_id), column <= value, plants.c.id <= last_id]
+            exact = [plants.c.id > after_id, plants.c.id <= last_id]
+        query = sa.select(plants.c.id).where(plants.c.client_id == self._route.client_id)
+        if self._connection.dialect.name == "sqlite":
+            query = query.where(column == value, *exact).order_by(*self._ordered(plants.c.id))
+        else:
+            query = query.where(*within).order_by(*self._ordered(column, plants.c.id))
+        return list(self._connection.scalars(query.limit(limit)))
+
+    def _first_id(self) -> str:
+        return self._id_range[self._route.backwards]
+
+    def _last_id(self) -> str:
+        return self._id_range[not self._route.backwards]
+
+    @cached_property
+    def _id_range(self) -> tuple[str, str]:
+        """Just around the plants in scope. Those of a batch have neighbouring ids."""
+        ids, order = sa.select(plants.c.id).where(self.scope).limit(1), (self._owner, plants.c.id)
+        low = self._connection.scalar(ids.order_by(*order))
+        high = self._connection.scalar(ids.order_by(*map(sa.desc, order)))
+        return str(low)[:-1], f"{high}0"
+
+    def _between(self, after: Place, last: Place) -> list[Condition]:
+        if self._route.rank is None:
+            key, start, end = plants.c.id, after.id, last.id
+        else:
+            key, start, end = sa.tuple_(*self._key), tuple(after), tuple(last)
+        return [key < start, key >= end] if self._route.backwards else [key > start, key <= end]
+
+    def _ordered(self, *columns: Column) -> list[Column]:
+        return [each.desc() if self._route.backwards else each for each in columns]
+
+    def _read(self, query: sa.Executable) -> list[Place]:
+        return [Place(*row) for row in self._connection.execute(query)]
+
+
+def _cut(places: list[Place], horizon: Place | None, wanted: int) -> Found:
+    return Found(places, places[-1] if len(places) == wanted else horizon)
+
+
+@contextmanager
+def _snapshot(database: Database) -> Iterator[sa.Connection]:
+    """A plant that moved from one value of a narrowing to another might else be missed."""
+    with database.connection() as connection:
+        if database.is_sqlite:
+            connection.exec_driver_sql("BEGIN")
+        else:
+            connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_NO_SORTING}")
+        yield connection
+        connection.commit()
