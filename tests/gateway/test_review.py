@@ -14,6 +14,7 @@ from tests.support.api import (
 )
 from tests.support.batches import submit_batch
 from tests.support.plants import accept, set_plant
+from tests.support.varied import store_batches
 
 
 def test_lists_are_paged_newest_first_and_filtered(api):
@@ -114,6 +115,7 @@ def test_the_csv_has_every_match_and_no_formula(service):
     api = service.new_client(client="exporter")
     plant = identify(api, leaf(), external_id="=1+1")
     in_batch = [accept(service.deployment, b"", client="exporter") for _ in range(102)]
+    store_batches(service.deployment, in_batch[0].client_id, "b", passthrough=["locality"])
     for member in in_batch:
         set_plant(service.deployment, member, batch_id="b", passthrough={"locality": "Sète"})
 

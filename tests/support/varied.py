@@ -15,13 +15,19 @@ _RESULT = {
 }
 
 
+def store_batches(deployment, client_id, *ids, **columns):
+    sent = {"client_id": client_id, "request_id": "x", "model_id": deployment.models.active_id()}
+    row = {**sent, "filename": "x", "digest": "x", "size": 1, "sealed": True, **columns}
+    deployment.database.write(batches.insert(), [{**row, "id": each} for each in ids])
+
+
 def store_varied_plants(deployment, count):
     """Most are in the two `BATCHES`. Gives their client's id."""
     database, chance = deployment.database, random.Random(0)
     client_id = ensure_client(database, "herbarium")
     sent = {"client_id": client_id, "request_id": "x", "model_id": deployment.models.active_id()}
     file = {**sent, "filename": "x", "digest": "x", "size": 1}
-    database.write(batches.insert(), [{**file, "id": x, "sealed": True} for x in BATCHES])
+    store_batches(deployment, client_id, *BATCHES)
     rows = []
     for number in range(count):
         is_accepted = chance.random() < 0.6

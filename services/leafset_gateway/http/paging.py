@@ -16,4 +16,6 @@ DEFAULT_LIMIT = 50
 
 class Page(BaseModel, Generic[_Item]):
     items: list[_Item]
-    next_cursor: str | None = Field(description="Null on the last page.")
+    next_cursor: str | None = Field(
+        description="Null on the last page. Any other may be short, or even empty."
+    )

@@ -1,6 +1,6 @@
 // Earlier plants: the latest few on the first view, and all of them with a search.
 
-import { get } from "../shared/api.js";
+import { getPage } from "../shared/api.js";
 import { BLIND } from "../shared/blind.js";
 import { button, el, redraw } from "../shared/dom.js";
 import { attempt } from "../shared/notices.js";
@@ -18,7 +18,7 @@ const PAGE_SIZE = 24;
 export function recentPlants(signal) {
   const section = el("section.stack.slot");
   attempt(section, "Recent plants could not be listed", async () => {
-    const { items } = await get(PLANTS, { limit: RECENT, in_batch: false, ...BLIND }, signal);
+    const { items } = await getPage(PLANTS, { limit: RECENT, in_batch: false, ...BLIND }, signal);
     if (!items.length) return;
     section.append(
       el("div.titlebar", el("h2", "Recent"), el("a", { href: "#/history" }, "All your plants")),
@@ -41,7 +41,7 @@ export async function showHistory({ query, signal }) {
   async function load(q, cursor, stop) {
     // A collection would bury the rest, so its plants are listed only when searched for.
     const which = q || observer ? { q: q || null, observer } : { in_batch: false };
-    const { items, next_cursor } = await get(
+    const { items, next_cursor } = await getPage(
       PLANTS,
       { ...which, ...BLIND, cursor, limit: PAGE_SIZE },
       stop,

@@ -2,7 +2,7 @@
 
 import { PLANTS } from "../identify/requests.js";
 import { REASONS } from "../review-reasons.js";
-import { get } from "../shared/api.js";
+import { getPage } from "../shared/api.js";
 import { riskOf } from "../shared/cut.js";
 import { address } from "../shared/router.js";
 
@@ -67,10 +67,10 @@ export function readPlants(batchId, { show, ...rest }, limit, signal) {
 
 /** `first` changes the query of the first page only. */
 export async function* pages(url, query, signal, first) {
-  let page = await get(url, { ...query, ...first }, signal);
+  let page = await getPage(url, { ...query, ...first }, signal);
   yield page;
   while (page.next_cursor) {
-    page = await get(url, { ...query, cursor: page.next_cursor }, signal);
+    page = await getPage(url, { ...query, cursor: page.next_cursor }, signal);
     yield page;
   }
 }

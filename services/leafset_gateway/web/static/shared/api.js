@@ -27,6 +27,13 @@ export function get(path, query = {}, signal) {
   return call("GET", withQuery(path, query), { signal });
 }
 
+/** A search through very many plants may give empty pages before it ends. */
+export async function getPage(path, query, signal) {
+  const page = await get(path, query, signal);
+  if (page.items.length || !page.next_cursor) return page;
+  return getPage(path, { ...query, cursor: page.next_cursor }, signal);
+}
+
 /** Options: `json` or `form` as the body, `headers`, `signal`, `onProgress`, and `asBlob`. */
 export async function call(method, url, options = {}) {
   const signal = AbortSignal.any([signedOut, options.signal].filter(Boolean));
