@@ -65,7 +65,8 @@ class Busy:
 
     def read(self, address: str) -> None:
         """It hangs up when the time is over."""
-        with self.api.stream("GET", address) as answer:
+        reading = self.api.stream("GET", address, timeout=self.time_left)
+        with suppress(httpx.ReadTimeout), reading as answer:
             for _ in answer.raise_for_status().iter_raw():
                 if not self.time_left:
                     return
@@ -124,7 +125,7 @@ def reidentify(busy: Busy) -> None:
 
 def cancel(busy: Busy) -> None:
     if busy.api.get(busy.batch).json()["status"] == "running":
-        busy.api.post(f"{busy.batch}/cancel", timeout=None).raise_for_status()
+        busy.post(f"{busy.batch}/cancel")
 
 
 def delete(busy: Busy) -> None:
@@ -134,7 +135,8 @@ def delete(busy: Busy) -> None:
 
 
 def erase(busy: Busy) -> None:
-    busy.api.delete(f"/v1/observers/{_OBSERVER}", timeout=None).raise_for_status()
+    with suppress(httpx.ReadTimeout):
+        busy.api.delete(f"/v1/observers/{_OBSERVER}", timeout=busy.time_left).raise_for_status()
 
 
 @cache

@@ -1,6 +1,8 @@
 """What the long-running commands share."""
 
+import ctypes
 import gc
+import platform
 import signal
 import socket
 import sys
@@ -13,6 +15,10 @@ if TYPE_CHECKING:
     from leafset_platform.deployment import Deployment
     from leafset_platform.queue.names import Service
     from leafset_platform.workers.worker import Worker
+
+# The options of glibc's `mallopt`.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
+_KEPT_BYTES = 2_000_000
 
 
 def begin_service(name: str) -> None:
@@ -33,6 +39,17 @@ def begin_service(name: str) -> None:
     sys.setswitchinterval(0.0005)
     # Spares every later collection a walk over the modules.
     gc.freeze()
+    if platform.libc_ver()[0] == "glibc":
+        _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """Each thread would keep the most that it has ever needed, and a service has dozens."""
+    glibc = ctypes.CDLL(None)
+    glibc.mallopt(_ARENA_MAX, 1)
+    glibc.mallopt(_MMAP_THRESHOLD, _KEPT_BYTES)
+    glibc.mallopt(_TRIM_THRESHOLD, 2 * _KEPT_BYTES)
+    glibc.malloc_trim(0)
     # Unlike a command, a service must not let garbage wait: it may hold uploads.
     gc.set_threshold(700)
 

@@ -1,6 +1,7 @@
 """A file that is made as it is sent, and only for as long as its caller stays."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
 
@@ -13,6 +14,7 @@ from leafset_platform.errors import TooManyRequests
 from leafset_platform.pacing import Pace, paced
 
 _BLOCK_BYTES = 64 * 1024
+_BLOCK_SECONDS = 1
 _PATIENCE_SECONDS = 10
 
 
@@ -51,11 +53,11 @@ class Download(StreamingResponse):
 
 
 def _in_blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Small chunks are joined, but the first goes out at once."""
-    block, wanted = bytearray(), 1
+    """Small chunks are joined, unless that keeps the caller waiting. The first goes at once."""
+    block, due = bytearray(), 0.0
     for chunk in paced(chunks):
         block += chunk
-        if len(block) >= wanted:
+        if len(block) >= _BLOCK_BYTES or (block and time.monotonic() >= due):
             yield bytes(block)
-            block, wanted = bytearray(), _BLOCK_BYTES
+            block, due = bytearray(), time.monotonic() + _BLOCK_SECONDS
     yield bytes(block)
