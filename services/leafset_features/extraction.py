@@ -1,11 +1,13 @@
 """Runs in the child process. The encoder is imported here, so the worker itself never loads it."""
 
 from functools import lru_cache, partial
+from io import BytesIO
 from typing import TYPE_CHECKING
 
 from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.observations.marks import Marks
+from leafset.observations.observation import Observation
 from leafset.options import Background
 
 if TYPE_CHECKING:
@@ -49,6 +51,12 @@ def extract_features(
     except OriginalNeeded:
         return None
     return features.to_bytes()
+
+
+def place_and_date(data: bytes) -> Observation:
+    from leafset.imaging.exif import read_taken
+
+    return read_taken(BytesIO(data))
 
 
 # Two, so that work accepted before a change of model does not evict the new one.

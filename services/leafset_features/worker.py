@@ -1,14 +1,15 @@
 """The features service."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache, partial
 
 import sqlalchemy as sa
 
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.options import Options
-from leafset_features.extraction import extract_features, load_extractor
+from leafset_features.extraction import extract_features, load_extractor, place_and_date
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import leaves
 from leafset_platform.deployment import Deployment
@@ -16,6 +17,7 @@ from leafset_platform.errors import NotFound, Outage
 from leafset_platform.models.weights import fetch_weights
 from leafset_platform.plants.features import features_key
 from leafset_platform.plants.lifecycle import marks_from_json
+from leafset_platform.plants.observations import taken_column
 from leafset_platform.queue.names import Lane
 from leafset_platform.storage.blobs import read_blob
 from leafset_platform.storage.images import (
@@ -46,7 +48,11 @@ _SEEN_BEFORE = sa.literal_column(
     " AND earlier.digest = leaves.digest AND earlier.features_key IS NOT NULL)",
     sa.Boolean,
 ).label("seen_before")
-_NEEDED = (*FILE_COLUMNS, *leaves.c["model_id", "options", "marks", "organ"], _SEEN_BEFORE)
+_NEEDED = (
+    *FILE_COLUMNS,
+    *leaves.c["model_id", "options", "marks", "organ", "decoded"],
+    _SEEN_BEFORE,
+)
 
 
 def create_worker(deployment: Deployment) -> Worker:
@@ -79,21 +85,26 @@ class FeatureSlot:
         image = StoredImage(leaf.client_id, leaf.digest)
         wanted = {**vars(image), "key": key}
         known = self._deployment.database.read(_KNOWN_FEATURES, wanted) if leaf.seen_before else ()
+        original = cache(partial(read_original, self._deployment.blobs, leaf))
         # A cascade's may be from a model that was sure of a leaf which leaves this one in doubt.
         if known and not _in_doubt(model, known[0].features):
             features = known[0].features
         else:
             self._load(model)
             limit = self._deployment.settings.max_image_pixels
-            for data, is_copy in self._files(image, leaf):
+            for data, is_copy in self._files(image, leaf, original):
                 task = (model.spec, self._threads, data, limit, background, marks, is_copy)
                 if features := self._child.call(extract_features, *task):
                     if unsure := _in_doubt(model, features):
                         features = self._child.call(extract_features, *task, (features, unsure))
                     break
+        changes = {"features": features, "features_key": key, "decoded": True}
         if needs_working_copy(leaf.size):
             self._deployment.blobs.remove(image.working_copy)
-        return {"features": features, "features_key": key, "decoded": True}
+        elif leaf.entry and not leaf.decoded:
+            # A batch's small files skip ingestion, which does this for all others.
+            return changes | taken_column(self._child.call(place_and_date, original()))
+        return changes
 
     def _load(self, model: Model) -> None:
         fetch_weights(self._deployment.blobs, model.spec)
@@ -103,12 +114,14 @@ class FeatureSlot:
             # No leaf is to blame for this.
             raise Outage("encoder", "it crashed while loading") from crash
 
-    def _files(self, image: StoredImage, leaf: Row) -> Iterator[tuple[bytes, bool]]:
+    def _files(
+        self, image: StoredImage, leaf: Row, original: Callable[[], bytes]
+    ) -> Iterator[tuple[bytes, bool]]:
         """The working copy, which is removed after one extraction, and then the original."""
         if needs_working_copy(leaf.size):
             with suppress(NotFound):
                 yield read_blob(self._deployment.blobs, image.working_copy), True
-        yield read_original(self._deployment.blobs, leaf), False
+        yield original(), False
 
 
 def _in_doubt(model: Model, features: bytes) -> tuple[int, ...]:

@@ -1,19 +1,27 @@
 """Runs in the child process. Codecs are imported here, so that the worker itself loads none."""
 
+import io
+
+from leafset.observations.observation import Observation
+
 THUMBNAIL_SIDE = 640
 
 
-def check_image(data: bytes, max_pixels: int) -> None:
+def check_image(data: bytes, max_pixels: int) -> Observation:
+    """Gives where and when it was taken."""
     from leafset.imaging.decode import check_header
+    from leafset.imaging.exif import read_taken
 
     check_header(data, max_pixels=max_pixels)
+    return read_taken(io.BytesIO(data))
 
 
-def make_working_copy(data: bytes, max_pixels: int) -> bytes:
+def make_working_copy(data: bytes, max_pixels: int) -> tuple[bytes, Observation]:
     from leafset.imaging.decode import check_one_page, decode_image, encode_lossless
+    from leafset.imaging.exif import read_taken
 
     check_one_page(data)
-    return encode_lossless(decode_image(data, max_pixels=max_pixels))
+    return encode_lossless(decode_image(data, max_pixels=max_pixels)), read_taken(io.BytesIO(data))
 
 
 def make_thumbnail(data: bytes, max_pixels: int) -> bytes:
@@ -23,4 +31,4 @@ def make_thumbnail(data: bytes, max_pixels: int) -> bytes:
 
 
 def load_codecs() -> None:
-    import leafset.imaging.decode  # noqa: F401
+    import leafset.imaging.exif  # noqa: F401

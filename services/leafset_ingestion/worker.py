@@ -12,6 +12,7 @@ from leafset_platform.db.database import Row
 from leafset_platform.db.tables import leaves
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
+from leafset_platform.plants.observations import taken_column
 from leafset_platform.queue.names import LANES, THUMBNAILS, UNPACKING
 from leafset_platform.storage.images import (
     FILE_COLUMNS,
@@ -44,12 +45,11 @@ def ingest(deployment: Deployment, child: Child, leaf: Row) -> Changes:
     max_pixels = deployment.settings.max_image_pixels
     if not needs_working_copy(leaf.size):
         # The features stage decodes it, and reports damage with the same errors.
-        child.call(check_image, data, max_pixels)
-        return {}
+        return taken_column(child.call(check_image, data, max_pixels))
     image = StoredImage(leaf.client_id, leaf.digest)
-    pixels = child.call(make_working_copy, data, max_pixels)
+    pixels, taken = child.call(make_working_copy, data, max_pixels)
     store_derived(deployment, image, image.working_copy, pixels)
-    return {"decoded": True}
+    return {"decoded": True, **taken_column(taken)}
 
 
 def store_thumbnail(deployment: Deployment, child: Child, leaf_id: str) -> None:

@@ -17,7 +17,7 @@ from leafset.features.leaf import LeafFeatures
 from leafset.features.spec import ExtractorSpec
 from leafset.imaging.decode import decode_image, decode_sharper
 from leafset.names.parsing import parse_name
-from leafset.observations.observation import Observation
+from leafset.observations.observation import Observation, with_photos
 from leafset.options import Options
 from leafset.results.result import Notice
 from leafset.serialising import from_json
@@ -46,7 +46,7 @@ _OF_THE_NAME = ("family", "common_name", "authorship", "taxon_id", "gbif_id")
 _LEAVES = (
     sa.select(
         *FILE_COLUMNS,
-        *leaves.c["id", "plant_id", "filename", "marks", "options", "organ", "left_out"],
+        *leaves.c["id", "plant_id", "filename", "marks", "options", "organ", "left_out", "taken"],
     )
     .where(leaves.c.plant_id.in_(sa.bindparam("ids", expanding=True)), USABLE_LEAF)
     .order_by(leaves.c.plant_id, leaves.c.position)
@@ -116,7 +116,7 @@ class PlantReader:
 
     def _plant(self, plant: Row, its_leaves: Sequence[Row]) -> StoredPlant:
         observation = from_json(Observation, plant.observation or {})
-        manifest_row, images = _manifest_row(plant), []
+        manifest_row, images, photos = _manifest_row(plant), [], []
         for leaf in its_leaves:
             self._files.add(leaf)
             try:
@@ -134,6 +134,9 @@ class PlantReader:
                 observation=observation,
             )
             images += [(named, photo)] if photo.leaves else []
+            if leaf.taken:
+                photos.append((from_json(Observation, leaf.taken), photo.features.background))
+        observation = with_photos(observation, photos)
         answered_at = plant.determined_at and plant.determined_at.timestamp()
         return StoredPlant(plant.id, plant.name, answered_at, observation, images)
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from inspect import signature
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,17 +17,25 @@ from leafset.evaluation.cases import check_some_are_new
 from leafset.evaluation.metrics import Evaluation, evaluate_cases
 from leafset.features.bulk.sources import LeafSource
 from leafset.files.folder import Folder
+from leafset.imaging.exif import read_taken
 from leafset.model import file as model_file
 from leafset.model.model import Model
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import Synonyms
 from leafset.observations.marks import Marks
-from leafset.observations.observation import Organ, parse_observation, parse_organ
+from leafset.observations.observation import (
+    Observation,
+    Organ,
+    parse_observation,
+    parse_organ,
+    with_photos,
+)
 from leafset.options import DEFAULT_OPTIONS, Background, Method, UnknownShare
 from leafset.results.result import Result
 from leafset.workflows.choices import TrainingChoices
 from leafset.workflows.conclusion import conclude_plant
 from leafset.workflows.labels import labelled_leaves
+from leafset.workflows.photo_files import taken
 from leafset.workflows.weighing import extract_sources, weigh, weigh_cases
 
 if TYPE_CHECKING:
@@ -69,7 +78,8 @@ def identify(
 
     `marks` and `organs` are in the order of the images. `checklist` is a file of names, or the
     names themselves. `language` is that of common names, such as `fr`, or `fr,en` for French or
-    else English. Raises ImageError if no image is usable.
+    else English. Without a place or a date, a photo's own is used. Raises ImageError if no image
+    is usable.
     """
     options = DEFAULT_OPTIONS.changed(
         confidence=confidence,
@@ -96,6 +106,8 @@ def identify(
     sources = list(map(_source, range(1, len(files) + 1), files, marked, kinds))
     extracted = extract_sources(model.spec, sources, options.background, model=model)
     leaves = list(map(partial(weigh, model), [s.name for s in sources], list(extracted), kinds))
+    scenes = (leaf.outcome.background for leaf in leaves)
+    observation = with_photos(observation, zip(map(_taken, files), scenes, strict=True))
     outcome = conclude_plant(model, leaves, options, observation=observation)
     if outcome.error:
         raise ImageError(outcome.error.code, outcome.error.message)
@@ -266,6 +278,13 @@ def _checklist(names: Names | None) -> Checklist | None:
 def _source(number: int, image: Image, marks: Marks | None, organ: Organ | None) -> LeafSource:
     if isinstance(image, bytes):
         return LeafSource(f"image {number}", lambda: image, marks, len(image), organ)
-    path = Path(image)
-    leaf = Leaf(str(path), Folder(path.parent), path.name)
+    leaf = _leaf_at(Path(image))
     return LeafSource(leaf.path, leaf.read, marks, leaf.size, organ)
+
+
+def _taken(image: Image) -> Observation:
+    return read_taken(BytesIO(image)) if isinstance(image, bytes) else taken(_leaf_at(Path(image)))
+
+
+def _leaf_at(path: Path) -> Leaf:
+    return Leaf(str(path), Folder(path.parent), path.name)

@@ -113,3 +113,17 @@ def geotagged(data, format="JPEG", **options):
 
 def gps_of(data):
     return Image.open(io.BytesIO(data)).getexif().get_ifd(ExifTags.IFD.GPSInfo)
+
+
+PHOTOS_OWN = {"latitude": 43.6083333, "longitude": -3.8791667, "date": "2024-05-13"}
+
+
+def taken_at(data, format="JPEG", when="2024:05:13 10:15:00", **changes):
+    """As a phone would save it, at `PHOTOS_OWN`. `changes` are GPS tags, and None drops one."""
+    gps = {"GPSLatitudeRef": "N", "GPSLatitude": (43.0, 36.0, 30.0), "GPSLongitudeRef": "W"}
+    gps |= {"GPSLongitude": (3.0, 52.0, 45.0), **changes}
+    exif = Image.Exif()
+    exif[ExifTags.Base.DateTime] = "2025:01:02 09:00:00"
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: when}
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS[k]: v for k, v in gps.items() if v is not None}
+    return encoded(Image.open(io.BytesIO(data)), format, exif=exif.tobytes())

@@ -10,6 +10,7 @@ from leafset.names.parsing import Synonyms
 from leafset.results.outcome import LeafOutcome, PlantOutcome
 from leafset.results.result import Notice
 from leafset.workflows.conclusion import account_for_failures, label_warnings
+from leafset.workflows.photo_files import images_digest
 from leafset_cli.client.parts import Part, known_problem, sendable
 
 _DELETED = ImageError("deleted", "it was deleted on the service")
@@ -43,6 +44,7 @@ def _outcome(part: Part, plant: Plant, answer: PlantOutcome, synonyms: Synonyms)
         leaves=(*own, *unclaimed),
         label=plant.species,
         columns=plant.columns,
+        images_digest=images_digest(plant),
         name_check=replace(check, label=plant.species) if check and plant.species else None,
     )
     return account_for_failures(outcome, label_warnings(plant.labels, synonyms))

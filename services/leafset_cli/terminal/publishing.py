@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from leafset.exports.darwin_core.privacy import DEFAULT_PRIVACY, Privacy, Withholding
 from leafset.exports.eml import NO_DESCRIPTION, DatasetDescription
-from leafset.wording import listed
+from leafset.wording import counted, listed
 from leafset_cli.terminal.messages import say
 
 
@@ -25,8 +25,13 @@ class Publishing:
             say(f"No plant is marked as sensitive. {advice}", "yellow")
         if withholding.withheld_columns:
             say(f"Withheld columns: {_with_counts(withholding.withheld_columns)}.")
-        if not is_exact and (places["generalised"] or withholding.withheld_columns):
+        if private := withholding.withheld_from_photos:
+            say(f"Withheld for {counted(private, 'plant')}: the place or date in its photo.")
+        if not is_exact and (places["generalised"] or withholding.withheld_columns or private):
             say("To publish the exact places and columns of unmarked plants, give --exact-places.")
+        if repeats := withholding.repeated_ids:
+            message = f"Repeated occurrenceID, which GBIF refuses: {counted(repeats, 'plant')}."
+            say(f"{message} Each got a suffix; give them ids of their own.", "yellow")
         if self.dataset.missing:
             flags = ", ".join(f"--{name}" for name in self.dataset.missing)
             say(f"To publish this archive, GBIF also needs: {flags}.", "dim")

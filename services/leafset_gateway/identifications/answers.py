@@ -13,6 +13,7 @@ from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Unavailable
 from leafset_platform.plants.lifecycle import plant_not_found
+from leafset_platform.plants.observations import OBSERVATION_FIELDS
 from leafset_platform.plants.reading import Reading
 from leafset_platform.plants.records import PlantRecord, load_plants
 
@@ -37,7 +38,13 @@ def view_plant(
     """With changes to its options, the sets are cut again from the stored evidence."""
     plant = find_plant(deployment, caller, plant_id)
     reading = Reading(deployment, caller.client_id, changes, caller.language)
-    return describe(reading.of(plant), reading.model(plant), reading.taxonomy)
+    view = describe(reading.of(plant), reading.model(plant), reading.taxonomy)
+    if caller.role != "identify":
+        return view
+    # Everyone has that key, so a link to the plant would tell where its sender was.
+    given = plant.observation.as_given
+    shown = {name: getattr(given, name) for name in OBSERVATION_FIELDS}
+    return view.model_copy(update={**shown, "from_photo": []})
 
 
 async def await_plant(

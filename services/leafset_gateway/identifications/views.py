@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from leafset.model.model import Model
 from leafset.names.taxonomy import Taxonomy
 from leafset.observations.marks import Landmarks, Point
-from leafset.observations.observation import Organ
+from leafset.observations.observation import Context, Organ
 from leafset.options import Scene
 from leafset.results.name_check import NameCheck
 from leafset.results.renaming import rename_result
@@ -112,6 +112,10 @@ class _Identification(BaseModel):
     longitude: float | None
     uncertainty: float | None = Field(description="Of the place, in metres.")
     date: str | None = Field(description="In ISO 8601, as far as it is known.")
+    from_photo: list[Context] = Field(
+        description="What was read from a photo's EXIF, as none was given. That is private: "
+        "`identify` keys and the training set never get it, and archives only with `exact_places`."
+    )
     observer: str | None
     licence: str | None = Field(description="Of its photos.")
     external_id: str | None

@@ -53,7 +53,6 @@ def training_zip(
                 except NotFound:  # Deleted since the export began.
                     continue
                 path = f"images/{plant.id}/{leaf.id}{_suffix(leaf.filename)}"
-                # Nothing says for sure which places are private, and training reads no GPS.
                 archive.add(without_geotags(original), path)
                 yield from filter(None, archive.all_files())
                 _, line = table_chunks((), [[*_row(path, species, plant, leaf), *own]])
@@ -97,7 +96,7 @@ def _suffix(filename: str) -> str:
 def _row(path: str, species: Species, plant: PlantRecord, leaf: LeafRecord) -> list[Cell]:
     marks, name = leaf.marks or {}, parse_name(species.name)
     points = (marks.get(mark, ("", "")) for mark in ("base", "apex", "edge"))
-    seen = plant.observation
+    seen = plant.observation.as_given
     observed = (seen.latitude, seen.longitude, seen.uncertainty, seen.date, seen.observer)
     return [
         path,

@@ -1,12 +1,14 @@
 """Leaves and plants as the user gave them, before any image is opened."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import IO, cast
 
 from leafset.datasets.manifests.rows import NO_ROW, ManifestRow
 from leafset.errors import ImageError, OptionError
-from leafset.files.entries import Readable
+from leafset.files.entries import Files, Readable
 from leafset.files.limits import over_limit
 from leafset.observations.marks import Marks
 from leafset.observations.observation import NO_OBSERVATION, Observation, Organ, combined
@@ -44,10 +46,17 @@ class Leaf:
 
     def read(self) -> bytes:
         """Raises ImageError, with a message that does not name the file."""
+        return self.files.read(self._readable_entry())
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        """For a file in a folder or a zip. Raises as `read` does."""
+        return cast(Files, self.files).open(self._readable_entry())
+
+    def _readable_entry(self) -> str:
         if self.problem or self.entry is None:
             raise self.problem or ImageError("missing_file", "there is no such file")
         self.check_size()
-        return self.files.read(self.entry)
+        return self.entry
 
     def check_size(self) -> None:
         if (size := self.size) > (limit := self.files.limits.max_image_bytes):

@@ -86,6 +86,8 @@ TRAILING = {
     "confirmed with many others. Empty: it was named by itself.",
     "top_common_name": "The common name of the likeliest species.",
     "common_names": "That of each species of the set.",
+    "from_photo": "What was read from a photo, as none was given: place, date, or both. Take "
+    "care before you share it.",
 }
 # The user's column of such a field is as it came. Ours has what was used, with any correction.
 _FIELDS = {
@@ -123,6 +125,7 @@ def values(outcome: PlantOutcome) -> dict[str, Cell]:
         "coordinate_uncertainty": exact(outcome.observation.uncertainty),
         "date": outcome.observation.date,
         "observer": outcome.observation.observer,
+        "from_photo": LIST_SEPARATOR.join(outcome.observation.from_photo),
         "group": outcome.group,
         "group_rank": outcome.group_rank,
         "group_name": outcome.group_name,

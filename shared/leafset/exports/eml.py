@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import uuid
 from dataclasses import dataclass
 from html import escape
 
@@ -16,9 +17,22 @@ _LICENCES = {
         "Creative Commons Attribution Non Commercial (CC-BY-NC) 4.0 License",
     ),
 }
+# GBIF's validator chooses its schema by this address.
+_PROFILE = "http://rs.gbif.org/schema/eml-gbif-profile/1.2/eml.xsd"
+_ORGANISATION = re.compile(
+    r"herbari|herbier|\bmuse[eéou]|\bbotan|\bgardens?\b|\bjard[ií][nm]\b|garten|arboret|univers|institu|\bsocie[dt]|société"
+    r"|associa|asocia|foundation|fondation|fundaci|conserva|verein|gesellschaft|stiftung|biodivers"
+    r"|\b(college|school|academy|department|ministry|agency|council|trust|cent(re|er|ro)|team|group"
+    r"|club|network|project|survey|service|lab(oratory)?|national|natural|nature|reserve|flora|city"
+    r"|county|collections?|records|office|the|of|for|and|ltd|inc|gmbh)\b|[&\d]",
+    re.IGNORECASE,
+)
+_PARTICLES = {"da", "de", "del", "della", "den", "der", "di", "dos", "du", "la", "le", "van", "von"}
 _EML = """<?xml version="1.0" encoding="UTF-8"?>
-<eml:eml xmlns:eml="eml://ecoinformatics.org/eml-2.1.1" packageId="leafset" system="leafset"
-  xml:lang="en">
+<eml:eml xmlns:eml="eml://ecoinformatics.org/eml-2.1.1"
+  xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+  xsi:schemaLocation="eml://ecoinformatics.org/eml-2.1.1 {profile}"
+  packageId="{package}/{today}" system="http://gbif.org" scope="system" xml:lang="en">
   <dataset>
     <title>{title}</title>
     <creator>{contact}</creator>
@@ -44,7 +58,7 @@ class DatasetDescription:
 
     title: str | None = None
     contact: str | None = None
-    """A name, an email address, or both as `Name <address>`."""
+    """As `Person, Organisation <address>`, of which any part will do."""
     licence: str | None = None
 
     def __post_init__(self) -> None:
@@ -61,8 +75,10 @@ class DatasetDescription:
 
     def to_eml(self) -> str:
         return _EML.format(
-            title=_text(self.title or "Identifications made by machine with Leafset"),
-            contact=_party(self.contact or "Leafset"),
+            profile=_PROFILE,
+            package=uuid.uuid5(uuid.NAMESPACE_OID, ascii((self.title, self.contact))),
+            title=_text(self.title or "") or "Identifications made by machine with Leafset",
+            contact=_party(self.contact) if self.contact else _tag("organizationName", "Leafset"),
             today=datetime.date.today().isoformat(),
             rights=_RIGHTS.format(*_LICENCES[_licence_key(self.licence)]) if self.licence else "",
         )
@@ -79,10 +95,33 @@ def _licence_key(text: str) -> str:
 
 def _party(contact: str) -> str:
     address = next(iter(re.findall(r"[^\s<>,;()]+@[^\s<>,;()]+", contact)), "")
-    name = contact.replace(address, "").strip(' <>(),;"') if address else contact
-    mail = f"<electronicMailAddress>{_text(address)}</electronicMailAddress>" if address else ""
-    return f"<organizationName>{_text(name or address)}</organizationName>{mail}"
+    text = re.sub(r'[<>"]', "", contact.replace(address, ""))
+    parts = [part.strip() for part in re.split(r"[,;()]", text) if _text(part)]
+    # In "Lee, Ann" the surname comes first.
+    if len(parts) > 1 and " " not in parts[0] and not any(map(_is_organisation, parts[:2])):
+        person, rest = _person(parts[1], parts[0]), parts[2:]
+    elif parts and not _is_organisation(parts[0]):
+        words = parts[0].split()
+        last = next((at for at, word in enumerate(words) if word.lower() in _PARTICLES), -1)
+        person, rest = _person(" ".join(words[:last]), " ".join(words[last:])), parts[1:]
+    else:
+        person, rest = "", parts
+    names = person + _tag("organizationName", ", ".join(rest))
+    return (names or _tag("positionName", "Contact")) + _tag("electronicMailAddress", address)
+
+
+def _is_organisation(name: str) -> bool:
+    return bool(_ORGANISATION.search(name) or re.fullmatch(r"[A-Z]{3,5}", name))
+
+
+def _person(given: str, surname: str) -> str:
+    return f"<individualName>{_tag('givenName', given)}{_tag('surName', surname)}</individualName>"
+
+
+def _tag(name: str, text: str) -> str:
+    """The schema allows no empty element."""
+    return f"<{name}>{content}</{name}>" if (content := _text(text)) else ""
 
 
 def _text(text: str) -> str:
-    return escape("".join(letter if letter.isprintable() else " " for letter in text), quote=False)
+    return escape("".join(letter if letter.isprintable() else " " for letter in text).strip())

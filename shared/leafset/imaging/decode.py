@@ -25,7 +25,7 @@ WORKING_SIDE = 1000
 MAX_PIXELS = 150_000_000
 
 _WORTH_SHARPER = 1.3
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "JPEG2000")
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "JPEG2000")
 _TIFF = (b"II*\x00", b"MM\x00*", b"II+\x00", b"MM\x00+")
 _PDF = b"%PDF-"
 _ANIMATIONS = (b"GIF8", b"\x89PNG", b"RIFF")
@@ -153,7 +153,7 @@ def _opened(stream: BinaryIO, max_pixels: int) -> Iterator[_Opened]:
 
 
 def _open_with_pillow(stream: BinaryIO, frame: int = 0) -> _Opened:
-    image = Image.open(stream, formats=_FORMATS)
+    image = Image.open(stream, formats=FORMATS)
     if frame:
         image.seek(frame)
     return _Opened(image.size, lambda _: image, lambda: getattr(image, "n_frames", 1))

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from leafset.arrays import Floats, Ints
+from leafset.observations.observation import Context as Context
 from leafset.observations.observation import Observation
 
 CELL_DEGREES = 0.2
@@ -27,7 +28,6 @@ _PRIOR_PLANTS = 5
 # Plants are also planted far from home, and records can be wrong, so nothing is ever ruled out.
 _OUT_OF_PLACE = 0.2
 
-Context = Literal["place", "date"]
 _Weight = Annotated[float, Field(ge=0, le=10)]
 
 

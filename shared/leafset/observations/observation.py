@@ -1,9 +1,12 @@
 """What is known of a plant besides its images: where, when, by whom, and what each one shows."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
+from operator import not_
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
 
 from leafset.errors import OptionError
 from leafset.observations.coordinates import Axis, read_degrees, read_metres
@@ -12,6 +15,9 @@ from leafset.observations.dates import read_date as read_date
 Organ = Literal["leaf", "flower", "fruit", "bark", "habit", "sheet", "other"]
 """`habit` is the whole living plant, and `sheet` a herbarium sheet."""
 ORGANS: tuple[Organ, ...] = get_args(Organ)
+
+Context = Literal["place", "date"]
+_Contexts = Annotated[tuple[Context, ...], Field(exclude_if=not_)]
 
 Typed = str | float | None
 """A value from a form, a flag, a cell or JSON."""
@@ -50,6 +56,10 @@ class Observation:
     observer: str | None = None
     uncertainty: float | None = None
     """Of the place, in metres."""
+    from_photo: _Contexts = ()
+    """What a camera wrote into a photo. Nobody chose to tell that, so it is private."""
+    withdrawn: _Contexts = ()
+    """What a person has cleared, which no photo may bring back."""
 
     @property
     def place(self) -> tuple[float, float] | None:
@@ -60,6 +70,17 @@ class Observation:
     @property
     def month(self) -> int | None:
         return int(self.date[5:7]) if self.date and self.date[5:7] else None
+
+    def without(self, contexts: Container[Context]) -> "Observation":
+        kept = replace(self, from_photo=tuple(x for x in self.from_photo if x not in contexts))
+        if "place" in contexts:
+            kept = replace(kept, latitude=None, longitude=None, uncertainty=None)
+        return replace(kept, date=None) if "date" in contexts else kept
+
+    @property
+    def as_given(self) -> "Observation":
+        """Only what people said."""
+        return self.without(self.from_photo) if self.from_photo else self
 
 
 NO_OBSERVATION = Observation()
@@ -138,18 +159,38 @@ def stated(value: Typed) -> str | None:
 
 
 def combined(observations: Iterable[Observation]) -> Observation:
-    """The first place, date and observer among them, as a sheet may fill only a plant's top row."""
+    """The first place, date and observer among them, as a sheet may fill only a plant's top row.
+
+    What people said comes before what a camera wrote.
+    """
     known = [each for each in observations if each is not NO_OBSERVATION]
     if len(known) < 2:
         return next(iter(known), NO_OBSERVATION)
+    known = [each.as_given for each in known] + [each for each in known if each.from_photo]
     placed = next((each for each in known if each.place), NO_OBSERVATION)
+    dated = next((each for each in known if each.date), NO_OBSERVATION)
+    sources: dict[Context, Observation] = {"place": placed, "date": dated}
     return Observation(
         placed.latitude,
         placed.longitude,
-        next((each.date for each in known if each.date), None),
+        dated.date,
         next((each.observer for each in known if each.observer), None),
         placed.uncertainty,
+        tuple(context for context, source in sources.items() if context in source.from_photo),
     )
+
+
+def with_photos(
+    given: Observation, photos: Iterable[tuple[Observation, str | None]]
+) -> Observation:
+    """Fills its gaps from where and when each photo was taken. Each comes with what it shows.
+
+    A herbarium sheet was photographed indoors, long after its plant was found.
+    """
+    taken = [own.without(given.withdrawn) for own, shows in photos if shows != "sheet"]
+    if not (given.withdrawn or any(own.from_photo for own in taken)):
+        return given
+    return combined([replace(given, withdrawn=()), *taken])
 
 
 def _degrees(value: Typed, axis: Axis) -> float | None:

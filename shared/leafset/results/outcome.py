@@ -85,6 +85,8 @@ class PlantOutcome:
     """1 is the collection's most suspect label."""
     thumbnail: bytes | None = field(default=None, compare=False, repr=False)
     """A JPEG, which only a workbook shows."""
+    images_digest: str | None = field(default=None, compare=False, repr=False)
+    """Of its files, from which an archive makes an id for a plant that has none."""
 
     @property
     def paths(self) -> list[str]:
@@ -101,7 +103,7 @@ class PlantOutcome:
 
     def to_dict(self) -> Json:
         """One line of JSON Lines, with the result's fields among the plant's own."""
-        fields = to_json(self, exclude={"margins", "label", "thumbnail"})
+        fields = to_json(self, exclude={"margins", "label", "thumbnail", "images_digest"})
         fields |= {name: v for name, v in fields.pop("observation").items() if v is not None}
         head = {"plant_id": fields.pop("plant_id"), "paths": self.paths}
         result, leaves = fields.pop("result") or {}, fields.pop("leaves")

@@ -6,6 +6,7 @@ at a time, such records would test a model on a plant that it has learned.
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import compress
 from statistics import median
 from typing import Protocol, TypeVar
 
@@ -74,13 +75,14 @@ def record_links(images: Sequence[Record], *, trust_ids: bool) -> Iterator[Link]
         None if is_trusted(x) else (x.species, observer_name(x.observation.observer))
         for x in images
     )
-    mostly_placed = 2 * sum(bool(image.observation.place) for image in images) > len(images)
+    sites = _sites(images)
+    mostly_placed = 2 * sum(bool(site.place) for site in sites) > len(images)
     for (_, observer), members in _positions(observers).items():
-        places = [images[at].observation for at in members]
+        places = [sites[at] for at in members]
         yield from ((members[a], members[b]) for a, b in _place_links(places))
         if observer and mostly_placed:
             # A platform withholds the places that an observer keeps private, such as a garden.
-            hidden = [at for at in members if not images[at].observation.place]
+            hidden = [at for at in members if not sites[at].place]
             yield from ((hidden[0], at) for at in hidden[1:])
 
 
@@ -112,6 +114,21 @@ def joined(count: int, links: Iterable[Link]) -> Ints:
     graph = coo_array((np.ones(len(first), np.bool_), (first, second)), shape=(count, count))
     groups: Ints = connected_components(graph, directed=False)[1].astype(np.intp)
     return groups
+
+
+def _sites(images: Sequence[Record]) -> list[Observation]:
+    """Where each plant grows. Leaves are often picked, and then photographed at one desk.
+
+    So a photo's own place counts only without a plant id, and not where most photos were taken.
+    """
+    sites = [x.observation.as_given if x.plant else x.observation for x in images]
+    if own := [at for at, site in enumerate(sites) if "place" in site.from_photo]:
+        points = on_the_globe(*np.array([sites[at].place for at in own]).T)
+        is_near = np.linalg.norm(points - np.median(points, axis=0), axis=1) <= _SAME_PLACE_KM
+        if 2 * is_near.sum() > len(own):
+            for at in compress(own, is_near):
+                sites[at] = sites[at].as_given
+    return sites
 
 
 def _place_links(observations: Sequence[Observation]) -> Iterator[Link]:

@@ -112,7 +112,7 @@ def _note(image: TrainingImage, leaf: LeafFeatures) -> tuple[int, ...]:
         "marked": leaf.marked_in_clutter,
         "crowded": leaf.crowded,
         "organ": ORGANS.index(image.organ) if image.organ else UNTAGGED,
-        "traced": bool(image.plant or observation.place),
+        "traced": bool(image.plant or observation.as_given.place),
         "cell": cell_of(observation),
         "month": observation.month or 0,
         "image_key": image_key(leaf),

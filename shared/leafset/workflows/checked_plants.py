@@ -13,7 +13,7 @@ from leafset.model.model import Model
 from leafset.model.selection import usable_leaves, with_originals
 from leafset.names.parsing import Synonyms
 from leafset.names.resolver import Resolver
-from leafset.observations.observation import combined
+from leafset.observations.observation import combined, with_photos
 from leafset.options import Background
 from leafset.results.result import Notice
 from leafset.scoring.evidence import Evidence
@@ -22,6 +22,7 @@ from leafset.wording import counted, listed
 from leafset.workflows.duplicates import without_duplicates
 from leafset.workflows.labels import Naming, Specimen, classify, labelled_leaves
 from leafset.workflows.learning import unseen_plants
+from leafset.workflows.photo_files import taken
 from leafset.workflows.progress import Progress
 from leafset.workflows.weighing import extract_leaves
 
@@ -94,7 +95,10 @@ def read_plants(
         key: NamedPlant(
             own[0][0].species,
             tuple(photo for _, photo in own),
-            combined(specimen.observation for specimen, _ in own),
+            with_photos(
+                combined(specimen.observation for specimen, _ in own),
+                [(taken(specimen.leaf), photo.features.background) for specimen, photo in own],
+            ),
         )
         for key, own in images.items()
     }

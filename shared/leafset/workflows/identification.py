@@ -8,9 +8,11 @@ from leafset.datasets.collection import Plant
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
+from leafset.observations.observation import with_photos
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.results.outcome import PlantOutcome
 from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, label_warnings
+from leafset.workflows.photo_files import images_digest, taken
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
 
@@ -56,10 +58,20 @@ def identify_plants(
     def outcome(at: int, seen: _Read, options: Options) -> Identified:
         plant, (weighed, features) = plants[at], seen
         warnings = label_warnings(plant.labels, synonyms)
-        found = conclude_plant(
-            model, weighed, options, plant.species, warnings, synonyms, plant.observation
+        scenes = (leaf.outcome.background for leaf in weighed)
+        observation = with_photos(
+            plant.observation, zip(map(taken, plant.leaves), scenes, strict=True)
         )
-        found = replace(found, plant_id=plant.plant_id, label=plant.species, columns=plant.columns)
+        found = conclude_plant(
+            model, weighed, options, plant.species, warnings, synonyms, observation
+        )
+        found = replace(
+            found,
+            plant_id=plant.plant_id,
+            label=plant.species,
+            columns=plant.columns,
+            images_digest=images_digest(plant),
+        )
         return Identified(at, found, features)
 
     ahead: dict[int, _Read] = {}

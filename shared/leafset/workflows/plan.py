@@ -31,6 +31,7 @@ from leafset.workflows.labels import (
     unread_cultivars,
 )
 from leafset.workflows.listed import listed_species
+from leafset.workflows.photo_files import with_own_places
 from leafset.workflows.slips import with_scientific_names, without_slips
 
 _CORE_SECONDS_PER_LEAF: dict[RecipeName, float] = {"default": 0.07, "paper": 0.02}
@@ -159,7 +160,7 @@ def plan_training(collection: Collection | None, options: TrainingOptions) -> Tr
     sound = Collection(tuple(leaf for leaf in completed.leaves if not leaf.problem))
     if not sound.leaves:
         raise DatasetError("no_images", f"no image can be read, such as {failures[0].message}")
-    leaves = with_scientific_names(labelled_leaves(sound, notices), naming)
+    leaves = with_scientific_names(with_own_places(labelled_leaves(sound, notices)), naming)
     leaves = without_slips(leaves, naming, options.confirmed_names or (), notices)
     advice = "; --keep-genera trains on them"
     specimens = classify(leaves, naming, notices, keep_genera=options.keep_genera, advice=advice)

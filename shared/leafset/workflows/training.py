@@ -11,6 +11,7 @@ from leafset.evaluation.verdict import TrainingVerdict, verdict_on
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.model.sources import tallied
+from leafset.observations.observation import with_photos
 from leafset.results.result import Notice
 from leafset.training.carrying import with_gaps_filled
 from leafset.training.fit import TrainingLeaves, fit_model
@@ -73,7 +74,10 @@ def run_training(plan: TrainingPlan, progress: Progress = quietly) -> Training:
             features,
             [specimen.species for specimen in specimens],
             [specimen.plant for specimen in specimens],
-            [specimen.observation for specimen in specimens],
+            [
+                with_photos(x.observation.as_given, [(x.observation, seen.background)])
+                for x, seen in zip(specimens, features, strict=True)
+            ],
             [specimen.organ for specimen in specimens],
         ),
         spec,

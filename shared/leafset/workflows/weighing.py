@@ -14,11 +14,12 @@ from leafset.features.spec import ExtractorSpec
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.names.resolver import Resolver
-from leafset.observations.observation import Organ
+from leafset.observations.observation import Organ, with_photos
 from leafset.options import Background
 from leafset.results.outcome import LeafOutcome
 from leafset.results.result import Notice
 from leafset.workflows.conclusion import WeighedLeaf, leaf_outcome
+from leafset.workflows.photo_files import taken
 from leafset.workflows.progress import Progress, quietly, tracked
 
 
@@ -99,7 +100,9 @@ def weigh_cases(
                 photographer=leaf.field("photographer"),
                 leaves=(leaf,),
                 failures=(weighed.outcome.error,) if weighed.outcome.error else (),
-                observation=leaf.observation,
+                observation=with_photos(
+                    leaf.observation.as_given, [(taken(leaf), weighed.outcome.background)]
+                ),
                 was_trained_on=was_trained_on,
             )
         )

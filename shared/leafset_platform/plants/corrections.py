@@ -48,7 +48,7 @@ def correct_plant(
     copy_id = deployment.shortlists.keep(plant.client_id, checklist, plant.model_id)
     with deployment.database.transaction() as connection:
         stored = lock_plant(connection, plant.client_id, plant.id)
-        values = corrected_columns(stored, changes)
+        values = corrected_columns(stored, changes, plant.observation)
         if checklist is not None and copy_id != stored.checklist_id:
             # Its batch may be on the way to another model, too.
             coming = connection.scalar(sa.select(batches.c.model_id).filter_by(id=plant.batch_id))

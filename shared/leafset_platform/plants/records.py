@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
-from leafset.observations.observation import Observation, Organ
+from leafset.observations.observation import Observation, Organ, with_photos
 from leafset.options import Options
 from leafset.results.margins import Margins
 from leafset.results.name_check import NameCheck
@@ -61,6 +61,7 @@ class LeafRecord:
     marks: Json | None
     organ: Organ | None
     left_out: list[int] | None
+    taken: Observation | None
     stage: Stage | None
     lease: str | None
     decoded: bool
@@ -94,6 +95,7 @@ class PlantRecord:
     options: Options
     share_basis: ShareBasis | None
     observation: Observation
+    """With what its photos add to the stored one."""
     licence: str | None
     checklist: str | None
     checklist_id: str | None
@@ -290,6 +292,9 @@ def load_plants(database: Database, ids: Sequence[str]) -> list[PlantRecord]:
         plant = from_json(PlantRecord, rows[0] | {"leaves": its_leaves})
         if plant.status == "queued" and any(leaf.started for leaf in plant.leaves):
             plant = replace(plant, status="running")
+        photos = [(leaf.taken, leaf.seen.background) for leaf in plant.leaves if leaf.taken]
+        if (seen := with_photos(plant.observation, photos)) is not plant.observation:
+            plant = replace(plant, observation=seen)
         found[plant_id] = plant
     return [found[plant_id] for plant_id in ids if plant_id in found]
 

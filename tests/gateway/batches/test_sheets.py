@@ -121,6 +121,8 @@ def test_an_archive_withholds_places_and_keeps_the_names_of_failed_plants(api):
             "places": {"exact": 1, "generalised": 0, "withheld": 1, "unknown": 0},
             "flag_columns": {"Rote Liste": 1},
             "withheld_columns": {"lat": 1, "lon": 1},
+            "withheld_from_photos": 0,
+            "repeated_ids": 0,
         }
         assert_problem(ask(sensitive_column="Rot"), 422, "invalid_column")
         assert_problem(ask(format="csv", **chosen), 422, "invalid_format")

@@ -188,7 +188,7 @@ def test_a_public_place_is_kept(tmp_path):
         tmp_path, own | place | {"Private notes": "by the gate", "private_lat": "NA"}
     )
     assert place.items() <= occurrence.items() and "informationWithheld" not in occurrence
-    assert json.loads(occurrence["dynamicProperties"]) == {"columns": own}
+    assert json.loads(occurrence["dynamicProperties"])["columns"] == own
 
 
 def test_every_darwin_core_column_keeps_its_term(tmp_path):
@@ -200,7 +200,11 @@ def test_every_darwin_core_column_keeps_its_term(tmp_path):
         tmp_path, columns | {"dynamicProperties": '{"dbh": 3}', "x": "1"}
     )
     assert {header: occurrence[header.removeprefix("dwc:")] for header in columns} == columns
-    assert json.loads(occurrence["dynamicProperties"]) == {"dbh": 3, "columns": {"x": "1"}}
+    assert json.loads(occurrence["dynamicProperties"]) == {
+        "dbh": 3,
+        "columns": {"x": "1"},
+        "files": OAK.paths,
+    }
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,7 @@ def test_darwin_core_holds_all_of_an_observation(tmp_path):
     assert (row[DWC + "recordedBy"], row[DWC + "taxonID"]) == ("Bo", "13")
     assert (machine[DWC + "taxonID"], person[DWC + "identifiedBy"]) == ("12", "=Ana")
     assert json.loads(row[DWC + "dynamicProperties"]) == {
+        "files": ["page.jpg", "b.jpg"],
         "organs": {"b.jpg": "bark"},
         "parts": {"page.jpg": "Quercus ilex; left out"},
         "checklist": "park",

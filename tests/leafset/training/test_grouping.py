@@ -96,3 +96,10 @@ def test_the_level_holds_when_every_image_is_an_observation_of_its_own():
     assert grouped.calibration.plants == 72
     assert coverage(grouped) > 0.92
     assert coverage(flora.fit(records).model) < 0.8
+
+
+def test_a_photos_own_place_joins_images_without_ids_except_at_a_desk():
+    park, town, home = (Observation(north, 2.35, from_photo=("place",)) for north in (47, 48, 49))
+    assert groups(park, park, town, home, ids=[None] * 4) == [0, 0, 1, 2]
+    assert groups(park, park, town, home) == [0, 1, 2, 3]
+    assert groups(home, home, home, park, ids=[None] * 4) == [0, 1, 2, 3]

@@ -1,13 +1,17 @@
-"""Ids and file names that would tell a place which the archive withholds."""
+"""Ids and paths that would tell a place which the archive withholds, or a user's folders."""
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import PureWindowsPath
 
 from leafset.exports.darwin_core.identifications import Record
 from leafset.exports.darwin_core.privacy import Disclosure
 from leafset.exports.darwin_core.sensitivity import names_a_site
 from leafset.results.outcome import PlantOutcome
+from leafset.results.result import Notice
 from leafset.tables.columns import header_key
 
 _OWN_NAMES = (
@@ -17,6 +21,28 @@ _OWN_NAMES = (
 # As camera apps write a point into a file's name.
 _POINT = re.compile(r"(?<!\d)\d{1,2}[.,]\d{3,}\D{1,8}\d{1,3}[.,]\d{3,}")
 _SHORTEST_SITE = 5
+
+
+def without_folders(outcome: PlantOutcome) -> PlantOutcome:
+    """Its files by their names alone, which are numbered if they are the same."""
+    names: dict[str, str] = {}
+    uses = Counter[str]()
+    for path in dict.fromkeys(outcome.paths):
+        uses[name := PureWindowsPath(path).name] += 1
+        names[path] = name if uses[name] == 1 else f"{name} ({uses[name]})"
+    moved = {path: name for path, name in names.items() if path != name}
+    if not moved:
+        return outcome
+
+    def reworded(notice: Notice) -> Notice:
+        return replace(notice, **with_stand_ins({"message": notice.message}, moved))
+
+    if result := outcome.result:
+        warnings, reasons = map(reworded, result.warnings), map(reworded, result.review_reasons)
+        result = replace(result, warnings=tuple(warnings), review_reasons=tuple(reasons))
+    leaves = tuple(replace(leaf, path=names[leaf.path]) for leaf in outcome.leaves)
+    error = outcome.error and reworded(outcome.error)
+    return replace(outcome, leaves=leaves, result=result, error=error)
 
 
 def stand_ins(outcome: PlantOutcome, disclosure: Disclosure) -> dict[str, str]:
@@ -32,9 +58,6 @@ def stand_ins(outcome: PlantOutcome, disclosure: Disclosure) -> dict[str, str]:
         digest = hashlib.sha256(ascii((name, outcome.observation.place)).encode()).hexdigest()[:16]
         if _POINT.search(name) or any(site in header_key(name) for site in sites):
             found[name] = f"withheld-{digest}"
-        elif disclosure.precision == "withheld" and name in outcome.paths and "/" in name:
-            # Photos are often filed by their site.
-            found[name] = f"withheld-{digest}/{name.rpartition('/')[2]}"
     return found
 
 

@@ -18,7 +18,7 @@ TERMS = (
     *("identificationRemarks", "dateIdentified", "identificationQualifier"),
     *("verbatimIdentification", "taxonID"),
 )
-CLASSIFICATION_TERMS = ("kingdom", "family", "genus")
+CLASSIFICATION_TERMS = ("kingdom", "family", "genus", "vernacularName")
 
 
 def by_machine(result: Result) -> Record:
@@ -51,7 +51,9 @@ def _taxon(result: Result) -> Record:
     first = result.confidence_set[0]
     species = first.as_species
     if result.decision == "accept":
-        own = named(first.species) | _given(taxonID=first.taxon_id)
+        own = named(first.species) | _given(
+            taxonID=first.taxon_id, vernacularName=first.common_name
+        )
         return _classification(species, "genus") | own
     if taxon := result.accepted_taxon:
         return _higher_taxon(species, taxon.rank)
@@ -71,9 +73,8 @@ def _higher_taxon(species: Species, rank: Rank) -> Record:
 
 
 def _classification(species: Species, rank: Rank) -> Record:
-    """The kingdom tells the mulberry, Morus, from the gannet."""
     genus = taxon_at(species, "genus") if rank == "genus" else None
-    return _given(kingdom="Plantae", family=taxon_at(species, "family"), genus=genus)
+    return _given(family=taxon_at(species, "family"), genus=genus)
 
 
 _BASES = {

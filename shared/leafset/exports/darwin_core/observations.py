@@ -14,6 +14,9 @@ TERMS = ("eventDate", "recordedBy")
 
 def terms(observation: Observation, row: ManifestRow, users: Record) -> Record:
     """What the user's own terms lack, and what was corrected since."""
+    # The day of a photo is not that of a find which the user dates in another way.
+    if not users.keys().isdisjoint(("eventDate", "verbatimEventDate", "year")):
+        observation = observation.as_given
     texts = {
         "eventDate": (observation.date, _cells(row, "date", _dates)),
         "recordedBy": (observation.observer, _cells(row, "observer", lambda text: [stated(text)])),

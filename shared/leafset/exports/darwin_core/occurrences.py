@@ -1,6 +1,7 @@
 """A plant as an occurrence, with the history of its names."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -10,7 +11,7 @@ from leafset.datasets.manifests.columns import name_layout
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.exports.columns import part_species
 from leafset.exports.darwin_core import identifications, observations
-from leafset.exports.darwin_core.clues import stand_ins, with_stand_ins
+from leafset.exports.darwin_core.clues import stand_ins, with_stand_ins, without_folders
 from leafset.exports.darwin_core.identifications import (
     ANY_PLANT,
     CLASSIFICATION_TERMS,
@@ -18,6 +19,7 @@ from leafset.exports.darwin_core.identifications import (
     by_machine,
     by_person,
 )
+from leafset.exports.darwin_core.identifiers import OccurrenceIds, occurrence_id
 from leafset.exports.darwin_core.privacy import PRIVACY_TERMS, Privacy
 from leafset.exports.darwin_core.terms import IDENTIFICATION_TERMS, TAXON_TERMS, headers_by_term
 from leafset.names.parsing import parse_name
@@ -26,6 +28,8 @@ from leafset.serialising import to_json
 
 # A type specimen stays one, and a plant stays a plant, whatever it is renamed.
 _NAME_TERMS = {*IDENTIFICATION_TERMS, *TAXON_TERMS} - {"typeStatus", "kingdom", "nomenclaturalCode"}
+# A portal shows only media that it can fetch.
+_ADDRESS = re.compile(r"https?://(?:(?![,;] ?https?://)[^\s|])+", re.IGNORECASE)
 
 
 class Occurrences:
@@ -33,6 +37,7 @@ class Occurrences:
 
     def __init__(self, columns: Sequence[str], privacy: Privacy) -> None:
         self._privacy = privacy
+        self._ids = OccurrenceIds()
         self._headers = headers_by_term(columns)
         self._name_layout = name_layout(columns)
         own = ("occurrenceID", "basisOfRecord", "associatedMedia", *identifications.TERMS)
@@ -46,9 +51,10 @@ class Occurrences:
 
     def describe(self, outcome: PlantOutcome) -> tuple[Record, list[Record]]:
         """The occurrence, and its identifications from the oldest to the newest."""
+        outcome = without_folders(outcome)
         disclosure = self._privacy.disclose(outcome, self._headers)
         users, others = disclosure.terms, disclosure.columns
-        users |= observations.terms(outcome.observation, self._row(outcome), users)
+        users |= observations.terms(disclosure.observation, self._row(outcome), users)
         given = self._given(outcome, {t: users.pop(t) for t in list(users) if t in _NAME_TERMS})
         machine = by_machine(outcome.result) if outcome.result else {}
         person = by_person(outcome.determination) if outcome.determination else {}
@@ -59,17 +65,24 @@ class Occurrences:
         if old_name and given.get("scientificName") != current["scientificName"]:
             earlier = filter(None, (users.get("previousIdentifications"), old_name))
             users["previousIdentifications"] = LIST_SEPARATOR.join(earlier)
-        media = LIST_SEPARATOR.join(outcome.paths)
+        # It tells the mulberry, Morus, from the gannet.
+        kingdom = {"kingdom": users.get("kingdom", "Plantae")}
         occurrence = {
-            "occurrenceID": outcome.plant_id or outcome.id or media,
             "basisOfRecord": "Occurrence",
-            "associatedMedia": media,
+            **kingdom,
             **current,
             **users,
+            "occurrenceID": occurrence_id(outcome, users),
+            "associatedMedia": LIST_SEPARATOR.join(
+                _ADDRESS.findall(users.get("associatedMedia", ""))
+            ),
             "dynamicProperties": _properties(outcome, others, users.get("dynamicProperties")),
         }
         veiled = partial(with_stand_ins, stand_ins=stand_ins(outcome, disclosure))
-        return veiled(occurrence), list(map(veiled, [*history, *filter(None, (machine, person))]))
+        occurrence = veiled(occurrence)
+        occurrence["occurrenceID"] = self._ids.unique(occurrence["occurrenceID"], outcome)
+        answers = (*history, *filter(None, (machine, person)))
+        return occurrence, [veiled(kingdom | answer) for answer in answers]
 
     def _row(self, outcome: PlantOutcome) -> ManifestRow:
         cells = tuple(outcome.columns.get(header, "") for header in self._name_layout.header)
@@ -109,6 +122,7 @@ def _properties(outcome: PlantOutcome, columns: dict[str, str], written: str | N
     result = outcome.result
     properties = {
         "columns": columns,
+        "files": outcome.paths,
         "name_check": outcome.name_check and to_json(outcome.name_check),
         "group": outcome.group,
         "label_rank": outcome.label_rank,

@@ -10,6 +10,7 @@ from typing import Literal
 from leafset.errors import OptionError
 from leafset.exports.columns import exact
 from leafset.exports.darwin_core.identifications import Record
+from leafset.exports.darwin_core.identifiers import OccurrenceIds, occurrence_id
 from leafset.exports.darwin_core.sensitivity import read_sensitivity, without_private_keys
 from leafset.exports.darwin_core.terms import PLACELESS_TERMS, headers_by_term
 from leafset.observations.observation import (
@@ -25,7 +26,8 @@ from leafset.wording import listed
 Precision = Literal["exact", "generalised", "withheld", "unknown"]
 
 _POINT = ("decimalLatitude", "decimalLongitude", "coordinateUncertaintyInMeters")
-PRIVACY_TERMS = (*_POINT, "informationWithheld", "dataGeneralizations")
+_WITHHOLDING_TERMS = ("informationWithheld", "dataGeneralizations")
+PRIVACY_TERMS = (*_POINT, *_WITHHOLDING_TERMS)
 
 _DECIMALS = 1
 # Half the diagonal of a cell of 0.1 degrees at the equator, where cells are largest.
@@ -49,6 +51,8 @@ class Disclosure:
     flags: Mapping[str, str]
     is_open: bool
     """Its place may be published as it was given."""
+    observation: Observation
+    """Without what is private of a photo's own."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +81,13 @@ class Privacy:
         marked = read_sensitivity(filled, point, self.sensitive_column)
         public = {header: value for header, value in filled.items() if header not in marked.private}
         terms = {term: value for term, value in written.items() if headers[term] in public}
-        trusted = not (marked.is_obscured or marked.holds_numbers) and outcome.observation.place
-        place = outcome.observation if trusted else _as_written(terms, public, marked.is_obscured)
-
         is_open = self.exact_places and not (marked.is_secret or marked.is_obscured)
+        # A record that speaks of withholding may have left its place blank on purpose.
+        tells_all = is_open and written.keys().isdisjoint(_WITHHOLDING_TERMS)
+        seen = outcome.observation if tells_all else outcome.observation.as_given
+        trusted = not (marked.is_obscured or marked.holds_numbers) and seen.place
+        place = seen if trusted else _as_written(terms, public, marked.is_obscured)
+
         others = {**marked.cleared, **marked.flags}
         precision: Precision = "unknown"
         if is_open:
@@ -98,12 +105,16 @@ class Privacy:
                 terms |= self._generalised(place, marked.is_obscured, terms)
 
         published = {*others, *(header for term, header in headers.items() if term in terms)}
-        seen = outcome.observation
         told = {outcome.plant_id, outcome.label, seen.date, seen.observer}
         withheld = [x for x, value in filled.items() if x not in published and value not in told]
-        if not is_open and (notes := " ".join(_notes(precision, marked.flags, withheld))):
-            terms |= _appended(terms, "informationWithheld", notes)
-        return Disclosure(precision, terms, others, withheld, marked.flags, is_open)
+        notes = [] if is_open else list(_notes(precision, marked.flags, withheld))
+        if private := () if tells_all else outcome.observation.from_photo:
+            notes.append(f"Withheld from the photo's metadata: {', '.join(private)}.")
+            if "place" in private and precision == "unknown":
+                precision = "withheld"
+        if notes:
+            terms |= _appended(terms, "informationWithheld", " ".join(notes))
+        return Disclosure(precision, terms, others, withheld, marked.flags, is_open, seen)
 
     def _generalised(self, place: Observation, is_obscured: bool, terms: Record) -> Record:
         if self.exact_places or not place.place:
@@ -130,13 +141,20 @@ class Withholding:
     )
     flag_columns: Counter[str] = field(default_factory=Counter)
     withheld_columns: Counter[str] = field(default_factory=Counter)
+    withheld_from_photos: int = 0
+    """Those that have a place or a date only from a photo, and are published without it."""
+    repeated_ids: int = 0
+    """Those whose `occurrenceID` gets a suffix, as an earlier plant has it too."""
 
     def counting(
         self, outcomes: Iterable[PlantOutcome], columns: Sequence[str], privacy: Privacy
     ) -> Iterator[PlantOutcome]:
-        headers = headers_by_term(columns)
+        headers, ids = headers_by_term(columns), OccurrenceIds()
         for outcome in outcomes:
             disclosure = privacy.disclose(outcome, headers)
+            own_id = occurrence_id(outcome, disclosure.terms)
+            self.repeated_ids += ids.unique(own_id, outcome) != own_id
+            self.withheld_from_photos += disclosure.observation != outcome.observation
             self.places[disclosure.precision] += 1
             self.flag_columns.update(disclosure.flags.keys())
             self.withheld_columns.update(disclosure.withheld)

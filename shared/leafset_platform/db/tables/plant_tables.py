@@ -148,6 +148,8 @@ leaves = sa.Table(
     sa.Column("organ", sa.Text),
     # The positions, from 0, of the parts that a person left out.
     sa.Column("left_out", JSON),
+    # The place and date that its camera wrote, if any.
+    sa.Column("taken", JSON),
     # Copied from the plant, so that the statement that claims a leaf returns all that it needs.
     sa.Column("model_id", sa.Text, nullable=False),
     sa.Column("options", JSON, nullable=False, server_default="{}"),

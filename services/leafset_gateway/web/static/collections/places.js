@@ -6,8 +6,9 @@ import { attempt, notice, working } from "../shared/notices.js";
 import { counted, number } from "../shared/wording.js";
 
 const ABOUT =
-  "The Darwin Core Archive rounds every place to 0.1 degrees, and withholds localities, remarks " +
-  "and your other columns. The other files keep everything.";
+  "The Darwin Core Archive rounds every place to 0.1 degrees, and withholds localities, remarks, " +
+  "your other columns, and a photo’s own place and date. The other files keep everything.";
+const REPEATED_IDS = "with another’s id will get a suffix, as GBIF refuses a repeated occurrenceID.";
 const NO_FLAG =
   "No plant is marked as sensitive. If a column says which are, choose it before you publish.";
 
@@ -48,9 +49,10 @@ export function placeFields(batch, url, signal) {
   return { element, given };
 }
 
-function describe({ places, flag_columns, withheld_columns }, isExact) {
-  const inColumns = (counts) =>
-    Object.entries(counts)
+function describe(counts, isExact) {
+  const { places, flag_columns, withheld_columns, withheld_from_photos, repeated_ids } = counts;
+  const inColumns = (plants) =>
+    Object.entries(plants)
       .map(([header, count]) => `${header} (${counted(count, "plant")})`)
       .join(", ");
   const [flags, withheld] = [inColumns(flag_columns), inColumns(withheld_columns)];
@@ -60,5 +62,8 @@ function describe({ places, flag_columns, withheld_columns }, isExact) {
     `Places: ${kinds.map((kind) => `${number(places[kind])} ${kind}`).join(", ")}`,
     flags ? el("p", `Marked as sensitive by: ${flags}.`) : isExact && el("p", NO_FLAG),
     withheld && el("p", `Withheld columns: ${withheld}.`),
+    withheld_from_photos > 0 &&
+      el("p", `Withheld for ${counted(withheld_from_photos, "plant")}: the place or date in its photo.`),
+    repeated_ids > 0 && el("p", `${counted(repeated_ids, "plant")} ${REPEATED_IDS}`),
   );
 }

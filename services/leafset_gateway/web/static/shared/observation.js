@@ -20,6 +20,7 @@ const EXAMPLES = {
   licence: "CC BY 4.0",
 };
 const LICENCES = ["CC0", "CC BY 4.0", "CC BY-SA 4.0", "CC BY-NC 4.0", "All rights reserved"];
+const PHOTO_HINT = "Without a place or date, the photo’s own is used, and kept private.";
 const LICENCE_HINT =
   "Under an open licence, a trained model may show a photo to everyone, with the observer’s name.";
 // As maps copy a place. With decimal points, the comma can only be a separator.
@@ -91,7 +92,7 @@ export function observationFields(given, onChange = () => {}) {
     "div.stack.close",
     el("div.observation-fields", fields),
     el("datalist", { id: "licences" }, licences),
-    el("p.hint", LICENCE_HINT),
+    el("p.hint", PHOTO_HINT, " ", LICENCE_HINT),
     // Browsers give a position only to a page on HTTPS or on this machine.
     el("div.row", isSecureContext && locate, today),
     trouble,
@@ -119,11 +120,17 @@ export function foldedObservation(title, hint, given, onChange) {
 }
 
 /** What a record has of them, in words, by heading. */
-export function observationFacts({ latitude, longitude, uncertainty, date, observer, licence }) {
+export function observationFacts(record) {
+  const { latitude, longitude, uncertainty, date, observer, licence } = record;
+  const source = (context) =>
+    record.from_photo?.includes(context) && el("small.quiet", " (from the photo; private)");
   const margin = uncertainty ? ` (± ${number(Math.ceil(uncertainty))}\u00a0m)` : "";
   return {
-    Place: latitude != null && `${degrees(latitude, "NS")}, ${degrees(longitude, "EW")}${margin}`,
-    Date: date && el("time", { datetime: date }, dateWords(date)),
+    Place: latitude != null && [
+      `${degrees(latitude, "NS")}, ${degrees(longitude, "EW")}${margin}`,
+      source("place"),
+    ],
+    Date: date && [el("time", { datetime: date }, dateWords(date)), source("date")],
     Observer: observer,
     Licence: licence,
   };
