@@ -33,10 +33,11 @@ from benchmarks.deployed import (
     write_zip,
 )
 from leafset_platform.clients.lifecycle import ensure_client
-from leafset_platform.db.tables import CHANGING, DELETED_PLANT, batches, plants
+from leafset_platform.db.tables import CHANGING, DELETED_PLANT, UNSEALED, batches, plants
 from tests.support.models import starter_variant
 from tests.support.servers import run_servers
 from tests.support.service import Service, run_embedded, run_stack
+from tests.support.zips import zip_bytes
 
 _SEEDS = 20
 _WARM_UP, _IDLE_LEAVES = 5, 20
@@ -53,6 +54,7 @@ class Busy:
     api: httpx.Client
     datasets: Path
     batch_ids: list[str]
+    size: int
     ends: float = 0
 
     @property
@@ -139,6 +141,14 @@ def erase(busy: Busy) -> None:
         busy.api.delete(f"/v1/observers/{_OBSERVER}", timeout=busy.time_left).raise_for_status()
 
 
+def send_archive(busy: Busy) -> None:
+    """Of as many files as a batch has plants. They are no images, so unpacking is most of it."""
+    archive = zip_bytes({f"{number}.jpg": b"leaf" for number in range(busy.size)})
+    sent = busy.api.post("/v1/batches", files={"archive": archive}).raise_for_status()
+    busy.wait_while(sa.select(batches.c.id).where(UNSEALED))
+    busy.api.delete(sent.headers["Location"])
+
+
 @cache
 def large_jpeg_2000(datasets: Path) -> bytes:
     scan = Image.open(io.BytesIO(some_scans(datasets, 1)[0])).convert("L").resize((7000, 10_000))
@@ -161,6 +171,7 @@ CASES: dict[str, Callable[[Busy], None]] = {
     "naming a group": name_group,
     "training set": lambda busy: busy.read("/v1/training-set"),
     "JPEG 2000 of 70 megapixels": send_large_images,
+    "unpacking a batch": send_archive,
     # These change the batches, and so come last.
     "identifying again": reidentify,
     "cancelling": cancel,
@@ -176,7 +187,7 @@ def prepare(service: Service, datasets: Path, size: int) -> Busy:
     with tempfile.TemporaryDirectory() as folder:
         send_batch(api, write_zip(Path(folder) / "seeds.zip", datasets, rows, [0]))
     batch_ids = clone_plants(database, ensure_client(database, "busy"), 2 * size, size)
-    return Busy(service, api, datasets, batch_ids)
+    return Busy(service, api, datasets, batch_ids, size)
 
 
 def measure(busy: Busy, cases: Sequence[str], seconds: float) -> Iterator[Sequence[object]]:
@@ -193,7 +204,10 @@ def measure(busy: Busy, cases: Sequence[str], seconds: float) -> Iterator[Sequen
     def row(name: str, times: Sequence[float], took: str) -> Sequence[object]:
         shown = f"{median(times):.0f}", f"{percentile_95(times):.0f}", f"{max(times):.0f}"
         ratio = f"{median(times) / median(idle):.1f}"
-        return name, took, len(times), " / ".join(shown), ratio, f"{gateway.peak_megabytes:.0f}"
+        peak = f"{gateway.peak_megabytes:.0f}"
+        # Linux then counts the peak anew.
+        Path(f"/proc/{gateway.pid}/clear_refs").write_text("5")
+        return name, took, len(times), " / ".join(shown), ratio, peak
 
     idle = list(islice(timed(), _WARM_UP, _WARM_UP + _IDLE_LEAVES))
     yield row("none", idle, "")
@@ -231,7 +245,7 @@ def main() -> None:
             busy = prepare(service, arguments.datasets, arguments.plants or size)
             print_table(
                 f"One leaf beside another client's heavy call ({mode})",
-                (*header, "times the idle median", "gateway's peak so far, MB"),
+                (*header, "times the idle median", "gateway's peak, MB"),
                 measure(busy, cases, arguments.seconds or seconds),
             )
 

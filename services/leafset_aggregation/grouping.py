@@ -29,9 +29,13 @@ from leafset_platform.workers.leases import MAX_CRASHES, Changes, claiming
 from leafset_platform.workers.worker import Worker
 
 SMALL_BATCH = 2000
-"""More plants are grouped by another thread, in a child process, so no small batch waits."""
+"""More plants are grouped by another thread, so no small batch waits."""
+# More are grouped in a child process, as 2,000 take 90 MB.
+_GROUPED_IN_PROCESS = 500
 _LONGEST_SECONDS = 6 * 3600
 _PLANTS_PER_STEP = 250
+# Other processes poll for SQLite's one write lock, and must find it free.
+_PAUSE_SECONDS = 0.04
 # The groups are made anew once more than this share of the plants has none.
 _MOST_NEWCOMERS = 0.1
 # So a batch that is corrected without end takes a sixth of a worker's time.
@@ -116,7 +120,7 @@ def _attempt(worker: Worker, batch: Row, claimed: Row, lease: str) -> Changes:
         return ended | {"status": "failed"}
     job = _Job(batch.id, batch.client_id, batch.model_id, lease)
     try:
-        if batch.unpacked <= SMALL_BATCH:
+        if batch.unpacked <= _GROUPED_IN_PROCESS:
             _group(worker.deployment, job)
         else:
             with closing(Child(_LONGEST_SECONDS, background=True)) as child:
@@ -153,6 +157,8 @@ def _group(deployment: Deployment, job: _Job) -> None:
     # Newcomers come last: while they are many, work that was cut short starts anew.
     moves.sort(key=lambda move: move[0].group is None)
     for start in range(0, len(moves), _PLANTS_PER_STEP):
+        if start and deployment.database.is_sqlite:
+            time.sleep(_PAUSE_SECONDS)
         if not _write(deployment.database, job, moves[start : start + _PLANTS_PER_STEP]):
             return
 

@@ -1,12 +1,12 @@
 """Gives a batch's plants their rows, step by step, under a lease. Any worker can resume."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from leafset.datasets.collection import Collection, Plant
 from leafset.datasets.manifests.manifest import ManifestFile
 from leafset.errors import DatasetError, LeafsetError
 from leafset_ingestion.batch_rows import Step, steps
@@ -14,6 +14,7 @@ from leafset_platform.batches.contents import read_contents
 from leafset_platform.batches.lifecycle import end_batch, finish_batches
 from leafset_platform.db.database import Clock, Row
 from leafset_platform.db.tables import UNSEALED, batches, leaves, plants
+from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
 from leafset_platform.logs import log, log_exception
 from leafset_platform.queue.backlog import release
@@ -24,10 +25,16 @@ from leafset_platform.storage.images import lock_for_writing
 from leafset_platform.taxonomy.records import taxonomy_of
 from leafset_platform.waypoints import waypoint
 from leafset_platform.webhooks.lifecycle import wake_senders
+from leafset_platform.workers.child import Child
 from leafset_platform.workers.leases import MAX_CRASHES, Lease, claiming
 from leafset_platform.workers.worker import Worker
 
 TURN_SECONDS = 2
+SMALL_ARCHIVE = 3000
+"""One with more files is read in a child process, as 100,000 take 200 MB and several seconds."""
+_LONGEST_READ_SECONDS = 3600
+
+Description = Mapping[str, object]
 
 _ABANDONED = batches.c.lease.is_not(None)
 _CLAIM = claiming(
@@ -62,7 +69,11 @@ class Unpacker:
     def _take_turn(self, lease: Lease) -> bool:
         [batch], held = lease.rows, batches.update().where(lease.held)
         try:
-            return self._add_plants(batch, held)
+            if batch.unpacked + batch.reserved_leaves <= SMALL_ARCHIVE:
+                return self._add_plants(batch, held, _read_steps(self._deployment, batch))
+            with closing(Child(_LONGEST_READ_SECONDS, background=True)) as child:
+                read = child.iterate(_read_steps_apart, self._deployment.reopen, batch)
+                return self._add_plants(batch, held, read)
         except Outage as outage:
             self._worker.report_outage(outage)
         except NotFound:
@@ -71,47 +82,32 @@ class Unpacker:
             self._fail(batch, held, error)
         except Exception:
             log_exception("unpacking failed", request_id=batch.request_id, batch=batch.id)
-            self._fail(batch, held, _crashed())
+            # The signal that stops a worker may also end its child.
+            if not self._worker.stopping.is_set():
+                self._fail(batch, held, _crashed())
         return False
 
-    def _add_plants(self, batch: Row, held: sa.Update) -> bool:
+    def _add_plants(
+        self, batch: Row, held: sa.Update, read: Iterator[tuple[Step, Description]]
+    ) -> bool:
         """True if it stopped so that another batch can have a turn."""
         if batch.crashes >= MAX_CRASHES:
             raise _crashed()
         started = time.monotonic()
-        collection, found = self._read(batch)
-        # Each turn reads the zip's directory again, which must not be most of the work.
-        turn_ends = started + max(TURN_SECONDS, 3 * (time.monotonic() - started))
-        described = {
-            "warnings": [asdict(notice) for notice in collection.notices],
-            "passthrough": list(collection.columns),
-            "field_headers_read": dict(collection.field_headers),
-        }
-        taxonomy = taxonomy_of(self._deployment.database, batch.client_id)
-        size = self._deployment.settings.unpack_step
-        for number, step in enumerate(steps(batch, found, size, taxonomy)):
-            if number and time.monotonic() > turn_ends and self._deployment.broker.depth(UNPACKING):
+        for number, (step, described) in enumerate(read):
+            if not number:
+                # Each turn reads the zip's directory again, which must not be most of the work.
+                turn_ends = started + max(TURN_SECONDS, 3 * (time.monotonic() - started))
+            elif time.monotonic() > turn_ends and self._deployment.broker.depth(UNPACKING):
                 return True
             if self._worker.stopping.is_set() or not self._add(batch, step, held, described):
                 return False
-        self._database.write(held.values(sealed=True))
-        log("batch unpacked", request_id=batch.request_id, batch=batch.id, plants=len(found))
+        for sealed in self._database.write(held.values(sealed=True).returning(batches.c.unpacked)):
+            log("batch unpacked", request_id=batch.request_id, batch=batch.id, plants=sealed[0])
         finish_batches(self._deployment)
         return False
 
-    def _read(self, batch: Row) -> tuple[Collection, list[Plant]]:
-        blobs = self._deployment.blobs
-        stored = StoredArchive(batch.id, batch.part_bytes)
-        archive = stored.open(blobs, batch.size)
-        manifest = None
-        if batch.manifest_name:
-            manifest = ManifestFile(batch.manifest_name, read_blob(blobs, stored.manifest))
-        settings = self._deployment.settings
-        return read_contents(archive, batch.filename, manifest, batch.field_headers, settings)
-
-    def _add(
-        self, batch: Row, step: Step, held: sa.Update, described: Mapping[str, object]
-    ) -> bool:
+    def _add(self, batch: Row, step: Step, held: sa.Update, described: Description) -> bool:
         """False if the batch was deleted, or another worker has taken it over."""
         waypoint("unpacking", str(step.leaves[0]["filename"]))
         self._deployment.require_room()
@@ -140,6 +136,33 @@ class Unpacker:
             if connection.execute(held.values(lease=None)).rowcount:
                 end_batch(connection, batch.id, "failed", error)
         wake_senders(self._deployment)
+
+
+def _read_steps(deployment: Deployment, batch: Row) -> Iterator[tuple[Step, Description]]:
+    """Each comes with what the batch's own row says of its contents."""
+    blobs, settings = deployment.blobs, deployment.settings
+    stored = StoredArchive(batch.id, batch.part_bytes)
+    archive = stored.open(blobs, batch.size)
+    manifest = None
+    if batch.manifest_name:
+        manifest = ManifestFile(batch.manifest_name, read_blob(blobs, stored.manifest))
+    collection, found = read_contents(
+        archive, batch.filename, manifest, batch.field_headers, settings
+    )
+    described = {
+        "warnings": [asdict(notice) for notice in collection.notices],
+        "passthrough": list(collection.columns),
+        "field_headers_read": dict(collection.field_headers),
+    }
+    taxonomy = taxonomy_of(deployment.database, batch.client_id)
+    for step in steps(batch, found, settings.unpack_step, taxonomy):
+        yield step, described
+
+
+def _read_steps_apart(
+    reopen: Callable[[], Deployment], batch: Row
+) -> Iterator[tuple[Step, Description]]:
+    return _read_steps(reopen(), batch)
 
 
 def _crashed() -> DatasetError:

@@ -19,6 +19,7 @@ _Item = TypeVar("_Item")
 # Callers come in runs, and the next one should find the long work resting already.
 _LINGER_SECONDS = 2
 _SHORTEST_STEP, _LONGEST_STEP = 0.004, 0.1
+_NEVER = -float("inf")
 
 
 class Abandoned(Exception):
@@ -32,7 +33,7 @@ class Traffic:
         self._share = 1 / 4 if available_cores() < 4 else 1 / 2
         self._lock = threading.Lock()
         self._began = self._free_at = time.monotonic()
-        self._last_plant = -float("inf")
+        self._last_plant = _NEVER
         self._last_calls: dict[str, float] = {}
 
     def note_plant(self) -> None:
@@ -44,6 +45,11 @@ class Traffic:
         with self._lock:
             self._last_calls[client_id] = time.monotonic()
 
+    def others_came(self, client_id: str, seconds: float) -> bool:
+        """Whether another client was served within so long."""
+        with self._lock:
+            return time.monotonic() - self._last_call_but(client_id) <= seconds
+
     def quiet_seconds(self) -> float:
         with self._lock:
             last = max(self._began, self._last_plant, *self._last_calls.values())
@@ -53,12 +59,14 @@ class Traffic:
         """How long to rest after so much work for a client's call, or with None for a worker."""
         now = time.monotonic()
         with self._lock:
-            others = (at for caller, at in self._last_calls.items() if caller != client_id)
-            last = max([self._last_plant, *(others if client_id else ())])
+            last = max(self._last_plant, self._last_call_but(client_id) if client_id else _NEVER)
             if now - last > _LINGER_SECONDS:
                 return 0
             self._free_at = max(self._free_at, now - seconds) + seconds / self._share
             return self._free_at - now
+
+    def _last_call_but(self, client_id: str) -> float:
+        return max((at for x, at in self._last_calls.items() if x != client_id), default=_NEVER)
 
 
 traffic = Traffic()

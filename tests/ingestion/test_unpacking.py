@@ -151,3 +151,11 @@ def test_a_batch_keeps_its_model(deployment):
         deployment.models.remove(own)
     unpack(deployment, batch)
     assert {leaf.model_id for leaf in leaf_rows(deployment)} == {own}
+
+
+@pytest.mark.parametrize("deployment", ["sqlite"], indirect=True)
+def test_a_large_archive_is_read_in_a_child_process(deployment, monkeypatch):
+    monkeypatch.setattr(unpacking, "SMALL_ARCHIVE", 1)
+    monkeypatch.setattr(unpacking, "read_contents", None)
+    batch = unpack(deployment, store_batch(deployment, TWO, b"path,site\na.jpg,1\nb.jpg,2\n"))
+    assert (batch.sealed, batch.unpacked, batch.passthrough) == (True, 2, ["site"])

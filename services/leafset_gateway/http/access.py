@@ -55,11 +55,10 @@ async def serving(request: Request, gateway: Gateway, caller: Caller) -> AsyncIt
     if iscoroutinefunction(request.scope["route"].endpoint):
         yield
         return
-    is_change = request.method != "GET"
-    async with (
-        request_pace(_SHORT_CALL_SECONDS, to_the_end=is_change) as pace,
-        gateway.plain_routes.own,
-    ):
+    turn = gateway.plain_routes.own
+    # Many short calls at once are long work too.
+    allowance = 0 if turn.locked() else _SHORT_CALL_SECONDS
+    async with request_pace(allowance, to_the_end=request.method != "GET") as pace, turn:
         with pace.applied():
             yield
 

@@ -26,7 +26,7 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.groups.records import Groups
 from leafset_platform.pacing import paced
-from leafset_platform.plants.listing import Selection, read_plants
+from leafset_platform.plants.listing import Selection, read_pages, read_plants
 from leafset_platform.plants.reading import Reading
 from leafset_platform.plants.records import PlantRecord
 
@@ -102,7 +102,10 @@ def download(
     privacy.check(columns)
     reading = Reading(deployment, selection.client_id, changes)
     blind = blind is not False
-    shown = read_plants(deployment.database, replace(selection, without_audit_pending=blind))
+    # Nothing is read before the download has its turn.
+    shown = chain.from_iterable(
+        read_pages(deployment.database, replace(selection, without_audit_pending=blind))
+    )
     outcomes = _with_group_names(deployment, map(reading.of, paced(shown)), blind)
     if blind and format != "dwca" and not selection.tells_of_answers:
         outcomes = chain(outcomes, _withheld(deployment, selection))

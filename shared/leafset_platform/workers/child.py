@@ -6,7 +6,8 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from multiprocessing.process import BaseProcess
 from typing import TypeVar, TypeVarTuple, cast
 
@@ -25,6 +26,8 @@ _Result = TypeVar("_Result")
 
 _BACKGROUND_NICENESS = 10
 _POLL_SECONDS = 0.25
+# The one that a child is part way through.
+_iterators: list[Iterator[object]] = []
 
 
 class Crash(Exception):
@@ -43,6 +46,14 @@ class Child:
     def call(self, function: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
         """Raises the function's own `LeafsetError`, or `Crash`."""
         return cast(_Result, self._exchange(function, arguments, self._timeout))
+
+    def iterate(
+        self, function: Callable[[*_Arguments], Iterator[_Result]], *arguments: *_Arguments
+    ) -> Iterator[_Result]:
+        """What the iterator holds stays in the child, and one item at a time comes here."""
+        self._exchange(_begin, (function, *arguments), self._timeout)
+        while found := self.call(_take_next):
+            yield cast(_Result, found[0])
 
     def prepare(self, function: Callable[[*_Arguments], object], *arguments: *_Arguments) -> None:
         """Makes a call with no time limit, unless it was this process's last preparation."""
@@ -116,6 +127,14 @@ def lower_priority(niceness: int) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(niceness)
+
+
+def _begin(function: Callable[..., Iterator[object]], *arguments: object) -> None:
+    _iterators[:] = [function(*arguments)]
+
+
+def _take_next() -> list[object]:
+    return list(islice(_iterators[0], 1))
 
 
 def _attempt(

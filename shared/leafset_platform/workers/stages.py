@@ -26,6 +26,9 @@ Work = Callable[[Row], Changes]
 """Takes a row of `leaves`, and gives the columns to set. `ImageError` fails that leaf alone."""
 Columns = Sequence[sa.ColumnElement[Any]]
 
+TO_THE_BULK_LANE: Changes = {"lane": "bulk", "chunk": None}
+"""What `Work` gives for a leaf that would hold up the interactive lane."""
+
 _UNDECODABLE = {
     *("empty_file", "not_an_image", "truncated_image", "image_too_small", "image_too_large"),
     *("unreadable_file", "image_lost", "processing_crashed"),
@@ -108,6 +111,8 @@ class _StageTask:
             log_exception("crash", stage=self.stage, leaf=leaf.id, request_id=leaf.request_id)
             # The signal that stops a worker may also end its child, which is not the leaf's fault.
             return {} if self.worker.stopping.is_set() else after_crash(leaf)
+        if output is TO_THE_BULK_LANE:
+            return output
         tallies.observe(STAGE_SECONDS, self.stage, time.perf_counter() - started)
         following = NEXT_STAGE[self.stage]
         return {**output, **({"stage": following, "crashes": 0} if following else SETTLED)}
@@ -122,7 +127,8 @@ class _StageTask:
         }
         if settled:
             broker.send(queue_of("aggregation", self.lane), *sorted(settled))
-        if any(leaf.crashes or changes[leaf.id].get("crashes") for leaf in lease.rows):
+        has_suspect = any(leaf.crashes or changes[leaf.id].get("crashes") for leaf in lease.rows)
+        if has_suspect or TO_THE_BULK_LANE in changes.values():
             release(self.worker.deployment)
 
     def _log(self, lease: Lease, changes: Mapping[str, Changes]) -> None:
