@@ -70,8 +70,6 @@ def test_json_is_read_in_the_shapes_that_clients_try(taxa_in, body):
     [
         ([{"name": OLD, "id": 1}, {"name": NEW, "id": 1}], "the id 1"),
         ([{"name": OLD, "id": 1}, {"name": OLD, "id": 2}], "two ids"),
-        ([{"name": NEW, "synonyms": [OLD]}, {"name": "Olea nova", "synonyms": [OLD]}], "both"),
-        ([{"name": NEW, "synonyms": [OLD]}, {"name": OLD}], "both"),
         ({"synonyms": {OLD: NEW, NEW: OLD}}, "lead back"),
         ([{"name": OLD}, {"id": 2}], "row 2"),
         ({"taxa": []}, "no names"),

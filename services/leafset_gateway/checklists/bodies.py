@@ -11,10 +11,11 @@ from pydantic import (
     ValidationError,
 )
 
-from leafset.datasets.lists.checklists import checklist_names, parse_checklist
+from leafset.datasets.lists.checklists import checklist_in, checklist_names
 from leafset.errors import OptionError
-from leafset.files.limits import Limits
+from leafset.files.limits import LIST_LIMITS
 from leafset.names.checklist import Checklist
+from leafset.tables.table import TableFile
 from leafset_gateway.http.contents import ListFile
 from leafset_platform.errors import Malformed
 
@@ -65,7 +66,8 @@ _JSON_BODY: TypeAdapter[_Wrapped | _Items] = TypeAdapter(_Wrapped | _Items)
 def read_names(file: ListFile) -> Checklist:
     """Without the details, which the service does not keep."""
     if not file.is_json:
-        found = parse_checklist(file.name, file.path.read_bytes(), Limits(max_entries=MAX_NAMES))
+        limits = replace(LIST_LIMITS, max_entries=MAX_NAMES)
+        found = checklist_in(TableFile.at(file.path, file.name), limits)
         return replace(found, details=())
     try:
         body = _JSON_BODY.validate_python(file.json())

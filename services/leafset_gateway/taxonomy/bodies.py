@@ -5,18 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from leafset.datasets.lists.taxonomy import parse_taxonomy, taxa_from_table
+from leafset.datasets.lists.taxonomy import taxa_from_table, taxonomy_in
 from leafset.errors import OptionError
 from leafset.files.entries import tidy_cell
-from leafset.files.limits import Limits
 from leafset.names.taxonomy import Taxon, write_taxonomy
 from leafset.tables.columns import header_key
-from leafset.tables.table import Table
+from leafset.tables.table import Table, TableFile
 from leafset_gateway.http.contents import ListFile
 from leafset_gateway.http.spool import temporary_folder_full
 
-_MAX_NAMES = 2_500_000
-_LIMITS = Limits(max_entries=_MAX_NAMES)
 _LONGEST_TEXT = 255
 _MOST_FIELDS = 1000
 _LISTS = (
@@ -50,9 +47,9 @@ def index_taxonomy(file: ListFile, index: Path) -> None:
 
 def read_taxa(file: ListFile) -> list[Taxon]:
     if file.is_json:
-        taxa = taxa_from_table(_as_table(file.name, file.json()), _LIMITS)
+        taxa = taxa_from_table(_as_table(file.name, file.json())).taxa
     else:
-        taxa = parse_taxonomy(file.name, file.path.read_bytes(), _LIMITS)
+        taxa = taxonomy_in(TableFile.at(file.path, file.name)).taxa
     for taxon in taxa:
         _check_lengths(taxon)
     return taxa

@@ -7,6 +7,8 @@ from leafset.names.genera import ALTERNATIVE_FAMILIES
 _FAMILY = "|".join(["[a-z]+aceae", *ALTERNATIVE_FAMILIES])
 _DOUBT = re.compile(
     r"\(?[?\uff1f]+\)?|(?:\b(?:(?:vel|ex|sp\.?) ){1,2}|\()?(?<![^\s(_])"
+    # In "Vitellaria paradoxa C.F.Gaertn." they are an author's initials.
+    r"(?!(?<=[ (])(?-i:C\.F\. ?[A-Z][a-z.]))"
     r"(?P<word>c\.?f|cfr|conf|aff|nr|prob|poss|near|probably|possibly|perhaps|maybe|likely"
     r"|uncertain|doubtful|tentative)(?:\.\)?|\)|(?![^\s_]))(?![\s_]*\d)",
     re.IGNORECASE,
@@ -17,6 +19,7 @@ _LEADING_FAMILY = re.compile(rf"^(?i:{_FAMILY})[:,]? (?=[A-Z][a-z]+ (?:[x×] )?[
 _EPITHET_SET_OFF = re.compile(
     r"^([A-Z][a-z]+)(?:,| L\.)? \[?(?!sensu|emend|auct)([a-z-]{4,})\]?(?= |$)"
 )
+_PARENTS = re.compile(r"^(\S+ (?:[x×] |×)[a-z].*?) [\[(][^()\[\]]+ [x×] [^\[\]]+[\])]$")
 _HYBRID_SIGN = re.compile(r"[×✕✖]|(?<!\S)[xX](?=\s)")
 _WORD = r"[^\W\d_]{2,}(?:-[^\W\d_]+)*(?![^\s(])"
 _FIRST_WORDS = re.compile(
@@ -62,8 +65,8 @@ def split_cultivar(label: str) -> tuple[str, str | None]:
 
 
 def without_layout(label: str) -> str:
-    """Without italics, a family in front, or a comma or brackets that set the epithet off."""
-    label = " ".join(_ITALICS.sub("", label).replace("_", " ").split())
+    """Without italics, a family in front, a hybrid's parents, or signs that set the epithet off."""
+    label = _PARENTS.sub(r"\1", " ".join(_ITALICS.sub("", label).replace("_", " ").split()))
     return _EPITHET_SET_OFF.sub(r"\1 \2", _LEADING_FAMILY.sub("", label))
 
 

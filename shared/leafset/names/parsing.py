@@ -36,7 +36,7 @@ _ALTERNATIVES = re.compile(
 )
 # "Ulmus campestris auct. non L." is what others wrongly called so, and not Linnaeus's species.
 _MISAPPLIED = re.compile(
-    r"(?P<name>\S+ \S+.*?) (sensu|auct)\b.*?[ .,(]non (?P<author>[^)]+|.+?)\)?"
+    r"(?P<name>\S+ \S+.*?) (sensu|auct|(?:[A-Z]\w+\. )?auth)\b.*?[ .,(]non (?P<author>[^)]+|.+?)\)?"
 )
 _UNNAMED_HYBRID = re.compile(r"\S+ \S+.* \(?([x×]|hybrid|hybr?\.)\)?", re.IGNORECASE)
 _NO_EPITHET = re.compile(r"^(\S+) (gen\.? (et )?)?(s[ps]?p\.? ?)?(indet\.?|unknown)?$")
@@ -77,6 +77,30 @@ _PARSERS_RANKS = {
     # Zoology reserves the ending of "Linaria" and "Fritillaria" for this rank.
     "INFRAORDER": "genus",
 }
+# Words that stand where a genus, an epithet or an author would, and are none.
+_NO_NAMES = frozenset(
+    """cf cfr conf aff nr prob poss near probably possibly perhaps maybe likely uncertain doubtful
+    tentative sp spp spec species indet undet unident unknown sensu auct auctorum auth emend hort
+    ined comb nom non nec agg aggr aggregate complex group sect section series subg subsp ssp var
+    variety forma cv x hybrid hyb hybr oder della delle virus""".split()  # noqa: SIM905
+)
+_PLAIN_EPITHET = r"[a-z]{4,}(?:-[a-z]{2,})?"
+_AUTHOR = r"\(?(?!C\.?[Ff]\.?(?: |$))[A-ZÀ-ÖØ-ÞČŠŽŁ][A-Za-zÀ-ÖØ-öø-ž.'-]*+\)?,?"
+_AUTHORS = rf"{_AUTHOR}(?: (?:(?:&|ex|et|de|van|von|du) )?{_AUTHOR}| (?:&|et) al\.\)?,?)*+"
+_PLAIN_RANKS: dict[str | None, str] = {
+    None: "species",
+    "subsp.": "subspecies",
+    "var.": "variety",
+    "f.": "form",
+    "subvar.": "subvariety",
+    "subf.": "subform",
+}
+_PLAIN = re.compile(
+    rf"(([A-Z][a-z]{{2,}}) (?:× )?({_PLAIN_EPITHET}))"
+    rf"(?:( {_AUTHORS})? ((?:sub)?(?:var|f)\.|subsp\.) ({_PLAIN_EPITHET}))?"
+    rf"(?: ({_AUTHORS}(?:(?<=,) \d{{4}})?)(?<!,))?"
+)
+_AUTHORS_WORDS = re.compile(r"[^ ().,]+")
 
 
 @dataclass(frozen=True)
@@ -93,6 +117,8 @@ class Name:
     @property
     def key(self) -> str:
         """Equal for two spellings of one name. Hybrid signs and hyphens are often left out."""
+        if self.canonical.isascii() and self.canonical.replace(" ", "").isalpha():
+            return " ".join(self.canonical.lower().split())
         letters = unicodedata.normalize("NFKD", self.canonical.casefold())
         return " ".join(_OPTIONAL_SIGNS.sub("", letters).replace("_", " ").split())
 
@@ -118,6 +144,25 @@ def parse_name(text: str) -> Name:
     Name(canonical='Quercus ilex', authorship='L.', qualifier='cf.', rank='species')
     """
     written = as_typed(text)
+    return plain_name(written) or _any_name(written)
+
+
+def plain_name(text: str) -> Name | None:
+    """The name, if it is written just as floras print it, which is many times as quick to read."""
+    found = _PLAIN.fullmatch(text) if len(text) <= _LONGEST_NAME else None
+    if found is None:
+        return None
+    species, genus, epithet, its_authors, rank, lower, authors = found.groups()
+    words = [genus.lower(), epithet, lower]
+    if authors or its_authors:
+        words += _AUTHORS_WORDS.findall(f"{its_authors or ''} {authors or ''}".lower())
+    if not _NO_NAMES.isdisjoint(words) or _PLACEHOLDER.fullmatch(species):
+        return None
+    canonical = f"{species} {rank} {lower}" if rank else species
+    return Name(canonical, authors, None, _PLAIN_RANKS[rank])
+
+
+def _any_name(written: str) -> Name:
     if len(written) > _LONGEST_NAME:
         return Name(written)
     label, qualifier = split_doubt(written)

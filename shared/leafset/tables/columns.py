@@ -13,7 +13,7 @@ def header_key(header: str) -> str:
     """`Plant ID`, `plant_id` and `plantId` are one header, as are `dwc:family` and `family`."""
     if header.isalnum() and header.isascii():
         return header.lower()
-    term = re.sub(r"^(dwc:|dcterms:|https?://\S+/terms/)", "", header.casefold())
+    term = re.sub(r"^(dwc:|dcterms:|col:|https?://\S+/terms/)", "", header.casefold())
     return re.sub(r"[\W_]", "", term.replace("#", "no")) or term
 
 

@@ -2,10 +2,10 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -36,22 +36,36 @@ def read_archive_table(
     files: Files, descriptor: str, row_types: Sequence[str] = OCCURRENCES
 ) -> Table:
     """The first of `row_types` that the archive has, named as the archive is."""
-    try:
-        sections = list(ElementTree.fromstring(_read(files, descriptor)))
-        found = [each for wanted in row_types for each in sections if _row_type(each) == wanted]
+    with _blaming(files, descriptor):
+        found = _sections(files, descriptor, row_types)
         if not found:
             raise DatasetError("invalid_manifest", f"{files.name} holds no table of occurrences")
-        table, media = _read_section(files, descriptor, found[0]), []
-        if found[0].tag.endswith("core") and _row_type(found[0]) in OCCURRENCES:
-            pictures = [each for each in sections if _row_type(each) in _MEDIA_ROW_TYPES]
-            for section in pictures[:_MOST_MEDIA_TABLES]:
-                # File names can still be matched to ids without it.
-                with suppress(DatasetError):
-                    media.append(_read_section(files, descriptor, section))
+        table = _read_section(files, descriptor, found[0])
+    has_media = found[0].tag.endswith("core") and _row_type(found[0]) in OCCURRENCES
+    media = read_extensions(files, descriptor, _MEDIA_ROW_TYPES if has_media else ())
+    return replace(table, name=files.name, media=tuple(islice(media, _MOST_MEDIA_TABLES)))
+
+
+def read_extensions(files: Files, descriptor: str, row_types: Sequence[str]) -> Iterator[Table]:
+    """Without those that cannot be read, as the main table is of use alone."""
+    with _blaming(files, descriptor):
+        for section in _sections(files, descriptor, row_types):
+            with suppress(DatasetError):
+                yield _read_section(files, descriptor, section)
+
+
+@contextmanager
+def _blaming(files: Files, descriptor: str) -> Iterator[None]:
+    try:
+        yield
     except (ElementTree.ParseError, ValueError, KeyError, TypeError) as error:
         message = f"{files.shown(descriptor)} is damaged ({error})"
         raise DatasetError("invalid_manifest", message) from error
-    return replace(table, name=files.name, media=tuple(media))
+
+
+def _sections(files: Files, descriptor: str, row_types: Sequence[str]) -> list[Element]:
+    sections = ElementTree.fromstring(_read(files, descriptor))
+    return [each for wanted in row_types for each in sections if _row_type(each) == wanted]
 
 
 def _read(files: Files, descriptor: str) -> bytes:
@@ -118,7 +132,7 @@ def _read_file(files: Files, descriptor: str, section: Element, location: str) -
     separator = section.get("fieldsTerminatedBy", usual).replace("\\t", "\t")
     quote = section.get("fieldsEnclosedBy")
     if quote is None:
-        quote = quotation_mark(file, first_line, separator)
+        quote = quotation_mark(first_line)
     if len(separator) != 1 or len(quote or "") > 1:
         raise ValueError("a separator is not one character")
     header_lines = int(section.get("ignoreHeaderLines") or 0)

@@ -71,16 +71,17 @@ def is_text(data: bytes) -> bool:
 def _by_separator(file: TableFile) -> list[tuple[Iterator[Row], _Rows]]:
     """For each separator, the first rows and a reader of all."""
 
-    def rows(separator: str, quote: str | None, progress: Progress | None) -> Iterator[Row]:
+    first = head(file)
+    quote = quotation_mark(first[0])
+
+    def rows(separator: str, progress: Progress | None) -> Iterator[Row]:
         return delimited(file.name, lines(file, progress), separator, quote)
 
-    first = head(file)
-    quotes = {
-        separator: quotation_mark(file, first[0], separator)
+    return [
+        (delimited(file.name, first, separator, quote), partial(rows, separator))
         for separator in _SEPARATORS
         if separator == "," or any(separator in line for line in first)
-    }
-    return [(delimited(file.name, first, *each), partial(rows, *each)) for each in quotes.items()]
+    ]
 
 
 def _below_header(

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
+from pathlib import Path
 from typing import IO, Self
 
 from leafset.files.entries import Files, tidy_cell
@@ -29,6 +30,10 @@ class TableFile:
     @classmethod
     def of(cls, name: str, data: bytes) -> Self:
         return cls(name, len(data), partial(io.BytesIO, data))
+
+    @classmethod
+    def at(cls, path: Path, name: str | None = None) -> Self:
+        return cls(name or str(path), path.stat().st_size, lambda: path.open("rb"))
 
     @classmethod
     def among(cls, files: Files, entry: str) -> Self:

@@ -3,8 +3,9 @@
 import csv
 import io
 import posixpath
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from leafset.errors import DatasetError, ImageError
@@ -14,6 +15,7 @@ from leafset.tables.table import Progress, Row, TableFile
 _BLOCK_BYTES = MB
 _LONGEST_LINE = 8 * MB
 _HEAD_LETTERS = 500_000
+_SELDOM_QUOTED = "\t|"
 
 
 def lines(
@@ -54,12 +56,14 @@ def delimited(
     name: str, text: Iterable[str], separator: str, quote: str | None = '"'
 ) -> Iterator[Row]:
     """The rows that are not empty. With no `quote`, quotation marks are ordinary characters."""
-    rows: Iterator[list[str]] = (
-        csv.reader(text, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
-        if quote
+    rows: Iterator[list[str]]
+    if not quote:
         # The csv module refuses long cells, such as the outlines of places in GBIF's tables.
-        else (line.rstrip("\r\n").split(separator) for line in text)
-    )
+        rows = (line.rstrip("\r\n").split(separator) for line in text)
+    elif separator in _SELDOM_QUOTED:
+        rows = _quoted_or_not(iter(text), separator, quote)
+    else:
+        rows = _quoted(text, separator, quote)
     number = 0
     try:
         for number, cells in enumerate(rows, start=1):
@@ -72,19 +76,49 @@ def delimited(
         ) from error
 
 
-def quotation_mark(file: TableFile, first_line: str, separator: str) -> str | None:
-    """Spreadsheets put some tab-separated cells in quotation marks. GBIF and databases do not."""
-    if separator != "\t":
-        return '"'
-    is_from_gbif = first_line.startswith("gbifID\t") and not first_line.endswith("\r\n")
-    if is_from_gbif or not any('"' in line for line in lines(file)):
-        return None
-    try:
-        cells = (cell for _, row in delimited(file.name, lines(file), separator) for cell in row)
-        takes_in_rows = any("\t" in cell and ("\n" in cell or "\r" in cell) for cell in cells)
-    except DatasetError:
-        return None
-    return None if takes_in_rows else '"'
+def _quoted(text: Iterable[str], separator: str, quote: str) -> Iterator[list[str]]:
+    return csv.reader(
+        text, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+    )
+
+
+def _quoted_or_not(text: Iterator[str], separator: str, quote: str) -> Iterator[list[str]]:
+    """Spreadsheets put some cells in quotation marks. To Kew and to databases they are letters."""
+    ahead: deque[str] = deque()
+    width = 0
+    while line := (ahead.popleft() if ahead else next(text, "")):
+        cells = line.rstrip("\r\n").split(separator)
+        if quote in line:
+            taken, quoted = [line], None
+            with suppress(csv.Error):
+                quoted = next(_quoted(_onward(taken, ahead, text), separator, quote))
+            takes_in_rows = len(taken) > 1 and any(
+                separator in cell and ("\n" in cell or "\r" in cell) for cell in quoted or ()
+            )
+            if quoted and not takes_in_rows and not len(quoted) < len(cells) == width:
+                cells = quoted
+            else:
+                cells = [_unquoted(cell, quote) for cell in cells]
+                ahead.extendleft(reversed(taken[1:]))
+        width = len(cells)
+        yield cells
+
+
+def _onward(taken: list[str], ahead: deque[str], text: Iterator[str]) -> Iterator[str]:
+    """The line in hand and those after it, which are kept so that they can be put back."""
+    yield taken[0]
+    while line := (ahead.popleft() if ahead else next(text, "")):
+        taken.append(line)
+        yield line
+
+
+def _unquoted(cell: str, quote: str) -> str:
+    return cell[1:-1] if cell.count(quote) == 2 and cell[0] == cell[-1] == quote else cell
+
+
+def quotation_mark(first_line: str) -> str | None:
+    """GBIF's own tables have none, until a spreadsheet has saved them."""
+    return None if first_line.startswith("gbifID\t") and not first_line.endswith("\r\n") else '"'
 
 
 @contextmanager

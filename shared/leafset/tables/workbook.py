@@ -58,9 +58,8 @@ class Sheet:
             # Many cells may repeat one long text, which the file holds only once.
             size += len(row) + sum(map(len, cells.values()))
             if size > self.limits.max_manifest_bytes:
-                raise DatasetError(
-                    "manifest_too_large", f"{self.name} holds too much text for one list; split it"
-                )
+                message = f"{self.name} holds too much text for one list; {self.limits.advice}"
+                raise DatasetError("manifest_too_large", message)
             yield number, row
         if self.is_full:
             raise too_many_rows(self.name, self.limits)

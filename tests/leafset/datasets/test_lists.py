@@ -3,16 +3,25 @@ import io
 import openpyxl
 import pytest
 
-from leafset.datasets.lists.checklists import parse_checklist, read_checklist
+from leafset.datasets.lists.checklists import checklist_in, read_checklist
 from leafset.datasets.lists.determinations import DeterminationRow, parse_determinations
-from leafset.datasets.lists.taxonomy import parse_taxonomy
+from leafset.datasets.lists.taxonomy import taxonomy_in
 from leafset.errors import DatasetError
 from leafset.files.limits import Limits
 from leafset.names.taxonomy import Taxon
+from leafset.tables.table import TableFile
 from tests.support.zips import zip_bytes
 
 NAMES = ("Acer opalus", "Quercus ilex", "Quercus robur")
 ELM = Taxon("Ulmus minor", "1", ("Ulmus carpinifolia", "Ulmus foliacea"))
+
+
+def parse_checklist(name, data, *limits):
+    return checklist_in(TableFile.of(name, data), *limits)
+
+
+def parse_taxonomy(name, data):
+    return taxonomy_in(TableFile.of(name, data)).taxa
 
 
 def workbook(*rows):
@@ -102,7 +111,6 @@ def test_a_taxonomy_that_contradicts_itself_is_refused_at_its_row():
     for text, cause in {
         "name,id\nAa bb,1\nCc dd,1": "row 3: the id 1 is also that of Aa bb",
         "name,id\nAa bb,1\nAa bb,2": "row 3: Aa bb has two ids, 1 and 2",
-        "name,synonyms\nAa bb,Ee ff\nCc dd,Ee ff": "row 3: Ee ff means both Aa bb and Cc dd",
         "synonym,accepted\nAa bb,Cc dd\nCc dd,Aa bb": "lead back to it",
         "name,id,accepted_id\nAa bb,1,7": "row 2: Aa bb is a synonym, but no row has the id 7",
         "name,id\nAa bb,1.2E+15": "Excel has rounded",

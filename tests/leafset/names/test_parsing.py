@@ -193,3 +193,21 @@ def test_a_misapplied_name_is_not_the_species_that_it_denies():
         "Ulmus minor",
         "Ulmus glabra",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Aria edulis (Willd.) M.Roem., 1847", ("Aria edulis", "(Willd.) M.Roem., 1847", None)),
+        ("Acer rubrum L. f. pallidum Pax", ("Acer rubrum f. pallidum", "Pax", None)),
+        ("Vitellaria paradoxa C.F.Gaertn.", ("Vitellaria paradoxa", "C.F.Gaertn.", None)),
+        ("Vitellaria paradoxa C.F. Gaertn.", ("Vitellaria paradoxa", "C.F. Gaertn.", None)),
+        ("Quercus ilex Cf.", ("Quercus ilex", None, "cf.")),
+        ("Quercus ilex C.F.", ("Quercus ilex", None, "cf.")),
+        ("Quercus ilex L. (Probably)", ("Quercus ilex", "L.", "probably")),
+        ("Quercus species", ("Quercus", None, None)),
+    ],
+)
+def test_a_name_as_floras_print_it_and_words_that_only_look_so(text, name):
+    read = parse_name(text)
+    assert (read.canonical, read.authorship, read.qualifier) == name

@@ -1,172 +1,188 @@
 """A checklist: names one to a line, or a table with a column of them."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice, pairwise
 from pathlib import Path, PurePath
 
-from leafset.datasets.lists.sheets import (
-    list_layout,
-    name_reader,
-    open_sheet,
-    read_file,
-    refusing_as,
-)
-from leafset.datasets.manifests.rows import ManifestRow
+from leafset.datasets.lists.columns import ListColumns
+from leafset.datasets.lists.loose import COMMENT, LONGEST_NAME, bare, holds_names, named_table
+from leafset.datasets.lists.name_rows import UsageReader
+from leafset.datasets.lists.packages import Package, open_package
+from leafset.datasets.lists.sheets import refusing_as
+from leafset.datasets.lists.statuses import ACCEPTED_NAMES, Presence, Standing, says_absent
+from leafset.datasets.lists.taxa import resolve
+from leafset.datasets.lists.usages import Usages
 from leafset.errors import DatasetError
-from leafset.files.limits import DEFAULT_LIMITS, Limits, check_manifest_size, too_many_rows
-from leafset.names.checklist import Checklist
+from leafset.files.limits import LIST_LIMITS, Limits
+from leafset.names.checklist import MOST_NAMES, Checklist
 from leafset.names.genera import family_of, is_family, standard_family
-from leafset.names.parsing import Name, parse_name
+from leafset.names.parsing import Name, parse_name, without_lower_ranks
 from leafset.names.species import Species
-from leafset.observations.observation import stated
-from leafset.tables.reader import is_text
-from leafset.tables.table import Row, TableFile, tidied
-from leafset.tables.text import delimited, lines
+from leafset.tables.table import Row, Table, TableFile
 
 _CODE = "invalid_checklist"
-_SAMPLE_ROWS = 200
-_SAMPLE_COLUMNS = 50
-_CELLS_PER_NAME = 5
-_TITLE_ROWS = 5
-_LONGEST_NAME = 300
-_COMMENT = re.compile(r"\s*(#(?!\s*[,;\t|])|//)")
-_NUMBERING = re.compile(r"^(\(?\d+(\.\d+)*[a-z]?([.):] ?| (- )?)(?=\D)|[-–•·*+] )+")
-_REMARK = re.compile(r" (#|//|[-–—=] |\[|\((?=syn|=|[A-Za-z][a-z-]+ [a-z]{3,}[ )])).*|[,;:]$")
-_TITLE = re.compile(
-    r"\b((check ?)?liste?|flora of|plants|trees|shrubs|species|taxa|updated|compiled|version)\b",
-    re.IGNORECASE,
-)
-_ABBREVIATED_GENUS = re.compile(r"([A-Z][a-z]?)\. ?(?=[a-z×])")
-# "Holm oak" has the form of a Latin name too, but not its ending.
-_LATIN = re.compile(r"([x×] ?)?[A-Z][a-z]+ ([x×] ?)?[a-z-]{2,}(a|ae|i|[ui]s|um|x|ns|o[rn]?|des)\b")
 _HEADINGS = {"kingdom", "phylum", "division", "class", "subclass", "order", "family", "subfamily"}
+_LAST_REMARK = re.compile(r".*(?: [-–—#]|[(\[,:]) ?([A-Za-z][a-zé ]+)[)\]]?")
 
 
-def read_checklist(path: Path, limits: Limits = DEFAULT_LIMITS) -> Checklist:
-    return parse_checklist(str(path), read_file(path, _CODE, limits), limits)
+def read_checklist(path: Path, limits: Limits = LIST_LIMITS) -> Checklist:
+    try:
+        return checklist_in(TableFile.at(path), limits)
+    except OSError as error:
+        raise DatasetError(_CODE, f"{path}: {error.strerror}") from error
 
 
-def parse_checklist(name: str, data: bytes, limits: Limits = DEFAULT_LIMITS) -> Checklist:
+def checklist_in(file: TableFile, limits: Limits = LIST_LIMITS) -> Checklist:
     """The list is called as its file is, without the suffix. Raises DatasetError."""
+    with refusing_as(_CODE), open_package(file, limits) as package:
+        columns = ListColumns(package.names.header)
+        is_comment = COMMENT.match(",".join(package.names.header))
+        if is_comment or not (columns.has_names and holds_names(package.names, columns)):
+            package = Package(named_table(package))
+        reader = _ChecklistReader(package, limits)
+        if not (checklist := reader.checklist(PurePath(file.name).stem)).names:
+            lack = "has no names; give one to a line, or a table with a column `species`"
+            raise reader.usages.nothing_left(lack)
+    return checklist
+
+
+def checklist_of(written: Iterable[str], name: str = "checklist") -> Checklist:
+    """From the lines of a list, without numbering, authors, remarks and headings."""
+    table = Table(name, ["scientific name"], lambda _: enumerate(([x] for x in written), 1))
     with refusing_as(_CODE):
-        check_manifest_size(name, len(data), limits)
-        rows = list(islice(_written_rows(name, data, limits), limits.max_entries + 1))
-        if len(rows) > limits.max_entries:
-            raise too_many_rows(name, limits)
-    if not (names := checklist_names(row.name for row in rows)):
-        raise DatasetError(
-            _CODE, f"{name} has no names; give one to a line, or a table with a column `species`"
-        )
-    details = (replace(x, name=_bare(x.name)) for x in rows if x.family or x.common_name)
-    return Checklist(PurePath(name).stem, names, tuple(details))
+        return _ChecklistReader(Package(table), LIST_LIMITS).checklist(name)
 
 
 def checklist_names(written: Iterable[str]) -> tuple[str, ...]:
-    """Each name once, without numbering, authors and remarks, or the headings between names."""
-    names: dict[str, Name] = {}
-    whole: set[str] = set()
-    genus = ""
-    for line in written:
-        text = _bare(line)
-        if (short := _ABBREVIATED_GENUS.match(text)) and genus.startswith(short[1]):
-            text = f"{genus} {text[short.end() :]}"
+    return checklist_of(written).names
+
+
+class _ChecklistReader(UsageReader):
+    _keeps_plain_x = False
+
+    def __init__(self, package: Package, limits: Limits) -> None:
+        super().__init__(package, limits)
+        self._whole: set[str] = set()
+        """The genera and families that are written with "spp."."""
+        self._tells_presence = self.columns.tells_presence
+        self.usages.needs_unique_ids = False
+        is_linked = {"accepted_id", "parent_id"} & self.columns.at.keys() or package.common_names
+        if not (is_linked or package.distributions):
+            # They may number the rows, or the sites.
+            self.columns.at.pop("id", None)
+
+    def checklist(self, title: str) -> Checklist:
+        usages = self.read()
+        self._add_distributions(usages)
+        _accept_lone_synonyms(usages)
+        # Also of the species that are left out, so that their genus is not taken to be listed.
+        genera = {
+            name.removeprefix("× ").partition(" ")[0] for name in usages.names if " " in name[2:]
+        }
+        genera |= usages.misapplied_genera
+        names: list[str] = []
+        synonyms: dict[str, str] = {}
+        details: list[Species] = []
+        families: set[str | None] = set()
+        for taxon, members in resolve(usages, strict=False):
+            families.add(taxon.family if taxon.family != taxon.name else None)
+            if max(map(usages.presence.__getitem__, members)) == Presence.ABSENT:
+                usages.tally.add("absent", taxon.name)
+                continue
+            name = taxon.name
+            names.append(f"{name} sp." if name in self._whole else name)
+            synonyms.update((each, name) for each in taxon.synonyms if _is_species(each))
+            if len(names) <= 2 * MOST_NAMES and (
+                taxon.family or taxon.common_name or taxon.common_names
+            ):
+                details.append(
+                    Species(name, taxon.family, taxon.common_name, common_names=taxon.common_names)
+                )
+        headings = _headings(names, genera, families, is_ordered=not self.columns.is_published)
+        listed = (*(name for name in names if name not in headings), *synonyms)
+        return Checklist(title, listed, tuple(details), synonyms, usages.tally.left_out())
+
+    def _rows(self, table: Table) -> Iterator[Row]:
+        spare, name = [""] * self.columns.width, self.columns.place("name")
+        family = self.columns.place("family")
+        for number, cells in table.raw_rows(None):
+            if not (cells[0].lstrip()[:1] in "#/" and COMMENT.match(",".join(cells))):
+                cells.extend(spare)
+                if name >= 0 and not cells[name] and _is_alone(cells, family):
+                    cells[name] = cells[family]
+                yield number, cells
+
+    def _describe(self, at: int, cells: Sequence[str]) -> None:
+        usages = self.usages
+        presence = self.columns.presence(cells) if self._tells_presence else Presence.UNSTATED
+        if not self.columns.is_published:
+            remark = _LAST_REMARK.fullmatch(cells[self.columns.place("name")][:LONGEST_NAME])
+            presence = Presence.ABSENT if remark and says_absent(remark[1]) else presence
+        if not presence and usages.standings[at] in ACCEPTED_NAMES:
+            presence = Presence.PRESENT
+        usages.presence[at] = max(usages.presence[at], presence)
+
+    def _add_distributions(self, usages: Usages) -> None:
+        """A taxon is absent if it is so wherever the list mentions it."""
+        said = bytearray(len(usages))
+        for table in self._package.distributions:
+            for at, columns, cells in self._joined(table):
+                if said[at] != Presence.PRESENT:
+                    said[at] = columns.presence(cells) or Presence.PRESENT
+        for at in (at for at, presence in enumerate(said) if presence == Presence.ABSENT):
+            usages.presence[at] = Presence.ABSENT
+
+    def _bare(self, written: str) -> str | None:
+        remark = _LAST_REMARK.fullmatch(written[:LONGEST_NAME])
+        if remark and says_absent(remark[1]):
+            written = written[: remark.start(1)].rstrip(" -–—#([,:")
+        return text if len(text := bare(written)) <= LONGEST_NAME else None
+
+    def _parsed(self, text: str) -> Name | None:
         name = parse_name(text)
-        if name.placeholder or len(text) > _LONGEST_NAME or _COMMENT.match(line):
-            continue
-        names.setdefault(name.key, name)
-        genus = name.genus
         if name.rank in ("genus", "family") and re.search(r" spp?\b", text):
-            whole.add(name.key)
-    headings = _headings(list(names.values()), whole)
-    return tuple(
-        f"{name.canonical} sp." if key in whole else name.canonical
-        for key, name in names.items()
-        if key not in headings
-    )
+            self._whole.add(name.canonical)
+        return None if name.placeholder else replace(name, qualifier=None)
 
 
-def _headings(names: Sequence[Name], whole: set[str]) -> set[str]:
-    """The keys of those that only stand over other names.
+def _accept_lone_synonyms(usages: Usages) -> None:
+    """A plant occurs even if the list lacks its accepted name."""
+    for at, target in enumerate(usages.targets):
+        is_lost = target is None or (isinstance(target, str) and target not in usages.by_id)
+        if is_lost and usages.standings[at] == Standing.SYNONYM:
+            usages.standings[at] = Standing.UNCHECKED
 
-    Classifications differ, so if one family has names under it, all are taken for headings.
+
+def _headings(
+    names: Sequence[str], genera: set[str], families: set[str | None], *, is_ordered: bool
+) -> set[str]:
+    """Those that only stand over other names.
+
+    Classifications differ, so if one family has names under it, all that could have are headings.
     """
-    lower = [name for name in names if name.rank in ("species", "genus")]
-    above = [name for name in names if lower and name.rank in _HEADINGS and name.key not in whole]
-    families = {standard_family(name.canonical) for name in above if is_family(name.canonical)}
-    if families.isdisjoint(family_of(name.genus) for name in lower):
-        above = [name for name in above if not is_family(name.canonical)]
-    genera = (Name(name.genus) for name in lower if name.rank == "species")
-    return {name.key for name in (*above, *genera)} - whole
+    words = {at: parse_name(name) for at, name in enumerate(names) if " " not in name.strip("× ")}
+    above = {at: name.canonical for at, name in words.items() if name.rank in _HEADINGS}
+    lower = genera | {name.genus for name in words.values() if name.rank == "genus"}
+    lower |= {Name(name).genus for name in names if name.endswith(" sp.")}
+    if not any(at not in above and not is_family(Name(x).genus) for at, x in enumerate(names)):
+        return set()
+    holding = {standard_family(x) for x in (*map(family_of, lower), *families) if x}
+    named = {at: standard_family(x) for at, x in above.items() if words[at].rank == "family"}
+    has_headings = not holding.isdisjoint(named.values())
+    for at, family in named.items():
+        heads_nothing = is_ordered and (at + 1 in named or at + 1 == len(names))
+        if heads_nothing or (not has_headings and is_family(family)):
+            del above[at]
+    return {*above.values(), *(x.canonical for x in words.values() if x.genus in genera)}
 
 
-def _bare(line: str) -> str:
-    return _REMARK.sub("", _NUMBERING.sub("", stated(line[: 2 * _LONGEST_NAME]) or ""))
+def _is_alone(cells: Sequence[str], at: int) -> bool:
+    """Whether no cell but this one could be a part of a name."""
+    return bool(cells[at]) and not any(family_of(cell.partition(" ")[0]) for cell in cells if cell)
 
 
-def _written_rows(name: str, data: bytes, limits: Limits) -> Iterator[Species]:
-    text = None
-    if is_text(data):
-        written = "".join(lines(TableFile.of(name, data))).splitlines()
-        text = "\n".join("" if _COMMENT.match(line) else line for line in written)
-        data = text.encode()
-    table = open_sheet(
-        name, data, lambda cells: name_reader(cells) is not None, limits, may_lack_header=True
-    )
-    if layout := list_layout(table.header):
-        for row in (ManifestRow(None, tuple(cells), layout) for _, cells in table.rows):
-            if label := row.label:
-                yield Species(label, row.field("family"), row.field("common_name"))
-        return
-    rows = chain([(1, table.header)], table.rows) if text is None else _split(name, text)
-    cells = [row for _, row in islice(rows, limits.max_entries + _TITLE_ROWS + 1)]
-    if sum(map(len, cells)) > _CELLS_PER_NAME * limits.max_entries:
-        raise DatasetError(_CODE, f"{name} has too many cells; keep only the column of names")
-    yield from map(Species, _without_header(cells))
-
-
-def _split(name: str, text: str) -> Iterator[Row]:
-    """An author's name may hold a comma, so any other separator goes first."""
-    separator = next((each for each in "\t;|" if each in text), ",")
-    rows = delimited(name, io.StringIO(text), separator)
-    return ((number, row) for number, cells in rows if (row := tidied(cells)))
-
-
-def _without_header(rows: list[list[str]]) -> Iterator[str]:
-    """The names in the column that looks most like Latin, below any title."""
-    titles = [at for at, row in enumerate(rows[:_TITLE_ROWS]) if _is_title(row)]
-    rows = [_with_epithets_joined(row) for at, row in enumerate(rows) if at not in titles]
-    if len(rows) == 1 and sum(map(_looks_latin, rows[0])) > 1:
-        yield from (cell for cell in rows[0] if " " in cell)
-        return
-    sample = rows[:_SAMPLE_ROWS]
-
-    def merit(column: int) -> tuple[int, int]:
-        cells = [row[column] for row in sample if column < len(row)]
-        return sum(map(_looks_latin, cells)), sum(any(map(str.isalpha, cell)) for cell in cells)
-
-    best = max(range(max(map(len, sample), default=1))[:_SAMPLE_COLUMNS], key=merit)
-    has_header = len(rows) > 2 and merit(best)[0] >= len(sample) / 2 and len(rows[0]) > 1
-    for at, row in enumerate(rows):
-        own = row[best] if best < len(row) else ""
-        latin = [cell for cell in (own, *row) if _looks_latin(cell)]
-        if latin or at or not has_header or parse_name(own).rank == "species":
-            yield latin[0] if latin and parse_name(_bare(own)).rank != "species" else own
-
-
-def _with_epithets_joined(row: list[str]) -> list[str]:
-    for at, (genus, epithet) in enumerate(pairwise(row)):
-        if re.fullmatch(r"[A-Z][a-z]+(?<!aceae) ([x×] ?)?[a-z-]{3,}", f"{genus} {epithet}"):
-            return [*row[:at], f"{genus} {epithet}".strip(), *row[at + 2 :]]
-    return row
-
-
-def _is_title(row: Sequence[str]) -> bool:
-    text = _bare(row[0])
-    return bool(_TITLE.search(text)) and not re.fullmatch(r"species[ _]?\w", text, re.IGNORECASE)
-
-
-def _looks_latin(cell: str) -> bool:
-    return _LATIN.match(_bare(cell)) is not None
+def _is_species(name: str) -> bool:
+    """A variety would list its species, which need not be the one that it is a synonym of."""
+    spaces = name.count(" ")
+    return spaces == 1 or (spaces > 1 and "×" in name and without_lower_ranks(name) == name)

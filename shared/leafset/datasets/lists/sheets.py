@@ -1,13 +1,13 @@
 """What the readers of lists share: the file, its rows, and its columns by their headers."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from leafset.datasets.manifests.columns import Layout, name_layout
-from leafset.datasets.manifests.rows import ManifestRow
 from leafset.errors import DatasetError
+from leafset.files.entries import tidy_cell
 from leafset.files.limits import Limits, check_manifest_size, too_many_rows
 from leafset.observations.observation import stated
 from leafset.tables.columns import Header
@@ -20,20 +20,21 @@ _NAME_HEADERS = (
     *("nom scientifique", "nom latin", "espèce", "lb nom", "wissenschaftlicher name", "art"),
     *("nombre científico", "especie"),
 )
+_PLAIN_ID = re.compile(r"[A-Za-z:/.-]*\d[\w-]*")
 
 
 def values(cells: Sequence[str], positions: Mapping[str, int]) -> dict[str, str]:
     """By role, without blanks and placeholders."""
-    texts = {role: stated(cells[at]) for role, at in positions.items() if at < len(cells)}
+    texts = {role: as_id(cells[at]) for role, at in positions.items() if at < len(cells)}
+    return {role: text for role, text in texts.items() if text}
+
+
+def as_id(cell: str) -> str | None:
+    if _PLAIN_ID.fullmatch(cell):
+        return cell
+    text = stated(tidy_cell(cell))
     # pandas writes the id 7 as 7.0 in a column that has a gap.
-    return {role: re.sub(r"^(\d+)\.0$", r"\1", text) for role, text in texts.items() if text}
-
-
-def name_reader(header: Sequence[str]) -> Callable[[Sequence[str]], str | None] | None:
-    """Reads a row's name as a manifest would. None if no column holds names."""
-    if (layout := list_layout(header)) is None:
-        return None
-    return lambda cells: ManifestRow(None, tuple(cells), layout).label
+    return text and re.sub(r"^(\d+)\.0$", r"\1", text)
 
 
 def list_layout(header: Sequence[str]) -> Layout | None:
@@ -55,32 +56,29 @@ def read_file(path: Path, code: str, limits: Limits) -> bytes:
         raise DatasetError(code, f"{path}: {error.strerror}") from error
 
 
-def open_sheet(
-    name: str,
-    data: bytes,
-    known_columns: KnownColumns,
-    limits: Limits,
-    *,
-    may_lack_header: bool = False,
-) -> Table:
+def open_sheet(name: str, data: bytes, known_columns: KnownColumns, limits: Limits) -> Table:
     """A CSV, a workbook, or the taxa of a Darwin Core Archive, or else its occurrences."""
     check_manifest_size(name, len(data), limits)
     file, row_types = TableFile.of(name, data), ("Taxon", "Occurrence")
-    return read_table(file, known_columns, limits, row_types, may_lack_header=may_lack_header)
+    return read_table(file, known_columns, limits, row_types)
 
 
 def whole_rows(table: Table, limits: Limits) -> Iterator[Row]:
-    """Raises DatasetError at a row whose cells have slipped into the next columns."""
     for count, (number, cells) in enumerate(table.rows):
         if count == limits.max_entries:
             raise too_many_rows(table.name, limits)
-        if len(cells) > table.width > 1:
-            raise DatasetError(
-                "invalid_manifest",
-                f"{table.name}, row {number} has more cells than the header; "
-                "put quotation marks around a value that holds the separator",
-            )
+        check_width(table, number, cells)
         yield number, cells
+
+
+def check_width(table: Table, number: int, cells: Sequence[str]) -> None:
+    """Raises DatasetError if the row's cells have slipped into the next columns."""
+    if len(cells) > table.width > 1:
+        raise DatasetError(
+            "invalid_manifest",
+            f"{table.name}, row {number} has more cells than the header; "
+            "put quotation marks around a value that holds the separator",
+        )
 
 
 @contextmanager

@@ -1,127 +1,241 @@
-"""From a table's uses of names to its taxa: each synonym is followed to its accepted name."""
+"""From a list's usages of names to its taxa: each synonym is followed to its accepted name."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from array import array
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from leafset.datasets.lists.name_rows import split_names
+from leafset.datasets.lists.statuses import ACCEPTED_NAMES, SYNONYMS, Standing
+from leafset.datasets.lists.usages import Usages
 from leafset.errors import DatasetError
+from leafset.names.common_names import CommonNames, by_language
 from leafset.names.parsing import Name, parse_name
 from leafset.names.taxonomy import Taxon
 
-_HOMONYMS_COMPARED = 20
+# Where a usage leads, if not to another usage.
+_NOT_YET, _UNDER_WAY, _NOWHERE, _TO_SEVERAL = -1, -2, -3, -4
+_GIVING_NAMES = frozenset({Standing.SYNONYM, Standing.ILLEGITIMATE})
+_NO_COMMON_NAMES: CommonNames = {}
 
 
-@dataclass(frozen=True)
-class Usage:
-    """What one row says of one name."""
+class Members(NamedTuple):
+    """A taxon's usages, with that of its accepted name first."""
 
-    row: int
-    written: str
-    taxon_id: str | None = None
-    is_synonym: bool = False
-    accepted: str | None = None
-    accepted_id: str | None = None
-    is_implied: bool = False
-    """It only stands as another name's accepted one, and so may be a synonym in its turn."""
-    family: str | None = None
-    common_name: str | None = None
-
-    @cached_property
-    def name(self) -> Name:
-        return parse_name(self.written)
+    taxon: Taxon
+    usages: Sequence[int]
 
 
-def resolve(file: str, usages: Sequence[Usage]) -> list[Taxon]:
-    """Raises DatasetError where the table contradicts itself."""
-    return _Resolver(file, usages).taxa()
+def resolve(usages: Usages, *, strict: bool) -> Iterator[Members]:
+    """Homonyms and synonyms of several taxa are left out, and counted in `usages.tally`.
+
+    So are other contradictions, unless `strict`, when they raise DatasetError.
+    """
+    return _Resolver(usages, strict).taxa()
 
 
 class _Resolver:
-    def __init__(self, file: str, usages: Sequence[Usage]) -> None:
-        self._file = file
-        self._usages = [(usage.name.key, usage) for usage in usages]
-        # Later entries win: a name's own row over a synonym's, and that over a mere mention.
-        ranked = sorted(self._usages, key=lambda each: (each[1].is_implied, each[1].is_synonym))
-        ranked.reverse()
-        self._by_key = dict(ranked)
-        self._ends: dict[Usage, str] = {}
-        self._by_id = {usage.taxon_id: usage for _, usage in ranked if usage.taxon_id}
+    def __init__(self, usages: Usages, strict: bool) -> None:
+        self._usages, self._strict = usages, strict
+        self._ends = array("l", [_NOT_YET]) * len(usages)
+        self._outranked = bytearray(len(usages))
+        """Usages whose name means something else, or is given by another usage."""
 
-    def taxa(self) -> list[Taxon]:
-        members: dict[str, list[tuple[str, Usage]]] = {}
-        meanings: dict[str, dict[str, Usage]] = {}
-        owners: dict[str, tuple[str, Usage]] = {}
-        for key, usage in self._usages:
-            end = self._accepted_key(usage)
-            members.setdefault(end, []).append((key, usage))
-            self._check_homonym(usage, meanings.setdefault(key, {}), end)
-            if usage.taxon_id and owners.setdefault(usage.taxon_id, (end, usage))[0] != end:
-                other = owners[usage.taxon_id][1].written
-                raise self._fault(usage, f"the id {usage.taxon_id} is also that of {other}")
-        # A name that several authors used for different plants says nothing without them.
-        unclear = {key for key, ends in meanings.items() if len(ends) > 1}
-        return [self._taxon(end, its, unclear) for end, its in members.items()]
+    def taxa(self) -> Iterator[Members]:
+        usages = self._usages
+        rivals = [(group, self._contest(group)) for group in [*usages.namesakes.values()]]
+        for at in range(len(usages)):
+            if self._ends[at] == _NOT_YET:
+                self._follow(at)
+        for group, winners in rivals:
+            self._settle(group, winners)
+        self._drop_shared_ids()
+        # The taxa need the room.
+        del rivals, usages.by_name, usages.by_id, usages.namesakes, usages.targets
 
-    def _accepted_key(self, start: Usage) -> str:
-        usage, seen = self._by_key[start.name.key] if start.is_implied else start, set()
-        while usage.is_synonym and usage not in self._ends:
-            if usage in seen:
-                raise self._fault(start, f"the synonyms of {start.written} lead back to it")
-            seen.add(usage)
-            by_name = usage.accepted and self._by_key.get(parse_name(usage.accepted).key)
-            following = self._by_id.get(usage.accepted_id or "") or by_name
-            if not following:
-                lack = (
-                    f"no row has the id {usage.accepted_id}"
-                    if usage.accepted_id
-                    else "no accepted name is given"
-                )
-                raise self._fault(usage, f"{usage.written} is a synonym, but {lack}")
-            usage = self._by_key[following.name.key] if following.is_implied else following
-        end = self._ends.get(usage) or usage.name.key
-        self._ends.update(dict.fromkeys(seen, end))
-        return end
+        others: dict[int, list[int]] = {}
+        for at, end in enumerate(self._ends):
+            if end < 0:
+                usages.tally.add("unplaced" if end == _NOWHERE else "ambiguous", usages.full(at))
+            elif end != at:
+                others.setdefault(end, []).append(at)
+        for at, end in enumerate(self._ends):
+            if end == at:
+                members = [at, *others.pop(at, ())]
+                yield Members(self._taxon(members), members)
 
-    def _check_homonym(self, usage: Usage, meanings: dict[str, Usage], end: str) -> None:
-        """Only authors, or ids of their own, show that one name has two meanings on purpose."""
-        for other_end, other in islice(meanings.items(), _HOMONYMS_COMPARED):
-            is_apart = usage.name.authorship != other.name.authorship or (
-                usage.taxon_id and other.taxon_id and usage.is_synonym and other.is_synonym
-            )
-            if other_end != end and not is_apart:
-                first, second = (self._by_key[key].name.canonical for key in (other_end, end))
-                raise self._fault(usage, f"{usage.name.canonical} means both {first} and {second}")
-        meanings.setdefault(end, usage)
+    def _contest(self, group: list[int]) -> list[int]:
+        """Gives those of one name's usages that say what it means, and points the others there."""
+        usages, standings = self._usages, self._usages.standings
+        self._promote_mentions(group)
+        ranks = {at: _rank(standings[at]) for at in group}
+        best = min(ranks.values())
+        winners = [at for at in group if ranks[at] == best]
+        head = winners[0]
+        by_author = {usages.authors[at]: at for at in group if standings[at] != Standing.MENTIONED}
+        homonyms = [
+            at for at in winners[1:] if standings[at] not in SYNONYMS and self._differ(head, at)
+        ]
+        for at in group:
+            if at == head or standings[at] in SYNONYMS:
+                continue
+            if standings[at] == Standing.MENTIONED:
+                usages.targets[at] = by_author.get(usages.authors[at] or "", head)
+            elif standings[head] in SYNONYMS or homonyms or self._is_another(head, at):
+                self._ends[at] = _TO_SEVERAL
+            else:
+                usages.targets[at] = head
+        if homonyms:
+            # The name is accepted whichever is meant, but the id and the synonyms are of only one.
+            self._ends[head] = _TO_SEVERAL
+            winners = [self._bare_copy(head)]
+        return winners
 
-    def _taxon(self, key: str, members: list[tuple[str, Usage]], unclear: set[str]) -> Taxon:
-        own = [usage for each, usage in members if each == key and not usage.is_synonym]
-        own.sort(key=lambda usage: usage.is_implied)
-        identified = [usage for usage in own if usage.taxon_id]
-        for usage in identified[1:]:
-            first = identified[0]
-            is_twice = not usage.is_implied and usage.name.authorship == first.name.authorship
-            if is_twice and usage.taxon_id != first.taxon_id:
-                both = f"{first.taxon_id} and {usage.taxon_id}"
-                raise self._fault(usage, f"{usage.name.canonical} has two ids, {both}")
-        taxon_id = identified[0].taxon_id if identified else None
-        synonyms = {each: usage.name.canonical for each, usage in members if each != key}
-        ids = dict.fromkeys(usage.taxon_id for _, usage in members)
-        return Taxon(
-            _spelling(own[0]),
-            taxon_id,
-            tuple(name for each, name in synonyms.items() if each not in unclear),
-            tuple(each for each in ids if each and each != taxon_id),
-            next(filter(None, (usage.name.authorship for usage in own)), None),
-            next(filter(None, (usage.family for usage in own)), None),
-            next(filter(None, (usage.common_name for usage in own)), None),
+    def _promote_mentions(self, group: list[int]) -> None:
+        """A name that is given as accepted is so, unless it is plainly a link in a chain."""
+        usages, standings, own = self._usages, self._usages.standings, set(group)
+        if any(standings[at] in (Standing.ACCEPTED, Standing.PROVISIONAL) for at in group):
+            return
+        links = [at for at in group if standings[at] in SYNONYMS]
+        targets = {self._target(at) for at in links}
+        authors = {usages.authors[at] for at in links}
+        is_chain = (
+            all(standings[at] == Standing.SYNONYM for at in links)
+            and len({None if at is None else usages.names[at] for at in targets}) < 2
+            and own.isdisjoint(targets)
+        )
+        for at in group if links else ():
+            is_namesake = usages.authors[at] and authors.isdisjoint((None, usages.authors[at]))
+            if standings[at] == Standing.MENTIONED and (is_namesake or not is_chain):
+                standings[at] = Standing.ACCEPTED
+
+    def _differ(self, first: int, second: int) -> bool:
+        """Whether two usages that stand alike are of two plants."""
+        usages = self._usages
+        if not _conflict(usages.ids, first, second):
+            return False
+        if _conflict(usages.authors, first, second) or _conflict(usages.families, first, second):
+            return True
+        if self._strict and usages.standings[second] in ACCEPTED_NAMES:
+            both = f"{usages.ids[first]} and {usages.ids[second]}"
+            raise self._fault(second, f"{usages.names[second]} has two ids, {both}")
+        return False
+
+    def _is_another(self, head: int, at: int) -> bool:
+        usages = self._usages
+        is_lesser = usages.standings[at] != usages.standings[head]
+        return is_lesser and (
+            _conflict(usages.ids, head, at) or _conflict(usages.authors, head, at)
         )
 
-    def _fault(self, usage: Usage, problem: str) -> DatasetError:
-        return DatasetError("invalid_taxonomy", f"{self._file}, row {usage.row}: {problem}")
+    def _bare_copy(self, at: int) -> int:
+        usages = self._usages
+        copy = usages.add(usages.rows[at], Name(usages.names[at]), Standing.ACCEPTED)
+        usages.presence[copy] = usages.presence[at]
+        self._ends.append(copy)
+        self._outranked.append(False)
+        return copy
+
+    def _target(self, at: int) -> int | None:
+        target = self._usages.targets[at]
+        return self._usages.by_id.get(target) if isinstance(target, str) else target
+
+    def _follow(self, start: int) -> None:
+        ends, standings, names = self._ends, self._usages.standings, self._usages.names
+        path, at = [], start
+        while (end := ends[at]) == _NOT_YET:
+            ends[at] = _UNDER_WAY
+            path.append(at)
+            following = self._target(at)
+            if following is None or standings[at] == Standing.PARTIAL:
+                end = self._dead_end(at)
+                break
+            at = following
+        if end == _UNDER_WAY:
+            end = self._contradiction(start, f"the synonyms of {names[start]} lead back to it")
+        for at in path:
+            # A published list sinks a doubtful species into its genus, which says nothing of it.
+            is_sunk = end >= 0 and " " not in names[end] and " " in names[at] and not self._strict
+            ends[at] = _NOWHERE if is_sunk else end
+
+    def _dead_end(self, at: int) -> int:
+        usages = self._usages
+        if usages.standings[at] not in SYNONYMS:
+            return at
+        if usages.standings[at] == Standing.PARTIAL:
+            return _TO_SEVERAL
+        target = usages.targets[at]
+        lack = f"no row has the id {target}" if target else "no accepted name is given"
+        if usages.standings[at] != Standing.SYNONYM:
+            return _NOWHERE
+        return self._contradiction(at, f"{usages.names[at]} is a synonym, but {lack}")
+
+    def _settle(self, group: list[int], winners: list[int]) -> None:
+        """A name that leads to several taxa says nothing without its authors. Its ids still do."""
+        ends, usages = self._ends, self._usages
+        meanings = {ends[at] for at in winners}
+        meaning = ends[winners[0]] if len(meanings) == 1 else _TO_SEVERAL
+        for at in group:
+            self._outranked[at] = at != winners[0] or meaning < 0
+            if 0 <= ends[at] != meaning and usages.standings[at] != Standing.NAMESAKE:
+                usages.tally.add("ambiguous", usages.full(at))
+
+    def _drop_shared_ids(self) -> None:
+        """A synonym of several taxa may have a row for each, all with its id."""
+        usages, ends = self._usages, self._ends
+        for first, second in usages.shared_ids:
+            if ends[first] == ends[second] or not (taxon_id := usages.ids[second]):
+                continue
+            are_own = {usages.standings[first], usages.standings[second]} <= ACCEPTED_NAMES
+            are_two = parse_name(usages.names[first]).key != parse_name(usages.names[second]).key
+            if are_two and (self._strict or (are_own and usages.needs_unique_ids)):
+                raise self._fault(
+                    second, f"the id {taxon_id} is also that of {usages.names[first]}"
+                )
+            for at in (first, second):
+                if usages.standings[at] not in ACCEPTED_NAMES:
+                    usages.ids[at] = None
+
+    def _taxon(self, members: list[int]) -> Taxon:
+        usages, head = self._usages, members[0]
+        taxon_id, authors, family = usages.ids[head], usages.authors[head], usages.families[head]
+        synonyms, other_ids = [], dict[str | None, None]()
+        for at in members[1:]:
+            if usages.standings[at] in _GIVING_NAMES and not self._outranked[at]:
+                synonyms.append(usages.names[at])
+            elif usages.standings[at] not in SYNONYMS and usages.names[at] == usages.names[head]:
+                taxon_id, authors = taxon_id or usages.ids[at], authors or usages.authors[at]
+                family = family or usages.families[at]
+            other_ids[usages.ids[at]] = None
+        ids = tuple(each for each in other_ids if each and each != taxon_id)
+        name, common = usages.names[head], self._common_names(members)
+        return Taxon(name, taxon_id, tuple(synonyms), ids, authors, family, *common)
+
+    def _common_names(self, members: list[int]) -> tuple[str | None, CommonNames]:
+        """The one to show, which is English unless the list chose another, and all by language."""
+        usages = self._usages
+        if not usages.languages or not (texts := usages.common_names(members)):
+            return None, _NO_COMMON_NAMES
+        names = by_language((tag, x) for tag, text in texts if tag for x in split_names(text))
+        shown = next((text for tag, text in texts if not tag), None)
+        if shown is None and not usages.shows_common_names:
+            only = len(usages.languages) == 1
+            shown = next((own[0] for tag, own in names.items() if only or tag == "en"), None)
+        return shown, names or _NO_COMMON_NAMES
+
+    def _contradiction(self, at: int, problem: str) -> int:
+        if self._strict:
+            raise self._fault(at, problem)
+        return _NOWHERE
+
+    def _fault(self, at: int, problem: str) -> DatasetError:
+        usages = self._usages
+        return DatasetError("invalid_manifest", f"{usages.file}, row {usages.rows[at]}: {problem}")
 
 
-def _spelling(usage: Usage) -> str:
-    """A hybrid that is written with a plain x keeps it."""
-    name = usage.name.canonical
-    return name.replace("×", "x") if "x" in usage.written.split() else name
+def _rank(standing: int) -> int:
+    """A name that is in part a synonym is not wholly another taxon's synonym either."""
+    return Standing.SYNONYM if standing == Standing.PARTIAL else standing
+
+
+def _conflict(column: Sequence[str | None], first: int, second: int) -> bool:
+    return bool(column[first] and column[second] and column[first] != column[second])
