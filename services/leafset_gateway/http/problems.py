@@ -76,7 +76,7 @@ class Problem(BaseModel):
       `checklist_not_found`, `checklist_without_species`, `callback_not_allowed`, `not_in_group`,
       `unknown_taxon_id`, and those of images and manifests in docs/results.md.
     - 429, for your client's limits: `client_backlog_full`, `too_many_uploads`,
-      `too_many_trainings`.
+      `too_many_trainings`, `too_many_downloads`.
     - 500: `internal_error`.
     - 503: `backlog_full`, `too_many_uploads`, `thumbnail_pending`, `not_ready`,
       `database_unavailable`, `storage_unavailable`, `model_unavailable`.
