@@ -4,13 +4,24 @@ import io
 import zipfile
 
 import numpy as np
+import pytest
 from PIL import Image
 
+from leafset.model.places import cell_of
+from leafset.observations.observation import Observation
 from tests.support.api import IDENTIFICATIONS, finished, identify, leaf, url_of
 from tests.support.batches import results, submit_batch
+from tests.support.command import leafset
 from tests.support.pictures import PHOTOS_OWN, encoded, gps_of, taken_at
 from tests.support.receiver import run_receiver
-from tests.support.trained import determine
+from tests.support.trained import (
+    BASE,
+    determine,
+    drawn_plant,
+    start_training,
+    upload_base,
+    wait_for_training,
+)
 
 BOTH = PHOTOS_OWN | {"from_photo": ["place", "date"]}
 NEITHER = dict.fromkeys(PHOTOS_OWN) | {"from_photo": []}
@@ -73,3 +84,25 @@ def test_only_the_clients_own_keys_see_them_and_nothing_that_is_passed_on(embedd
     for is_exact in (False, True):
         archive = unzipped(IDENTIFICATIONS, format="dwca", exact_places=is_exact, blind=False)
         assert tells_the_place(archive["occurrence.txt"]) == is_exact
+
+
+def test_submit_keeps_them_out_of_its_archive(embedded, tmp_path):
+    (photo := tmp_path / "a.jpg").write_bytes(taken_at(leaf()))
+    service = ("--url", embedded.url, "--key", embedded.new_key())
+    run = leafset("submit", photo, *service, "-o", tmp_path / "a.zip")
+    assert "Withheld for 1 plant: the place or date in its photo" in run.messages
+    occurrences = zipfile.Path(tmp_path / "a.zip", "occurrence.txt").read_bytes()
+    assert not tells_the_place(occurrences) and b"urn:uuid:" in occurrences
+
+
+@pytest.mark.thorough
+def test_a_training_learns_them(embedded):
+    upload_base(embedded)
+    api = embedded.new_client("admin")
+    for plant in range(3):
+        determine(
+            api, identify(api, taken_at(drawn_plant("palmate", plant)), model=BASE), "Acer pictum"
+        )
+    training = wait_for_training(api, start_training(api, base=BASE, holdout=0))
+    notes = embedded.deployment.models.load(training["model"]).sample.notes
+    assert notes[notes["month"] == 5]["cell"].tolist() == [cell_of(Observation(**PHOTOS_OWN))] * 3

@@ -19,6 +19,7 @@ from tests.support.pages import (
     rows,
     shown_url,
 )
+from tests.support.pictures import taken_at
 from tests.support.simulation import with_scorer
 from tests.support.zips import zip_bytes
 
@@ -122,3 +123,16 @@ def test_a_collection_takes_them_from_chosen_columns_or_for_all_rows(page, api):
     plants = api.get(IDENTIFICATIONS, params={"order": "oldest"}).json()["items"]
     seen = [(plant["latitude"], plant["observer"]) for plant in plants]
     assert seen == [(43.5, "First team"), (None, "Second team")]
+
+
+def test_a_photos_own_place_is_shown_as_private_and_can_be_cleared(open_page, key):
+    page = open_page(key, locale="en-GB")
+    page.goto("/")
+    choose(page, "Choose images", {"willow.jpg": taken_at(drawn("lanceolate"))})
+    facts, note = page.locator(".particulars dd"), " (from the photo; private)"
+    expect(facts).to_have_text([f"43.60833° N, 3.87917° W{note}", f"13 May 2024{note}"])
+    press(page, "Change these")
+    for label in ("Latitude", "Longitude"):
+        page.get_by_label(label).fill("")
+    press(page, "Save")
+    expect(facts).to_have_text([f"13 May 2024{note}"])
