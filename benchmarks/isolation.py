@@ -11,11 +11,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import median
+from zipfile import ZipFile
 
 import httpx
 import sqlalchemy as sa
@@ -32,12 +33,11 @@ from benchmarks.deployed import (
     time_identification,
     write_zip,
 )
+from leafset.model.file import load_model, model_to_bytes
 from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import CHANGING, DELETED_PLANT, UNSEALED, batches, plants
-from tests.support.models import starter_variant
 from tests.support.servers import run_servers
 from tests.support.service import Service, run_embedded, run_stack
-from tests.support.zips import zip_bytes
 
 _SEEDS = 20
 _WARM_UP, _IDLE_LEAVES = 5, 20
@@ -120,7 +120,8 @@ def name_group(busy: Busy) -> None:
 
 
 def reidentify(busy: Busy) -> None:
-    model_id, _ = busy.service.deployment.models.add(starter_variant("later"))
+    later = model_to_bytes(replace(load_model(), description="With the same extractor."))
+    model_id, _ = busy.service.deployment.models.add(later)
     busy.api.post(f"{busy.batch}/reidentify", json={"model": model_id}).raise_for_status()
     busy.wait_while(sa.select(batches.c.id).where(batches.c.status == "running"))
 
@@ -143,8 +144,10 @@ def erase(busy: Busy) -> None:
 
 def send_archive(busy: Busy) -> None:
     """Of as many files as a batch has plants. They are no images, so unpacking is most of it."""
-    archive = zip_bytes({f"{number}.jpg": b"leaf" for number in range(busy.size)})
-    sent = busy.api.post("/v1/batches", files={"archive": archive}).raise_for_status()
+    with ZipFile(archive := io.BytesIO(), "w") as zipped:
+        for number in range(busy.size):
+            zipped.writestr(f"{number}.jpg", b"leaf")
+    sent = busy.api.post("/v1/batches", files={"archive": archive.getvalue()}).raise_for_status()
     busy.wait_while(sa.select(batches.c.id).where(UNSEALED))
     busy.api.delete(sent.headers["Location"])
 
