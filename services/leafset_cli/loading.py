@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from leafset.names.checklist import LEFT_OUT, Checklist
 from leafset.names.common_names import translated
 from leafset.names.parsing import Synonyms
 from leafset.results.result import Notice
@@ -20,15 +21,22 @@ _MISSING_SHOWN = 50
 def announced_model(
     path: Path | None, checklist: Path | None = None, synonyms: Synonyms | None = None
 ) -> "Model":
-    from leafset.datasets.lists.checklists import read_checklist
     from leafset.model.file import load_model
 
-    model = load_model(path).within(read_checklist(checklist) if checklist else None, synonyms)
+    model = load_model(path).within(announced_checklist(checklist) if checklist else None, synonyms)
     if model.is_starter:
         announce_starter(len(model.species))
     if shortlist := model.shortlist:
         announce_checklist(shortlist.name, len(shortlist.species), shortlist.missing)
     return model
+
+
+def announced_checklist(path: Path) -> Checklist:
+    from leafset.datasets.lists.checklists import read_checklist
+
+    checklist = read_checklist(path)
+    tell_notices(Notice(LEFT_OUT, each.message) for each in checklist.left_out)
+    return checklist
 
 
 def model_file(path: Path | None) -> Path | None:

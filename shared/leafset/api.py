@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leafset.datasets.collection import Leaf
-from leafset.datasets.lists.checklists import checklist_names, read_checklist
+from leafset.datasets.lists.checklists import checklist_of, read_checklist
 from leafset.datasets.reader import open_collection
 from leafset.errors import ImageError, OptionError
 from leafset.evaluation.cases import check_some_are_new
@@ -272,7 +272,7 @@ def _paths(data: PathName | Sequence[PathName]) -> list[Path]:
 def _checklist(names: Names | None) -> Checklist | None:
     if isinstance(names, str | os.PathLike):
         return read_checklist(Path(names))
-    return None if names is None else Checklist("checklist", checklist_names(names))
+    return None if names is None else checklist_of(names)
 
 
 def _source(number: int, image: Image, marks: Marks | None, organ: Organ | None) -> LeafSource:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from leafset.datasets.lists.checklists import read_checklist
 from leafset.errors import OptionError
 from leafset.names.checklist import Checklist
 from leafset.names.parsing import parse_name
@@ -19,7 +18,7 @@ from leafset_cli.client.journal import Journal
 from leafset_cli.client.manifests import PartManifest
 from leafset_cli.client.parts import Part
 from leafset_cli.client.trouble import ServiceError
-from leafset_cli.loading import announce_checklist
+from leafset_cli.loading import announce_checklist, announced_checklist
 from leafset_cli.terminal.messages import say
 
 # Enough to keep the service busy during an upload, without filling its backlog.
@@ -105,7 +104,7 @@ def find_checklist(client: ServiceClient, given: Path) -> Checklist:
     is_name = not given.exists() and given.name == str(given)
     if is_name and (stored := client.find_checklist(given.name)):
         return Checklist(stored["name"], tuple(stored["species"]))
-    return read_checklist(given)
+    return announced_checklist(given)
 
 
 def _digest(checklist: Checklist) -> str:
@@ -124,7 +123,9 @@ def store_checklist(client: ServiceClient, checklist: Checklist, model_id: str) 
             "checklist_without_species",
             f"the model knows none of the species on the checklist {checklist.name}",
         )
-    announce_checklist(name, stored["known_count"], stored["missing"])
+    known = set(checklist.names).difference(stored["missing"])
+    missing = checklist.missing(known) if checklist.synonyms else stored["missing"]
+    announce_checklist(name, stored["known_count"], missing)
     return name
 
 

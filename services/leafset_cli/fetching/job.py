@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from itertools import starmap
 from pathlib import Path
 
-from leafset.datasets.lists.checklists import read_checklist
 from leafset.errors import DatasetError, LeafsetError, OptionError
 from leafset.fetching.criteria import DEFAULT_LICENCES, Criteria, species_keys, taxon_of
 from leafset.fetching.exports import Export, open_export
@@ -25,6 +24,7 @@ from leafset_cli.fetching.gbif import Gbif, GbifDown, NotMatched
 from leafset_cli.fetching.occurrences import Search
 from leafset_cli.fetching.report import Remark
 from leafset_cli.fetching.web import FetchError
+from leafset_cli.loading import announced_checklist
 from leafset_cli.terminal.messages import say, stage_bars, tell_columns, tell_notices
 
 # The estimate is renewed ever more rarely, as each renewal restarts the progress bar.
@@ -72,7 +72,8 @@ class Fetch:
             )
         if self._enriches:
             gbif.api_root(self._gbif_url)
-        names = read_checklist(checklist).names if checklist else ()
+        given = announced_checklist(checklist) if checklist else None
+        names, synonyms = (given.accepted_names, given.synonyms) if given else ((), {})
         export = self._stack.enter_context(open_export(path, columns, own_photos=own_photos))
         self._criteria = _criteria_for(export, self._criteria)
         _announce(export, own_photos)
@@ -82,7 +83,7 @@ class Fetch:
             asked = names if self._enriches and export.columns.origin == "gbif" else ()
             accepted = self._accepted_names(asked, progress)
             if checklist:
-                listed = species_keys([*names, *accepted.values()])
+                listed = species_keys([*names, *synonyms, *accepted.values()])
                 self._criteria = replace(self._criteria, listed=listed)
             renamer = partial(self._known_names, progress=progress) if self._enriches else None
             plan = self._plan(export.photos(progress), renamer)
@@ -94,7 +95,7 @@ class Fetch:
         self._carry_out(plan, [*labels.values()], export.other_columns)
 
     def from_gbif(self, checklist: Path, herbarium: bool) -> None:
-        names, root = read_checklist(checklist).names, gbif.api_root(self._gbif_url)
+        names, root = announced_checklist(checklist).accepted_names, gbif.api_root(self._gbif_url)
         self._open_folder()
         say(f"Asking {root} for {counted(len(names), 'name')}.")
         labels: list[str] = []

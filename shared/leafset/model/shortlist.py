@@ -39,10 +39,10 @@ def shortlist_for(
 ) -> Shortlist:
     names = [each.name for each in species]
     resolver = Resolver(species, synonyms)
-    meant = [resolver.resolve(text).classes for text in checklist.names]
+    meant = [resolver.classes_of(text) for text in checklist.names]
     found = set().union(*meant)
     listed = np.array([name in found for name in names])
-    missing = tuple(compress(checklist.names, (not classes for classes in meant)))
+    missing = checklist.missing(list(compress(checklist.names, meant)))
     if not listed.any():
         raise OptionError(
             "checklist_without_species",

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from leafset.names.species import Species
 
+LEFT_OUT = "names_left_out"
+"""The code of a warning that gives a `LeftOut`'s message."""
 MOST_NAMES = 10_000
 """Of a model. Its tree takes memory by the square of its species."""
 

@@ -103,6 +103,7 @@ class Resolver:
                 self._under[key].append(own.name)
             for key in common_name_keys(own.common_name):
                 self._common[key].add(name.canonical)
+        self._genera = {key.partition(" ")[0] for key in (*self._by_key, *self._under)}
 
     def resolve(self, label: str) -> Meaning:
         name = self.accepted(label)
@@ -115,6 +116,22 @@ class Resolver:
         listed = any(map(self._taxonomy.find, (name.canonical, species_of(name).canonical)))
         unique = tuple(dict.fromkeys(classes))
         return Meaning(name, _rank(name), species, unique, listed, self._families_of(name))
+
+    def classes_of(self, label: str) -> tuple[str, ...]:
+        """Those of its meaning. Quick for other genera, which most of a long checklist's are."""
+        name = self._synonyms.accepted(label)
+        species = species_of(name)
+        species = name if species is name else self._synonyms.accepted(species.canonical)
+        words = name.key.split()
+        common = "".join(words)
+        may_be_known = (
+            name.rank not in ("species", "subspecies", "variety", "form")
+            or not self._genera.isdisjoint((words[0], species.key.partition(" ")[0]))
+            or common in self._common
+            or common in self._translations
+            or self._taxonomy.with_common_name(common)
+        )
+        return self.resolve(label).classes if may_be_known else ()
 
     def accepted(self, label: str) -> Name:
         """A common name means its species, unless several have it or it is also a Latin name."""

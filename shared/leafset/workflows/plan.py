@@ -146,7 +146,10 @@ def plan_training(collection: Collection | None, options: TrainingOptions) -> Tr
     naming, on_list = Naming(options.synonyms, options.rank == "species", known), []
     renamed = naming.renamed
     if options.names:
-        on_list = listed_species(options.names, naming, notices, keep_genera=options.keep_genera)
+        labels = {leaf.species for leaf in collection.leaves if leaf.species} if collection else ()
+        on_list = listed_species(
+            options.names, naming, notices, labels, keep_genera=options.keep_genera
+        )
         naming = replace(naming, known=[*known, *on_list])
     if collection is None:
         _check_names_alone(options, len(naming.families))

@@ -116,3 +116,11 @@ def test_a_species_stands_for_its_subspecies_in_labels_checklists_and_evaluation
     [trial] = run_trials(model, [case], DEFAULT_OPTIONS)
     assert trial.covered
     assert trial.truth_probability == pytest.approx(check.probability, abs=1e-3)
+
+
+def test_the_quick_way_to_a_checklists_classes_gives_those_of_the_meaning():
+    resolver = Resolver(KNOWN, TAXONOMY)
+    found = ("Sorbus nivea var. alba", "Corn poppy", "Pavot rouge", "Salix alba", "Fagaceae")
+    for label in (*found, "Quercus ilex", "Bellis perennis"):
+        assert resolver.classes_of(label) == resolver.resolve(label).classes
+        assert bool(resolver.classes_of(label)) == (label in found)

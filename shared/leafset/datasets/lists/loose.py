@@ -154,6 +154,6 @@ def _are_taxa(cells: Sequence[str]) -> bool:
 def _no_names(file: str, header: Sequence[str]) -> DatasetError:
     return DatasetError(
         "invalid_manifest",
-        f"{file} needs a header with a column of species, such as `scientificName` or `species`; "
-        f"it has: {ListColumns(header).header}",
+        f"{file} needs a header with a column of species names, such as `scientificName` or "
+        f"`species`; it has: {ListColumns(header).header}",
     )
