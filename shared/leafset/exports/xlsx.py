@@ -10,9 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from openpyxl.utils import get_column_letter
-from PIL import Image
-
 from leafset.exports.columns import Cell
 
 if TYPE_CHECKING:
@@ -155,7 +152,7 @@ class Xlsx:
         """It adds its title to `filters`, with the last cell of its filter."""
         number = len(filters) + 1
         name = f"xl/worksheets/sheet{number}.xml"
-        letters = [get_column_letter(at + 1) for at in range(len(table.header))]
+        letters = [*map(_letters, range(len(table.header)))]
         self._types[name], self._part = "spreadsheetml.worksheet", self._zip.open(name, "w")
         self._write(f"{_XML}<worksheet {_SPREADSHEET}>{_layout(table)}<sheetData>")
         header = Row([cell(text, _BOLD) for text in table.header])
@@ -236,6 +233,12 @@ class Xlsx:
         self._part.write(xml.encode())
 
 
+def _letters(column: int) -> str:
+    """0 is A, and 26 is AA."""
+    before, last = divmod(column, 26)
+    return (_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
 def _style_of(text: str) -> int:
     """In the text format, 007 survives editing."""
     return _PLAIN if text[0].isalpha() else _AS_TEXT
@@ -247,7 +250,7 @@ def _text(text: str) -> str:
 
 
 def _layout(table: Table) -> str:
-    corner = f"{get_column_letter(table.frozen_columns + 1)}2"
+    corner = f"{_letters(table.frozen_columns)}2"
     view = (
         f'<sheetViews><sheetView workbookViewId="0"><pane xSplit="{table.frozen_columns}" '
         f'ySplit="1" topLeftCell="{corner}" activePane="bottomRight" state="frozen"/>'
@@ -261,6 +264,8 @@ def _layout(table: Table) -> str:
 
 
 def _anchor(number: int, row: int, jpeg: bytes) -> str:
+    from PIL import Image
+
     width, height = Image.open(io.BytesIO(jpeg)).size
     corners = "".join(
         f"<xdr:{corner}><xdr:col>0</xdr:col><xdr:colOff>{_EMU_PER_PIXEL * x}</xdr:colOff>"

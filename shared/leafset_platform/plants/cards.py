@@ -14,7 +14,7 @@ from leafset.results.renaming import rename_result
 from leafset.results.result import Result
 from leafset.serialising import from_json
 from leafset_platform.db.database import Database, Row
-from leafset_platform.db.tables import leaves, plants
+from leafset_platform.db.tables import LIVE_PLANT, leaves, plants
 from leafset_platform.plants.records import Basis
 from leafset_platform.plants.review import DETERMINED, Standing
 
@@ -38,7 +38,7 @@ CARDS = sa.select(
     Standing().label_agrees.label("label_agrees"),
     _FIRST_USED.label("leaf_id"),
     sa.select(leaves.c.filename).where(leaves.c.id == _FIRST_USED).scalar_subquery().label("file"),
-).where(~plants.c.deleted)
+).where(LIVE_PLANT)
 
 
 class Card(BaseModel):
