@@ -86,10 +86,10 @@ def test_only_the_clients_own_keys_see_them_and_nothing_that_is_passed_on(embedd
         assert tells_the_place(archive["occurrence.txt"]) == is_exact
 
 
-def test_submit_keeps_them_out_of_its_archive(embedded, tmp_path):
+def test_submit_keeps_them_out_of_its_archive(embedded, tmp_path, monkeypatch):
     (photo := tmp_path / "a.jpg").write_bytes(taken_at(leaf()))
-    service = ("--url", embedded.url, "--key", embedded.new_key())
-    run = leafset("submit", photo, *service, "-o", tmp_path / "a.zip")
+    monkeypatch.setenv("LEAFSET_API_KEY", embedded.new_key())
+    run = leafset("submit", photo, "--url", embedded.url, "-o", tmp_path / "a.zip")
     assert "Withheld for 1 plant: the place or date in its photo" in run.messages
     occurrences = zipfile.Path(tmp_path / "a.zip", "occurrence.txt").read_bytes()
     assert not tells_the_place(occurrences) and b"urn:uuid:" in occurrences

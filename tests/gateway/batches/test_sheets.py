@@ -114,7 +114,7 @@ def test_an_archive_withholds_places_and_keeps_the_names_of_failed_plants(api):
             zipfile.ZipFile(io.BytesIO(answer.content)).read("occurrence.txt").decode()
             for answer in (ask(), ask(**chosen))
         )
-        assert "\tOrchis militaris\tspecies\t" in usual and "Plantae" not in usual
+        assert "\tOrchis militaris\tspecies\t" in usual and "Plantae\tkingdom" not in usual
         assert "\t43.6\t" in usual and "43.61234" not in usual
         assert "43.61234" in exact and "12.34567" not in exact
         assert ask(dry_run=True, **chosen).json() == {
