@@ -9,6 +9,7 @@ from leafset.names.checklist import Checklist
 from leafset.names.taxonomy import Taxon
 from leafset_platform.checklists import lifecycle, shortlists
 from leafset_platform.checklists.lifecycle import collect_unused_copies, store_checklist
+from leafset_platform.checklists.records import read_checklist
 from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import checklist_copies, now
 from leafset_platform.errors import Conflict
@@ -179,3 +180,25 @@ def test_another_clients_many_lists_do_not_have_mine_matched_again(deployment, m
     for number in range(6):
         matched("busy", f"plot {number}")
     assert matching.match(mine.client_id, "flora", model_id) is mine
+
+
+def test_a_published_list_keeps_its_synonyms_and_details_and_says_what_it_left_out(embedded):
+    api = embedded.new_client(client="publisher")
+    table = """taxonID,scientificName,acceptedNameUsageID,taxonomicStatus,common_name_fr
+1,Aria edulis,,accepted,Alisier blanc
+2,Sorbus aria,1,synonym,
+3,Nonesuchia ficta,,accepted,
+4,Nonesuchia olim,3,synonym,
+5,Quercus petraea,3,misapplied,
+"""
+    stored = api.put(URL, content=table).json()
+    assert (stored["count"], stored["known_count"], stored["missing"]) == (2, 1, NAMES[2:])
+    assert stored["synonyms"]["Sorbus aria"] == stored["species"][0] == "Aria edulis"
+    for reply in (stored, api.put("/v1/taxonomy", content=table).json()):
+        assert [(each["code"], each["count"]) for each in reply["left_out"]] == [("misapplied", 1)]
+    api.delete("/v1/taxonomy")
+    again = api.put("/v1/checklists/again", json=stored).json()
+    assert (again["known_count"], again["synonyms"]) == (1, stored["synonyms"])
+    database = embedded.deployment.database
+    kept = read_checklist(database, ensure_client(database, "publisher"), stored["name"])
+    assert kept.details[0].common_names == {"fr": ("Alisier blanc",)}

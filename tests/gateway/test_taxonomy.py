@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import zipfile
+from itertools import product
 
 import pytest
 
@@ -37,7 +39,7 @@ TAXA = [
 def taxa_in(tmp_path):
     def read(body):
         (path := tmp_path / "list").write_text(json.dumps(body))
-        return read_taxa(ListFile("the body", path))
+        return read_taxa(ListFile("the body", path)).taxa
 
     return read
 
@@ -193,3 +195,21 @@ def test_the_models_species_and_the_plants_are_found_by_any_name_that_results_us
         assert (found["match"], found["rank"]) == ("Quercus ilex", "species")
         assert found["items"][0]["accepted_name"] == "Quercus nova"
         assert listed(api, q=name) == [plant["id"]]
+
+
+def test_a_zipped_flora_is_read_apart_and_can_be_paged_and_searched(api):
+    epithets = ["".join(letters) + "ensis" for letters in product("bcdfglmnpr", "aeiou", repeat=2)]
+    rows = "".join(f"Carex {x},{at},Vignea {x}\n" for at, x in enumerate(epithets))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("taxa.csv", f"name,taxon_id,synonyms\n{rows}")
+    summary = api.put(TAXONOMY, content=packed.getvalue()).json()
+    assert (summary["count"], summary["synonym_count"]) == (2500, 2500)
+
+    pages = [api.get(TAXONOMY, params={"limit": 1001}).json()]
+    while cursor := pages[-1]["next_cursor"]:
+        pages.append(api.get(TAXONOMY, params={"limit": 1001, "cursor": cursor}).json())
+    taxa = [taxon for page in pages for taxon in page["taxa"]]
+    assert [each["name"] for each in taxa] == [f"Carex {x}" for x in epithets]
+    assert (len(pages), api.get(TAXONOMY).json()["taxa"]) == (3, taxa)
+    found = api.get(f"{TAXONOMY}/names", params={"q": "rur vig", "limit": 3}).json()
+    assert [each["name"] for each in found["items"]] == [f"Carex rur{x}ensis" for x in "aei"]

@@ -10,6 +10,7 @@ import httpx
 
 from leafset.calibration.unknown_share import ShareEstimate
 from leafset.errors import OptionError
+from leafset.names.checklist import Checklist
 from leafset.options import Options
 from leafset.results.outcome import PlantOutcome
 from leafset.serialising import Json
@@ -60,9 +61,10 @@ class ServiceClient:
                 return None
             raise
 
-    def put_checklist(self, name: str, species: Sequence[str], model_id: str) -> Json:
+    def put_checklist(self, name: str, checklist: Checklist, model_id: str) -> Json:
         path = f"/v1/checklists/{quote(name, safe='')}"
-        return self._json("PUT", path, params={"model": model_id}, json=list(species))
+        body = {"species": checklist.accepted_names, "synonyms": checklist.synonyms}
+        return self._json("PUT", path, params={"model": model_id}, json=body)
 
     def find_batch(self, label: str) -> Json | None:
         page = self._json("GET", "/v1/batches", params={"external_id": label})

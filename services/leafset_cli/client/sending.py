@@ -103,8 +103,13 @@ def find_checklist(client: ServiceClient, given: Path) -> Checklist:
     """A file, or else a list that the service has under that name."""
     is_name = not given.exists() and given.name == str(given)
     if is_name and (stored := client.find_checklist(given.name)):
-        return Checklist(stored["name"], tuple(stored["species"]))
+        return _as_checklist(stored)
     return announced_checklist(given)
+
+
+def _as_checklist(stored: Json) -> Checklist:
+    synonyms = stored["synonyms"]
+    return Checklist(stored["name"], (*stored["species"], *synonyms), synonyms=synonyms)
 
 
 def _digest(checklist: Checklist) -> str:
@@ -117,20 +122,19 @@ def store_checklist(client: ServiceClient, checklist: Checklist, model_id: str) 
     stored = client.find_checklist(name, model_id)
     if stored and not _is_same(stored, checklist):
         name, stored = f"{name}-{_digest(checklist)}", None
-    stored = stored or client.put_checklist(name, checklist.names, model_id)
+    stored = stored or client.put_checklist(name, checklist, model_id)
     if not stored["known_count"]:
         raise OptionError(
             "checklist_without_species",
             f"the model knows none of the species on the checklist {checklist.name}",
         )
-    known = set(checklist.names).difference(stored["missing"])
-    missing = checklist.missing(known) if checklist.synonyms else stored["missing"]
-    announce_checklist(name, stored["known_count"], missing)
+    announce_checklist(name, stored["known_count"], stored["missing"])
     return name
 
 
 def _is_same(stored: Json, checklist: Checklist) -> bool:
     theirs, ours = (
-        {parse_name(x).key for x in names} for names in (stored["species"], checklist.names)
+        {parse_name(x).key for x in names}
+        for names in (_as_checklist(stored).names, checklist.names)
     )
     return theirs == ours

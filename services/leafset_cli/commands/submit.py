@@ -124,7 +124,9 @@ def submit(
             return with_doubt(name, meaning.name.qualifier) if meaning.name.qualifier else name
 
         if listed:
-            spelled = replace(listed, names=tuple(map(spelling, listed.names)))
+            pairs = ((spelling(old), spelling(new)) for old, new in listed.synonyms.items())
+            synonyms = {old: new for old, new in pairs if old != new}
+            spelled = replace(listed, names=tuple(map(spelling, listed.names)), synonyms=synonyms)
             fields = fields | {"checklist": store_checklist(client, spelled, journal.model_id)}
         sending = Sending(
             client,

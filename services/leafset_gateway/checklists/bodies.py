@@ -11,10 +11,10 @@ from pydantic import (
     ValidationError,
 )
 
-from leafset.datasets.lists.checklists import checklist_in, checklist_names
+from leafset.datasets.lists.checklists import checklist_in, checklist_of
 from leafset.errors import OptionError
-from leafset.files.limits import LIST_LIMITS
 from leafset.names.checklist import Checklist
+from leafset.names.parsing import parse_name
 from leafset.tables.table import TableFile
 from leafset_gateway.http.contents import ListFile
 from leafset_platform.errors import Malformed
@@ -22,6 +22,7 @@ from leafset_platform.errors import Malformed
 MAX_NAMES = 250_000
 
 _NAMES_SCHEMA = {"type": "array", "items": {"type": "string"}}
+_SYNONYMS_SCHEMA = {"type": "object", "additionalProperties": {"type": "string"}}
 _FILE_SCHEMA = {"type": "string", "format": "binary"}
 BODY_SCHEMA: dict[str, Any] = {
     "requestBody": {
@@ -30,7 +31,10 @@ BODY_SCHEMA: dict[str, Any] = {
             "application/json": {
                 "schema": {
                     "anyOf": [
-                        {"type": "object", "properties": {"species": _NAMES_SCHEMA}},
+                        {
+                            "type": "object",
+                            "properties": {"species": _NAMES_SCHEMA, "synonyms": _SYNONYMS_SCHEMA},
+                        },
                         _NAMES_SCHEMA,
                     ]
                 },
@@ -58,17 +62,19 @@ _Items = list[str | _Taxon | None]
 
 class _Wrapped(BaseModel):
     names: _Items = Field(validation_alias=AliasChoices("species", "names"))
+    synonyms: dict[str, str] = {}
 
 
 _JSON_BODY: TypeAdapter[_Wrapped | _Items] = TypeAdapter(_Wrapped | _Items)
 
 
 def read_names(file: ListFile) -> Checklist:
-    """Without the details, which the service does not keep."""
-    if not file.is_json:
-        limits = replace(LIST_LIMITS, max_entries=MAX_NAMES)
-        found = checklist_in(TableFile.at(file.path, file.name), limits)
-        return replace(found, details=())
+    found = _from_json(file) if file.is_json else checklist_in(TableFile.at(file.path, file.name))
+    _check_count(len(found.names))
+    return found
+
+
+def _from_json(file: ListFile) -> Checklist:
     try:
         body = _JSON_BODY.validate_python(file.json())
     except (ValidationError, Malformed):
@@ -76,12 +82,27 @@ def read_names(file: ListFile) -> Checklist:
             "invalid_checklist",
             'as JSON, send a list of names, or an object with one under "species" or "names"',
         ) from None
-    items = body.names if isinstance(body, _Wrapped) else body
-    if len(items) > MAX_NAMES:
-        raise OptionError(
-            "invalid_checklist", f"a checklist may have {MAX_NAMES:,} names, not {len(items):,}"
-        )
-    names = checklist_names(each if isinstance(each, str) else each.name for each in items if each)
-    if not names:
+    items, given = (body.names, body.synonyms) if isinstance(body, _Wrapped) else (body, {})
+    _check_count(len(items) + len(given))
+    found = checklist_of(each if isinstance(each, str) else each.name for each in items if each)
+    if not found.names:
         raise OptionError("invalid_checklist", "the checklist has no names")
-    return Checklist(file.name, names)
+    listed = set(found.names)
+    pairs = (map(parse_name, pair) for pair in given.items())
+    synonyms = {
+        old.canonical: new.canonical
+        for old, new in pairs
+        if new.canonical in listed and old.canonical not in listed
+    }
+    names = (*found.names, *synonyms)
+    return replace(found, names=names, synonyms={**found.synonyms, **synonyms})
+
+
+def _check_count(count: int) -> None:
+    """Every reply lists them all."""
+    if count > MAX_NAMES:
+        raise OptionError(
+            "invalid_checklist",
+            f"a checklist may have {MAX_NAMES:,} names with its synonyms, not {count:,}; "
+            "send the list of your region, and a larger flora as your taxonomy",
+        )

@@ -1,12 +1,13 @@
 """A client's lists of the species that occur somewhere."""
 
 import asyncio
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
 
-from leafset.names.checklist import Checklist
+from leafset.names.checklist import LeftOut
 from leafset_gateway.checklists.bodies import BODY_SCHEMA, read_names
 from leafset_gateway.context import GatewayContext
 from leafset_gateway.http.access import ClientCaller
@@ -32,6 +33,8 @@ class ChecklistView(ChecklistSummary):
     known_count: int = Field(description="How many of the model's species are listed.")
     missing: list[str] = Field(description="The listed names that the model lacks.")
     species: list[str]
+    synonyms: dict[str, str] = Field(description="Those that it gives, each with its species.")
+    left_out: list[LeftOut] = Field(description="The rows of its file that were not taken.")
 
 
 @router.get("")
@@ -54,13 +57,13 @@ async def put_checklist(
     caller: ClientCaller,
     model: ModelName = None,
 ) -> ChecklistView:
-    """Store or replace a list: JSON, or a text, CSV or xlsx file. Earlier work keeps its own."""
+    """Store or replace a list: JSON, text, CSV, xlsx or a zip. Earlier work keeps its own."""
     deployment = gateway.deployment
     lifecycle.check_name(name)
     model_id = await asyncio.to_thread(chosen_model, deployment, caller, model)
 
     def store(file: ListFile) -> ChecklistView:
-        checklist = Checklist(name, file.read(read_names).names)
+        checklist = replace(file.read(read_names), name=name)
         if lifecycle.store_checklist(deployment.database, caller.client_id, checklist):
             response.status_code = 201
         return _view(deployment, caller.client_id, name, model_id)
@@ -90,5 +93,7 @@ def _view(deployment: Deployment, client_id: str, name: str, model_id: str) -> C
         model=model_id,
         known_count=len(match.known),
         missing=match.missing(checklist),
-        species=list(checklist.names),
+        species=list(checklist.accepted_names),
+        synonyms=dict(checklist.synonyms),
+        left_out=list(checklist.left_out),
     )

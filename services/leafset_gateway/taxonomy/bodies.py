@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from leafset.datasets.lists.taxonomy import taxa_from_table, taxonomy_in
+from leafset.datasets.lists.taxonomy import TaxonList, taxa_from_table, taxonomy_in
 from leafset.errors import OptionError
 from leafset.files.entries import tidy_cell
 from leafset.names.taxonomy import Taxon, write_taxonomy
@@ -36,23 +36,23 @@ _Record = dict[str, Any]
 
 
 def index_taxonomy(file: ListFile, index: Path) -> None:
-    taxa = read_taxa(file)
+    found = read_taxa(file)
     try:
-        write_taxonomy(index, taxa)
+        write_taxonomy(index, found.taxa, found.left_out)
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
             raise
         raise temporary_folder_full() from error
 
 
-def read_taxa(file: ListFile) -> list[Taxon]:
+def read_taxa(file: ListFile) -> TaxonList:
     if file.is_json:
-        taxa = taxa_from_table(_as_table(file.name, file.json())).taxa
+        found = taxa_from_table(_as_table(file.name, file.json()))
     else:
-        taxa = taxonomy_in(TableFile.at(file.path, file.name)).taxa
-    for taxon in taxa:
+        found = taxonomy_in(TableFile.at(file.path, file.name))
+    for taxon in found.taxa:
         _check_lengths(taxon)
-    return taxa
+    return found
 
 
 def _as_table(name: str, body: object) -> Table:

@@ -58,7 +58,7 @@ async def put_taxonomy(
 ) -> TaxonomySummary:
     """Replace your accepted names, ids and synonyms: JSON, or a CSV, xlsx, zip or gzip file.
 
-    A table may have 1 GB and 2,500,000 names. One of that size takes minutes, and changes nothing
+    A table may have 1 GB and 3,000,000 names. One of that size takes minutes, and changes nothing
     if you hang up before it is stored.
     """
 
@@ -104,6 +104,7 @@ def get_taxonomy_summary(
         count=taxonomy.count,
         synonym_count=taxonomy.synonym_count,
         languages=list(taxonomy.languages),
+        left_out=list(taxonomy.left_out),
         model=fit_of(deployment.models.load(chosen_model(deployment, caller, model)), taxonomy),
     )
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from leafset.exports.spreadsheet import table_chunks
 from leafset.model.model import Model
+from leafset.names.checklist import LeftOut
 from leafset.names.resolver import Resolver
 from leafset.names.taxonomy import Taxon, Taxonomy
 from leafset_gateway.taxonomy.bodies import LANGUAGE_COLUMN
@@ -34,6 +35,7 @@ class TaxonomySummary(BaseModel):
     count: int = Field(description="Accepted names. 0 if there is no taxonomy.")
     synonym_count: int
     languages: list[str] = Field(description="Those in which it has common names.")
+    left_out: list[LeftOut] = Field(description="The rows of its file that were not taken.")
     updated_at: datetime | None
     rechecking: bool = Field(description="Filters, counts and search have yet to catch up with it.")
     model: ModelFit

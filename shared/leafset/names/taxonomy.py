@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from leafset.names.checklist import LeftOut
 from leafset.names.common_names import CommonNames, Translation, every_name, merged, translated
 from leafset.names.genera import family_of, standard_family
 from leafset.names.index import Index, write_index
@@ -43,6 +44,7 @@ class _Summary:
     synonym_count: int = 0
     has_ids: bool = False
     languages: tuple[str, ...] = ()
+    left_out: Sequence[LeftOut] = ()
 
 
 class _Kind(IntEnum):
@@ -61,18 +63,21 @@ class _Kind(IntEnum):
 _TAXON, _SUMMARY = TypeAdapter(Taxon), TypeAdapter(_Summary)
 
 
-def write_taxonomy(path: Path, taxa: Sequence[Taxon]) -> None:
+def write_taxonomy(path: Path, taxa: Sequence[Taxon], left_out: Sequence[LeftOut] = ()) -> None:
     """A new file, for `Taxonomy(Index.open(path))`."""
     with closing(sqlite3.connect(path)) as connection:
-        _index_taxa(connection, taxa)
+        _index_taxa(connection, taxa, left_out)
 
 
-def _index_taxa(connection: sqlite3.Connection, taxa: Sequence[Taxon]) -> None:
+def _index_taxa(
+    connection: sqlite3.Connection, taxa: Sequence[Taxon], left_out: Sequence[LeftOut] = ()
+) -> None:
     summary = _Summary(
         len(taxa),
         sum(len(each.synonyms) for each in taxa),
         any(each.taxon_id or each.synonym_ids for each in taxa),
         tuple(sorted({tag for each in taxa for tag in each.common_names})),
+        left_out,
     )
     texts = ((each.name, *every_name(each), *each.synonyms) for each in taxa)
     records = map(_TAXON.dump_json, taxa)
@@ -115,6 +120,7 @@ class Taxonomy(Synonyms):
         summary = _SUMMARY.validate_json(index.summary) if index else _Summary()
         self.count, self.synonym_count = summary.count, summary.synonym_count
         self.has_ids, self.languages = summary.has_ids, summary.languages
+        self.left_out = summary.left_out
 
     def as_json(self, start: int, limit: int) -> list[bytes]:
         """So many taxa, in the order in which they were given."""

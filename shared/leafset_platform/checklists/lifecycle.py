@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from leafset.errors import OptionError
 from leafset.names.checklist import Checklist
+from leafset.serialising import to_json
 from leafset_platform.checklists.records import checklist_not_found, named
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import batches, checklist_copies, checklists, now, plants
@@ -24,7 +25,8 @@ def store_checklist(database: Database, client_id: str, checklist: Checklist) ->
     values = {
         "version": new_id(),
         "species": list(checklist.names),
-        "species_count": len(checklist.names),
+        "species_count": len(checklist.accepted_names),
+        **to_json(checklist, exclude={"name", "names"}),
         "updated_at": now(),
     }
     its_row = named(client_id, checklist.name)

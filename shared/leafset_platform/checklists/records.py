@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from leafset.model.model import Model
 from leafset.names.checklist import Checklist
 from leafset.results.result import Notice
-from leafset.serialising import Json
+from leafset.serialising import Json, from_json
 from leafset.wording import listed
-from leafset_platform.db.database import Database
+from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import checklists
 from leafset_platform.errors import NotFound
 
@@ -23,7 +23,7 @@ class Replaced(Exception):
 
 class ChecklistSummary(BaseModel):
     name: str = Field(examples=["herault"])
-    count: int = Field(description="How many names it holds.")
+    count: int = Field(description="How many accepted names it holds.")
     updated_at: datetime
     version: str = Field(description="New each time that the list is stored.")
 
@@ -41,6 +41,9 @@ class ChecklistReport(BaseModel):
 _SUMMARIES = sa.select(
     *checklists.c["name", "updated_at", "version"], checklists.c.species_count.label("count")
 )
+_CONTENT = sa.select(
+    *checklists.c["name", "synonyms", "left_out"], checklists.c.species.label("names")
+)
 
 
 def list_checklists(database: Database, client_id: str) -> list[ChecklistSummary]:
@@ -56,17 +59,24 @@ def find_checklist(database: Database, client_id: str, name: str) -> ChecklistSu
 
 
 def read_checklist(database: Database, client_id: str, name: str) -> Checklist:
-    for row in database.read(sa.select(checklists.c.species).where(named(client_id, name))):
-        return Checklist(name, tuple(row.species))
+    for row in database.read(
+        _CONTENT.add_columns(checklists.c.details).where(named(client_id, name))
+    ):
+        return _checklist(row)
     raise checklist_not_found(name)
 
 
 def read_version(database: Database, client_id: str, name: str, version: str) -> Checklist:
-    """Raises Replaced."""
-    query = sa.select(checklists.c.species).where(named(client_id, name)).filter_by(version=version)
-    for row in database.read(query):
-        return Checklist(name, tuple(row.species))
+    """Without its details. Raises Replaced."""
+    for row in database.read(
+        _CONTENT.where(named(client_id, name), checklists.c.version == version)
+    ):
+        return _checklist(row)
     raise Replaced
+
+
+def _checklist(row: Row) -> Checklist:
+    return from_json(Checklist, {field: x for field, x in row._asdict().items() if x is not None})
 
 
 def report_on(model: Model | None) -> Json:

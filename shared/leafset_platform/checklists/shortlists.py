@@ -120,8 +120,8 @@ class Shortlists:
 
     def keep_for_model(self, copy_id: str, model_id: str) -> str:
         """Stores a copy's names as matched to another model. Raises OptionError."""
-        copy = self._read_copy(copy_id, "client_id", "name", "species")
-        checklist = Checklist(copy.name, tuple(copy.species))
+        copy = self._read_copy(copy_id, "client_id", "name", "species", "synonyms")
+        checklist = Checklist(copy.name, tuple(copy.species), synonyms=copy.synonyms or {})
         taxonomy = taxonomy_of(self._database, copy.client_id)
         match = self._match(copy.client_id, checklist, model_id, taxonomy).usable()
         if not self._renew(match):
@@ -162,17 +162,16 @@ class Shortlists:
     ) -> Match:
         species = self._models.load(model_id).species
         resolver = resolver_for(species, taxonomy)
-        meant = [resolver.resolve(text).classes for text in paced(checklist.names)]
-        found, lacking = set().union(*meant), [not classes for classes in meant]
+        meant = {x: its for x in paced(checklist.names) if (its := resolver.classes_of(x))}
+        found, missing = set().union(*meant.values()), checklist.missing(meant)
         known = tuple(each.name for each in species if each.name in found)
-        missing = tuple(compress(checklist.names, lacking))
         content = json.dumps([client_id, checklist.name, checklist.names, known, missing])
         return Match(
             hashlib.sha256(content.encode()).hexdigest()[:32],
             client_id,
             checklist.name,
             known,
-            np.packbits(lacking),
+            np.packbits(list(map(set(missing).__contains__, checklist.names))),
             missing[:REPORTED_NAMES],
             len(missing),
         )
@@ -197,6 +196,7 @@ class Shortlists:
                 "known": match.known,
                 "missing": match.missing(checklist),
                 "species": checklist.names,
+                "synonyms": checklist.synonyms,
             },
         )
 

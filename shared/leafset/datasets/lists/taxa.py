@@ -71,7 +71,11 @@ class _Resolver:
         best = min(ranks.values())
         winners = [at for at in group if ranks[at] == best]
         head = winners[0]
-        by_author = {usages.authors[at]: at for at in group if standings[at] != Standing.MENTIONED}
+        # The best comes last, and wins: an old id's row repeats the name with its authors.
+        own = sorted(
+            (x for x in group if standings[x] != Standing.MENTIONED), key=lambda x: -ranks[x]
+        )
+        by_author = {usages.authors[at]: at for at in own}
         homonyms = [
             at for at in winners[1:] if standings[at] not in SYNONYMS and self._differ(head, at)
         ]

@@ -14,6 +14,10 @@ checklists = sa.Table(
     sa.Column("species_count", sa.Integer, nullable=False),
     sa.Column("updated_at", Timestamp, nullable=False),
     sa.Column("species", JSON, nullable=False),
+    # These are as in `Checklist`, and null where an earlier release stored the list.
+    sa.Column("synonyms", JSON),
+    sa.Column("details", JSON),
+    sa.Column("left_out", JSON),
 )
 
 # A checklist as it was matched to one model. A row never changes, but for `used_at`.
@@ -29,4 +33,5 @@ checklist_copies = sa.Table(
     sa.Column("missing", JSON, nullable=False),
     # As the client wrote them, for matching to another model.
     sa.Column("species", JSON, nullable=False),
+    sa.Column("synonyms", JSON),
 )

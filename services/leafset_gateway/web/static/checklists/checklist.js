@@ -5,7 +5,7 @@ import { button, el, redraw } from "../shared/dom.js";
 import { chosenModel, listModels, modelSelect } from "../shared/models.js";
 import { attempt, notice } from "../shared/notices.js";
 import { address, amendAddress, go, reopen } from "../shared/router.js";
-import { counted, number, taxon, when } from "../shared/wording.js";
+import { counted, number, sentence, taxon, when } from "../shared/wording.js";
 import { checklistForm } from "./form.js";
 import { deleteChecklist, readChecklist, storeChecklist } from "./requests.js";
 
@@ -55,6 +55,7 @@ export async function showChecklist({ id, query, signal }) {
       `${counted(checklist.count, "species", "species")}, of which the model ${model.name} `,
       `knows ${known.length ? number(known.length) : "none"}.`,
     ),
+    checklist.left_out.map(({ message }) => el("p.quiet", sentence(message))),
     modelSelect(models, model, compareWith),
     known.length
       ? el("div.row", use("/", "Identify a plant with it"), use("/collections", "Or a collection"))

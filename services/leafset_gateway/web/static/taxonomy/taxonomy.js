@@ -8,7 +8,7 @@ import { attempt, working } from "../shared/notices.js";
 import { address, reopen } from "../shared/router.js";
 import { searchField } from "../shared/search.js";
 import { formOf } from "../shared/upload.js";
-import { counted, number, taxon, when } from "../shared/wording.js";
+import { counted, number, sentence, taxon, when } from "../shared/wording.js";
 
 const TAXONOMY = "/v1/taxonomy";
 const LISTED = 20;
@@ -68,6 +68,7 @@ export async function showTaxonomy({ signal }) {
     el("h1", "Taxonomy"),
     el("p.lead", ABOUT),
     zone,
+    summary.left_out.map(({ message }) => el("p.quiet", sentence(message))),
     el(
       "p.quiet",
       "To name many plants at once, by name or by id: ",

@@ -9,11 +9,11 @@ from leafset_platform.db.migrations.steps_0005 import (
     first_rows,
     groups,
     indexes,
+    lists,
     names,
     photo_places,
     shares,
     taxa,
-    taxonomy_files,
     volunteers,
 )
 
@@ -32,7 +32,7 @@ def upgrade() -> None:
         shares,
         taxa,
         photo_places,
-        taxonomy_files,
+        lists,
         groups,
         batch_changes,
         # Last, as SQLite loses both when a table is rebuilt.

@@ -1,10 +1,16 @@
-"""A taxonomy is kept as an indexed file. Indexing takes live code, so `migrate` does that after."""
+"""Checklists keep what published floras say, and a taxonomy is kept as an indexed file.
+
+Indexing takes live code, so `migrate` does that afterwards.
+"""
 
 import sqlalchemy as sa
 from alembic import op
 
 
 def upgrade() -> None:
+    for name in ("synonyms", "details", "left_out"):
+        op.add_column("checklists", sa.Column(name, sa.JSON()))
+    op.add_column("checklist_copies", sa.Column("synonyms", sa.JSON()))
     op.add_column("taxonomies", sa.Column("file_id", sa.Text()))
     op.add_column("taxonomies", sa.Column("piece_count", sa.Integer()))
     op.create_table(
