@@ -33,9 +33,11 @@ from benchmarks.deployed import (
     time_identification,
     write_zip,
 )
+from benchmarks.lists import write_flora
 from leafset.model.file import load_model, model_to_bytes
 from leafset_platform.clients.lifecycle import ensure_client
 from leafset_platform.db.tables import CHANGING, DELETED_PLANT, UNSEALED, batches, plants
+from leafset_platform.storage.blobs import pieces
 from tests.support.servers import run_servers
 from tests.support.service import Service, run_embedded, run_stack
 
@@ -43,6 +45,8 @@ _SEEDS = 20
 _WARM_UP, _IDLE_LEAVES = 5, 20
 _PAUSE_SECONDS = 0.05
 _AT_ONCE = 48
+# With --full, the taxonomy is as large as the whole world's flora.
+_NAMES_PER_PLANT = 15
 _OBSERVER = "Ann Other"
 
 
@@ -166,6 +170,36 @@ def send_large_images(busy: Busy) -> None:
         busy.api.post("/v1/identifications", files={"images": ("a.jp2", image)}).raise_for_status()
 
 
+@cache
+def flora(names: int) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        write_flora(path := Path(folder, "names.csv"), names)
+        return path.read_bytes()
+
+
+def put_flora(address: str, names: int, busy: Busy) -> None:
+    """It is watched to its end, as the next calls read it."""
+    busy.api.put(
+        address, content=pieces(io.BytesIO(data := flora(names)), len(data)), timeout=None
+    ).raise_for_status()
+
+
+def put_taxonomy(busy: Busy) -> None:
+    put_flora("/v1/taxonomy", _NAMES_PER_PLANT * busy.size, busy)
+
+
+def put_checklist(busy: Busy) -> None:
+    put_flora("/v1/checklists/flora", 2 * busy.size, busy)
+
+
+def put_taxonomies(busy: Busy) -> None:
+    def put(_: int) -> None:
+        with suppress(httpx.TimeoutException):
+            busy.api.put("/v1/taxonomy", content=flora(busy.size), timeout=busy.time_left + 0.1)
+
+    busy.at_once(put, 16)
+
+
 CASES: dict[str, Callable[[Busy], None]] = {
     **{f"export, {format}": partial(export, format) for format in ("xlsx", "csv", "dwca")},
     f"{_AT_ONCE} abandoned exports": abandon_exports,
@@ -175,6 +209,10 @@ CASES: dict[str, Callable[[Busy], None]] = {
     "training set": lambda busy: busy.read("/v1/training-set"),
     "JPEG 2000 of 70 megapixels": send_large_images,
     "unpacking a batch": send_archive,
+    "16 taxonomies at once": put_taxonomies,
+    "storing a taxonomy": put_taxonomy,
+    "downloading the taxonomy": lambda busy: busy.read("/v1/taxonomy?format=csv"),
+    "storing a checklist": put_checklist,
     # These change the batches, and so come last.
     "identifying again": reidentify,
     "cancelling": cancel,
@@ -238,6 +276,9 @@ def main() -> None:
     cases = [name for name in CASES if any(word in name for word in arguments.only)]
     if send_large_images in map(CASES.get, cases):
         large_jpeg_2000(arguments.datasets)
+    if any("taxonom" in name or "checklist" in name for name in cases):
+        for names in (1, 2, _NAMES_PER_PLANT):
+            flora(names * (arguments.plants or size))
     header = ("heavy call", "watched, s", "leaves", "leaf, ms: median / 95% / worst")
     for mode in [arguments.mode] if arguments.mode else ["serve", "services"]:
         with ExitStack() as running:

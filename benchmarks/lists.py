@@ -57,6 +57,12 @@ def _rows(count: int) -> Iterator[str]:
         )
 
 
+def write_flora(path: Path, size: int) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.write(_HEADER)
+        file.writelines(_rows(size))
+
+
 def _read(path: Path, kind: str) -> tuple[int, float, int]:
     started, file = time.process_time(), TableFile.at(path)
     if kind == "taxonomy":
@@ -71,9 +77,7 @@ def _measured(sizes: list[int], unit: int) -> Iterator[list[str]]:
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "wcvp_names.csv")
-            with path.open("w", encoding="utf-8") as file:
-                file.write(_HEADER)
-                file.writelines(_rows(size))
+            write_flora(path, size)
             for kind in ("taxonomy", "checklist"):
                 # Each in a new process, whose peak is its own.
                 with ProcessPoolExecutor(1, get_context("spawn")) as pool:
