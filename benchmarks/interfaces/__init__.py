@@ -9,5 +9,5 @@ is done up to three times, and the median counts.
 
 Identifying gets new bytes each time, so that no cache serves it. Training, calibrating and
 evaluating get images that were read before, since the service always has their features. Training
-extends a model of 40 scans. The command exports by `submit --resume`.
+extends a model of 40 scans. The stored plants are clones of 25.
 """

@@ -11,10 +11,10 @@ import leafset
 from benchmarks import interfaces
 from benchmarks.common import parser, print_table
 from benchmarks.interfaces import work as sizes
-from benchmarks.interfaces.client import Client
+from benchmarks.interfaces.clients import Curator, Platform
 from benchmarks.interfaces.command import Command
 from benchmarks.interfaces.library import Library
-from benchmarks.interfaces.page import Page
+from benchmarks.interfaces.page import CuratorPage, PlatformPage
 from benchmarks.interfaces.work import Work, processor_time
 from tests.support.browser import MISSING, find_chromium, run_chromium
 from tests.support.servers import run_servers
@@ -36,6 +36,10 @@ SCALED = {
     "plant": f"a plant of {sizes.PLANT_IMAGES} scans",
     "collection": f"a collection of {sizes.SCANS} scans, with groups",
     "sort": "the same, sorted into folders",
+    "submit": "the same, by `submit`",
+    "resume_csv": "read that again as CSV",
+    "resume_xlsx": "… Excel",
+    "resume_dwca": "… a Darwin Core Archive",
     "checklist": f"load a checklist of {sizes.LISTED:,} names, and identify a scan",
     "taxonomy": f"load a taxonomy of {sizes.TAXA:,} names",
     "audit": f"name one of {sizes.SCANS} audited plants",
@@ -46,8 +50,7 @@ SCALED = {
     "train": "extend a small model with them",
     "train_names": f"train on {sizes.NAMES} names",
     "fetch": f"fetch {sizes.PHOTOS} photos",
-    "store": f"send {sizes.STORED} plants whose features the service has",
-    "groups": "open their groups",
+    "groups": f"open the groups of {sizes.STORED} stored plants",
     "review": "open their review queue",
     "search": "find one by its id",
     "similar": "find similar ones",
@@ -74,11 +77,12 @@ def measure(work: Work, feature: Callable[[], None]) -> str:
     return f"{seconds:.2f}" if seconds < 1 else f"{seconds:.1f}"
 
 
-def row(feature: str, scales: Sequence[tuple[Work, dict[str, object]]]) -> list[str]:
+def row(feature: str, scales: Sequence[tuple[Work, dict[str, Sequence[object]]]]) -> list[str]:
     def cell(name: str) -> Iterator[str]:
         for work, ways in scales[: 1 if feature in FIXED else None]:
-            if method := getattr(ways.get(name), feature, None):
-                yield measure(work, method)
+            for way in ways.get(name, ()):
+                if method := getattr(way, feature, None):
+                    yield measure(work, method)
 
     return [(FIXED | SCALED)[feature], *(", ".join(cell(name)) for name in INTERFACES)]
 
@@ -112,8 +116,9 @@ def main() -> None:
         browser, scales = stack.enter_context(run_chromium(chromium)), []
         for scale in arguments.scales:
             work = Work(arguments.datasets / "imageclef2011", folder, scale, clock)
-            client = Client(work, service)
-            ways = Library(work), Command(work, client), client, Page(work, client, browser)
+            platform, curator = Platform(work, service), Curator(work, service)
+            pages = PlatformPage(work, platform, browser), CuratorPage(work, curator, browser)
+            ways = [Library(work)], [Command(work, platform)], [platform, curator], pages
             named = zip(INTERFACES, ways, strict=True)
             scales.append((work, {name: x for name, x in named if name in arguments.through}))
             if {"evaluate", "calibrate", "train"} & set(arguments.only):

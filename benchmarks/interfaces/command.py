@@ -2,17 +2,18 @@
 
 import os
 import subprocess
+from pathlib import Path
 
-from benchmarks.interfaces.client import Client
+from benchmarks.interfaces.clients import Caller
 from benchmarks.interfaces.work import PHOTOS, Work
 from benchmarks.region import serving, write_export
 from tests.support.service import LEAFSET, run_embedded
 
 
 class Command:
-    def __init__(self, work: Work, client: Client) -> None:
+    def __init__(self, work: Work, client: Caller) -> None:
         self.work, self._client = work, client
-        self._submitted = False
+        self._submitted: Path | None = None
 
     def start(self) -> None:
         self._time("--help")
@@ -47,9 +48,21 @@ class Command:
     def sort(self) -> None:
         self._time("identify", "--sort-into", self.work.path(), self.work.collection())
 
+    def submit(self) -> None:
+        self._submitted = self.work.collection()
+        self._submit("--format", "jsonl")
+
+    def resume_csv(self) -> None:
+        self._resume("csv")
+
+    def resume_xlsx(self) -> None:
+        self._resume("xlsx")
+
+    def resume_dwca(self) -> None:
+        self._resume("dwca")
+
     def checklist(self) -> None:
-        leaf = self.work.write(".jpg", self.work.scans[0].read())
-        self._time("identify", leaf, "--checklist", self.work.checklist())
+        self._time("identify", self.work.scan(), "--checklist", self.work.checklist())
 
     def evaluate(self) -> None:
         self._time("evaluate", self.work.known)
@@ -69,34 +82,17 @@ class Command:
             write_export(export, leaves, site)
             self._time("fetch", export, "-o", self.work.path(), "--rate", 1000, "--gbif-url", site)
 
-    def store(self) -> None:
-        self._submit("--restart", "jsonl")
-
-    def csv(self) -> None:
-        self._export("csv")
-
-    def jsonl(self) -> None:
-        self._export("jsonl")
-
-    def xlsx(self) -> None:
-        self._export("xlsx")
-
-    def dwca(self) -> None:
-        self._export("dwca")
-
     def _learning(self) -> tuple[object, ...]:
         return self.work.known, "-o", self.work.path(".leafset")
 
-    def _export(self, format: str) -> None:
+    def _resume(self, format: str) -> None:
         if not self._submitted:
-            self.store()
-        self._submit("--resume", format)
+            self.submit()
+        self._submit("--resume", "--format", format)
 
-    def _submit(self, flag: str, format: str) -> None:
-        self._client.read_scans()
+    def _submit(self, *flags: str) -> None:
         url, output = self._client.service.url, self.work.path()
-        self._time("submit", self.work.stored, "--url", url, flag, "--format", format, "-o", output)
-        self._submitted = True
+        self._time("submit", self._submitted, "--url", url, "-o", output, *flags)
 
     def _time(self, *arguments: object) -> None:
         own = {**self._client.service.environment, "LEAFSET_API_KEY": self._client.key}

@@ -48,7 +48,7 @@ class Library:
             leafset.identify_collection(archive, sort_into=self.work.path())
 
     def checklist(self) -> None:
-        leaf, names = self.work.scans[0].read(), self.work.checklist()
+        leaf, names = self.work.scan(), self.work.checklist()
         with self.work.timed():
             leafset.identify(leaf, checklist=names)
 
@@ -70,21 +70,22 @@ class Library:
         with self.work.timed():
             leafset.train(names=names)
 
-    def export(self, suffix: str) -> None:
+    def csv(self) -> None:
+        self._export(".csv")
+
+    def jsonl(self) -> None:
+        self._export(".jsonl")
+
+    def xlsx(self) -> None:
+        self._export(".xlsx")
+
+    def _export(self, suffix: str) -> None:
         identified = self._identified
         with self.work.timed():
             identified.save(self.work.path(suffix))
 
-    def csv(self) -> None:
-        self.export(".csv")
-
-    def jsonl(self) -> None:
-        self.export(".jsonl")
-
-    def xlsx(self) -> None:
-        self.export(".xlsx")
-
     @cached_property
     def _identified(self) -> leafset.IdentifiedCollection:
-        identified = leafset.identify_collection(self.work.known, groups=True)
-        return replace(identified, plants=identified.plants * (STORED // SCANS))
+        archive = self.work.archive(self.work.scans[:SCANS])
+        identified = leafset.identify_collection(archive, groups=True)
+        return replace(identified, plants=identified.plants * (STORED * self.work.scale // SCANS))

@@ -1,11 +1,14 @@
 """The features through the web page."""
 
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from playwright.sync_api import Browser, ViewportSize
 
-from benchmarks.interfaces.client import Client
+from benchmarks.interfaces.clients import Caller, Curator, Platform
 from benchmarks.interfaces.work import Work
+
+_Caller = TypeVar("_Caller", bound=Caller)
 
 _PATIENCE_MS = 120_000
 # Playwright's own waiting looks again only every half second.
@@ -13,8 +16,8 @@ _SHOWS = """([selector, text]) =>
     [...document.querySelectorAll(selector)].some((each) => each.textContent.includes(text))"""
 
 
-class Page:
-    def __init__(self, work: Work, client: Client, browser: Browser) -> None:
+class Page(Generic[_Caller]):
+    def __init__(self, work: Work, client: _Caller, browser: Browser) -> None:
         self.work, self._client = work, client
         self._page = browser.new_page(
             base_url=client.service.url,
@@ -25,130 +28,6 @@ class Page:
         self._page.set_default_timeout(_PATIENCE_MS)
         self._page.goto("/healthz")
         self._page.evaluate("(key) => localStorage.setItem('leafset-key', key)", client.key)
-
-    def start(self) -> None:
-        self._page.goto("about:blank")
-        with self.work.timed():
-            self._page.goto("/")
-            self._await("main button", "Choose images")
-
-    def models(self) -> None:
-        self._time_view("/manage", "#training")
-
-    def species(self) -> None:
-        self._time_view("/model", ".species i")
-
-    def leaf(self) -> None:
-        self._identify(self.work.leaf())
-
-    def plant(self) -> None:
-        self._identify(*self.work.plant())
-
-    def collection(self) -> None:
-        self._open("/collections")
-        self._choose("Choose a zip", self.work.collection())
-        self._await("button:enabled", "Upload and identify")
-        self._time_button("Upload and identify", ".lead", "Finished")
-
-    def checklist(self) -> None:
-        names, leaf = self.work.checklist(), self.work.leaf()
-        self._open("/checklists")
-        self._choose("Choose a file", names)
-        with self.work.timed():
-            self._press("Save the checklist")
-            self._await("main a", "Identify a plant with it")
-            self._page.get_by_role("link", name="Identify a plant with it").click()
-            self._answer(leaf)
-        self._page.evaluate("localStorage.removeItem('leafset-choice-checklist')")
-
-    def taxonomy(self) -> None:
-        taxa = self.work.taxonomy()
-        self._open("/taxonomy")
-        with self.work.timed():
-            self._choose("Choose a file", taxa)
-            self._await(".invitation", "accepted names")
-        self._client.forget_taxonomy()
-
-    def calibrate(self) -> None:
-        self._client.name_audited()
-        self._open("/manage")
-        self._await("button:enabled", "Calibrate")
-        self._time_job("Calibrate", "#calibration")
-
-    def train(self) -> None:
-        self._client.name_audited()
-        self._open(f"/manage/{self._client.base}")
-        self._page.get_by_text("Options").click()
-        self._page.get_by_label("Learn from every plant").check()
-        self._time_job("Train", "#training")
-
-    def train_names(self) -> None:
-        self._open(f"/checklists/{self._client.store_checklist(self.work.names())}")
-        self._time_job("Make a model of these names", "#flora")
-
-    def csv(self) -> None:
-        self._download(self._client.batch, "Spreadsheet (CSV)")
-
-    def jsonl(self) -> None:
-        self._download(self._client.batch, "JSON Lines")
-
-    def xlsx(self) -> None:
-        self._download(self._client.batch, "Download for Excel")
-
-    def dwca(self) -> None:
-        self._download(self._client.batch, "Darwin Core Archive")
-
-    def training_set(self) -> None:
-        self._client.name_audited()
-        self._download(self._client.audited, "Training set")
-
-    def groups(self) -> None:
-        self._time_view(f"/collections/{self._client.batch}", ".tile img")
-
-    def review(self) -> None:
-        self._time_view(f"/collections/{self._client.batch}/review", ".reviewing .verdict")
-
-    def search(self) -> None:
-        self._open(f"/collections/{self._client.batch}?show=all")
-        with self.work.timed():
-            self._page.get_by_role("searchbox").fill("P123")
-            self._await(".tile:first-child > a", "P123")
-
-    def similar(self) -> None:
-        plant = self._client.some_plant
-        self._open("/checklists")
-        with self.work.timed(), self._page.expect_response("**/similar*"):
-            self._page.goto(f"/#/plants/{plant}")
-
-    def determinations(self) -> None:
-        sheet = self.work.determinations()
-        self._open(f"/determinations?batch_id={self._client.batch}")
-        with self._client.undoing(), self.work.timed():
-            self._choose("Choose a spreadsheet", sheet)
-            self._await("button.primary", "Record")
-            self._page.locator("button.primary", has_text="Record").click()
-            self._await("main", "Undo this upload")
-
-    def audit(self) -> None:
-        (plant,) = self._client.waiting(1)
-        self._open(f"/audit/{plant}")
-        self._page.get_by_label("Scientific name").fill(self._client.label_of(plant))
-        with self.work.timed():
-            self._page.keyboard.press("Enter")
-            self._await("main a", "Open this plant")
-
-    def monitoring(self) -> None:
-        self._client.name_audited()
-        self._time_view("/monitoring", ".charts")
-
-    def _identify(self, *images: Path) -> None:
-        self._open("/")
-        with self.work.timed():
-            self._answer(*images)
-
-    def _answer(self, *images: Path) -> None:
-        self._choose("Choose images", *images)
-        self._await(".verdict h2:not(.working)")
 
     def _download(self, batch: str, label: str) -> None:
         self._open(f"/collections/{batch}")
@@ -190,3 +69,131 @@ class Page:
 
     def _await(self, selector: str, text: str = "") -> None:
         self._page.wait_for_function(_SHOWS, arg=[selector, text], polling=20)
+
+
+class PlatformPage(Page[Platform]):
+    def start(self) -> None:
+        self._page.goto("about:blank")
+        with self.work.timed():
+            self._page.goto("/")
+            self._await("main button", "Choose images")
+
+    def models(self) -> None:
+        self._time_view("/manage", "#training")
+
+    def species(self) -> None:
+        self._time_view("/model", ".species i")
+
+    def leaf(self) -> None:
+        self._identify(self.work.leaf())
+
+    def plant(self) -> None:
+        self._identify(*self.work.plant())
+
+    def collection(self) -> None:
+        self._open("/collections")
+        self._choose("Choose a zip", self.work.collection())
+        self._await("button:enabled", "Upload and identify")
+        self._time_button("Upload and identify", ".lead", "Finished")
+
+    def checklist(self) -> None:
+        names, leaf = self.work.checklist(), self.work.scan()
+        self._open("/checklists")
+        self._choose("Choose a file", names)
+        with self.work.timed():
+            self._press("Save the checklist")
+            self._await("main a", "Identify a plant with it")
+            self._page.get_by_role("link", name="Identify a plant with it").click()
+            self._answer(leaf)
+        self._page.evaluate("localStorage.removeItem('leafset-choice-checklist')")
+
+    def taxonomy(self) -> None:
+        taxa = self.work.taxonomy()
+        self._open("/taxonomy")
+        with self.work.timed():
+            self._choose("Choose a file", taxa)
+            self._await(".invitation", "accepted names")
+        self._client.forget_taxonomy()
+
+    def calibrate(self) -> None:
+        self._client.name_audited()
+        self._open("/manage")
+        self._await("button:enabled", "Calibrate")
+        self._time_job("Calibrate", "#calibration")
+
+    def train(self) -> None:
+        self._client.name_audited()
+        self._open(f"/manage/{self._client.base}")
+        self._page.get_by_text("Options").click()
+        self._page.get_by_label("Learn from every plant").check()
+        self._time_job("Train", "#training")
+
+    def train_names(self) -> None:
+        self._open(f"/checklists/{self._client.store_checklist(self.work.names())}")
+        self._time_job("Make a model of these names", "#flora")
+
+    def training_set(self) -> None:
+        self._download(self._client.name_audited(), "Training set")
+
+    def audit(self) -> None:
+        (plant,) = self._client.waiting(1)
+        self._open(f"/audit/{plant}")
+        self._page.get_by_label("Scientific name").fill(self._client.label_of(plant))
+        with self.work.timed():
+            self._page.keyboard.press("Enter")
+            self._await("main a", "Open this plant")
+
+    def monitoring(self) -> None:
+        self._client.name_audited()
+        self._time_view("/monitoring", ".charts")
+
+    def _identify(self, *images: Path) -> None:
+        self._open("/")
+        with self.work.timed():
+            self._answer(*images)
+
+    def _answer(self, *images: Path) -> None:
+        self._choose("Choose images", *images)
+        self._await(".verdict h2:not(.working)")
+
+
+class CuratorPage(Page[Curator]):
+    def groups(self) -> None:
+        self._time_view(f"/collections/{self._client.batch}", ".tile img")
+
+    def review(self) -> None:
+        self._time_view(f"/collections/{self._client.batch}/review", ".reviewing .verdict")
+
+    def search(self) -> None:
+        wanted = self._client.plant_ids[-1]
+        self._open(f"/collections/{self._client.batch}?show=all")
+        with self.work.timed():
+            self._page.get_by_role("searchbox").fill(wanted)
+            self._await(".tile:first-child > a", wanted)
+
+    def similar(self) -> None:
+        plant = self._client.some_plant
+        self._open("/checklists")
+        with self.work.timed(), self._page.expect_response("**/similar*"):
+            self._page.goto(f"/#/plants/{plant}")
+
+    def determinations(self) -> None:
+        sheet = self.work.determinations(self._client.plant_ids)
+        self._open(f"/determinations?batch_id={self._client.batch}")
+        with self._client.undoing(), self.work.timed():
+            self._choose("Choose a spreadsheet", sheet)
+            self._await("button.primary", "Record")
+            self._page.locator("button.primary", has_text="Record").click()
+            self._await("main", "Undo this upload")
+
+    def csv(self) -> None:
+        self._download(self._client.batch, "Spreadsheet (CSV)")
+
+    def jsonl(self) -> None:
+        self._download(self._client.batch, "JSON Lines")
+
+    def xlsx(self) -> None:
+        self._download(self._client.batch, "Download for Excel")
+
+    def dwca(self) -> None:
+        self._download(self._client.batch, "Darwin Core Archive")

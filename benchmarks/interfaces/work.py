@@ -21,7 +21,7 @@ from benchmarks.deployed import distinct
 from benchmarks.planning import SYLLABLES, species_name
 from leafset.datasets.collection import Leaf
 
-PLANT_IMAGES, SCANS, STORED, NAMES, LISTED, TAXA, PHOTOS = 3, 25, 250, 10, 1000, 5000, 20
+PLANT_IMAGES, SCANS, STORED, NAMES, LISTED, TAXA, PHOTOS = 3, 25, 500, 10, 1000, 5000, 20
 """The usual sizes."""
 _SPECIES, _BASE_SCANS = 10, 4
 _FIELDS = ("date", "latitude", "longitude")
@@ -86,22 +86,20 @@ class Work:
         image.resize((width, height)).save(file, "JPEG", quality=90)
         return self._anew(file.getvalue())
 
+    def scan(self) -> Path:
+        return self._anew(self.scans[0].read())
+
     def plant(self) -> list[Path]:
         leaves = self._of_one_species[: PLANT_IMAGES * self.scale]
         return [self._anew(leaf.read()) for leaf in leaves]
 
     def collection(self) -> Path:
-        return self._zip(self.scans, next(_numbers))
+        return self.archive(self.scans, next(_numbers))
 
     @cached_property
     def known(self) -> Path:
         """The scans, each as a labelled plant. Each has its own observer, so that it counts."""
-        return self._zip(self.scans)
-
-    @cached_property
-    def stored(self) -> Path:
-        """Each of the known scans, as several plants."""
-        return self._zip(self.scans * (STORED // SCANS))
+        return self.archive(self.scans)
 
     @cached_property
     def base(self) -> Path:
@@ -129,14 +127,11 @@ class Work:
         rows = ((species_name(x), x, species_name(x).replace("Qu", "Pr")) for x in numbers)
         return self.write(".csv", table(("name", "taxon_id", "synonyms"), rows))
 
-    def determinations(self) -> Path:
-        rows = ((f"P{at}", self.species[at % _SPECIES]) for at in range(STORED * self.scale))
+    def determinations(self, plant_ids: Sequence[str]) -> Path:
+        rows = ((own, self.species[at % _SPECIES]) for at, own in enumerate(plant_ids))
         return self.write(".csv", table(("plant_id", "species"), rows))
 
-    def _anew(self, image: bytes) -> Path:
-        return self.write(".jpg", distinct(image, next(_numbers)))
-
-    def _zip(self, leaves: Sequence[Leaf], copy: int = 0) -> Path:
+    def archive(self, leaves: Sequence[Leaf], copy: int = 0) -> Path:
         path, rows = self.path(".zip"), []
         with zipfile.ZipFile(path, "w") as archive:
             for at, leaf in enumerate(leaves):
@@ -146,3 +141,6 @@ class Work:
             header = "path", "plant_id", "observer", "species", *_FIELDS
             archive.writestr("manifest.csv", table(header, rows))
         return path
+
+    def _anew(self, image: bytes) -> Path:
+        return self.write(".jpg", distinct(image, next(_numbers)))
