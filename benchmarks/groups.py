@@ -25,7 +25,7 @@ from leafset.model.file import load_model
 from leafset.model.model import Model
 from leafset.names.resolver import resolver_for
 from leafset.options import DEFAULT_OPTIONS
-from leafset.workflows.conclusion import check_name, conclude_plant
+from leafset.workflows.conclusion import check_name, conclude_plant, plant_vote
 from leafset.workflows.weighing import extract_leaves, weigh
 
 COLLECTIONS = ("swedish", "field-herbs", "leafsnap", "world-photos", "violet-sheets")
@@ -45,15 +45,10 @@ class Backlog:
         self.names, self.truth = np.unique([x.species or "" for x, _ in read], return_inverse=True)
         self.vectors = np.array([plant_vector(model.spec, [own]) for _, own in read], np.float16)
         weighed = [weigh(model, leaf.path, own) for leaf, own in read]
-        first = [conclude_plant(model, [each], DEFAULT_OPTIONS) for each in weighed]
-        options = model.settled(
-            DEFAULT_OPTIONS, Votes.of([x.margins.vote for x in first if x.margins])
-        )
+        votes = (plant_vote(model, [each]) for each in weighed)
+        options = model.settled(DEFAULT_OPTIONS, Votes.of([x for x in votes if x is not None]))
         self._conclusions = [model.conclude([x.evidence], options) for x in weighed if x.evidence]
-        self._outcomes = [
-            replace(outcome, result=own.result)
-            for outcome, own in zip(first, self._conclusions, strict=True)
-        ]
+        self._outcomes = [conclude_plant(model, [each], options) for each in weighed]
 
     def unlabelled(self) -> Sorting:
         return _sorted(self.model, self.vectors, list(map(Names.of, self._outcomes)))

@@ -29,6 +29,7 @@ FIXED = {
     "keys": "list the keys",
     "models": "list the models",
     "species": "list a model's species",
+    "enrich": "enrich 10 species, at GBIF's two calls a second",
 }
 SCALED = {
     "leaf": "identify a scan of 480 px (ten times the pixels)",

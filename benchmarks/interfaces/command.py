@@ -8,6 +8,7 @@ from benchmarks.interfaces.clients import Caller
 from benchmarks.interfaces.work import PHOTOS, Work
 from benchmarks.region import serving, write_export
 from tests.support.service import LEAFSET, run_embedded
+from tests.support.stand_ins import run_stand_in
 
 
 class Command:
@@ -80,7 +81,15 @@ class Command:
         leaves, export = self.work.scans[: PHOTOS * self.work.scale], self.work.path(".csv")
         with serving(leaves) as site:
             write_export(export, leaves, site)
-            self._time("fetch", export, "-o", self.work.path(), "--rate", 1000, "--gbif-url", site)
+            self._time("fetch", export, "-o", self.work.path(), "--rate", 1000, "--no-enrich")
+
+    def enrich(self) -> None:
+        base = self.work.base
+        with run_stand_in() as gbif:
+            for number, name in enumerate(self.work.species, 1):
+                gbif.add_species(name, number, vernaculars=[("fra", f"arbre {number}")])
+                gbif.add_record(number, number)
+            self._time("enrich", base, "-o", self.work.path(".leafset"), "--gbif-url", gbif.url)
 
     def _learning(self) -> tuple[object, ...]:
         return self.work.known, "-o", self.work.path(".leafset")

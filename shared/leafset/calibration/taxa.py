@@ -6,7 +6,7 @@ chance that an unknown species which looks like this belongs to it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -48,9 +48,12 @@ class Lineage:
 
     def sizes(self, first: Ints) -> Ints:
         """How many of the model's species are in the taxa of `first`: (n, HIGHER_RANKS)."""
-        counts = np.bincount(self.taxa[: self.known].ravel() + 1)
-        sizes: Ints = counts[self.taxa[first] + 1]
+        sizes: Ints = self._counts[self.taxa[first] + 1]
         return sizes
+
+    @cached_property
+    def _counts(self) -> Ints:
+        return np.bincount(self.taxa[: self.known].ravel() + 1)
 
     @property
     def trust(self) -> Floats:
@@ -96,8 +99,11 @@ class Answers:
         """(HIGHER_RANKS, n, 4), each of about unit size."""
         masses = self.masses.T.clip(1 - _SUREST_MASS, _SUREST_MASS)
         novelties = self.novelties.clip(-_STRONGEST_NOVELTY, _STRONGEST_NOVELTY)
-        columns = np.log(masses / (1 - masses)) / 2, np.log(self.sizes.T.clip(1)), novelties / 2, 1
-        return np.stack(np.broadcast_arrays(*columns), axis=-1)
+        signs = np.ones((*masses.shape, 4))
+        signs[..., 0] = np.log(masses / (1 - masses)) / 2
+        signs[..., 1] = np.log(np.maximum(self.sizes.T, 1))
+        signs[..., 2] = novelties / 2
+        return signs
 
 
 @dataclass(frozen=True, eq=False)

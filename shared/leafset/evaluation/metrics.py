@@ -1,8 +1,9 @@
 """How often a model's sets hold the truth, and how long they are."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -119,8 +120,11 @@ def evaluate_cases(
     def trials_of(cases: Sequence[Case]) -> list[Trial]:
         return run_trials(model, whole_plants(cases) if per_plant else cases, options)
 
-    def metrics(cases: Sequence[Case]) -> Metrics:
-        own = trials_of(cases)
+    def metrics(is_in: Callable[[Case], bool]) -> Metrics:
+        if per_plant:
+            own = trials_of(list(filter(is_in, leaves)))
+        else:
+            own = [trial for trial in trials if is_in(trial.case)]
         return summarise(own, model.estimate_unknown_share(votes_of(own)))
 
     given, leaves = leaves, new_cases(leaves)
@@ -131,10 +135,10 @@ def evaluate_cases(
     share_warning = estimate.warning(options.assumed_share) if estimate else None
     views = sorted({case.view for case in leaves if case.view})
     lone = set(model.unpromised_species)
-    promised = [case for case in leaves if case.species not in lone]
+    has_lone = any(case.species in lone for case in leaves)
     return Evaluation(
         overall=summarise(trials, estimate),
-        by_view={view: metrics([case for case in leaves if case.view == view]) for view in views},
+        by_view={view: metrics(partial(_is_in_view, view)) for view in views},
         confidence=options.confidence,
         method=options.method,
         per_plant=per_plant,
@@ -142,7 +146,7 @@ def evaluate_cases(
         highest_level=model.calibration.highest_level,
         has_plant_ids=any(isinstance(case.plant, str) for case in leaves),
         failures=tuple(failure for case in leaves for failure in case.failures),
-        promised=metrics(promised) if len(promised) < len(leaves) else None,
+        promised=metrics(lambda case: case.species not in lone) if has_lone else None,
         options=options,
         training_images=len(given) - len(leaves) if model.sample else None,
         image_nouns=model.organs.nouns,
@@ -200,6 +204,10 @@ def imageclef_score(trials: Sequence[Trial]) -> float | None:
         fmean(fmean(trial.first for trial in plant) for plant in by_plant(theirs))
         for theirs in photographers.values()
     )
+
+
+def _is_in_view(view: str, case: Case) -> bool:
+    return case.view == view
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -70,29 +70,38 @@ def as_seen_by(model: Model, case: Case) -> Case:
 def run_trials(model: Model, cases: Iterable[Case], options: Options) -> list[Trial]:
     """An unknown share of `auto` is settled by these very cases."""
     seen = [as_seen_by(model, case) for case in cases]
+    options = settled_by(model, seen, options)
     positions = {species.name: at for at, species in enumerate(model.species)}
     lacking = map(Species, {case.species for case in seen if case.species} - positions.keys())
     truths = {each.name: each for each in with_families([*model.species, *lacking])}
 
-    def trial(case: Case, options: Options) -> Trial:
+    def trial(case: Case) -> Trial:
         if not case.evidence:
             return Trial(case)
         conclusion = model.conclude(case.evidence, options, case.observation)
         chance = float(sum(conclusion.probabilities[positions[name]] for name in case.classes))
         return Trial(case, conclusion.result, chance, conclusion.margins, truths.get(case.species))
 
-    trials = [trial(case, options) for case in seen]
-    settled = model.settled(options, votes_of(trials))
-    if settled.assumed_share == options.assumed_share:
-        return trials
-    return [trial(case, settled) for case in seen]
+    return list(map(trial, seen))
+
+
+def settled_by(model: Model, cases: Iterable[Case], options: Options) -> Options:
+    if options.unknown_share != "auto":
+        return options
+    return model.settled(options, _pooled((case, model.vote(case.evidence)) for case in cases))
 
 
 def votes_of(trials: Iterable[Trial]) -> Votes:
+    return _pooled((trial.case, trial.margins.vote) for trial in trials if trial.margins)
+
+
+def _pooled(votes: Iterable[tuple[Case, float | None]]) -> Votes:
     """The leaves of one plant count as one opinion, with the weight of them all."""
-    plants = by_plant(trial for trial in trials if trial.margins)
-    votes = [fmean(trial.margins.vote for trial in plant if trial.margins) for plant in plants]
-    return Votes.of(votes, list(map(len, plants)))
+    plants: dict[Hashable, list[float]] = {}
+    for case, vote in votes:
+        if vote is not None:
+            plants.setdefault((case.plant, case.species), []).append(vote)
+    return Votes.of(list(map(fmean, plants.values())), list(map(len, plants.values())))
 
 
 def by_plant(trials: Iterable[Trial]) -> list[list[Trial]]:

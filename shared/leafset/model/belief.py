@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from leafset.arrays import Flags, Floats, log_normalise, rows_of
+from leafset.arrays import Flags, Floats, log_normalise
 from leafset.calibration.checklist import novelty_among
 from leafset.calibration.taxa import Answers, Lineage
 from leafset.results.margins import ALWAYS, Margins
@@ -41,7 +42,7 @@ class Belief:
     def probabilities(self) -> Floats:
         return np.exp(self._among_listed(self.placed)) * self.listed
 
-    @property
+    @cached_property
     def first(self) -> int:
         return int(np.argmax(np.where(self.listed, self.placed, -np.inf)))
 
@@ -56,12 +57,13 @@ class Belief:
 
     def higher_taxa(self, lineage: Lineage, odds: float, most: int) -> Answers:
         """From the `most` likeliest species, as in a held-out row. A place only holds back."""
-        beliefs = np.stack([self.placed, self.seen.log_probabilities])
+        beliefs = np.array([self.placed, self.seen.log_probabilities])
         probabilities = np.exp(self._among_listed(beliefs)) * self.listed
         likeliest = np.argsort(-probabilities, kind="stable")[:, :most]
-        chances = np.take_along_axis(probabilities, likeliest, axis=1)
+        chances = probabilities[[[0], [1]], likeliest]
         both = Answers.of(lineage, np.full(2, self.first), likeliest, chances, np.log([odds] * 2))
-        return replace(rows_of(both, np.arange(1)), masses=both.masses.min(axis=0, keepdims=True))
+        masses = both.masses.min(axis=0, keepdims=True)
+        return Answers(both.first[:1], masses, both.sizes[:1], both.novelties[:1])
 
     @property
     def listed_mass(self) -> float:

@@ -59,8 +59,7 @@ class CarriedSample:
 
     def holds(self, features: LeafFeatures) -> bool:
         """Whether the model was fitted on this image."""
-        keys = np.array([image_key(leaf) for leaf in features.leaves], np.uint64)
-        return bool(np.isin(keys, self.fitted_on).any())
+        return any(np.uint64(image_key(leaf)) in self.fitted_on for leaf in features.leaves)
 
     def vectors(self) -> Floats:
         """(n, D). Raises ValueError or zlib.error if the codes do not fit the notes."""

@@ -241,9 +241,7 @@ class Model:
         claims, cut = belief.listed_strengths(claims), self.cutoffs(belief.seen.leaves, options)
         margins, other, odds = None, None, 0.0
         if self.calibration.unknown_species:
-            judged = [leaf for leaf in leaves if organs.knows(leaf.organ)] or leaves
-            votes = vote(self.calibration.table[1], judged)
-            margins = belief.margins(claims, votes)
+            margins = belief.margins(claims, self._vote(leaves))
             odds = margins.odds
             unknown = 1 - cut.known(odds) * belief.named_mass
             other = OtherSpecies(_rounded(unknown), cut.holds_other(margins.other, odds))
@@ -287,6 +285,15 @@ class Model:
         margins = replace(margins, first=0) if margins and barriers else margins
         return Conclusion(result, tuple(unused), probabilities, claims, margins)
 
+    def vote(self, images: Sequence[Evidence]) -> float | None:
+        """The plant's vote on the unknown share, as in its margins. No option changes it."""
+        if not (images and self.calibration.unknown_species):
+            return None
+        # Only a conclusion tells whether it resembles a species off the checklist.
+        if self.shortlist and (margins := self.conclude(images).margins):
+            return margins.vote
+        return self._vote([leaf for image in with_originals(images) for leaf in image.leaves])
+
     def cutoffs(self, leaves: int, options: Options) -> Cutoffs:
         """For plants with this many usable leaves."""
         return cutoffs(self._table(leaves, options), leaves, options, self.lone_share)
@@ -323,6 +330,10 @@ class Model:
         if not self.calibration.unknown_species or plants < FEWEST_PLANTS:
             return None
         return estimate_share(self.calibration.table[1], votes)
+
+    def _vote(self, leaves: Sequence[Evidence]) -> float:
+        judged = [leaf for leaf in leaves if self.organs.knows(leaf.organ)] or leaves
+        return vote(self.calibration.table[1], judged)
 
     def _table(self, leaves: int, options: Options) -> Table:
         if self.shortlist and listing.is_enough(self.shortlist.table, leaves, options):

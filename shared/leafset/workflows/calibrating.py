@@ -15,7 +15,7 @@ from leafset.errors import DatasetError
 from leafset.evaluation.cases import Case
 from leafset.evaluation.metrics import summarise
 from leafset.evaluation.recalibration import CalibrationReport, Change, old_promise
-from leafset.evaluation.trials import Trial, run_trials, votes_of
+from leafset.evaluation.trials import Trial, run_trials, settled_by
 from leafset.model.file import with_id
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
@@ -167,8 +167,7 @@ def _changes(
 
     def change(items: str, singly: bool) -> Change:
         # A fold has too few plants to settle an unknown share of `auto` by itself.
-        votes = votes_of(run_trials(new, cases(new, tried, singly), _as_a_number(options)))
-        settled = new.settled(options, votes)
+        settled = settled_by(new, cases(new, tried, singly), options)
         after: list[Trial] = []
         for model, fold in blind:
             after += run_trials(model, cases(model, fold, singly), settled)
@@ -178,10 +177,6 @@ def _changes(
     single = change(f"single {old.organs.nouns[1]}", singly=True)
     several = any(len(record.photos) > 1 for plant in tried for record in plant.records)
     return (single, change("whole plants", singly=False)) if several else (single,)
-
-
-def _as_a_number(options: Options) -> Options:
-    return options.changed(unknown_share=options.assumed_share)
 
 
 def _on_the_level(model: Model, checked: Checked, level: float) -> Iterator[str]:

@@ -79,6 +79,10 @@ def conclude_plant(
     return account_for_failures(outcome, about_labels)
 
 
+def plant_vote(model: Model, leaves: Sequence[WeighedLeaf]) -> float | None:
+    return model.vote(list(filter(None, map(_to_count, leaves))))
+
+
 def _parts(leaf: WeighedLeaf) -> list[tuple[Part, Evidence]]:
     weighed = leaf.evidence.tagged(leaf.outcome.organ).parts if leaf.evidence else ()
     # A caller that shows no outlines need not have read them.

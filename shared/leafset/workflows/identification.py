@@ -11,7 +11,7 @@ from leafset.names.parsing import Synonyms
 from leafset.observations.observation import with_photos
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.results.outcome import PlantOutcome
-from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, label_warnings
+from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, label_warnings, plant_vote
 from leafset.workflows.photo_files import images_digest, taken
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
@@ -79,8 +79,8 @@ def identify_plants(
     try:
         for at in surveyed:
             ahead[at] = read(at)
-            if margins := conclude_plant(model, ahead[at][0], options).margins:
-                votes.append(margins.vote)
+            if (vote := plant_vote(model, ahead[at][0])) is not None:
+                votes.append(vote)
     except KeyboardInterrupt as error:
         # What was read is still answered.
         interrupt = error
