@@ -49,7 +49,8 @@ def enrich(
     from leafset_cli.fetching.downloads import Downloader, Transfer
     from leafset_cli.fetching.enriching import Enricher
 
-    languages, allowed = [*map(_tag, language or ())], chosen_licences(licences)
+    languages = [_tag(code) for codes in language or () for code in codes.split(",")]
+    allowed = chosen_licences(licences)
     loaded, root = load_model(model), gbif.api_root(gbif_url)
     check_destinations([], [], model=output)
     names = [each.name for each in loaded.species]

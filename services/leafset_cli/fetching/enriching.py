@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from leafset.fetching.criteria import Criteria
+from leafset.fetching.criteria import Criteria, species_keys, sure_species, taxon_of
 from leafset.fetching.details import Details
+from leafset.fetching.folder import FetchedFolder
 from leafset.fetching.photos import Photo, fingerprint
 from leafset.model.sources import Source
 from leafset.names.common_names import CommonNames, by_language
 from leafset.names.parsing import parse_name
 from leafset.names.species import Species
-from leafset.observations.licences import parse_licence
+from leafset.observations.licences import allows_picture, parse_licence
 from leafset.system import write_whole
 from leafset.tables.table import Progress
 from leafset.workflows.pictures import PICTURES_PER_SPECIES, picture_of
@@ -23,13 +24,15 @@ from leafset_cli.fetching.gbif import (
     BACKBONE,
     CATALOGUE_OF_LIFE,
     Gbif,
+    GbifDown,
     Match,
     NotMatched,
     remarks_on,
 )
 from leafset_cli.fetching.occurrences import Search
-from leafset_cli.fetching.report import Remark
+from leafset_cli.fetching.report import Remark, tell_details
 from leafset_cli.fetching.web import FetchError
+from leafset_cli.terminal.messages import say, stage_bars
 
 _NAMES_PER_LANGUAGE = 5
 _PHOTOS_TRIED = 12
@@ -73,6 +76,41 @@ class Enricher:
             except FetchError as error:
                 self.remarks.append(Remark(error.code, name, "", error.message))
             yield details
+
+    def add_to(self, folder: FetchedFolder, listed: Sequence[str], *, pictures: bool) -> None:
+        """For its species and the listed ones, unless an earlier fetch has done so.
+
+        Only those get pictures of which the folder has none that a model may show.
+        """
+        details = folder.details()
+        labels = [name for name in (*folder.species(), *listed) if not taxon_of(name).objection]
+        # A model may learn a variety under its own name, or as its species.
+        names = {each.key: each.canonical for each in map(parse_name, labels)} | sure_species(
+            labels
+        )
+        whole = {key for key, each in details.items() if each.is_whole}
+        new = [name for key, name in names.items() if key not in whole]
+        shown = (row for row in folder.rows if allows_picture(row.get("licence")))
+        pictured = species_keys({row.get("species", "") for row in shown})
+        unpictured = {name for name in new if pictures and taxon_of(name).key not in pictured}
+        if new:
+            say(f"Asking GBIF about {len(new):,} species. --no-enrich skips this.", "dim")
+        found = []
+        try:
+            with stage_bars() as progress:
+                for each in self.details(new, unpictured, progress):
+                    found.append(each)
+        except GbifDown as error:
+            self.remarks.append(
+                Remark("gbif_failed", "", "", f"{error.message}; fetch again later")
+            )
+        troubled = {remark.name for remark in self.remarks if remark.may_pass}
+        for each in found:
+            name = each.species.name
+            details[parse_name(name).key] = replace(each, is_whole=name not in troubled)
+        folder.write_details(details)
+        if found:
+            tell_details(found, len(new))
 
     def _look_up(self, name: str, taxa: dict[str, Match], numbered: dict[str, Match]) -> None:
         """In both checklists, as either may have a name that the other lacks."""

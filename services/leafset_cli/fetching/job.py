@@ -9,7 +9,13 @@ from itertools import starmap
 from pathlib import Path
 
 from leafset.errors import DatasetError, LeafsetError, OptionError
-from leafset.fetching.criteria import DEFAULT_LICENCES, Criteria, species_keys, taxon_of
+from leafset.fetching.criteria import (
+    DEFAULT_LICENCES,
+    Criteria,
+    species_keys,
+    sure_species,
+    taxon_of,
+)
 from leafset.fetching.exports import Export, open_export
 from leafset.fetching.folder import FetchedFolder
 from leafset.fetching.photos import Photo
@@ -132,8 +138,8 @@ class Fetch:
 
         Names that one source has side by side stay apart, whatever GBIF makes of them.
         """
-        known = _species(self._folder.species() if self._folder else ())
-        own = _species(found)
+        known = sure_species(self._folder.species() if self._folder else ())
+        own = sure_species(found)
         new = [name for key, name in own.items() if key not in known]
         others = [name for key, name in known.items() if key not in own]
         if not (new and others):
@@ -220,41 +226,12 @@ class Fetch:
         """The photos are of use without it, so nothing that goes wrong here fails the fetch."""
         from leafset_cli.fetching.enriching import Enricher
 
-        details = folder.details()
-        labels = [name for name in (*folder.species(), *listed) if not taxon_of(name).objection]
-        # A model may learn a variety under its own name, or as its species.
-        names = {parse_name(x).key: parse_name(x).canonical for x in labels} | _species(labels)
-        new = [
-            name for key, name in names.items() if key not in details or not details[key].is_whole
-        ]
-        pictured = species_keys({row.get("species", "") for row in folder.rows})
-        unpictured = {
-            x for x in new if not self._searched_the_world and taxon_of(x).key not in pictured
-        }
         enricher = Enricher(self._gbif, downloader, self._criteria.licences, folder.answers)
-        found, outage = [], []
-        if new:
-            say(f"Asking GBIF about {len(new):,} species. --no-enrich skips this.", "dim")
-        try:
-            with stage_bars() as progress:
-                for each in enricher.details(new, unpictured, progress):
-                    found.append(each)
-        except GbifDown as error:
-            outage = [Remark("gbif_failed", "", "", f"{error.message}; fetch again later")]
-        troubled = {each.name for each in enricher.remarks if each.may_pass}
-        found = [replace(each, is_whole=each.species.name not in troubled) for each in found]
-        folder.write_details(details | {parse_name(x.species.name).key: x for x in found})
-        failures = (each for each in [*enricher.remarks, *outage] if each.is_failure)
+        enricher.add_to(folder, listed, pictures=not self._searched_the_world)
+        failures = (each for each in enricher.remarks if each.is_failure)
         remarks = [each._replace(code="not_enriched") for each in failures]
         self._remarks += remarks
         report.tell_remarks(remarks, in_full=False)
-        if found:
-            report.tell_details(found, len(new))
-
-
-def _species(labels: Iterable[str]) -> dict[str, str]:
-    """The species of the sure labels, by their keys."""
-    return {taxon.key: taxon.name for taxon in map(taxon_of, labels) if not taxon.objection}
 
 
 def _criteria_for(export: Export, criteria: Criteria) -> Criteria:

@@ -1,6 +1,7 @@
 """Which photos may be fetched at all."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -82,7 +83,7 @@ class Criteria:
             return "not_listed"
         if self.country and photo.country.upper() != self.country:
             return "other_country"
-        if photo.grade and not self.any_grade and not photo.grade.lower().startswith("research"):
+        if photo.grade and not (self.any_grade or _is_research(photo.grade)):
             return "not_research_grade"
         if not is_web_address(photo.image_url):
             return "not_http" if photo.image_url else "no_image"
@@ -97,6 +98,10 @@ class Criteria:
             return True
         known = parse_licence(licence)
         return known is not None and known.kind in self.licences
+
+
+def _is_research(grade: str) -> bool:
+    return unicodedata.normalize("NFKC", grade).lower().startswith("research")
 
 
 def taxon_of(label: str) -> JudgedName:
@@ -114,6 +119,11 @@ def taxon_of(label: str) -> JudgedName:
 
 def species_keys(names: Iterable[str]) -> frozenset[str]:
     return frozenset(taxon_of(name).key for name in names)
+
+
+def sure_species(labels: Iterable[str]) -> dict[str, str]:
+    """The species of those labels that name one, by their keys."""
+    return {taxon.key: taxon.name for taxon in map(taxon_of, labels) if not taxon.objection}
 
 
 def chosen_licences(text: str | None) -> frozenset[str] | None:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 from operator import itemgetter
 
+from leafset.datasets.lists.statuses import says_absent
 from leafset.datasets.manifests.details import OBSCURED_METRES, is_obscured
 from leafset.datasets.manifests.headers import MARK_FIELDS
 from leafset.datasets.manifests.rows import ManifestRow
@@ -37,7 +38,6 @@ _NOT_SEEN_GROWING = {
     "machineobservation": "other_basis",
 }
 _NEXT_ADDRESS = re.compile(r"\s*\|\s*|[\s;,]+(?=https?://)")
-_ABSENCES = ("absent", "absence", "notdetected", "notfound", "excluded")
 _NAME_FIELDS = ("genus", "epithet", "infraspecific", "rank")
 _NOT_IMAGES = re.compile(r"sound|moving|interactive|^(audio|video)/|^text$", re.IGNORECASE)
 _MOST_LABELS = 200_000
@@ -196,8 +196,7 @@ def fault_of(kingdom: str, qualifier: str, basis: str, status: str, individuals:
     """The terms may be spelled as GBIF does, as Darwin Core does, or as addresses."""
     if kingdom.lower() in _NOT_PLANTS:
         return "not_a_plant"
-    status = header_key(status.rpartition("/")[2])
-    if status in _ABSENCES or (not status and whole_number(individuals) == "0"):
+    if says_absent(status.rpartition("/")[2]) or (not status and whole_number(individuals) == "0"):
         return "absent"
     if fault := _NOT_SEEN_GROWING.get(header_key(basis.rpartition("/")[2])):
         return fault

@@ -72,7 +72,7 @@ def test_a_model_gains_ids_names_and_credited_photos_once(
     assert [path.name for path in output.parent.iterdir()] == [output.name]
 
     site.requests.clear()
-    assert enrich(output, "--language", "fr").code == 0
+    assert enrich(output, "--language", "fr,en").code == 0
     assert (load_model(output).id, site.asked("/photos")) == (model.id, [])
 
 

@@ -120,7 +120,7 @@ def test_each_row_that_is_left_out_is_counted_under_its_reason(tmp_path):
     export = write_export(
         tmp_path,
         [
-            observation(1),
+            observation(1, quality_grade="\uff32esearch grade"),
             observation(2, quality_grade="needs_id"),
             observation(3, quality_grade="casual"),
             observation(4, license=""),
@@ -170,7 +170,7 @@ def test_what_a_search_of_gbif_leaves_out_is_left_out_of_a_download(tmp_path):
         ("FOSSIL_SPECIMEN", "PRESENT", ""),
         ("http://rs.tdwg.org/dwc/terms/FossilSpecimen", "", ""),
         ("HUMAN_OBSERVATION", "ABSENT", ""),
-        ("Human observation", "absent", "1"),
+        ("Human observation", "notDetected", "1"),
         ("HUMAN_OBSERVATION", "", "0"),
         ("MATERIAL_CITATION", "PRESENT", ""),
     ]

@@ -52,7 +52,8 @@ _NOTES = re.compile(
 _BESIDE_A_RANK = re.compile(r".*(complex|agg|group|section|series|subgenus).*|ages|ssgn|s[sb]?co?")
 _ABSENT = re.compile(
     r"((locally|regionally|presumed|probably|now) )?(extinct|extirpated|eradicated)|absente?"
-    r"|excluded|not (present|found|there)|does not occur|(\w+ in )?error|erroneous(ly reported)?"
+    r"|excluded|not ?(present|found|there|detected)|does not occur"
+    r"|(\w+ in )?error|erroneous(ly reported)?"
     r"|disparue?|[eé]teinte?|exclue?|mentionné par erreur|ausente|abwesend|ausgestorben"
 )
 _OTHER_LIFE = re.compile(
