@@ -5,15 +5,16 @@ With a finished model and plants that a person has checked, it takes
 is a `HeldOutPlant` of the model's own scorer.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import Any
 
 import numpy as np
 
-from leafset.arrays import Floats, Ints, rows_of
+from leafset.arrays import Floats, Ints, concatenated, rows_of
 from leafset.calibration.sets import ALWAYS_COVERED, nonconformity
 from leafset.calibration.support import ALL_THE_WAY, eased, support_weights
 from leafset.calibration.table import Group, Rows, Table
@@ -24,6 +25,7 @@ from leafset.scoring.scorer import Scorer, Scores
 
 _DRAWS_PER_PLANT = 8
 _ENOUGH_QUERIES = 3000
+_QUERIES_AT_ONCE = 128
 # Each row keeps this many other species, by which it can be judged again for a checklist.
 _RIVALS = 12
 _RULED_OUT = -60.0
@@ -74,9 +76,6 @@ class Query:
     def leaves(self) -> Scores:
         return rows_of(self.plant.leaves, self.chosen)
 
-    def answer(self) -> Posterior:
-        return self.plant.scorer.fuse(self.leaves)
-
 
 Queries = Mapping[int, Sequence[Query]]
 """By leaf group. In each, the weights sum to the number of plants that have enough leaves."""
@@ -86,8 +85,27 @@ def draw_queries(plants: Sequence[HeldOutPlant], rng: np.random.Generator) -> Qu
     return {size: list(_queries(plants, size, rng)) for size in LEAF_GROUPS}
 
 
+def answers(queries: Sequence[Query]) -> Iterator[Posterior]:
+    """In turn. Those with the same scorer and as many leaves are fused together, for speed."""
+    for start in range(0, len(queries), _QUERIES_AT_ONCE):
+        some, alike = queries[start : start + _QUERIES_AT_ONCE], defaultdict(list)
+        for query in some:
+            alike[query.plant.scorer, len(query.chosen)].append(query)
+        found: dict[Query, Posterior] = {}
+        for (scorer, _), own in alike.items():
+            plants = list(dict.fromkeys(query.plant for query in own))
+            parts = [plant.leaves for plant in plants]
+            firsts = dict(zip(plants, accumulate(map(len, parts), initial=0), strict=False))
+            chosen = np.array([firsts[query.plant] + query.chosen for query in own])
+            found.update(zip(own, scorer.fuse_each(concatenated(parts), chosen), strict=True))
+        yield from (found[query] for query in some)
+
+
 def answered_by(queries: Queries, scorer_of: Callable[[HeldOutPlant], Scorer]) -> Queries:
-    """The same queries, once more of their scorers has been fitted."""
+    """The same queries, once more of their scorers has been fitted.
+
+    `scorer_of` gives plants the very same scorer where it can, so that they are fused together.
+    """
 
     @cache
     def regraded(plant: HeldOutPlant) -> HeldOutPlant:
@@ -119,7 +137,7 @@ def tabulate(known: Queries, unknown: Queries, species_count: int) -> Table:
 
 
 def _rows(queries: Sequence[Query], species_count: int) -> Rows:
-    rows = [_row(query, species_count) for query in queries]
+    rows = [_row(*each, species_count) for each in zip(queries, answers(queries), strict=True)]
     index = np.int16 if species_count < 2**15 else np.int32
     kinds = {"species": np.int32, "rivals": index, "rival_log_probabilities": np.float16}
     columns: dict[str, Any] = {
@@ -128,8 +146,10 @@ def _rows(queries: Sequence[Query], species_count: int) -> Rows:
     return Rows(**columns)
 
 
-def _row(query: Query, species_count: int) -> dict[str, float | Floats | Ints]:
-    plant, posterior = query.plant, query.answer()
+def _row(
+    query: Query, posterior: Posterior, species_count: int
+) -> dict[str, float | Floats | Ints]:
+    plant = query.plant
     belief = np.full(species_count, _RULED_OUT)
     belief[plant.known_species] = posterior.log_probabilities.clip(_RULED_OUT)
     belief[plant.species : plant.species + 1] = -np.inf

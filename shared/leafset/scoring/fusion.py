@@ -1,6 +1,7 @@
 """Several leaves of one plant, pooled into one posterior (paper 6)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -44,8 +45,8 @@ def leaf_group(leaves: int) -> int:
     return max(group for group in LEAF_GROUPS if group <= leaves)
 
 
-def effective_leaves(leaves: int, correlation: float) -> float:
-    """How many independent leaves this many correlated ones are worth."""
+def effective_leaves(leaves: Any, correlation: float) -> Any:
+    """How many independent leaves this many correlated ones are worth. It may be an array."""
     return leaves / (1 + (leaves - 1) * correlation)
 
 
@@ -56,8 +57,10 @@ def tempered(log_probabilities: Floats, weights: Floats) -> Floats:
     return log_normalise(log_probabilities * weights[:, None].astype(log_probabilities.dtype))
 
 
-def fuse(log_probabilities: Floats, correlation: float) -> Floats:
-    """The plant's log posterior, (S,), from its leaves', (n, S)."""
+def fuse(log_probabilities: Floats, counted: Flags, correlation: float) -> Floats:
+    """The log posteriors of q plants, (q, S), from their leaves', (q, n, S), where counted."""
+    said = np.where(counted[..., None], log_probabilities.astype(np.float64), 0)
+    leaves = counted.sum(axis=1, keepdims=True)
     # Sorting makes the sum's rounding independent of the order of the leaves.
-    mean = np.sort(log_probabilities.astype(np.float64), axis=0).mean(axis=0)
-    return log_normalise(mean * effective_leaves(len(log_probabilities), correlation))
+    mean = np.sort(said, axis=1).sum(axis=1) / leaves
+    return log_normalise(mean * effective_leaves(leaves, correlation))

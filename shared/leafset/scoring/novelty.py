@@ -27,17 +27,17 @@ def leaf_signs(reading: Reading, log_probabilities: Floats) -> Floats:
 
 
 def plant_signs(
-    classifier: AnyClassifier, novelties: Floats, embedded: Floats, scenes: Ints, first: float
+    classifier: AnyClassifier, novelties: Floats, embedded: Floats, scenes: Ints, first: Floats
 ) -> Floats:
-    """(PLANT_SIGNS,), from n leaves and the log probability of their first species.
+    """(q, PLANT_SIGNS), from q plants' n leaves and the log probability of their first species.
 
-    In the mean of the leaves, (n, K), what is peculiar to one of them cancels out, while what sets
-    their species apart remains.
+    In the mean of the leaves, (q, n, K), what is peculiar to one of them cancels out, while what
+    sets their species apart remains.
     """
     # Sorting makes the rounding independent of the order of the leaves.
-    mean = np.sort(embedded, axis=0).mean(axis=0, keepdims=True)
-    distance = classifier.log_distance_to_nearest(mean)[0]
-    return np.array([np.sort(novelties).mean(), distance, first, scenes.mean(), 1])
+    distance = classifier.log_distance_to_nearest(np.sort(embedded, axis=1).mean(axis=1))
+    means = np.sort(novelties).mean(axis=1), distance, first, scenes.mean(axis=1)
+    return np.column_stack([*means, np.ones(len(first))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +54,8 @@ class NoveltyDetector:
         novelties: Floats = (signs * weights[scenes]).sum(axis=1)
         return novelties.clip(-NOVELTY_LIMIT, NOVELTY_LIMIT)
 
-    def of_plant(self, signs: Floats, leaves: int) -> float:
+    def of_plants(self, signs: Floats, leaves: int) -> Floats:
         """More leaves than any held-out plant had are judged like the most that one had."""
         group = min(leaf_group(leaves), max(self.plant_weights, default=1))
-        novelty = signs @ self.plant_weights[group] if group > 1 else signs[0]
-        return float(np.clip(novelty, -NOVELTY_LIMIT, NOVELTY_LIMIT))
+        novelties: Floats = signs @ self.plant_weights[group] if group > 1 else signs[:, 0]
+        return novelties.clip(-NOVELTY_LIMIT, NOVELTY_LIMIT)

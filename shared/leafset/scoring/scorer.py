@@ -111,23 +111,38 @@ class Scorer:
         return tempered(leaves.log_probabilities, weights)
 
     def fuse(self, leaves: Scores) -> Posterior:
-        """What the leaves of one plant say together.
+        """What the leaves of one plant say together."""
+        return self.fuse_each(leaves, np.arange(len(leaves))[None])[0]
+
+    def fuse_each(self, leaves: Scores, plants: Ints) -> list[Posterior]:
+        """Of q plants at once, which have n of the leaves each: (q, n).
 
         An unfamiliar leaf has no say in which known species it is, if another leaf has. It keeps
         its say in whether it is a known one, or a stranger's least odd leaf would speak alone.
         """
-        counted = ~leaves.unfamiliar | leaves.unfamiliar.all()
-        fused = fuse(self.tempered(leaves)[counted], self.leaf_correlation)
-        novelty, signs = float(leaves.novelties[0]), None
-        if self.detector and len(leaves) > 1:
-            seen = leaves.novelties, leaves.embedded, leaves.scenes
-            signs = plant_signs(self.classifier, *seen, fused.max())
-            novelty = self.detector.of_plant(signs, len(leaves))
-        unfamiliar = float(leaves.unfamiliar.mean())
-        offset, by_species = fmean(leaves.offsets), None
+        unfamiliar, count = leaves.unfamiliar[plants], plants.shape[1]
+        counted = ~unfamiliar | unfamiliar.all(axis=1, keepdims=True)
+        fused = fuse(self.tempered(leaves)[plants], counted, self.leaf_correlation)
+        novelties, signs, by_species = leaves.novelties[plants[:, 0]], None, None
+        if self.detector and count > 1:
+            seen = leaves.novelties[plants], leaves.embedded[plants], leaves.scenes[plants]
+            signs = plant_signs(self.classifier, *seen, fused.max(axis=1))
+            novelties = self.detector.of_plants(signs, count)
         if any(self.support_offsets) and isinstance(self.classifier, NamedClassifier):
             by_species = np.take(self.support_offsets, self.classifier.supports)
-        return Posterior(fused, counted, unfamiliar, offset, novelty, signs, by_species)
+        shares, offsets = unfamiliar.mean(axis=1).tolist(), leaves.offsets[plants].tolist()
+        return [
+            Posterior(
+                log_probabilities=fused[at],
+                counted=counted[at],
+                unfamiliar_share=shares[at],
+                threshold_offset=fmean(offsets[at]),
+                novelty=novelty,
+                signs=None if signs is None else signs[at],
+                species_offsets=by_species,
+            )
+            for at, novelty in enumerate(novelties.tolist())
+        ]
 
     def _score(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,10 +14,12 @@ from leafset.calibration.queries import (
     Queries,
     Query,
     answered_by,
+    answers,
     draw_queries,
     groups_with_both,
 )
 from leafset.scoring.novelty import LEAF_SIGNS, NoveltyDetector
+from leafset.scoring.scorer import Scorer
 
 _ALL_FOLDS = -1
 # How many plants' worth of evidence the priors have.
@@ -38,9 +41,11 @@ def fit_detector(
     both = {size: [*unknown[size], *beside[size]] for size in groups_with_both(known, unknown)}
 
     def blindly(queries: Queries) -> Queries:
-        return answered_by(
-            queries, lambda plant: replace(plant.scorer, detector=without[left_out[plant.species]])
-        )
+        @cache
+        def blind(scorer: Scorer, fold: int) -> Scorer:
+            return replace(scorer, detector=without[fold])
+
+        return answered_by(queries, lambda plant: blind(plant.scorer, left_out[plant.species]))
 
     signs = np.array([query.plant.leaves.signs[query.chosen[0]] for query in both[1]])
     scenes = np.array([query.plant.leaves.scenes[query.chosen[0]] for query in both[1]])
@@ -49,7 +54,7 @@ def fit_detector(
         for fold, rest, kinds in _without_each_fold(both.pop(1), left_out)
     }
     for size, drawn in blindly(both).items():
-        signs = np.array([query.answer().signs for query in drawn])
+        signs = np.array([answer.signs for answer in answers(drawn)])
         # Pulled toward the first sign alone: the mean novelty of the plant's leaves.
         prior = np.eye(signs.shape[1])[0]
         for fold, rest, kinds in _without_each_fold(drawn, left_out):

@@ -8,7 +8,7 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats, Ints, log_normalise
 from leafset.calibration.guarantees import set_thresholds
-from leafset.calibration.queries import Query
+from leafset.calibration.queries import Query, answers
 from leafset.calibration.table import Group
 from leafset.model.carried import LeafNotes
 from leafset.model.places import NO_CELL, Places, Sightings
@@ -69,11 +69,11 @@ def _by_plant(notes: LeafNotes) -> Callable[[int], Places]:
 
 
 def _best_weights(queries: Sequence[Query], cues: Floats, held_out: Group) -> tuple[float, float]:
-    answers = [query.answer() for query in queries]
-    seen = np.array([answer.log_probabilities for answer in answers], np.float32)
+    posteriors = list(answers(queries))
+    seen = np.array([each.log_probabilities for each in posteriors], np.float32)
     truth = np.arange(len(queries)), np.array([query.plant.species for query in queries])
     weights = np.array([query.weight for query in queries])
-    offsets = np.array([answer.threshold_offset for answer in answers])
+    offsets = np.array([each.threshold_offset for each in posteriors])
     thresholds = [set_thresholds(held_out, "ranked", each)[0] for each in _CHECKED_LEVELS]
 
     def tried(pair: tuple[float, float]) -> tuple[float, Floats]:

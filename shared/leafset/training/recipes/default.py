@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -100,6 +101,7 @@ def fit_default_recipe(job: Job) -> Fitted:
     several = [query for size in LEAF_GROUPS[1:] for query in known[size]]
     correlation, offsets = leaf_correlation(several), threshold_offsets(known[1])
 
+    @cache
     def fusing(unfinished: Scorer) -> Scorer:
         return replace(
             unfinished, organs=organs, leaf_correlation=correlation, threshold_offsets=offsets

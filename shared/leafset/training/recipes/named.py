@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -178,6 +179,7 @@ def _fusing(
     correlation = leaf_correlation([query for size in LEAF_GROUPS[1:] for query in known[size]])
     offsets = support_offsets(known[1])
 
+    @cache
     def finished(scorer: Scorer) -> Scorer:
         return replace(scorer, organs=organs, leaf_correlation=correlation, support_offsets=offsets)
 
