@@ -16,7 +16,7 @@ from leafset_platform.errors import Conflict
 from leafset_platform.monitoring.lifecycle import count_correction, count_naming
 from leafset_platform.monitoring.scoring import score_answer
 from leafset_platform.monitoring.sums import Sums
-from leafset_platform.plants.determinations import Answer, undo_determination, write_determinations
+from leafset_platform.plants.determinations import Answer, undo_determinations, write_determinations
 from leafset_platform.plants.records import PlantRecord
 
 # An alarm's evidence forgets far sooner than this.
@@ -59,7 +59,7 @@ def correct_naming(
             return
         is_from_audit = plant.shown_result is None and plant.determined_species == old.species
         if old.score and is_from_audit:
-            undo_determination(connection, plant, made_at=plant.determined_at)
+            undo_determinations(connection, [plant], made_at=plant.determined_at)
         naming = replace(
             naming, earlier=(*old.earlier, replace(old, earlier=())), group_name=old.group_name
         )

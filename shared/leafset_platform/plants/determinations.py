@@ -1,5 +1,6 @@
 """A person's answer for a plant. It holds until it is undone or the plant's leaves change."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,6 +30,14 @@ _LAST_STEPS = (
     sa.select(steps.c.plant_id, sa.func.max(steps.c.number))
     .where(steps.c.plant_id.in_(sa.bindparam("ids", expanding=True)))
     .group_by(steps.c.plant_id)
+)
+_STEPS = (
+    sa.select(steps)
+    .where(steps.c.plant_id.in_(sa.bindparam("ids", expanding=True)))
+    .order_by(steps.c.plant_id.desc(), steps.c.number.desc())
+)
+_IS_THE_STEP = (steps.c.plant_id == sa.bindparam("plant")) & (
+    steps.c.number == sa.bindparam("step")
 )
 _STORE = plants.update().where(plants.c.id == sa.bindparam("plant_id"))
 
@@ -113,46 +122,52 @@ def write_determinations(
     return {plant.id for plant, _ in changes}
 
 
-def undo_determination(
+def undo_determinations(
     connection: sa.Connection,
-    plant: PlantRecord,
+    chosen: Sequence[PlantRecord],
     *,
     made_at: datetime | None = None,
     upload_id: str | None = None,
-) -> bool:
-    """Brings back what the plant's determination replaced. Gives whether the plant changed.
+) -> int:
+    """Brings back what each plant's determination replaced. Gives how many plants changed.
 
     With `made_at`, only the determination of that moment is undone. With `upload_id`, only that
     upload's: if a later one has replaced it, that stays, and can no longer be undone back to it.
     """
     is_meant = plants.c.determined_at == made_at if made_at else _HAS_ONE
-    if not (locked := _lock(connection, [plant.id], is_meant)):
-        return False
-    _, current = locked[plant.id]
-    own = steps.c.plant_id == plant.id
-    found = connection.execute(sa.select(steps).where(own).order_by(steps.c.number.desc())).all()
-    at = next((at for at, step in enumerate(found) if upload_id in (None, step.upload_id)), None)
-    if at is None and upload_id:
-        return False
-    # A determination from an earlier release has no step.
-    earlier = _UNDETERMINED if at is None else found[at].replaced
-    undone = found[at - 1].replaced if at else current
-    # Leaves that changed after the later answer did so after the earlier one too.
-    if undone["reopened"] and earlier["determined_at"]:
-        earlier = earlier | {"reopened": True}
-    if at is not None:
-        connection.execute(steps.delete().where(own, steps.c.number == found[at].number))
-    if at:
-        later = steps.update().where(own, steps.c.number == found[at - 1].number)
-        connection.execute(later.values(replaced=earlier))
-    else:
-        _store(connection, (plant, earlier))
-    return not at
+    locked = _lock(connection, [plant.id for plant in chosen], is_meant)
+    histories = defaultdict(list)
+    for step in connection.execute(_STEPS, {"ids": list(locked)}):
+        histories[step.plant_id].append(step)
+    removed, changes = [], []
+    for plant in (plant for plant in chosen if plant.id in locked):
+        found, (_, current) = histories[plant.id], locked[plant.id]
+        at = next((at for at, x in enumerate(found) if upload_id in (None, x.upload_id)), None)
+        if at is None and upload_id:
+            continue
+        # A determination from an earlier release has no step.
+        earlier = _UNDETERMINED if at is None else found[at].replaced
+        undone = found[at - 1].replaced if at else current
+        # Leaves that changed after the later answer did so after the earlier one too.
+        if undone["reopened"] and earlier["determined_at"]:
+            earlier = earlier | {"reopened": True}
+        if at is not None:
+            removed.append({"plant": plant.id, "step": found[at].number})
+        if at:
+            later = {"plant": plant.id, "step": found[at - 1].number, "replaced": earlier}
+            connection.execute(steps.update().where(_IS_THE_STEP), later)
+        else:
+            changes.append((plant, earlier))
+    if removed:
+        connection.execute(steps.delete().where(_IS_THE_STEP), removed)
+    if changes:
+        _store(connection, *changes)
+    return len(changes)
 
 
 def undo_latest(database: Database, plant: PlantRecord, made_at: datetime | None) -> bool:
     with database.transaction() as connection:
-        return undo_determination(connection, plant, made_at=made_at)
+        return bool(undo_determinations(connection, [plant], made_at=made_at))
 
 
 def withdraw_determination(database: Database, plant: PlantRecord) -> None:
@@ -179,7 +194,6 @@ def _lock(
 
 
 def _store(connection: sa.Connection, *changes: tuple[PlantRecord, Json]) -> None:
-    """Either all of them give their plants a determination, or none does."""
     rows = [
         columns
         | {
@@ -191,4 +205,4 @@ def _store(connection: sa.Connection, *changes: tuple[PlantRecord, Json]) -> Non
         for plant, columns in changes
     ]
     connection.execute(_STORE, rows)
-    note_naming(connection, [plant.id for plant, _ in changes], bool(rows[0]["determined_at"]))
+    note_naming(connection, {row["plant_id"]: bool(row["determined_at"]) for row in rows})

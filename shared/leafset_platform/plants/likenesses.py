@@ -75,9 +75,10 @@ def supply_likeness(connection: sa.Connection, plant_id: str, likeness: Likeness
     connection.execute(change.where(_ITS_LIKENESS, MISSING), {"plant_id": plant_id})
 
 
-def note_naming(connection: sa.Connection, plant_ids: list[str], is_named: bool) -> None:
-    theirs = in_lock_order(likenesses, likenesses.c.id.in_(plant_ids))
-    connection.execute(likenesses.update().where(theirs).values(named=is_named))
+def note_naming(connection: sa.Connection, is_named: Mapping[str, bool]) -> None:
+    theirs = in_lock_order(likenesses, likenesses.c.id.in_(list(is_named)))
+    named = likenesses.c.id.in_(list(filter(is_named.get, is_named)))
+    connection.execute(likenesses.update().where(theirs).values(named=named))
 
 
 def regroup_later(connection: sa.Connection, batch_ids: Iterable[str | None]) -> None:

@@ -11,7 +11,7 @@ from leafset_platform.db.tables.determination_tables import determination_steps 
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
 from leafset_platform.ids import time_of
-from leafset_platform.plants.determinations import undo_determination
+from leafset_platform.plants.determinations import undo_determinations
 from leafset_platform.plants.listing import read_in_steps
 from leafset_platform.plants.reading import Reading
 
@@ -50,9 +50,10 @@ def undo_upload(deployment: Deployment, client_id: str, upload_id: str) -> Undon
     query = sa.select(steps.c.plant_id).filter_by(client_id=client_id, upload_id=upload_id)
     if not (ids := sorted(row.plant_id for row in database.read(query))):
         raise NotFound("upload_not_found", "there is no such upload, or it has been undone")
-    restored: list[bool] = []
+    found = restored = 0
     for some in read_in_steps(database, ids):
         plants = list(map(reading.of, some))
         with database.transaction() as connection:
-            restored += [undo_determination(connection, x, upload_id=upload_id) for x in plants]
-    return Undone(restored.count(True), restored.count(False))
+            restored += undo_determinations(connection, plants, upload_id=upload_id)
+        found += len(plants)
+    return Undone(restored, found - restored)

@@ -100,3 +100,13 @@ def test_names_are_matched_as_botanists_mean_them():
 def test_a_checklist_with_none_of_the_models_species_is_refused():
     with pytest.raises(OptionError, match=r"knows none .* Bellis perennis"):
         load_model().within(Checklist("meadow", ("Bellis perennis",)))
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_vote_alone_is_that_of_the_conclusion(listed):
+    model = within(4)[1] if listed else trained()
+    plants = [leaves for _, leaves in new_plants(True)[::40]]
+    plants += [leaves[:1] for leaves in plants] + [[*leaves, leaves[0]] for leaves in plants]
+    votes = [model.vote(leaves) for leaves in plants]
+    assert votes == [model.conclude(leaves).margins.vote for leaves in plants]
+    assert (1 in votes) == listed
