@@ -3,6 +3,7 @@
 import { get } from "../shared/api.js";
 import { mayAdminister } from "../shared/caller.js";
 import { el, factList } from "../shared/dom.js";
+import { offerLanguages } from "../shared/language.js";
 import { chosenModel, listModels, modelSelect } from "../shared/models.js";
 import { address, go } from "../shared/router.js";
 import { counted, number } from "../shared/wording.js";
@@ -17,6 +18,7 @@ const ORGAN_NAMES = { habit: "whole plant", sheet: "herbarium sheet" };
 export async function showModel({ id, query, signal }) {
   const models = await listModels(signal);
   const model = await get(`/v1/models/${id ?? chosenModel(models).id}`, {}, signal);
+  offerLanguages(model.languages);
   const species = model.species.find(({ name }) => name === query.species);
   if (species) return speciesView(species, model, query.q, signal);
   const fold = (id, title, content) =>
