@@ -18,13 +18,20 @@ Values = Mapping[str, Any]
 
 
 def clone_plants(
-    database: Database, client_id: str, count: int, batch_size: int = 100_000, *, lean: bool = False
+    database: Database,
+    client_id: str,
+    count: int,
+    batch_size: int = 100_000,
+    *,
+    lean: bool = False,
+    alike: bool = True,
 ) -> list[str]:
     """Adds about `count` copies of the client's finished plants. Gives the new batches' ids.
 
     The clones share the originals' images, and are older. Those of a batch's plants fill copies of
     that batch, with about `batch_size` in each. If `lean`, only the first and last 5,000 have
-    features and evidence, which are three quarters of the bytes.
+    features and evidence, which are three quarters of the bytes. Unless `alike`, none has a
+    likeness.
     """
     is_seed = (plants.c.client_id == client_id) & (plants.c.id > _FIRST_REAL_ID) & ~plants.c.deleted
     seeds = database.read(sa.select(*plants.c["id", "batch_id"]).where(is_seed))
@@ -48,7 +55,8 @@ def clone_plants(
             for start in range(opening, closing, per_step):
                 copies = range(start, min(start + per_step, closing))
                 is_lean = lean and first + per_step <= start < end - per_step
-                _clone(connection, [seed.id for seed in seeds], copies, opening, per_batch, is_lean)
+                ids = [seed.id for seed in seeds]
+                _clone(connection, ids, copies, opening, per_batch, is_lean, alike)
     return made
 
 
@@ -61,7 +69,13 @@ def _clone_batch(connection: sa.Connection, batch_id: str, copy: int, members: i
 
 
 def _clone(
-    connection: sa.Connection, seeds: list[str], copies: range, opening: int, of: int, lean: bool
+    connection: sa.Connection,
+    seeds: list[str],
+    copies: range,
+    opening: int,
+    of: int,
+    lean: bool,
+    alike: bool,
 ) -> None:
     """`opening` is the first of the `of` copies that share a batch."""
     numbers = sa.select(sa.literal(copies[0]).label("n")).cte("numbers", recursive=True)
@@ -88,11 +102,13 @@ def _clone(
         "used_leaves": used if connection.dialect.name == "sqlite" else sa.cast(used, sa.JSON),
         **{name: spread(plants.c[name]) for name in ("group_rank", "label_rank")},
     }
+    file_name = sa.func.replace(leaves.c.filename, ".", "-" + number + ".")
     unread = dict.fromkeys(("features", "evidence") if lean else (), sa.null())
     insert(plants, "id", of_plants)
-    insert(leaves, "plant_id", {"id": renamed(leaves.c.id), **unread})
-    # In cells of their own, as a worker would otherwise spend minutes on filing them.
-    insert(likenesses, "id", {"cell": -numbers.c.n})
+    insert(leaves, "plant_id", {"id": renamed(leaves.c.id), "filename": file_name, **unread})
+    if alike:
+        # In cells of their own, as a worker would otherwise spend minutes on filing them.
+        insert(likenesses, "id", {"cell": -numbers.c.n})
     insert(audits, "plant_id", {"place": audits.c.place + number})
 
 

@@ -50,6 +50,15 @@ def rows_by_owner(owners: Ints) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(owners[order])) + 1)
 
 
+def k_means(points: Floats, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
+    """By cosine, in a few rounds. Gives each point's cluster, and the sum of each cluster."""
+    centres = points[random.choice(len(points), count, replace=False)]
+    for _ in range(_SPLIT_ROUNDS):
+        nearest = (points @ unit_length(centres).T).argmax(axis=1)
+        centres = (nearest == np.arange(count)[:, None]).astype(points.dtype) @ points
+    return nearest, centres
+
+
 def blocks(points: Floats, seed: int = 0) -> Iterator[Ints]:
     """The rows, in blocks of alike points, by k-means within k-means."""
     random = np.random.default_rng(seed)
@@ -59,12 +68,8 @@ def blocks(points: Floats, seed: int = 0) -> Iterator[Ints]:
         if len(rows) <= BLOCK:
             yield rows
             continue
-        own = points[rows]
         count = min(_SPLITS, len(rows) // BLOCK + 1)
-        centres = own[random.choice(len(own), count, replace=False)]
-        for _ in range(_SPLIT_ROUNDS):
-            nearest = (own @ unit_length(centres).T).argmax(axis=1)
-            centres = (nearest == np.arange(count)[:, None]).astype(own.dtype) @ own
+        nearest, _ = k_means(points[rows], count, random)
         parts = [rows[part] for part in rows_by_owner(nearest)]
         # Copies of one picture cannot be told apart.
         waiting += parts if len(parts) > 1 else np.array_split(rows, count)

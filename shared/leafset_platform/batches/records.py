@@ -20,7 +20,7 @@ from leafset_platform.db.tables import batches, plants
 from leafset_platform.db.tables.count_tables import VOTE_UNIT, plant_counts, total
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
-from leafset_platform.plants.counts import states_with
+from leafset_platform.plants.counts import counted_in, states_with
 from leafset_platform.plants.provisional import ShareBasis, as_read, basis_shown
 from leafset_platform.plants.records import Status
 from leafset_platform.plants.review import (
@@ -127,8 +127,10 @@ def count_batch(
     counts = _stored_counts(connection, row.client_id, [row.id], blind)[row.id]
     if shortlists and changes:
         members = (plants.c.batch_id == row.id, ~plants.c.deleted)
-        cohorts = read_cohorts(connection, shortlists.model_of, *members)
-        if (standing := standing_with(changes, cohorts)).accepted is not plants.c.accepted:
+        cohorts = read_cohorts(
+            connection, shortlists.model_of, counted_in(row.client_id, row.id), *members
+        )
+        if (standing := standing_with(changes, cohorts)).is_recut:
             recut = (sa.func.count().filter(its).label(x) for x, its in _counted(standing).items())
             found = connection.execute(sa.select(*recut).where(*members), {"blind": blind})
             counts |= found.one()._asdict()

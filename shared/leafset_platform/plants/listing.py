@@ -114,12 +114,13 @@ class Selection(Filters):
         wider = replace(self, accepted_rank=None, taxon_sought=None, label_agrees=None)
         unfiltered = replace(wider, needs_review=None, reason=None, decision=None).conditions()
         with deployment.database.connection() as connection:
-            cohorts = read_cohorts(connection, deployment.shortlists.model_of, *unfiltered)
+            counted = counted_in(self.client_id, self.batch_id)
+            cohorts = read_cohorts(connection, deployment.shortlists.model_of, counted, *unfiltered)
         return replace(self, standing=standing_with(changes, cohorts))
 
     def route(self) -> Route:
         rank, lowest = RANKS.get(self.order), (self.group or 0) * GROUP_SPAN
-        is_rescaled = self.order == "label_probability" and self._is_recut
+        is_rescaled = self.order == "label_probability" and self.standing.is_recut
         route = Route(
             self.client_id,
             self.batch_id,
@@ -163,10 +164,6 @@ class Selection(Filters):
         if self.determined_before:
             yield plants.c.determined_at < self.determined_before
 
-    @property
-    def _is_recut(self) -> bool:
-        return self.standing.accepted is not plants.c.accepted
-
     def _of_state(self) -> Iterator[Condition]:
         yield from _as_wanted(
             (self.in_batch, plants.c.batch_id.is_not(None)),
@@ -206,7 +203,7 @@ class Selection(Filters):
             yield Narrowing(plants.c.group_number, [self.group])
         if self.taxon_sought:
             yield Narrowing(FIRST_SPECIES, list(self.taxon_sought.classes))
-        if asked := [*self._of_state(), *(() if self._is_recut else self._of_standing())]:
+        if asked := [*self._of_state(), *(() if self.standing.is_recut else self._of_standing())]:
             scope = counted_in(self.client_id, self.batch_id)
             states = states_with(scope, {"matches": sa.and_(*asked)})
             found = connection.execute(sa.select(states)).all()
@@ -226,17 +223,19 @@ def read_page(
     max_leaves: int = _LIST_LEAVES,
 ) -> tuple[list[PlantRecord], str | None]:
     """The plants after `cursor`, and the cursor of the next page if there may be one."""
-    ranked = selection.order in RANKS
-    after = _place_at(cursor, ranked) if cursor else None
+    after = _place_at(cursor, selection.order) if cursor else None
     places, resume = selection.route().find(database, after, limit + 1)
     ids = within_leaves(database, [place.id for place in places[:limit]], max_leaves)
     last = resume if len(ids) == len(places) else places[len(ids) - 1]
-    following = last and (struct.pack(">d", last.rank).hex() if ranked else "") + last.id
-    return load_plants(database, ids), following
+    return load_plants(database, ids), cursor_of(last, selection.order) if last else None
 
 
-def _place_at(cursor: str, ranked: bool) -> Place:
-    if not ranked:
+def cursor_of(place: Place, order: Order) -> str:
+    return struct.pack(">d", place.rank).hex() + place.id if order in RANKS else place.id
+
+
+def _place_at(cursor: str, order: Order) -> Place:
+    if order not in RANKS:
         return Place(0, cursor)
     try:
         [rank] = struct.unpack(">d", bytes.fromhex(cursor[:_RANK_DIGITS]))

@@ -11,6 +11,7 @@ from leafset.names.taxonomy import Taxonomy
 from leafset.serialising import to_json
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import QUEUED, plants
+from leafset_platform.db.tables.indexed import owned_by
 from leafset_platform.db.tables.taxonomy_tables import taxonomies
 from leafset_platform.deployment import Deployment
 from leafset_platform.plants.likenesses import regroup_later
@@ -37,13 +38,13 @@ def recheck_some(deployment: Deployment) -> bool:
 def _step(deployment: Deployment, progress: Row) -> None:
     database, taxonomy = deployment.database, taxonomy_of(deployment.database, progress.client_id)
     stale = sa.select(plants.c.id).where(
-        plants.c.client_id == progress.client_id,
+        owned_by(plants.c.client_id, progress.client_id),
         plants.c.id > progress.rechecked_to,
         plants.c.taxonomy_version.is_distinct_from(taxonomy.version),
         ~plants.c.deleted,
         ~QUEUED,
     )
-    found = database.read(stale.order_by(plants.c.id).limit(_PLANTS_PER_STEP))
+    found = database.read(stale.order_by(plants.c.client_id, plants.c.id).limit(_PLANTS_PER_STEP))
     ids = within_leaves(database, [row.id for row in found], _LEAVES_PER_STEP)
     changes = [(each, _columns(deployment, each, taxonomy)) for each in load_plants(database, ids)]
     # A plant that changes meanwhile is passed over, so passes are made until one finds nothing.

@@ -27,6 +27,7 @@ from leafset.results.review import (
 from leafset.scoring.fusion import LEAF_GROUPS
 from leafset.serialising import Json
 from leafset_platform.db.tables import plants
+from leafset_platform.db.tables.count_tables import plant_counts, totals
 from leafset_platform.plants.provisional import as_read, is_provisional
 
 Condition = sa.ColumnElement[bool]
@@ -85,6 +86,10 @@ class Standing:
     label_probability: sa.ColumnElement[float] = plants.c.label_probability
 
     @property
+    def is_recut(self) -> bool:
+        return self.accepted is not plants.c.accepted
+
+    @property
     def label_agrees(self) -> Condition:
         """`label_stands`: with an accepted answer, or with its group."""
         is_answer = sa.func.coalesce(self.label_probability, 0) > LABEL_IS_THE_ANSWER_ABOVE
@@ -135,18 +140,27 @@ class Cohort(NamedTuple):
 
 
 def read_cohorts(
-    connection: sa.Connection, model_of: Callable[[str, str | None], Model], *conditions: Condition
+    connection: sa.Connection,
+    model_of: Callable[[str, str | None], Model],
+    counted: Condition,
+    *conditions: Condition,
 ) -> list[Cohort]:
+    """Of the `counted` plants or, if those have too many, of the ones that meet `conditions`."""
     options = sa.cast(plants.c.options, sa.Text)
-    query = sa.select(*plants.c["model_id", "checklist_id"], options.label("options"))
     most = _MAX_COHORTS * _MAX_LANGUAGES
-    rows = connection.execute(query.where(*conditions).distinct().limit(most + 1)).all()
-    found: dict[tuple[str, str | None, Options], list[str]] = {}
-    for row in rows:
-        # The language has no say in how a set is cut.
-        chosen = Options.model_validate_json(row.options).model_copy(update={"language": None})
-        found.setdefault((row.model_id, row.checklist_id, chosen), []).append(row.options)
-    if len(found) > _MAX_COHORTS or len(rows) > most:
+    for query in (
+        totals(plant_counts, "model_id", "checklist_id", "options").where(counted),
+        sa.select(*plants.c["model_id", "checklist_id"], options).where(*conditions).distinct(),
+    ):
+        rows = connection.execute(query.limit(most + 1)).all()
+        found: dict[tuple[str, str | None, Options], list[str]] = {}
+        for model_id, checklist_id, spelled, *_ in rows:
+            # The language has no say in how a set is cut.
+            chosen = Options.model_validate_json(spelled).model_copy(update={"language": None})
+            found.setdefault((model_id, checklist_id or None, chosen), []).append(spelled)
+        if len(found) <= _MAX_COHORTS and len(rows) <= most:
+            break
+    else:
         raise OptionError(
             "invalid_request",
             f"these plants were identified with over {_MAX_COHORTS} different models, checklists "

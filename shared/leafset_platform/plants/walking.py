@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import batches, plants
-from leafset_platform.db.tables.indexed import opaque
+from leafset_platform.db.tables.indexed import opaque, owned_by
 from leafset_platform.plants.review import Condition
 
 Column = sa.ColumnElement[Any]
@@ -114,8 +114,7 @@ class _Walk:
     def __init__(self, route: Route, connection: sa.Connection) -> None:
         self._route, self._connection = route, connection
         self._owner = plants.c.batch_id if route.batch_id else plants.c.client_id
-        # With `=`, ordering by the owner would mean nothing, and the primary key would serve.
-        self.scope = self._owner.in_([route.batch_id or route.client_id] * 2)
+        self.scope = owned_by(self._owner, route.batch_id or route.client_id)
         self._key = [plants.c.id] if route.rank is None else [route.rank, plants.c.id]
         rank = sa.literal_column("0") if route.rank is None else route.rank
         self._places = sa.select(rank, plants.c.id)

@@ -18,11 +18,11 @@ from leafset_platform.errors import Conflict
 from leafset_platform.plants.cards import CARDS, Card, read_cards
 from leafset_platform.plants.likenesses import Likeness, as_matrix, likeness_of
 from leafset_platform.plants.records import PlantRecord
-from leafset_platform.similar.cells import Cells, read_cells
+from leafset_platform.similar.cells import read_cells
 from leafset_platform.similar.filing import missing, supply_some
 from leafset_platform.taxonomy.records import taxonomy_of
 
-COMPARED = 2500
+COMPARED = 3000
 """Up to this many plants are all compared. Of more, about this many are, from the nearest cells."""
 _COMPARED_NAMED = 500
 _FIRST_CELLS = 4
@@ -106,18 +106,20 @@ class _Search:
             return read(own)
         # A plant that a worker moves meanwhile may come twice.
         found = {row.id: row for row in read(own.where(UNFILED).limit(2 * wanted))}
-        wanted += len(found)
-        seen: set[int] = set()
-        count = _FIRST_CELLS
-        while len(found) < wanted and (cells := set(self._around(count)) - seen):
-            in_cells = own.where(likenesses.c.cell.in_(cells)).limit(2 * COMPARED)
-            found |= {row.id: row for row in read(in_cells)}
-            seen, count = seen | cells, 2 * count
+        unfiled, start, count = len(found), 0, _FIRST_CELLS
+        while (filed := len(found) - unfiled) < wanted and start < len(self._cells):
+            if filed:
+                # As many more as should bring what is missing.
+                count = min(4 * count, -(-start * (wanted - filed) // filed))
+            elif start:
+                count *= 4
+            in_cells = own.where(likenesses.c.cell.in_(self._cells[start : start + count]))
+            found |= {row.id: row for row in read(in_cells.limit(2 * COMPARED))}
+            start += count
         return list(found.values())
 
-    def _around(self, count: int) -> list[int]:
-        return self._cells.around(self._vector, count) if len(self._cells) else []
-
     @cached_property
-    def _cells(self) -> Cells:
-        return read_cells(self._database, **self._owner, dimensions=len(self._vector))[0]
+    def _cells(self) -> list[int]:
+        """The nearest first."""
+        cells, _ = read_cells(self._database, **self._owner, dimensions=len(self._vector))
+        return cells.around(self._vector)

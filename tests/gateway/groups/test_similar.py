@@ -109,4 +109,4 @@ def test_copies_of_one_image_are_shared_out_among_cells():
     index = cells.Cells(8)
     numbers = index.split(0, np.ones((1000, 8), np.float16))
     assert np.bincount(numbers).max() < cells.FULL_CELL
-    assert sorted(cells.Cells(8, index.to_bytes()).around(np.ones(8), 10)) == sorted(set(numbers))
+    assert sorted(cells.Cells(8, index.to_bytes()).around(np.ones(8))) == sorted(set(numbers))

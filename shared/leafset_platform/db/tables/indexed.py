@@ -19,6 +19,14 @@ def opaque(conditions: Iterable[sa.ColumnElement[bool]]) -> sa.ColumnElement[boo
     return sa.case((sa.and_(*conditions), sa.true()), else_=sa.false())
 
 
+def owned_by(owner: sa.ColumnElement[str], owner_id: str) -> sa.ColumnElement[bool]:
+    """For queries that order by the owner first, which then only its indexes can serve.
+
+    After `=`, PostgreSQL would drop the owner from the order, and might walk through all ids.
+    """
+    return owner.in_([owner_id, owner_id])
+
+
 class _ByDialect(FunctionElement[Any]):
     inherit_cache = True
 
