@@ -1,5 +1,6 @@
 """The features service."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -14,7 +15,7 @@ from leafset_platform.db.database import Row
 from leafset_platform.db.tables import leaves
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound, Outage
-from leafset_platform.models.weights import fetch_weights
+from leafset_platform.models.copies import copy_weights, remove_unused_copies, removed_among
 from leafset_platform.plants.features import features_key
 from leafset_platform.plants.lifecycle import marks_from_json
 from leafset_platform.plants.observations import taken_column
@@ -60,8 +61,16 @@ def create_worker(deployment: Deployment) -> Worker:
     interactive = FeatureSlot(deployment, "interactive")
     add_stage_slot(worker, "features", "interactive", interactive.extract, _NEEDED)
     worker.add_warm_up(interactive.warm_up)
-    for _ in range(deployment.settings.bulk_slots):
-        add_stage_slot(worker, "features", "bulk", FeatureSlot(deployment, "bulk").extract, _NEEDED)
+    bulk = [FeatureSlot(deployment, "bulk") for _ in range(deployment.settings.bulk_slots)]
+    for slot in bulk:
+        add_stage_slot(worker, "features", "bulk", slot.extract, _NEEDED)
+
+    def forget_removed_models() -> None:
+        for slot in (interactive, *bulk):
+            slot.unload_removed()
+        remove_unused_copies(deployment.database)
+
+    worker.add_chore(deployment.settings.sweep_seconds, forget_removed_models)
     return worker
 
 
@@ -72,12 +81,25 @@ class FeatureSlot:
         self._deployment = deployment
         self._threads = 1 if lane == "bulk" else None
         self._child = Child(deployment.settings.leaf_timeout_seconds, background=lane == "bulk")
+        self._in_use = threading.Lock()
+        self._with_own_weights: set[str] = set()
 
     def warm_up(self) -> None:
         models = self._deployment.models
         self._load(models.load(models.active_id()))
 
     def extract(self, leaf: Row) -> Changes:
+        with self._in_use:
+            return self._extract(leaf)
+
+    def unload_removed(self) -> None:
+        """Ends a child that may hold a removed model's weights. The next leaf starts another."""
+        if removed_among(self._deployment.database, self._with_own_weights.copy()):
+            with self._in_use:
+                self._child.close()
+                self._with_own_weights.clear()
+
+    def _extract(self, leaf: Row) -> Changes:
         model = self._deployment.models.load(leaf.model_id)
         marks = marks_from_json(leaf.marks)
         background = model.spec.background_for(Options(**leaf.options).background, leaf.organ)
@@ -107,7 +129,8 @@ class FeatureSlot:
         return changes
 
     def _load(self, model: Model) -> None:
-        fetch_weights(self._deployment.blobs, model.spec)
+        if copy_weights(self._deployment, model.id, model.spec):
+            self._with_own_weights.add(model.id)
         try:
             self._child.prepare(load_extractor, model.spec, self._threads)
         except Crash as crash:

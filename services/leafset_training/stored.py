@@ -27,7 +27,7 @@ from leafset.workflows.progress import Progress, tracked
 from leafset_platform.db.database import Row
 from leafset_platform.db.tables import batches, leaves, plants
 from leafset_platform.deployment import Deployment
-from leafset_platform.models.weights import fetch_weights
+from leafset_platform.models.copies import copy_weights
 from leafset_platform.plants.features import features_key
 from leafset_platform.plants.lifecycle import marks_from_json
 from leafset_platform.storage.images import FILE_COLUMNS
@@ -152,7 +152,7 @@ class PlantReader:
         data = self._files.read(leaf.id)
         image = decode_image(data, max_pixels=max_pixels)
         self.images_read_again += 1
-        fetch_weights(self._deployment.blobs, self._spec)
+        copy_weights(self._deployment, self._order.base_id, self._spec)
         sharper = partial(decode_sharper, data, max_pixels=max_pixels)
         extractor = shared_extractor(self._spec, available_cores())
         return extractor.extract(image, background, marks, sharper)

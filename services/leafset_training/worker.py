@@ -14,6 +14,7 @@ from leafset_platform.db.tables.training_tables import UNFINISHED_TRAINING, trai
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import Outage, Unavailable
 from leafset_platform.logs import log, log_exception
+from leafset_platform.models.copies import remove_unused_copies
 from leafset_platform.queue.names import TRAININGS
 from leafset_platform.settings import MEGABYTE
 from leafset_platform.trainings.lifecycle import Product, complete_training, fail_training
@@ -41,6 +42,9 @@ _CLAIM = claiming(
 def create_worker(deployment: Deployment) -> Worker:
     worker = Worker(deployment, "training")
     worker.add_slot(TRAININGS, Trainer(worker).train)
+    worker.add_chore(
+        deployment.settings.sweep_seconds, partial(remove_unused_copies, deployment.database)
+    )
     return worker
 
 

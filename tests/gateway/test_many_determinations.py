@@ -102,6 +102,8 @@ def test_json_rows_fail_alone_and_reach_no_other_clients_plants(embedded):
     assert (row["status"], row["previous_species"]) == ("replaced", "Acer opalus")
     assert_problem(api.post(MANY, json={"species": "x"}), 422, "invalid_determinations")
     assert_problem(api.post(MANY, json=rows[:1] * 5001), 413, "too_many_entries")
+    sheet = "plant_id,species\n" + "7,\n" * 100_001
+    assert_problem(api.post(MANY, content=sheet), 413, "too_many_entries", "takes 5,000")
     # Without a taxonomy too, an id is never stored as a name.
     [row] = api.post(MANY, json=[{"id": plant["id"], "species": "123456789"}]).json()["rows"]
     assert row["error"]["code"] == "unknown_taxon_id"

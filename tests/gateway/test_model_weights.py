@@ -13,6 +13,7 @@ from leafset.workflows.progress import quietly
 from leafset_aggregation.collector import collect_unreferenced
 from leafset_cli.deployments import add_model_file
 from leafset_platform.clients.lifecycle import ensure_client
+from leafset_platform.models.copies import copy_weights, remove_unused_copies
 from leafset_platform.models.weights import FOLDER, fetch_weights
 from leafset_platform.storage.blobs import write_blob
 from leafset_platform.trainings.records import Order
@@ -106,7 +107,8 @@ def test_stored_weights_last_as_long_as_a_model_needs_them(
     with pytest.raises(EncoderError, match=r"stored copy.*is damaged"):
         fetch_weights(deployment.blobs, model.spec)
     add_model_file(deployment, path)
-    fetch_weights(deployment.blobs, model.spec)
+    copy_weights(deployment, model.id, model.spec)
+    remove_unused_copies(deployment.database)
     assert (
         cached_path(model.spec.own_encoder.files[1]).read_bytes()
         == (tmp_path / "tiny.data").read_bytes()
@@ -118,3 +120,7 @@ def test_stored_weights_last_as_long_as_a_model_needs_them(
     deployment.models.remove(model.id)
     collect_unreferenced(deployment)
     assert not list(deployment.blobs.names(FOLDER))
+    (tmp_path / "cache" / f"encoder-{model.spec.own_encoder.key}.data").write_bytes(b"built")
+    remove_unused_copies(deployment.database)
+    left = [*(tmp_path / "cache").glob("weights/*"), *(tmp_path / "cache").glob("encoder-*.data")]
+    assert not left

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
 from leafset.datasets.lists.determinations import DeterminationRow, parse_determinations
-from leafset.errors import OptionError
+from leafset.errors import DatasetError, OptionError
 from leafset.names.resolver import Resolver
 from leafset.results.result import Notice
 from leafset_gateway.http.contents import Document
@@ -18,6 +18,7 @@ from leafset_platform.errors import TooLarge
 MAX_MEGABYTES = 50
 
 _MAX_ANSWERS = 5000
+_TOO_MANY = "too_many_entries"
 _LISTS = ("determinations", "items", "rows")
 
 
@@ -64,7 +65,13 @@ def read_rows(document: Document, name_column: str | None, resolver: Resolver) -
         items = _json_items(document.json())
         _check_count(document, items)
         return Rows([Row(number, _validated(item)) for number, item in enumerate(items, 1)])
-    sheet = parse_determinations(document.name, document.data, name_column, resolver)
+    try:
+        sheet = parse_determinations(document.name, document.data, name_column, resolver)
+    except DatasetError as error:
+        # The reader's own limit is higher, as it counts the rows that have no answer too.
+        if getattr(error.__cause__, "code", None) == _TOO_MANY:
+            raise _too_many(document, "too many rows") from error
+        raise
     _check_count(document, sheet.rows)
     rows = [Row(row.row, _validated(_fields(row)), row.superseded) for row in sheet.rows]
     return Rows(rows, sheet.name_column, sheet.columns)
@@ -72,11 +79,12 @@ def read_rows(document: Document, name_column: str | None, resolver: Resolver) -
 
 def _check_count(document: Document, items: Sized) -> None:
     if len(items) > _MAX_ANSWERS:
-        raise TooLarge(
-            "too_many_entries",
-            f"{document.name} has {len(items):,} answers, and one request takes {_MAX_ANSWERS:,}; "
-            "split it",
-        )
+        raise _too_many(document, f"{len(items):,} answers")
+
+
+def _too_many(document: Document, amount: str) -> TooLarge:
+    limit = f"one request takes {_MAX_ANSWERS:,} answers"
+    return TooLarge(_TOO_MANY, f"{document.name} has {amount}, and {limit}; split it")
 
 
 def _json_items(body: Any) -> list[Any]:

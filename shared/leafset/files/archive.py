@@ -141,8 +141,11 @@ def check_declared_sizes(file: BinaryIO, name: str, limits: Limits) -> tuple[int
     file.seek(max(0, size - _END_RECORDS_BYTES))
     entries, directory_bytes = _declared_directory(file.read(_END_RECORDS_BYTES))
     room = limits.max_entries * _DIRECTORY_BYTES_PER_ENTRY + _END_RECORDS_BYTES
-    if entries > limits.max_entries or room < directory_bytes < size:
+    if entries > limits.max_entries:
         raise _too_many_entries(name, limits)
+    if room < directory_bytes < size:
+        message = f"the list of entries in {name} is {over_limit(directory_bytes, room)}; split it"
+        raise DatasetError("too_many_entries", message)
     return (entries, directory_bytes) if directory_bytes < size else (0, 0)
 
 

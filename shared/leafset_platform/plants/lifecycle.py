@@ -123,7 +123,7 @@ def add_leaves(
         if count + len(new_leaves) > MAX_LEAVES:
             raise OptionError(
                 "too_many_images",
-                f"images: a plant can have {MAX_LEAVES} leaves, and this one has {count}",
+                f"images: leaves can be added up to {MAX_LEAVES} in all, and the plant has {count}",
             )
         chunks = _store_leaves(deployment, connection, plant, new_leaves, lane, (last or 0) + 1)
     dispatch(deployment, lane, chunks)

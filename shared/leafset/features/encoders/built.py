@@ -43,6 +43,13 @@ def discard_graph(name: str) -> None:
             path.unlink()
 
 
+def discard_graphs(key: str) -> None:
+    """All that was built from one user's encoder."""
+    for path in cache_directory().glob(f"encoder-{key}*"):
+        with suppress(OSError):
+            path.unlink()
+
+
 def _path(name: str) -> Path:
     return cache_directory() / f"encoder-{name}.safetensors"
 
