@@ -100,6 +100,8 @@ _PLAIN = re.compile(
     rf"(?:( {_AUTHORS})? ((?:sub)?(?:var|f)\.|subsp\.) ({_PLAIN_EPITHET}))?"
     rf"(?: ({_AUTHORS}(?:(?<=,) \d{{4}})?)(?<!,))?"
 )
+# No higher rank has one of these endings.
+_PLAIN_GENUS = re.compile(r"[A-Z][a-z]{2,40}(?:u[sm]|is|on|[bcghilmprs]a)")
 _AUTHORS_WORDS = re.compile(r"[^ ().,]+")
 
 
@@ -151,7 +153,8 @@ def plain_name(text: str) -> Name | None:
     """The name, if it is written just as floras print it, which is many times as quick to read."""
     found = _PLAIN.fullmatch(text) if len(text) <= _LONGEST_NAME else None
     if found is None:
-        return None
+        is_genus = _PLAIN_GENUS.fullmatch(text) and not _PLACEHOLDER.fullmatch(text)
+        return Name(text, rank="genus") if is_genus and text.lower() not in _NO_NAMES else None
     species, genus, epithet, its_authors, rank, lower, authors = found.groups()
     words = [genus.lower(), epithet, lower]
     if authors or its_authors:

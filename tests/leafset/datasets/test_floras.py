@@ -332,6 +332,7 @@ def test_a_checklist_may_name_a_family(text):
         "id,vernacularName,language\n1,holm oak,en\n",
         tabs("col:taxonID|col:name|col:language\nA1|Alouchier|fra\n"),
         "1,2,3\n4,5,6\n",
+        "Path,Surface\nNorth walk,gravel\nDrive,paved\n",
     ],
 )
 def test_a_table_with_no_column_of_species_is_refused(text):

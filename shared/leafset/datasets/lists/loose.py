@@ -6,6 +6,7 @@ from itertools import chain, islice, pairwise
 
 from leafset.datasets.lists.columns import ListColumns
 from leafset.datasets.lists.packages import Package
+from leafset.datasets.lists.sheets import VAGUE_HEADERS
 from leafset.datasets.lists.statuses import says_absent
 from leafset.errors import DatasetError
 from leafset.names.genera import family_of, is_family
@@ -50,7 +51,7 @@ def holds_names(table: Table, columns: ListColumns) -> bool:
         return True
     cells = [row[at] for row in table.sample if at < len(row)]
     is_only_taxa = len(columns.at) == len(table.header) and "language" not in columns.at
-    if header_key(table.header[at]) in ("name", "names", "art", "plant") and not is_only_taxa:
+    if header_key(table.header[at]) in VAGUE_HEADERS and not is_only_taxa:
         return _are_taxa(cells)
     return is_only_taxa or not cells or any(map(str.isalpha, "".join(cells)))
 
@@ -66,10 +67,11 @@ def named_table(package: Package) -> Table:
             raise DatasetError("invalid_manifest", f"{table.name} is empty")
         first[:_TITLE_ROWS] = [row for row in first[:_TITLE_ROWS] if not _is_title(row[1])]
         sample = [_with_epithets_joined(cells) for _, cells in first]
+        is_table = sum(len(cells) > 1 for _, cells in first) > 0.9 * len(first)
         if len(sample) == 1 and sum(map(_looks_latin, sample[0])) > 1:
             yield from ((1, [cell]) for cell in sample[0] if " " in cell)
         elif sample:
-            column, has_header = _column_of_names(table.name, sample)
+            column, has_header = _column_of_names(table.name, sample, is_table)
             for number, cells in chain(first[has_header:], written):
                 yield number, cells if len(cells) == 1 else _name_and_status(cells, column)
 
@@ -85,7 +87,7 @@ def _split(file: TableFile) -> Iterator[Row]:
     return ((number, row) for number, cells in rows if (row := tidied(cells)))
 
 
-def _column_of_names(file: str, sample: list[list[str]]) -> tuple[int, bool]:
+def _column_of_names(file: str, sample: list[list[str]], is_table: bool) -> tuple[int, bool]:
     """And whether the first row is a header. Raises DatasetError for a table without one."""
 
     def column(at: int) -> list[str]:
@@ -98,7 +100,6 @@ def _column_of_names(file: str, sample: list[list[str]]) -> tuple[int, bool]:
 
     known = ListColumns(sample[0])
     best = max(range(max(map(len, sample)))[:_SAMPLE_COLUMNS], key=merit)
-    is_table = sum(len(row) > 1 for row in sample) > 0.9 * len(sample)
     has_latin = merit(best)[0] and _are_taxa(column(best))
     # A common name means its species, but a list of them in all languages is no checklist.
     if "language" in known.at:

@@ -14,11 +14,12 @@ from leafset.tables.columns import Header
 from leafset.tables.reader import KnownColumns, read_table
 from leafset.tables.table import Row, Table, TableFile
 
+VAGUE_HEADERS = ("name", "names", "plant", "art")
 # Beside paths, a manifest's `name` is seldom a species. In a list it is.
 _NAME_HEADERS = (
-    *("name", "names", "canonical name", "full scientific name", "latin", "taxa", "plant"),
-    *("nom scientifique", "nom latin", "espèce", "lb nom", "wissenschaftlicher name", "art"),
-    *("nombre científico", "especie"),
+    *("canonical name", "full scientific name", "latin", "taxa"),
+    *("nom scientifique", "nom latin", "espèce", "lb nom", "wissenschaftlicher name"),
+    *("nombre científico", "especie", *VAGUE_HEADERS),
 )
 _PLAIN_ID = re.compile(r"[A-Za-z:/.-]*\d[\w-]*")
 
