@@ -236,7 +236,7 @@ def test_the_catalogue_of_life_in_one_table_or_in_three():
 col:ID|col:parentID|col:status|col:rank|col:scientificName|col:authorship|col:namePhrase|col:code
 A1|G|accepted|species|Aria edulis|M.Roem.||botanical
 A2|A1|synonym|species|Sorbus aria|(L.) Crantz||botanical
-A3|A1|ambiguous synonym|species|Pyrus alpina|Willd.||botanical
+A3|A1|synonym, pro parte|species|Pyrus alpina|Willd.||botanical
 A4|A1|synonym|species|Sorbus graeca||auct.|botanical
 A5|G|accepted|species|Morus bassanus|||zoological
 """)
@@ -277,7 +277,10 @@ def test_common_names_have_the_language_that_their_column_states():
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("taxon_name,occurrence_status\nQuercus ilex,\nAcer negundo,Absent\nAcer,", "absent"),
+        (
+            "taxon_name,occurrence_status\nQuercus ilex,\nAcer negundo,Absent (felled)\nAcer,",
+            "absent",
+        ),
         (
             "species,status\nQuercus ilex,extinct\nQuercus ilex,native\nAcer negundo,extinct",
             "absent",
@@ -297,7 +300,7 @@ def test_a_checklist_leaves_out_and_counts_what_is_not_there(text, reason):
 
 def test_a_hybrid_is_listed_by_its_name_and_its_formula_and_lists_no_parent():
     text = (
-        "Platanus occidentalis x orientalis = P. x hispanica\n"
+        "Platanus occidentalis x orientalis\xa0=P. x hispanica\n"
         "Tilia x europaea L. = T. cordata x T. platyphyllos\n"
         "Salix x rubens (S. alba x S. fragilis)\nBuxus sempervirens = Common box\n"
     )
@@ -315,6 +318,7 @@ def test_a_hybrid_is_listed_by_its_name_and_its_formula_and_lists_no_parent():
         "family,species\nFagaceae,Quercus ilex\nRosaceae,\n",
         "scientificName,taxonRank\nQuercus ilex,species\nRosaceae,family\n",
         "FAGACEAE\nQuercus ilex\nRosaceae\n",
+        "```csv\nspecies,note\nRosaceae,all\nQuercus ilex,\n```\n",
         "Familie;Baum\nFagaceae;Quercus ilex\n;Rosaceae\n",
     ],
 )

@@ -107,7 +107,7 @@ class _ChecklistReader(UsageReader):
         spare, name = [""] * self.columns.width, self.columns.place("name")
         family = self.columns.place("family")
         for number, cells in table.raw_rows(None):
-            if not (cells[0].lstrip()[:1] in "#/" and COMMENT.match(",".join(cells))):
+            if not (cells[0].lstrip()[:1] in "#/`" and COMMENT.match(",".join(cells))):
                 cells.extend(spare)
                 if name >= 0 and not cells[name] and _is_alone(cells, family):
                     cells[name] = cells[family]

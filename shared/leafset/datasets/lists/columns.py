@@ -66,11 +66,13 @@ _LANGUAGES = {
 }
 _LANGUAGE_AFTER = re.compile(r"(?:common|vernacular) ?_?(?:names?)?[ _(:@-]+([\w-]+)\)?", re.I)
 _LANGUAGE_BEFORE = re.compile(r"([a-z]{4,})[ _]?(?:(?:common|vernacular)[ _]?)?names?", re.I)
+_YES_OR_NO = ("occurrence status", "presence", "present")
 _OCCURRENCE = (
-    *("occurrence status", "occurrence", "presence", "present", "status", "statut"),
-    *("distribution status", "establishment means", "taxonomic status"),
+    "occurrence",
+    *_YES_OR_NO,
+    *("status", "statut", "distribution status", "establishment means", "taxonomic status"),
 )
-_YES, _NO = ("true", "yes", "y", "1", "t"), ("false", "no", "n", "0", "f")
+_YES, _NO = ("true", "yes", "y", "1", "t"), ("false", "no", "0")
 # TAXREF has a column for each French territory.
 _TERRITORIES = (
     *("fr", "gf", "mar", "gua", "sm", "sb", "spm", "may", "epa", "reu", "sa", "ta", "taaf", "pf"),
@@ -106,7 +108,7 @@ class ListColumns:
         self.is_published = "rank" in at or "synonymsymbol" in header.positions
         """A guess: people seldom give ranks in tables of their own."""
         self._occurrence = header.among(_OCCURRENCE)
-        self._present = header.among(("present", "presence"))
+        self._present = header.among(_YES_OR_NO)
         self._extinct = header.among(("extinct", "is extinct", "absent"))
         self._territories = header.among(_TERRITORIES) if "cdnom" in header.positions else []
 

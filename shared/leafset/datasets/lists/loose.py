@@ -17,7 +17,7 @@ from leafset.tables.table import Progress, Row, Table, TableFile, tidied
 from leafset.tables.text import delimited, head, lines
 
 LONGEST_NAME = 300
-COMMENT = re.compile(r"\s*(#(?!\s*[,;\t|])|//)")
+COMMENT = re.compile(r"\s*(#(?!\s*[,;\t|])|//|```)")
 
 _SAMPLE_ROWS = 200
 _SAMPLE_COLUMNS = 50

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
+from sys import intern
 
 from leafset.datasets.lists.columns import ListColumns
 from leafset.datasets.lists.packages import Package
@@ -24,7 +25,7 @@ from leafset.files.entries import tidy_cell
 from leafset.files.limits import Limits, too_many_rows
 from leafset.names.common_names import language_tag
 from leafset.names.genera import family_of
-from leafset.names.parsing import Name, parse_name, plain_name
+from leafset.names.parsing import Name, as_typed, parse_name, plain_name
 from leafset.observations.observation import stated
 from leafset.tables.table import Row, Table, tidied
 
@@ -38,7 +39,7 @@ _SEVERAL = re.compile(r"[|;,]")
 _BETWEEN_NAMES = re.compile(r"\s*[|;\n]\s*|,\s*(?=[A-Z](?:[a-z]+|\.) (?:[x×] ?)?[a-z-]{4,})")
 _ABBREVIATED_GENUS = re.compile(r"([A-Z][a-z]?)\. ?(?=[a-z×]|X )")
 _FORMULA = re.compile(r"\S+ (?![xX×] )\S+.* [xX×] ?\S")
-_EQUALS = re.compile(r"([^=(\[]+(?:\([^=()]*\)[^=(\[]*)*) = ?(.+)")
+_EQUALS = re.compile(r"([^=(\[]+(?:\([^=()]*\)[^=(\[]*)*)= ?(.+)")
 _LONGEST_CELL = 600
 
 
@@ -147,7 +148,7 @@ class UsageReader:
         elif name.qualifier and name.rank:
             notes |= {"partial"}
         standing = standing_of(status, rank, kingdom, notes, names_another)
-        by = name.authorship or (_text(authors) if name.rank else None)
+        by = intern(name.authorship) if name.authorship else _text(authors if name.rank else "")
         if standing in ACCEPTED_NAMES:
             return self._add(row, name, written, standing, taxon_id or target, by, family)
         if not self._has_own_ids:
@@ -267,18 +268,19 @@ class UsageReader:
 
     def _equated(self, written: str) -> tuple[str, str]:
         """British lists write "Tilia platyphyllos x cordata = T. x europaea"."""
-        found = _EQUALS.fullmatch(written[:_LONGEST_CELL].strip())
-        if not found or not (first := self._name(found[1])):
+        found = _EQUALS.fullmatch(as_typed(written[:_LONGEST_CELL]))
+        left = found[1].strip() if found else ""
+        if not found or not (first := self._name(left)):
             return written, ""
         second = self._name(found[2])
         if not (second and second.rank and " " in second.canonical):
-            return found[1], ""
+            return left, ""
         if _FORMULA.match(second.canonical):
-            return second.canonical, found[1]
+            return second.canonical, left
         # It may be a common name, which the parser cannot tell from a Latin one.
         is_latin = "×" in second.canonical or second.genus == first.genus or family_of(second.genus)
         name = f"{_spelling(second, found[2])} {second.authorship or ''}"
-        return found[1], name.strip() if is_latin else ""
+        return left, name.strip() if is_latin else ""
 
     def _id(self, row: int, cell: str) -> str | None:
         if not cell:

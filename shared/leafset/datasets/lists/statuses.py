@@ -36,12 +36,15 @@ class Presence(IntEnum):
     PRESENT = 2
 
 
-_STATUS = re.compile(
-    r".*?(?:(?P<misapplied>misappl|mal appliq)|(?P<partial>pro ?parte|ambiguous|partial)"
-    r"|(?P<illegitimate>illegit|invalid|orthograph|misspel|rejected|deprecated|inactive|^false$)"
-    r"|(?P<synonym>s[iy]n[oó]n[iy]m|^syn\b|basionym|(not |un)accepted)|(?P<provisional>provision)"
-    r"|(?P<unchecked>un(checked|placed|resolved|assessed|certain)|doubtful|bare name))"
-)
+# The first that fits counts, as in "synonym, pro parte".
+_STATUSES = {
+    "misapplied": r"misappl|mal appliq",
+    "partial": r"pro ?parte|\bp\. ?p\b|ambiguous|partial syn",
+    "illegitimate": r"illegit|invalid|orthograph|misspel|rejected|deprecated|inactive|^false$",
+    "synonym": r"s[iy]n[oó]n[iy]m|^syn\b|basionym|(not |un)accepted",
+    "provisional": r"provision",
+    "unchecked": r"un(checked|placed|resolved|assessed|certain)|doubtful|bare name",
+}
 _NOTES = re.compile(
     r"\b(?:(?P<misapplied>[Aa]u(?:ct|ctt|ctorum|th)\b|sensu (?!lat|str|ampl)|[Mm]isappl)"
     r"|(?P<homonym>(?:non|nec) \(?[A-Z]|homonym)|(?P<partial>p\. ?p\b|pro parte|in part\b)"
@@ -51,10 +54,10 @@ _NOTES = re.compile(
 # With TAXREF's codes for an aggregate, a subgenus and a section.
 _BESIDE_A_RANK = re.compile(r".*(complex|agg|group|section|series|subgenus).*|ages|ssgn|s[sb]?co?")
 _ABSENT = re.compile(
-    r"((locally|regionally|presumed|probably|now) )?(extinct|extirpated|eradicated)|absente?"
-    r"|excluded|not ?(present|found|there|detected)|does not occur"
-    r"|(\w+ in )?error|erroneous(ly reported)?"
-    r"|disparue?|[eé]teinte?|exclue?|mentionné par erreur|ausente|abwesend|ausgestorben"
+    r"(http\S+ ?\w*/)?((locally|regionally|nationally|presumed|probably|now) )?"
+    r"(extinct|extirpated|eradicated|absente?|excluded|not (present|found|there)|does not occur"
+    r"|(\w+ in )?error|erroneous(ly reported)?|disparue?|[eé]teinte?|exclue?|mentionné par erreur"
+    r"|ausente|abwesend|ausgestorben)( ?[(,:;–-].*)?"
 )
 _OTHER_LIFE = re.compile(
     r"animal(ia|s)?|metazoa|bacteria|archaea|protozoa|virus(es)?|\w+virae|zoological|bacterial"
@@ -65,7 +68,10 @@ _OTHER_FLORA = ("fungi", "chromista")
 @lru_cache(maxsize=1 << 16)
 def notes_in(authors: str) -> frozenset[str | None]:
     """What botanists add to a name's authors, such as `auct. non` or `p.p.`."""
-    return frozenset(found.lastgroup for found in _NOTES.finditer(authors)) or NO_NOTES
+    return (
+        frozenset(found.lastgroup for found in _NOTES.finditer(" ".join(authors.split())))
+        or NO_NOTES
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -73,8 +79,7 @@ def standing_of(
     status: str, rank: str, kingdom: str, notes: frozenset[str | None], names_another: bool
 ) -> Standing:
     """`names_another` is true of a row that gives another name or id as the accepted one."""
-    found = _STATUS.match(_words(status))
-    said = found and found.lastgroup
+    said = next((each for each, words in _STATUSES.items() if re.search(words, _words(status))), "")
     is_synonym = names_another or said in ("synonym", "illegitimate", "partial")
     # An accepted name may be "sensu" a flora, which only says whose limits it follows.
     if said == "misapplied" or ("misapplied" in notes and (is_synonym or "homonym" in notes)):
