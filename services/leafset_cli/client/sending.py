@@ -25,6 +25,8 @@ from leafset_cli.terminal.messages import say
 _PARTS_AHEAD = 3
 _FIRST_POLL_SECONDS = 0.1
 _LONGEST_POLL_SECONDS = 2
+# The end of a batch is then noticed at most a seventh late.
+_POLL_GROWTH = 1.15
 _LONGEST_STEM = 55
 
 
@@ -45,7 +47,7 @@ class Sending:
             pause = _FIRST_POLL_SECONDS
             while len(unfinished := [n for n in batches if batches[n]["status"] != "done"]) > limit:
                 time.sleep(pause)
-                pause = min(1.5 * pause, _LONGEST_POLL_SECONDS)
+                pause = min(_POLL_GROWTH * pause, _LONGEST_POLL_SECONDS)
                 for number in unfinished:
                     batches[number] = self._follow(number, batches[number]["id"])
                 self._report(batches, progress)

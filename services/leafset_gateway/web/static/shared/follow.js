@@ -5,6 +5,8 @@ import { notice } from "./notices.js";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 2000;
+// The end of a job then shows at most a seventh late.
+const GROWTH = 1.15;
 
 export function isAtWork(record) {
   return record.status === "queued" || record.status === "running";
@@ -14,7 +16,7 @@ export function isAtWork(record) {
 export async function follow(read, slot, signal) {
   let outage = null;
   try {
-    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(1.5 * pause, LONGEST_PAUSE_MS)) {
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(GROWTH * pause, LONGEST_PAUSE_MS)) {
       try {
         const record = await read();
         outage?.remove();
