@@ -85,10 +85,10 @@ def _quoted(text: Iterable[str], separator: str, quote: str) -> Iterator[list[st
 def _quoted_or_not(text: Iterator[str], separator: str, quote: str) -> Iterator[list[str]]:
     """Spreadsheets put some cells in quotation marks. To Kew and to databases they are letters."""
     ahead: deque[str] = deque()
-    width = 0
+    width, is_quoted = 0, None
     while line := (ahead.popleft() if ahead else next(text, "")):
         cells = line.rstrip("\r\n").split(separator)
-        if quote in line:
+        if is_quoted is not False and quote in line:
             taken, quoted = [line], None
             with suppress(csv.Error):
                 quoted = next(_quoted(_onward(taken, ahead, text), separator, quote))
@@ -96,9 +96,11 @@ def _quoted_or_not(text: Iterator[str], separator: str, quote: str) -> Iterator[
                 separator in cell and ("\n" in cell or "\r" in cell) for cell in quoted or ()
             )
             if quoted and not takes_in_rows and not len(quoted) < len(cells) == width:
-                cells = quoted
+                cells, is_quoted = quoted, True
             else:
-                cells = [_unquoted(cell, quote) for cell in cells]
+                # One faulty row does not end the quoting of the rest, but a first such row may.
+                bare = [_unquoted(cell, quote) for cell in cells]
+                cells, is_quoted = bare, is_quoted or bare != cells
                 ahead.extendleft(reversed(taken[1:]))
         width = len(cells)
         yield cells

@@ -113,24 +113,13 @@ class UsageReader:
                 yield at, columns, cells + spare
 
     def _add_row(self, row: int, cells: list[str], picked: tuple[str, ...]) -> int | None:
-        (
-            written,
-            own_id,
-            accepted,
-            accepted_id,
-            status,
-            rank,
-            authors,
-            note,
-            kingdom,
-            code,
-            above,
-        ) = picked
+        written, own_id, accepted, accepted_id, status, rank, authors, note = picked[:8]
+        kingdom, code, its_family = picked[8:]
         if (kingdom and is_other_life(kingdom)) or (code and is_other_life(code)):
             self.usages.tally.add("not_plants", written)
             return None
         written, accepted = self._whole_names(cells, written, accepted, rank)
-        name, family = self._name(written), _text(above)
+        name, family = self._name(written), _text(its_family)
         taxon_id = own_id if own_id.isdigit() else self._id(row, own_id)
         target = accepted_id if accepted_id.isdigit() else self._id(row, accepted_id)
         target = target or self._parent_id(cells, status)
