@@ -71,7 +71,7 @@ class Busy:
 
     def read(self, address: str) -> None:
         """It hangs up when the time is over."""
-        reading = self.api.stream("GET", address, timeout=self.time_left)
+        reading = self.api.stream("GET", address, timeout=self.time_left + 0.1)
         with suppress(httpx.ReadTimeout), reading as answer:
             for _ in answer.raise_for_status().iter_raw():
                 if not self.time_left:
@@ -227,6 +227,9 @@ def prepare(service: Service, datasets: Path, size: int) -> Busy:
     rows = [row | {"plant_id": str(at), "observer": _OBSERVER} for at, row in enumerate(rows)]
     with tempfile.TemporaryDirectory() as folder:
         send_batch(api, write_zip(Path(folder) / "seeds.zip", datasets, rows, [0]))
+    # The training set needs some, however far the other calls come.
+    named = [{"external_id": str(at), "species": rows[at]["species"]} for at in range(2)]
+    api.post("/v1/determinations", json=named).raise_for_status()
     batch_ids = clone_plants(database, ensure_client(database, "busy"), 2 * size, size)
     return Busy(service, api, datasets, batch_ids, size)
 

@@ -34,6 +34,8 @@ _REQUEST_SECONDS = 1
 
 _Condition = sa.ColumnElement[bool]
 
+# Spelled as `QUEUED` is, PostgreSQL would read all queued plants to find a step's few.
+_STILL_QUEUED = plants.c.status + "" == "queued"
 _FAILED_LEAF = leaves.c.error.is_not(None) & ~leaves.c.refused & ~leaves.c.deleted
 _HAS_LEAF = sa.exists().where(leaves.c.plant_id == plants.c.id, ~leaves.c.deleted)
 _HAS_FEATURES = leaves.c.features.is_not(None)
@@ -101,7 +103,7 @@ def take_step(deployment: Deployment, client_id: str, batch_id: str) -> bool:
         connection.execute(batches.update().where(batches.c.id == batch_id).values(change=rest))
         if change.kind == "cancel" and not has_more:
             end_batch(connection, batch_id, "cancelled", shortlists=deployment.shortlists)
-        queued = sa.select(plants.c.id).where(some, QUEUED, ALL_SETTLED)
+        queued = sa.select(plants.c.id).where(some, _STILL_QUEUED, ALL_SETTLED)
         without_work = connection.scalars(queued).all()
     if change.kind in ("retry", "reidentify"):
         _set_off(deployment, without_work)
@@ -150,13 +152,13 @@ def _update_leaves(
 
 
 def _cancel(connection: sa.Connection, _: Row, __: Change, some: _Condition) -> None:
-    stopped = _update_plants(connection, some & QUEUED, status="cancelled", error=CANCELLED)
+    stopped = _update_plants(connection, some & _STILL_QUEUED, status="cancelled", error=CANCELLED)
     _update_leaves(connection, stopped, leaves.c.stage.is_not(None), **SETTLED, error=CANCELLED)
 
 
 def _retry(connection: sa.Connection, _: Row, __: Change, some: _Condition) -> None:
     _update_plants(connection, some & WORTH_RETRYING, **UNCONCLUDED, revision=plants.c.revision + 1)
-    waiting = connection.scalars(sa.select(plants.c.id).where(some, QUEUED)).all()
+    waiting = connection.scalars(sa.select(plants.c.id).where(some, _STILL_QUEUED)).all()
     _update_leaves(connection, waiting, _FAILED_LEAF, stage="ingestion", lane="bulk", error=None)
 
 

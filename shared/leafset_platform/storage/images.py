@@ -84,6 +84,13 @@ def needs_working_copy(size: int) -> bool:
 _CLIENT = sa.select(clients.c.id).where(clients.c.id == sa.bindparam("client_id"))
 _SHARED_LOCK = _CLIENT.with_for_update(read=True, key_share=True)
 _SOLE_LOCK = _CLIENT.with_for_update(skip_locked=True)
+_ROWS_PER_LOOK = 500
+_IN_USE = (
+    sa.select(leaves.c.digest)
+    .where(leaves.c.client_id == sa.bindparam("client_id"), ~leaves.c.deleted)
+    .where(leaves.c.digest.in_(sa.bindparam("digests", expanding=True)))
+    .limit(_ROWS_PER_LOOK)
+)
 
 
 def lock_for_writing(connection: sa.Connection, client_id: str) -> None:
@@ -96,10 +103,14 @@ def try_lock_for_removal(connection: sa.Connection, client_id: str) -> bool:
 
 
 def digests_in_use(connection: sa.Connection, client_id: str, digests: set[str]) -> set[str]:
-    query = sa.select(leaves.c.digest).where(
-        leaves.c.client_id == client_id, leaves.c.digest.in_(digests), ~leaves.c.deleted
-    )
-    return set(connection.scalars(query))
+    found: set[str] = set()
+    # Any number of leaves may share one image, so those that are found are not asked for again.
+    while rest := digests - found:
+        some = connection.scalars(_IN_USE, {"client_id": client_id, "digests": [*rest]}).all()
+        found.update(some)
+        if len(some) < _ROWS_PER_LOOK:
+            break
+    return found
 
 
 def store_derived(deployment: Deployment, image: StoredImage, name: str, data: bytes) -> None:
