@@ -1,9 +1,13 @@
+import gc
 import os
 import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# As in the command: looking for garbage among the modules takes a fifth of the time to load them.
+gc.set_threshold(20_000)
 
 pytest.register_assert_rewrite("tests.support.drill")
 pytest_plugins = [
@@ -21,6 +25,16 @@ os.environ["XDG_STATE_HOME"] = _STATE.name
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # For tests/support/faults/sitecustomize.py. Some thorough tests report times.
+    if not config.option.thorough:
+        os.environ["REMEMBER_FEATURES"] = "1"
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def _test_data(name):

@@ -2,12 +2,14 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import psutil
 
 from leafset.model.file import load_model, model_to_bytes
 from tests.support.api import assert_problem, identify, leaf
+from tests.support.command import leafset
 from tests.support.models import paper_model, starter_variant
 from tests.support.processes import Process, eventually, free_port
 from tests.support.service import LEAFSET, run_embedded
@@ -15,13 +17,18 @@ from tests.support.service import LEAFSET, run_embedded
 RUN_SERVICES = Path(__file__).parents[2] / "deploy/run-services.sh"
 
 
+def command(service, *arguments):
+    with patch.dict(os.environ, service.environment):
+        return leafset(*arguments)
+
+
 def test_keys_are_created_listed_and_revoked(embedded):
     key = embedded.command("keys", "create", "[b]garden", "--role", "identify").stdout.strip()
     key_id = key.split("_")[1]
     assert embedded.connect(key).get("/v1/models").status_code == 200
-    assert embedded.command("keys", "revoke", key_id).returncode == 0
+    assert command(embedded, "keys", "revoke", key_id).code == 0
     assert_problem(embedded.connect(key).get("/v1/models"), 401, "invalid_key")
-    [line] = [x for x in embedded.command("keys", "list").stdout.splitlines() if key_id in x]
+    [line] = [x for x in command(embedded, "keys", "list").text.splitlines() if key_id in x]
     assert line.split()[:3] == [key_id, "[b]garden", "identify"]
 
 
@@ -29,10 +36,10 @@ def test_a_running_service_follows_the_models_commands(stack, tmp_path):
     file = tmp_path / "garden.leafset"
     file.write_bytes(starter_variant("garden"))
     api = stack.new_client()
-    model_id = stack.command("models", "upload", file, "--name", "garden", "--activate").stdout
+    model_id = command(stack, "models", "upload", file, "--name", "garden", "--activate").text
     used = identify(api, leaf())["result"]["model"]
-    listed = stack.command("models", "list").stdout
-    assert "starter" in stack.command("models", "rollback").stderr
+    listed = command(stack, "models", "list").text
+    assert "starter" in command(stack, "models", "rollback").messages
     assert used == model_id.strip()
     assert ["*", used, "garden"] in [line.split()[:3] for line in listed.splitlines()]
     assert identify(api, leaf())["result"]["model"] == load_model().id

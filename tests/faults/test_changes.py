@@ -62,6 +62,7 @@ def test_mixed_calls_from_many_threads_meet_no_deadlock(fragile, seed):
     assert len(results(api, url)) == api.get(url).json()["total"] == len(listed(api))
 
 
+@pytest.mark.thorough
 def test_a_plant_of_a_batch_is_deleted_on_a_full_disk():
     files = {f"{n}.jpg": Random(n).randbytes(1_000_000) for n in range(21)}
     model = model_to_bytes(paper_model())

@@ -104,6 +104,7 @@ def post_in_chunks(api, data):
     )
 
 
+@pytest.mark.thorough
 def test_the_disks_of_postgresql_and_the_object_store_fill_up(servers, setup, tmp_path):
     if not isinstance(servers.postgres, Process):
         pytest.skip("a container cannot see the small disk")

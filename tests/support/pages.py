@@ -5,6 +5,7 @@ import re
 from urllib.parse import urlsplit
 
 import numpy as np
+from axe_playwright_python.base import AxeResults
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
@@ -150,6 +151,9 @@ def centre(locator, within):
 
 def assert_accessible(page):
     """axe-core finds no fault at all, and nothing sticks out sideways."""
-    report = Axe().run(page)
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    found = "axe.run({ resultTypes: ['violations'] }).then(({ violations }) => ({ violations }))"
+    report = AxeResults(page.evaluate(found))
     assert report.violations_count == 0, report.generate_report()
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]

@@ -19,6 +19,8 @@ from tests.support.simulation import Flora
 
 KNOWN = 24
 
+_FIRST_APP = {}
+
 
 def _flora():
     return Flora(species=2 * KNOWN, plant_spread=0.8)
@@ -45,7 +47,10 @@ def stream(*stretches):
 
 def api_of(deployment, client="herbarium"):
     caller = Caller(ensure_client(deployment.database, client), "admin")
-    return TestClient(create_app(deployment, caller), "http://localhost")
+    app = create_app(deployment, caller)
+    # Routes hold no state, and take longer to prepare than most tests take to run.
+    app.router.routes = _FIRST_APP.setdefault("routes", app.router.routes)
+    return TestClient(app, "http://localhost")
 
 
 def give_evidence(deployment, evidence):
