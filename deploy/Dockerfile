@@ -3,9 +3,10 @@ FROM python:3.11-slim-bookworm AS build
 RUN pip install --no-cache-dir uv==0.13.15
 ENV UV_PROJECT_ENVIRONMENT=/opt/leafset UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /source
-# Dependencies first, so that a change to the code does not install them again.
+# Dependencies first, so that a change to the code does not install them again. Their tests go.
 COPY pyproject.toml uv.lock ./
-RUN uv sync --frozen --no-dev --no-install-project
+RUN uv sync --frozen --no-dev --no-install-project \
+    && find /opt/leafset/lib -type d -name tests -prune -exec rm -r {} +
 COPY README.md LICENSE ./
 COPY shared shared
 COPY services services
