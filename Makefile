@@ -3,19 +3,31 @@ UV_VERSION := 0.13.15
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-COMPILE ?= --compile-bytecode
+DEVELOPING := .venv/.developing
+SYNC := $(UV) sync --locked --python $(PYTHON)
+# Nothing imports the libraries' own tests.
+COMPILE ?= $(BIN)/python -m compileall -qq -j 0 -x 'site-packages/.*/tests/' .venv/lib
 
-.PHONY: .env faults thorough starter bench bench-full datasets install test test-programs lint check-compose check-platforms format demo run services up
+.PHONY: .env faults thorough starter bench bench-full datasets install dev test test-programs lint check-compose check-platforms format demo run services up
 
 install: $(INSTALLED)
+
+# Adds the tools that test and check.
+dev: $(DEVELOPING)
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv
 	.tools/uv/bin/pip install --quiet uv==$(UV_VERSION)
 
 $(INSTALLED): pyproject.toml uv.lock | $(UV)
-	$(UV) sync --locked $(COMPILE) --python $(PYTHON)
+	$(SYNC) --no-dev --inexact
+	-$(COMPILE)
 	touch $@
+
+$(DEVELOPING): pyproject.toml uv.lock | $(UV)
+	$(SYNC)
+	-$(COMPILE)
+	touch $@ $(INSTALLED)
 
 demo: install
 	@$(BIN)/python -m leafset_cli.demo demo
@@ -52,17 +64,17 @@ $(SERVERS): | $(UV)
 # Without npm, the tests that need it say so.
 test-programs: $(SERVERS) $(if $(shell command -v npm),$(PLANTNET_PAGE)/node_modules/.package-lock.json)
 
-test: install test-programs
+test: dev test-programs
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
-faults: install $(SERVERS)
+faults: dev $(SERVERS)
 	$(BIN)/pytest tests/faults --thorough
 
 # Everything that `make test` leaves out for its length.
 thorough: faults test-programs
 	$(BIN)/pytest --thorough -m thorough --ignore tests/faults
 
-lint: install
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -75,7 +87,7 @@ check-compose: .tools/compose/bin/docker-compose
 PLATFORMS := x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-manylinux_2_28 x86_64-manylinux_2_28
 
 # Leafset must call nothing that Windows lacks, and install on each platform with no compiler.
-check-platforms: install
+check-platforms: dev
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 shared services
 	set -e; for platform in $(PLATFORMS); do \
 		echo $$platform; \
@@ -83,7 +95,7 @@ check-platforms: install
 			--no-dev --no-install-project --python $(PYTHON) --python-platform $$platform; \
 	done
 
-format: install
+format: dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
@@ -94,7 +106,7 @@ MORE_BENCHMARKS := names thin limits calibration copies observations region pape
 # The rivals weigh several GB, so they get an environment of their own, and only when one is run.
 BENCH_ENV ?= .tools/bench
 WITH_RIVALS = $(filter encoders names peer speed towers,$(BENCHMARKS))
-BENCH_PYTHON = $(if $(WITH_RIVALS),UV_PROJECT_ENVIRONMENT=$(BENCH_ENV) $(UV) run --locked $(COMPILE) --group bench --python $(PYTHON) python,$(BIN)/python)
+BENCH_PYTHON = $(if $(WITH_RIVALS),UV_PROJECT_ENVIRONMENT=$(BENCH_ENV) $(UV) run --locked --compile-bytecode --group bench --python $(PYTHON) python,$(BIN)/python)
 
 datasets:
 	@test -d "$(DATASETS)" || { echo "Set DATASETS to the data sets' folder: see docs/benchmarks.md"; exit 2; }
@@ -109,7 +121,7 @@ starter: datasets install
 	$(TRAIN_STARTER) -o shared/leafset/model/starter-careful.leafset --encoder cascade \
 		--description "Careful starter model: 71 woody species of France"
 
-bench: datasets install $(SERVERS)
+bench: datasets dev $(SERVERS)
 	$(BENCH_PYTHON) -m benchmarks.run $(ARGS) "$(DATASETS)" $(BENCHMARKS)
 
 bench-full:
