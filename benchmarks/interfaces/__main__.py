@@ -64,6 +64,8 @@ SCALED = {
 _MOST_RUNS, _ENOUGH_SECONDS = 3, 1
 _FAILED = "failed"
 
+_Ways = dict[str, Sequence[object]]
+
 
 def measure(work: Work, feature: Callable[[], None]) -> str:
     times: list[float] = []
@@ -78,7 +80,7 @@ def measure(work: Work, feature: Callable[[], None]) -> str:
     return f"{seconds:.2f}" if seconds < 1 else f"{seconds:.1f}"
 
 
-def row(feature: str, scales: Sequence[tuple[Work, dict[str, Sequence[object]]]]) -> list[str]:
+def row(feature: str, scales: Sequence[tuple[Work, _Ways]]) -> list[str]:
     def cell(name: str) -> Iterator[str]:
         for work, ways in scales[: 1 if feature in FIXED else None]:
             for way in ways.get(name, ()):
@@ -114,14 +116,19 @@ def main() -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         service = stack.enter_context(run_service(arguments.full))
-        browser, scales = stack.enter_context(run_chromium(chromium)), []
+        browser = stack.enter_context(run_chromium(chromium))
+        scales: list[tuple[Work, _Ways]] = []
         for scale in arguments.scales:
             work = Work(arguments.datasets / "imageclef2011", folder, scale, clock)
             platform, curator = Platform(work, service), Curator(work, service)
             pages = PlatformPage(work, platform, browser), CuratorPage(work, curator, browser)
-            ways = [Library(work)], [Command(work, platform)], [platform, curator], pages
-            named = zip(INTERFACES, ways, strict=True)
-            scales.append((work, {name: x for name, x in named if name in arguments.through}))
+            ways: _Ways = {
+                "Python": [Library(work)],
+                "command": [Command(work, platform)],
+                "HTTP": [platform, curator],
+                "page": pages,
+            }
+            scales.append((work, {name: ways[name] for name in arguments.through}))
             if {"evaluate", "calibrate", "train"} & set(arguments.only):
                 leafset.evaluate(work.known)
         cells: list[str] = []

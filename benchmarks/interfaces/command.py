@@ -105,7 +105,7 @@ class Command:
 
     def _time(self, *arguments: object) -> None:
         own = {**self._client.service.environment, "LEAFSET_API_KEY": self._client.key}
-        command = [LEAFSET, *map(str, arguments)]
+        command = list(map(str, (LEAFSET, *arguments)))
         with self.work.timed():
             run = subprocess.run(command, env=os.environ | own, capture_output=True, text=True)
         if run.returncode:
