@@ -46,6 +46,7 @@ from leafset_gateway.trainings import routes as training_routes
 from leafset_gateway.web import routes as web_routes
 from leafset_platform.clients.roles import Caller
 from leafset_platform.deployment import Deployment
+from leafset_platform.pacing import traffic
 
 _ROUTERS = (
     routes.router,
@@ -125,6 +126,12 @@ def create_app(deployment: Deployment, keyless_caller: Caller | None = None) -> 
     return app
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        traffic.is_closing = True
+        await super().shutdown(sockets)
+
+
 def run_server(app: FastAPI, listener: socket.socket) -> None:
     """Serves until SIGINT or SIGTERM, which it raises again once it has stopped."""
     config = uvicorn.Config(
@@ -136,4 +143,4 @@ def run_server(app: FastAPI, listener: socket.socket) -> None:
         timeout_keep_alive=30,
         timeout_graceful_shutdown=5,
     )
-    uvicorn.Server(config).run([listener])
+    _Server(config).run([listener])

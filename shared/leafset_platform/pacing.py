@@ -31,6 +31,8 @@ class Traffic:
 
     def __init__(self) -> None:
         self._share = 1 / 4 if available_cores() < 4 else 1 / 2
+        self.is_closing = False
+        """The gateway is stopping. Short calls are finished, and long ones are cut off."""
         self._lock = threading.Lock()
         self._began = self._free_at = time.monotonic()
         self._last_plant = _NEVER
@@ -104,6 +106,8 @@ class Pace:
             self._unpaid += thread_time - self._thread_time
         self._thread, self._thread_time = thread, thread_time
         if self._unpaid >= _SHORTEST_STEP:
+            if self._client_id and traffic.is_closing:
+                self.stop()
             # One slow statement must not hold up everybody's long work for several times as long.
             worked, self._unpaid = min(self._unpaid, _LONGEST_STEP), 0
             self._stopped.wait(traffic.rest_after(worked, self._client_id))

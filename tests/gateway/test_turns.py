@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import repeat
 from types import SimpleNamespace
 
 import httpx
@@ -16,7 +17,7 @@ from leafset_gateway.http import downloads
 from leafset_gateway.identifications import exporting, listing
 from leafset_gateway.operations import health
 from leafset_platform.clients.lifecycle import create_key
-from leafset_platform.pacing import give_way
+from leafset_platform.pacing import give_way, traffic
 from leafset_platform.queue.names import SERVICES
 from leafset_platform.workers.presence import report_alive
 from tests.support.api import IDENTIFICATIONS, assert_problem
@@ -88,6 +89,16 @@ def test_slow_reads_leave_threads_to_others_and_stop_with_their_callers(served, 
         assert len(endless.begun) - len(endless.ended) <= 4
     assert {type(read.exception()) for read in reads} == {httpx.ReadTimeout}
     eventually(lambda: endless.ended == endless.begun and served.busy.get("/v1/me").is_success)
+
+
+def test_a_stopping_gateway_cuts_downloads_off_and_answers_short_calls(served, monkeypatch):
+    monkeypatch.setattr(exporting, "export", lambda *_: repeat(b"row"))
+    address = f"{IDENTIFICATIONS}?format=csv"
+    with served.busy.stream("GET", address) as answer, pytest.raises(httpx.RemoteProtocolError):
+        monkeypatch.setattr(traffic, "is_closing", True)
+        answer.read()
+    assert_problem(served.busy.get(address), 503, "stopping")
+    assert served.other.get("/v1/me").is_success
 
 
 def test_a_gateway_with_no_free_thread_is_not_ready(served, deployment, monkeypatch):

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from functools import partial
 
 from fastapi.responses import StreamingResponse
@@ -11,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from leafset_gateway.context import DOWNLOADS_PER_CLIENT, Gateway
 from leafset_gateway.turns import at_pace, current_request
 from leafset_platform.errors import TooManyRequests
-from leafset_platform.pacing import Pace, paced
+from leafset_platform.pacing import Abandoned, Pace, paced, traffic
 
 _BLOCK_BYTES = 64 * 1024
 _BLOCK_SECONDS = 1
@@ -39,8 +40,11 @@ class Download(StreamingResponse):
                 "ask again when one has ended",
             ) from None
         try:
-            # It returns as soon as the caller hangs up.
-            await super().__call__(scope, receive, send)
+            if traffic.is_closing:
+                raise Abandoned
+            # It returns as soon as the caller hangs up. Left unfinished, its connection is cut.
+            with suppress(Abandoned):
+                await super().__call__(scope, receive, send)
         finally:
             self._pace.stop()
             turn.release()

@@ -24,7 +24,7 @@ from leafset_platform.errors import (
     Unavailable,
 )
 from leafset_platform.logs import log
-from leafset_platform.pacing import Abandoned
+from leafset_platform.pacing import Abandoned, traffic
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
@@ -78,7 +78,7 @@ class Problem(BaseModel):
     - 429, for your client's limits: `client_backlog_full`, `too_many_uploads`,
       `too_many_trainings`, `too_many_downloads`.
     - 500: `internal_error`.
-    - 503: `backlog_full`, `too_many_uploads`, `thumbnail_pending`, `not_ready`,
+    - 503: `backlog_full`, `too_many_uploads`, `thumbnail_pending`, `not_ready`, `stopping`,
       `database_unavailable`, `storage_unavailable`, `model_unavailable`.
     """
 
@@ -158,6 +158,8 @@ def install_problem_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(Abandoned)
     async def abandoned(_: Request, __: Abandoned) -> JSONResponse:
+        if traffic.is_closing:
+            return problem(503, "stopping", "the gateway is stopping; send the request again")
         return problem(400, "abandoned", "the connection closed before the answer was ready")
 
 
