@@ -11,7 +11,14 @@ function blankOptionalFields(form) {
   }
 }
 
-const spec = await (await fetch("openapi.json")).json();
+// The resolver below would drop whatever stands beside a reference, such as an example.
+function withReferenceApart(_, value) {
+  if (!value?.$ref || Object.keys(value).length === 1) return value;
+  const { $ref, ...beside } = value;
+  return { ...beside, allOf: [{ $ref }] };
+}
+
+const spec = JSON.parse(await (await fetch("openapi.json")).text(), withReferenceApart);
 for (const operation of Object.values(spec.paths).flatMap(Object.values)) {
   const form = operation.requestBody?.content["multipart/form-data"]?.schema;
   if (form) blankOptionalFields(form);
@@ -19,5 +26,16 @@ for (const operation of Object.values(spec.paths).flatMap(Object.values)) {
     if (parameter.required) parameter.example ??= parameter.schema.examples?.[0];
   }
 }
+// Swagger UI's resolver for OpenAPI 3.1 takes seconds for each operation that is opened. The one
+// for 3.0 follows plain references just as well, and what it gives is still shown as 3.1.
+const quickReferences = ({ fn: { resolveSubtree } }) => ({
+  fn: { resolveSubtree: (all, ...rest) => resolveSubtree({ ...all, openapi: "3.0.3" }, ...rest) },
+});
 // With a validator, the schema's address would be sent to Swagger's own site.
-SwaggerUIBundle({ spec, dom_id: "#reference", deepLinking: true, validatorUrl: null });
+SwaggerUIBundle({
+  spec,
+  dom_id: "#reference",
+  deepLinking: true,
+  validatorUrl: null,
+  plugins: [quickReferences],
+});
