@@ -82,8 +82,10 @@ def _clone(
     numbers = numbers.union_all(sa.select(numbers.c.n + 1).where(numbers.c.n < copies[-1]))
     number = sa.cast(numbers.c.n, sa.Text)
 
-    def renamed(column: sa.ColumnElement[str], copy: Any = number) -> sa.ColumnElement[str]:
-        return sa.literal(_ZEROS) + copy + sa.func.substr(column, len(_ZEROS) + 1)
+    def renamed(
+        column: sa.ColumnElement[str], copy: sa.ColumnElement[str] | str = number
+    ) -> sa.ColumnElement[str]:
+        return sa.literal(_ZEROS).concat(copy).concat(sa.func.substr(column, len(_ZEROS) + 1))
 
     def spread(rank: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
         return (rank - 1) * of + numbers.c.n - opening + 1

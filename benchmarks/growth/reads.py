@@ -19,7 +19,7 @@ from leafset_platform.deployment import Deployment
 from leafset_platform.plants.listing import Order, Selection, cursor_of
 from leafset_platform.plants.walking import Place
 
-Query = dict[str, object]
+Query = dict[str, Any]
 Line = tuple[str, str]
 
 _PLANTS = "/v1/identifications"

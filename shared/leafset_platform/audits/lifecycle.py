@@ -16,7 +16,12 @@ from leafset_platform.errors import Conflict
 from leafset_platform.monitoring.lifecycle import count_correction, count_naming
 from leafset_platform.monitoring.scoring import score_answer
 from leafset_platform.monitoring.sums import Sums
-from leafset_platform.plants.determinations import Answer, undo_determinations, write_determinations
+from leafset_platform.plants.determinations import (
+    Answer,
+    draft,
+    undo_determinations,
+    write_determinations,
+)
 from leafset_platform.plants.records import PlantRecord
 
 # An alarm's evidence forgets far sooner than this.
@@ -99,7 +104,7 @@ def _store(
     """The name also determines the plant, unless a person has named it by itself."""
     if naming.score and plant.finished:
         answer = Answer(naming.species, naming.taxon_id, naming.typed, naming.determined_by)
-        write_determinations(connection, [(plant, answer)], taxonomy, blind=True)
+        write_determinations(connection, [draft(plant, answer, taxonomy, blind=True)])
     return connection.execute(
         audits.update()
         .where(audits.c.plant_id == plant.id)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -17,7 +18,6 @@ from leafset_platform.db.tables.indexed import opaque
 from leafset_platform.plants.likenesses import note_naming
 from leafset_platform.plants.records import Basis, PlantRecord
 from leafset_platform.plants.renaming import set_holds
-from leafset_platform.plants.review import DETERMINED
 
 _WORDS = ("determined_species", "determined_taxon_id", "determined_as_typed", "determined_by")
 _UNDETERMINED: Json = {
@@ -68,35 +68,56 @@ def determine_plants(
     upload: Upload | None = None,
 ) -> set[str]:
     """Each plant is as the person saw it. Gives the ids of those that have not changed since."""
+    basis = upload.basis if upload else None
+    drafts = [draft(plant, answer, taxonomy, basis=basis) for plant, answer in answers]
     with database.transaction() as connection:
-        return write_determinations(connection, list(answers), taxonomy, upload=upload)
+        return write_determinations(connection, drafts, upload)
 
 
-def write_determinations(
-    connection: sa.Connection,
-    answers: Sequence[tuple[PlantRecord, Answer]],
+class Draft(NamedTuple):
+    """A determination that is ready to be written, so that no lock is held while it is made."""
+
+    plant: PlantRecord
+    words: Json
+    row: Json
+    is_modest: bool
+    """It does not replace a name that the plant was given by itself."""
+
+
+def draft(
+    plant: PlantRecord,
+    answer: Answer,
     taxonomy: Taxonomy,
     *,
     blind: bool = False,
-    upload: Upload | None = None,
-) -> set[str]:
-    """A `blind` answer was given without sight of the set.
+    basis: Basis | None = None,
+) -> Draft:
+    """A `blind` answer was given without sight of the set."""
+    words = dict(zip(_WORDS, vars(answer).values(), strict=True), determined_basis=basis)
+    is_modest = blind or basis is not None
+    judged = {
+        "determined_at": now().isoformat(),
+        "determined_in_set": set_holds(plant.result, answer.species, taxonomy),
+        "shown_result": plant.result.to_dict() if plant.result and not is_modest else None,
+    }
+    return Draft(plant, words, _row(plant, _UNDETERMINED | words | judged), is_modest)
 
-    Neither it nor one that has a basis replaces a name that the plant was given by itself.
-    """
-    basis = upload and upload.basis
-    replaceable = ~DETERMINED | plants.c.determined_basis.is_not(None)
-    ids = [plant.id for plant, _ in answers]
-    locked = _lock(connection, ids, replaceable if blind or basis else sa.true())
+
+def write_determinations(
+    connection: sa.Connection, drafts: Sequence[Draft], upload: Upload | None = None
+) -> set[str]:
+    ids = [each.plant.id for each in drafts]
+    locked = _lock(connection, ids, sa.true())
     numbers = dict(connection.execute(_LAST_STEPS, {"ids": ids}).all())
-    new_steps, changes = [], []
-    for plant, answer in answers:
-        revision, before = locked.get(plant.id, (None, {}))
-        if revision != plant.revision:
+    new_steps, rows = [], []
+    for plant, words, row, is_modest in drafts:
+        revision, before = locked.get(plant.id, (None, _UNDETERMINED))
+        holds = before["determined_at"] and not before["reopened"]
+        if revision != plant.revision or (is_modest and holds and not before["determined_basis"]):
             continue
-        words = dict(zip(_WORDS, vars(answer).values(), strict=True), determined_basis=basis)
+        rows.append(row)
         # Undoing a repeated answer would seem to do nothing.
-        if before["reopened"] or not before["determined_at"] or before | words != before:
+        if not holds or before | words != before:
             new_steps.append(
                 {
                     "plant_id": plant.id,
@@ -108,18 +129,11 @@ def write_determinations(
                     "replaced": before,
                 }
             )
-        shown = None if blind or basis else plant.result
-        judged = {
-            "determined_at": now().isoformat(),
-            "determined_in_set": set_holds(plant.result, answer.species, taxonomy),
-            "shown_result": shown.to_dict() if shown else None,
-        }
-        changes.append((plant, _UNDETERMINED | words | judged))
     if new_steps:
         connection.execute(steps.insert(), new_steps)
-    if changes:
-        _store(connection, *changes)
-    return {plant.id for plant, _ in changes}
+    if rows:
+        _store(connection, *rows)
+    return {row["plant_id"] for row in rows}
 
 
 def undo_determinations(
@@ -157,7 +171,7 @@ def undo_determinations(
             later = {"plant": plant.id, "step": found[at - 1].number, "replaced": earlier}
             connection.execute(steps.update().where(_IS_THE_STEP), later)
         else:
-            changes.append((plant, earlier))
+            changes.append(_row(plant, earlier))
     if removed:
         connection.execute(steps.delete().where(_IS_THE_STEP), removed)
     if changes:
@@ -175,7 +189,7 @@ def withdraw_determination(database: Database, plant: PlantRecord) -> None:
     with database.transaction() as connection:
         if _lock(connection, [plant.id], _HAS_ONE):
             connection.execute(steps.delete().where(steps.c.plant_id == plant.id))
-            _store(connection, (plant, _UNDETERMINED))
+            _store(connection, _row(plant, _UNDETERMINED))
 
 
 def _lock(
@@ -193,16 +207,16 @@ def _lock(
     }
 
 
-def _store(connection: sa.Connection, *changes: tuple[PlantRecord, Json]) -> None:
-    rows = [
-        columns
-        | {
-            "plant_id": plant.id,
-            "determined_at": (at := columns["determined_at"]) and datetime.fromisoformat(at),
-            "keywords": plant.keywords(*(columns[name] for name in _WORDS)),
-            "updated_at": now(),
-        }
-        for plant, columns in changes
-    ]
+def _row(plant: PlantRecord, columns: Json) -> Json:
+    moment = columns["determined_at"]
+    return columns | {
+        "plant_id": plant.id,
+        "determined_at": moment and datetime.fromisoformat(moment),
+        "keywords": plant.keywords(*(columns[name] for name in _WORDS)),
+        "updated_at": now(),
+    }
+
+
+def _store(connection: sa.Connection, *rows: Json) -> None:
     connection.execute(_STORE, rows)
     note_naming(connection, {row["plant_id"]: bool(row["determined_at"]) for row in rows})

@@ -9,7 +9,7 @@ from leafset_platform.db.database import Database
 from leafset_platform.db.tables import LIVE_PLANT, leaves, plants
 from leafset_platform.db.tables.indexed import FILE_NAME, LONGEST_KEY, opaque
 
-_KEYS = sa.bindparam("keys", expanding=True)
+_KEYS = sa.bindparam("keys", type_=sa.Text, expanding=True)
 
 
 class PlantFinder:

@@ -78,4 +78,4 @@ def seen_by(table: sa.Table, observer: str) -> sa.ColumnElement[bool]:
     if not name:
         return sa.false()
     is_theirs = table.c.observation["observer"].as_string() == name
-    return (name[:LONGEST_KEY] == OBSERVER) & is_theirs if table is plants else is_theirs
+    return sa.and_(OBSERVER.in_([name[:LONGEST_KEY]]), is_theirs) if table is plants else is_theirs

@@ -54,6 +54,8 @@ def set_holds(result: Result | None, species: str | None, taxonomy: Taxonomy) ->
     """A genus or a family is held if one of its species is."""
     if not (result and species):
         return False
+    if any(each.species == species for each in result.confidence_set):
+        return True
     members = (each.as_species for each in result.confidence_set)
     return bool(Resolver(members, taxonomy).resolve(species).classes)
 

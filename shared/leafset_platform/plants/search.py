@@ -13,13 +13,15 @@ _SHORTEST_PART_OF_ID = 8
 
 def searchable(text: str) -> str:
     """Without case and accents, which SQLite and PostgreSQL would treat differently."""
+    if text.isascii():
+        return text.lower().replace("\0", "")
     letters = unicodedata.normalize("NFKD", text.casefold().replace("×", " x "))
     return "".join(each for each in letters if each != "\0" and not unicodedata.combining(each))
 
 
 def keywords_of(*values: object) -> str:
     """The text and the numbers in `values`, also those inside lists and mappings."""
-    return searchable("\n".join(dict.fromkeys(_texts(values))))
+    return "\n".join(map(searchable, dict.fromkeys(_texts(values))))
 
 
 def matches(query: str) -> Iterator[sa.ColumnElement[bool]]:

@@ -132,11 +132,11 @@ class _Walk:
             if len(narrowing.values) > _MOST_VALUES:
                 continue
             if self._route.rank is None and not self._route.is_search:
-                return partial(self._narrowly, narrowing, self._last_id())
+                return partial(self._narrowly, narrowing)
+            having = self._reader_of(narrowing.column)
             ids: list[str] = []
             for value in narrowing.values:
-                room = _MOST_CANDIDATES - len(ids)
-                ids += self._having(narrowing, value, self._first_id(), self._last_id(), room)
+                ids += having(value, self._id_range[0], _MOST_CANDIDATES - len(ids))
                 if len(ids) >= _MOST_CANDIDATES:
                     break
             else:
@@ -162,14 +162,12 @@ class _Walk:
             order = self._ordered(*(sa.func.coalesce(each, each) for each in self._key))
         return self._read(query.order_by(*order).limit(limit))
 
-    def _narrowly(
-        self, narrowing: Narrowing, last_id: str, after: Place, size: int, wanted: int
-    ) -> Found:
+    def _narrowly(self, narrowing: Narrowing, after: Place, size: int, wanted: int) -> Found:
         """In the order of age. Up to the horizon, no value has a plant that was not fetched."""
         each = max(wanted, min(size, _MOST_CANDIDATES) // max(1, len(narrowing.values)))
-        first = self._first_id()
+        first, having = self._id_range[0], self._reader_of(narrowing.column)
         start = first if self._earliest(first, after.id) == after.id else after.id
-        runs = [self._having(narrowing, x, start, last_id, each) for x in narrowing.values]
+        runs = [having(value, start, each) for value in narrowing.values]
         horizon = self._earliest((run[-1] for run in runs if len(run) == each), default=None)
         ids = [x for run in runs for x in run if not horizon or self._earliest(x, horizon) == x]
         return self._among(ids, after, Place(0, horizon) if horizon else None, wanted)
@@ -178,44 +176,48 @@ class _Walk:
         places = self.matches(after, self.end, wanted, plants.c.id.in_(ids)) if ids else []
         return _cut(places, horizon, wanted)
 
-    def _having(
-        self, narrowing: Narrowing, value: object, after_id: str, last_id: str, limit: int
-    ) -> list[str]:
-        column, key = narrowing.column, sa.tuple_(narrowing.column, plants.c.id)
-        # Only this form binds every PostgreSQL to the index. SQLite seeks an id only after `=`.
-        if self._route.backwards:
-            within = [key < (value, after_id), column >= value, plants.c.id >= last_id]
-            exact = [plants.c.id < after_id, plants.c.id >= last_id]
-        else:
-            within = [key > (value, after_id), column <= value, plants.c.id <= last_id]
-            exact = [plants.c.id > after_id, plants.c.id <= last_id]
-        query = sa.select(plants.c.id).where(plants.c.client_id == self._route.client_id)
+    def _reader_of(self, column: Column) -> Callable[[object, str, int], list[str]]:
+        """It gives the ids of the plants that have a value, after an id, and up to a limit."""
+        value, after = (
+            sa.bindparam("value", type_=column.type),
+            sa.bindparam("after", type_=sa.Text),
+        )
+        # SQLite seeks an id only after `=`, which would leave PostgreSQL a choice of indexes.
+        order: list[Column]
         if self._connection.dialect.name == "sqlite":
-            query = query.where(column == value, *exact).order_by(*self._ordered(plants.c.id))
+            order, within = [plants.c.id], [column == value, self._follows(plants.c.id, after)]
         else:
-            query = query.where(*within).order_by(*self._ordered(column, plants.c.id))
-        return list(self._connection.scalars(query.limit(limit)))
-
-    def _first_id(self) -> str:
-        return self._id_range[self._route.backwards]
-
-    def _last_id(self) -> str:
-        return self._id_range[not self._route.backwards]
+            order = [column, plants.c.id]
+            within = [
+                self._follows(sa.tuple_(*order), sa.tuple_(value, after)),
+                ~self._follows(column, value),
+            ]
+        query = sa.select(plants.c.id).where(
+            plants.c.client_id == self._route.client_id,
+            ~self._follows(plants.c.id, self._id_range[1]),
+            *within,
+        )
+        query = query.order_by(*self._ordered(*order)).limit(sa.bindparam("most"))
+        return lambda value, after, most: list(
+            self._connection.scalars(query, {"value": value, "after": after, "most": most})
+        )
 
     @cached_property
     def _id_range(self) -> tuple[str, str]:
-        """Just around the plants in scope. Those of a batch have neighbouring ids."""
+        """Just before and after the plants in scope. Those of a batch have neighbouring ids."""
         ids, order = sa.select(plants.c.id).where(self.scope).limit(1), (self._owner, plants.c.id)
-        low = self._connection.scalar(ids.order_by(*order))
-        high = self._connection.scalar(ids.order_by(*map(sa.desc, order)))
-        return str(low)[:-1], f"{high}0"
+        low = str(self._connection.scalar(ids.order_by(*order)))[:-1]
+        high = f"{self._connection.scalar(ids.order_by(*map(sa.desc, order)))}0"
+        return (high, low) if self._route.backwards else (low, high)
+
+    def _follows(self, key: Column, other: object) -> Condition:
+        return key < other if self._route.backwards else key > other
 
     def _between(self, after: Place, last: Place) -> list[Condition]:
         if self._route.rank is None:
-            key, start, end = plants.c.id, after.id, last.id
-        else:
-            key, start, end = sa.tuple_(*self._key), tuple(after), tuple(last)
-        return [key < start, key >= end] if self._route.backwards else [key > start, key <= end]
+            return [self._follows(plants.c.id, after.id), ~self._follows(plants.c.id, last.id)]
+        key = sa.tuple_(*self._key)
+        return [self._follows(key, tuple(after)), ~self._follows(key, tuple(last))]
 
     def _ordered(self, *columns: Column) -> list[Column]:
         return [each.desc() if self._route.backwards else each for each in columns]

@@ -39,9 +39,9 @@ def partial_index(name: str, *columns: str, where: str) -> sa.Index:
 
 def written_index(name: str, *columns: Any, where: str | None = None) -> sa.Index:
     """One that Alembic cannot compare with the migration's. A test reads query plans instead."""
-    only = where and sa.text(where)
-    options = {"postgresql_where": only, "sqlite_where": only} if where else {}
-    return sa.Index(name, *columns, info={"as_written": True}, **options)
+    only = sa.text(where) if where else None
+    info = {"as_written": True}
+    return sa.Index(name, *columns, info=info, postgresql_where=only, sqlite_where=only)
 
 
 def submission_columns() -> list[sa.Column[Any]]:
