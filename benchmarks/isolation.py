@@ -189,7 +189,7 @@ def put_taxonomy(busy: Busy) -> None:
 
 
 def put_checklist(busy: Busy) -> None:
-    put_flora("/v1/checklists/flora", 2 * busy.size, busy)
+    put_flora("/v1/checklists/flora", busy.size, busy)
 
 
 def put_taxonomies(busy: Busy) -> None:
@@ -280,7 +280,7 @@ def main() -> None:
     if send_large_images in map(CASES.get, cases):
         large_jpeg_2000(arguments.datasets)
     if any("taxonom" in name or "checklist" in name for name in cases):
-        for names in (1, 2, _NAMES_PER_PLANT):
+        for names in (1, _NAMES_PER_PLANT):
             flora(names * (arguments.plants or size))
     header = ("heavy call", "watched, s", "leaves", "leaf, ms: median / 95% / worst")
     for mode in [arguments.mode] if arguments.mode else ["serve", "services"]:

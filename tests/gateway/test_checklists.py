@@ -83,7 +83,7 @@ def test_a_bad_list_is_refused_and_the_stored_one_stays(embedded):
         ({"content": b""}, 422, "invalid_checklist"),
         ({"content": leaf()}, 422, "invalid_checklist"),
         ({"files": {"file": (None, "")}}, 422, "file_required"),
-        ({"json": ["Olea"] * 250_001}, 422, "invalid_checklist"),
+        ({"json": ["Olea"] * 100_001}, 422, "invalid_checklist"),
     ]:
         assert_problem(api.put(URL, **body), status, code)
     assert_problem(api.put("/v1/checklists/=sum", json=NAMES), 422, "invalid_name")

@@ -19,7 +19,7 @@ from leafset.tables.table import TableFile
 from leafset_gateway.http.contents import ListFile
 from leafset_platform.errors import Malformed
 
-MAX_NAMES = 250_000
+MAX_NAMES = 100_000
 
 _NAMES_SCHEMA = {"type": "array", "items": {"type": "string"}}
 _SYNONYMS_SCHEMA = {"type": "object", "additionalProperties": {"type": "string"}}
@@ -99,7 +99,7 @@ def _from_json(file: ListFile) -> Checklist:
 
 
 def _check_count(count: int) -> None:
-    """Every reply lists them all."""
+    """Every reply lists them all, and takes 0.8 kB of the gateway's memory for each."""
     if count > MAX_NAMES:
         raise OptionError(
             "invalid_checklist",

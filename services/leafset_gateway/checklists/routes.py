@@ -66,6 +66,8 @@ async def put_checklist(
         checklist = replace(file.read(read_names), name=name)
         if lifecycle.store_checklist(deployment.database, caller.client_id, checklist):
             response.status_code = 201
+        # The view reads the names again, and two copies of them take much memory.
+        del checklist
         return _view(deployment, caller.client_id, name, model_id)
 
     return await take_list(request, gateway, "checklist", store)
