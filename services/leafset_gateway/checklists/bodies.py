@@ -99,7 +99,7 @@ def _from_json(file: ListFile) -> Checklist:
 
 
 def _check_count(count: int) -> None:
-    """Every reply lists them all, and takes 0.8 kB of the gateway's memory for each."""
+    """Every reply lists them all, so they take the gateway's memory."""
     if count > MAX_NAMES:
         raise OptionError(
             "invalid_checklist",
