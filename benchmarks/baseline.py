@@ -1,17 +1,21 @@
 """The rivals: a network on the whole 224 px image, in PyTorch or OpenVINO, without Leafset.
 
 Each line that it reads is a JSON list of image paths. It answers with a line that has the leaves
-per second and its settings, which are the best of several on the first list.
+per second and its settings, which are the best of several on the first list. Files are decoded on
+every core, and at reduced size where the format allows.
 """
 
 import json
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
+import pillow_heif
 import torch
 from numpy.typing import NDArray
 from PIL import Image
@@ -25,11 +29,20 @@ TRIAL_IMAGES = 16
 Run = Callable[[Sequence[str]], None]
 
 
-def pixels(paths: Sequence[str]) -> NDArray[np.float32]:
-    images = (Image.open(path).convert("RGB") for path in paths)
-    resized = np.array([image.resize(SHAPE[1:], Image.Resampling.BICUBIC) for image in images])
-    planes = np.ascontiguousarray(resized.transpose(0, 3, 1, 2), np.float32)
+def pixels(path: str) -> NDArray[np.float32]:
+    with Image.open(path) as image:
+        image.draft("RGB", SHAPE[1:])
+        colours = image if image.mode == "RGB" else image.convert("RGB")
+        resized = colours.resize(SHAPE[1:], Image.Resampling.BICUBIC, reducing_gap=2)
+    planes = np.ascontiguousarray(np.asarray(resized).transpose(2, 0, 1), np.float32)
     return np.asarray((planes / 255 - MEAN) / DEVIATION)
+
+
+def batches(paths: Sequence[str], size: int, threads: int) -> Iterator[NDArray[np.float32]]:
+    with ThreadPoolExecutor(threads) as pool:
+        decoded = pool.map(pixels, paths)
+        while batch := list(islice(decoded, size)):
+            yield np.stack(batch)
 
 
 def in_pytorch(model: Any, threads: int) -> dict[str, Run]:
@@ -37,8 +50,8 @@ def in_pytorch(model: Any, threads: int) -> dict[str, Run]:
 
     def run(batch: int, paths: Sequence[str]) -> None:
         with torch.inference_mode():
-            for at in range(0, len(paths), batch):
-                model(pixel_values=torch.from_numpy(pixels(paths[at : at + batch])))
+            for images in batches(paths, batch, threads):
+                model(pixel_values=torch.from_numpy(images))
 
     return {f"{torch.__version__}, batch {size}": partial(run, size) for size in (1, 4, 16)}
 
@@ -48,8 +61,8 @@ def in_openvino(model: Any, threads: int) -> dict[str, Run]:
     import openvino
 
     def run(queue: Any, batch: int, paths: Sequence[str]) -> None:
-        for at in range(0, len(paths), batch):
-            queue.start_async([pixels(paths[at : at + batch])])
+        for images in batches(paths, batch, threads):
+            queue.start_async([images])
         queue.wait_all()
 
     version, runs = openvino.get_version().split("-")[0], dict[str, Run]()
@@ -75,6 +88,7 @@ def rate(run: Run, paths: Sequence[str]) -> float:
 
 def main() -> None:
     rival, repository, revision, threads = sys.argv[1:]
+    pillow_heif.register_heif_opener()
     model = AutoModel.from_pretrained(repository, revision=revision).eval()
     model = getattr(model, "vision_model", model)
     runs = {"PyTorch": in_pytorch, "OpenVINO": in_openvino}[rival](model, int(threads))

@@ -1,6 +1,13 @@
-"""Leaves per second beside the rivals, and peak memory: python -m benchmarks.speed DATASETS"""
+"""Leaves per second beside the rivals: python -m benchmarks.speed DATASETS
+
+From files to sets, with the starter. The rivals (`baseline.py`) run its encoder alone, on the whole
+image. All take turns once they are loaded, and each figure is the median of three rounds.
+If EARLIER_PYTHON names a Python with an earlier release of Leafset, that takes turns too.
+`--full` adds PyTorch, which is slower than OpenVINO, the other models, and peak memory.
+"""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -15,15 +22,17 @@ import cpuinfo
 from PIL import Image
 
 from benchmarks.common import MAXRSS_UNIT, leaves_of, parser, print_table, trained
-from leafset.datasets.collection import Collection, Leaf
+from benchmarks.real_size import KINDS
+from leafset.datasets.reader import open_collection
 from leafset.features.encoders.spec import DINOV2_SMALL
 from leafset.model.file import STARTERS, load_model
 from leafset.model.model import Model
 from leafset.system import available_cores
 from leafset.workflows.identification import identify_plants
 
-RIVALS = ("PyTorch", "OpenVINO")
+EARLIER = "the earlier release"
 LEAVES = 96
+LARGE_FILES = 16
 MIXED_LEAVES = 144
 TRIAL_LEAVES = 16
 ROUNDS = 3
@@ -31,22 +40,16 @@ ROUNDS = 3
 PAPER_REPEATS = 3
 
 
-def our_rate(model: Model, leaves: Sequence[Leaf]) -> float:
-    """From files to sets, with no feature cache."""
-    plants = Collection(tuple(leaves)).plants()
-    start = time.perf_counter()
-    list(identify_plants(model, plants))
-    return len(leaves) / (time.perf_counter() - start)
-
-
-def paper_rate(model: Model, leaves: Sequence[Leaf]) -> float:
-    """Like the others it is timed once it is loaded. Its child processes end when idle."""
-    our_rate(model, leaves)
-    return our_rate(model, [*leaves] * PAPER_REPEATS)
+def our_rate(model: Model, paths: Sequence[Path], repeats: int = 1) -> float:
+    """With no feature cache."""
+    with open_collection(paths) as collection:
+        plants, start = collection.plants() * repeats, time.perf_counter()
+        count = len(list(identify_plants(model, plants)))
+    return count / (time.perf_counter() - start)
 
 
 class Rival:
-    """`baseline.py`, in a process that stays loaded between rounds."""
+    """`baseline.py` or `earlier.py`, in a process that stays loaded between rounds."""
 
     def __init__(
         self,
@@ -56,8 +59,8 @@ class Rival:
         cleanup: ExitStack,
         network: tuple[str, str] = (DINOV2_SMALL.repository, DINOV2_SMALL.revision),
     ) -> None:
-        script, cores = str(Path(__file__).with_name("baseline.py")), str(available_cores())
-        command = [python, "-P", script, name, *network, cores]
+        script = Path(__file__).with_name("earlier.py" if name == EARLIER else "baseline.py")
+        command = [python, "-P", str(script), name, *network, str(available_cores())]
         process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
@@ -73,40 +76,41 @@ class Rival:
         return float(rate)
 
 
-def rates(folder: Path, rivals: Sequence[Rival]) -> Iterator[Sequence[object]]:
-    test, starter = leaves_of(folder / "test.csv"), load_model()
-    paper = trained(leaves_of(folder.parent / "swedish" / "train.csv"), "paper")
-    our_rate(starter, test[:8])
+def spread(manifest: Path, count: int, view: str | None = None) -> list[Path]:
+    shown = [leaf for leaf in leaves_of(manifest) if view in (None, leaf.field("view"))]
+    return [manifest.parent / leaf.path for leaf in shown[:: len(shown) // count][:count]]
+
+
+def samples(datasets: Path) -> Iterator[tuple[str, list[Path]]]:
+    test, sheets = (datasets / name / "test.csv" for name in ("imageclef2011", "violet-sheets"))
     for view in ("scan", "photo"):
-        shown = [leaf for leaf in test if leaf.field("view") == view]
-        sample = shown[:: len(shown) // LEAVES][:LEAVES]
-        # The rivals take turns, so that a change in the machine's pace falls on all of them.
+        yield f"480 px JPEG {view}s", spread(test, LEAVES, view)
+    for kind in KINDS:
+        manifest, view = (sheets, None) if kind.shows == "sheet" else (test, kind.shows)
+        yield kind.name, kind.files(spread(manifest, LARGE_FILES, view))
+
+
+def rates(datasets: Path, rivals: Sequence[Rival], starter: Model) -> Iterator[Sequence[object]]:
+    for name, paths in samples(datasets):
+        # They take turns, so that a change in the machine's pace falls on all of them.
         rounds = [
-            (
-                *(rival.rate([folder / leaf.path for leaf in sample]) for rival in rivals),
-                our_rate(starter, sample),
-                paper_rate(paper, sample) if view == "scan" else 0,
-            )
+            (our_rate(starter, paths), *(rival.rate(paths) for rival in rivals))
             for _ in range(ROUNDS)
         ]
-        *theirs, default, frames = map(median, zip(*rounds, strict=True))
-        yield (
-            f"{view}s",
-            *(f"{rate:.1f}" for rate in (*theirs, default)),
-            *(f"{default / rate:.2f}" for rate in theirs),
-            f"{frames:.1f} ({frames / default:.2f} × `default`)" if frames else "",
-        )
+        ours, *theirs = map(median, zip(*rounds, strict=True))
+        yield name, f"{ours:.1f}", *(f"{rate:.1f} (× {ours / rate:.2f})" for rate in theirs)
 
 
-def cascade_rates(folder: Path) -> Iterator[Sequence[object]]:
-    """On the test images as they come, scans and photos alike."""
-    test, models = leaves_of(folder / "test.csv"), [load_model(Path(name)) for name in STARTERS]
-    sample = test[:: len(test) // MIXED_LEAVES][:MIXED_LEAVES]
-    for model in models:
-        our_rate(model, test[:8])
-    rounds = [[our_rate(model, sample) for model in models] for _ in range(ROUNDS)]
-    small, cascade = map(median, zip(*rounds, strict=True))
-    yield f"{small:.1f}", f"{cascade:.1f}", f"{cascade / small:.2f}"
+def other_models(folder: Path) -> Iterator[Sequence[object]]:
+    test = folder / "test.csv"
+    mixed, scans = spread(test, MIXED_LEAVES), spread(test, LEAVES, "scan")
+    paper = trained(leaves_of(folder.parent / "swedish" / "train.csv"), "paper")
+    for name, model, paths, repeats in (
+        *((f"`{name}`, every view", load_model(Path(name)), mixed, 1) for name in STARTERS),
+        ("the `paper` recipe, scans", paper, scans, PAPER_REPEATS),
+    ):
+        our_rate(model, paths)
+        yield name, f"{median(our_rate(model, paths, repeats) for _ in range(ROUNDS)):.1f}"
 
 
 def processor() -> str:
@@ -155,18 +159,25 @@ def main() -> None:
     )
     options = arguments.parse_args()
     folder = options.datasets / "imageclef2011"
-    trial = [folder / leaf.path for leaf in leaves_of(folder / "train.csv")[:TRIAL_LEAVES]]
+    trial, starter = spread(folder / "train.csv", TRIAL_LEAVES), load_model()
+    our_rate(starter, trial)
+    pythons = {
+        "OpenVINO": options.baseline_python,
+        "PyTorch": options.full and options.baseline_python,
+        EARLIER: os.environ.get("EARLIER_PYTHON"),
+    }
     with ExitStack() as cleanup:
-        rivals = [Rival(name, options.baseline_python, trial, cleanup) for name in RIVALS]
+        rivals = [Rival(name, python, trial, cleanup) for name, python in pythons.items() if python]
         print_table(
-            f"Leaves per second on {available_cores()} cores of {processor()}",
-            ["", *RIVALS, "`default`", *(f"× {name}" for name in RIVALS), "`paper`"],
-            rates(folder, rivals),
+            f"Leaves per second on {available_cores()} cores of {processor()}, and Leafset's lead",
+            ["", "Leafset", *(rival.name for rival in rivals)],
+            rates(options.datasets, rivals, starter),
         )
     print("\n" + "; ".join(f"{rival.name} {rival.settings}" for rival in rivals))
-    starters = [f"`{name}`" for name in STARTERS]
-    print_table("Leaves per second of every view", [*starters, "share"], cascade_rates(folder))
-    print_table("Peak memory of `leafset identify`", ["input", *starters], peak_memory(folder))
+    if options.full:
+        print_table("Other models", ["", "leaves per second"], other_models(folder))
+        starters = [f"`{name}`" for name in STARTERS]
+        print_table("Peak memory of `leafset identify`", ["input", *starters], peak_memory(folder))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import numpy as np
 
 from leafset.arrays import Flags, Floats
 from leafset.imaging.decode import RgbImage
-from leafset.imaging.raster import Raster, contours, grown, opened
+from leafset.imaging.raster import Raster, contours, grown, halved, opened
 
 TOUCHING = 0.02
 """The share of a patch that the leaf must cover for it to be kept."""
@@ -20,6 +20,7 @@ _FINEST_GRID = 32
 _MASK_STEPS = 192
 _CENTRE_SPREAD = 0.5
 _LEAST_WEIGHT = 1e-4
+_LARGE_SIDE = 640
 _PHOTO_RIM = 0.04
 # For a pressed plant. Lengths are in pixels of its sheet.
 _FINEST_PLANT_CELL, _FINEST_BLADE_CELL = 7, 5
@@ -211,5 +212,8 @@ class _LeafBox:
 
 
 def _resized(image: RgbImage, height: int, width: int) -> RgbImage:
+    # Averaging over fractions of pixels is slow, so a large image is halved first.
+    if max(image.shape) > _LARGE_SIDE and image.shape[0] > 3 * height and min(image.shape[:2]) > 1:
+        image = halved(image)
     method = cv2.INTER_AREA if height < image.shape[0] else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(image, (width, height), interpolation=method), np.uint8)

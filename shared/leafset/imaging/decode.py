@@ -15,6 +15,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from leafset.errors import ImageError
 from leafset.imaging import refusals
+from leafset.imaging.drafts import drafted
 from leafset.imaging.pixels import opaque_srgb, shrink
 
 RgbImage = NDArray[np.uint8]
@@ -184,8 +185,7 @@ def _decode(source: Image.Image, stream: BinaryIO, side: int) -> Image.Image:
     full_size = source.size
     scale = min(1, side / max(full_size))
     size = (max(1, round(source.width * scale)), max(1, round(source.height * scale)))
-    if source.format in ("JPEG", "MPO"):
-        source.draft(None, size)
+    source = drafted(source, stream, size)
     image = shrink(source, stream, side)
     if max(size) < refusals.MIN_LONG_SIDE or min(size) < refusals.MIN_SHORT_SIDE:
         raise refusals.too_small(*full_size)

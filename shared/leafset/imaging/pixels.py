@@ -1,17 +1,21 @@
 """Pixel formats: any depth, colour space and transparency to opaque 8-bit sRGB."""
 
-import contextlib
 import io
 import sys
+from functools import lru_cache
 from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageCms, ImageFile, ImageStat
 
+from leafset.imaging.raster import reduced
+
 _BAND_ROWS = 64
 _SENSOR_DEPTHS = (8, 10, 12, 14, 16)
 _OTHER_BYTE_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 _PALE_LEAF = 200
+_PROFILES_KEPT = 8
+_LARGEST_KEPT_PROFILE = 100_000
 
 
 def shrink(source: Image.Image, stream: BinaryIO, side: int) -> Image.Image:
@@ -39,18 +43,32 @@ def opaque_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     """Apply the ICC `profile`, and lay a cut-out on white, or on black if the leaf is pale."""
     alpha = image.getchannel("A") if image.mode == "RGBA" else None
     if profile:
-        # Viewers ignore a profile that is damaged or meant for another colour space.
-        with contextlib.suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            converted = ImageCms.profileToProfile(
-                image, io.BytesIO(profile), srgb, outputMode="RGB"
-            )
-            image = converted or image
+        is_small = len(profile) < _LARGEST_KEPT_PROFILE
+        if transform := (_to_srgb if is_small else _to_srgb.__wrapped__)(profile, image.mode):
+            image = transform.apply(image)
     image = _in_mode(image, "RGB")
     if alpha is None:
         return image
     pale = ImageStat.Stat(image.convert("L"), alpha).mean[0] > _PALE_LEAF
     return Image.composite(image, Image.new("RGB", image.size, "black" if pale else "white"), alpha)
+
+
+@lru_cache(_PROFILES_KEPT)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None if it would change nothing, as with the sRGB profile that most cameras attach."""
+    srgb = ImageCms.createProfile("sRGB")
+    try:
+        # Without its cache of the last pixel, threads can share a transform.
+        flags = ImageCms.Flags.NOCACHE
+        transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB", flags=flags)
+    except ImageCms.PyCMSError:
+        # Viewers ignore a profile that is damaged or meant for another colour space.
+        return None
+    if mode != "RGB":
+        return transform
+    colours = np.indices((16, 16, 16)).T.reshape(64, 64, 3) * 17
+    changed = np.asarray(transform.apply(Image.fromarray(colours.astype(np.uint8))))
+    return transform if np.abs(changed - colours).max() > 1 else None
 
 
 def _reduce(
@@ -62,17 +80,20 @@ def _reduce(
         return source.resize(size, Image.Resampling.NEAREST).convert(mode)
     if scale == 1 and mode != "F":
         return _in_mode(source, mode)
-    # Band by band, so that a large scan is never held twice.
     factor = max(1, max(source.size) // side)
-    reduced = Image.new(mode, (-(-source.width // factor), -(-source.height // factor)))
+    if source.mode == mode and mode in ("RGB", "L"):
+        pixels = np.asarray(source.reduce(factor) if factor > 1 else source)
+        return Image.fromarray(reduced(pixels, side))
+    # Band by band, so that a large scan is never held twice.
+    small = Image.new(mode, (-(-source.width // factor), -(-source.height // factor)))
     rows = _BAND_ROWS * factor
     for top in range(0, source.height, rows):
         band = source.crop((0, top, source.width, min(top + rows, source.height)))
-        reduced.paste(band.convert(mode).reduce(factor), (0, top // factor))
-    reduced = reduced.resize(size, Image.Resampling.HAMMING)
+        small.paste(band.convert(mode).reduce(factor), (0, top // factor))
+    small = small.resize(size, Image.Resampling.HAMMING)
     if mode == "F":
-        return reduced.point(lambda value: value * (255 / white) + 0.5).convert("L")
-    return reduced
+        return small.point(lambda value: value * (255 / white) + 0.5).convert("L")
+    return small
 
 
 def _in_mode(image: Image.Image, mode: str) -> Image.Image:

@@ -15,14 +15,19 @@ Points = NDArray[np.float64]
 
 
 def reduced(image: Raster, side: int) -> Raster:
-    """The image with its long side at most `side`. Halving is OpenCV's fast way to average."""
+    """The image with its long side at most `side`."""
     height, width = image.shape[:2]
     scale = side / max(height, width)
     if scale >= 1:
         return image
     while max(image.shape[:2]) >= 1.8 * side and min(image.shape[:2]) >= 2:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+        image = halved(image)
     return cv2.resize(image, (max(1, round(width * scale)), max(1, round(height * scale))))
+
+
+def halved(image: Raster) -> Raster:
+    """OpenCV's fast way to average."""
+    return cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
 
 
 def quantile(values: Raster, share: float) -> float:

@@ -20,7 +20,8 @@ def without_ruling(image: RgbImage) -> RgbImage | None:
     """The image with its paper's lines painted over. None unless the paper is ruled."""
     if regularity(reduced(image, _TEST_SIDE)) < _MIN_REGULARITY:
         return None
-    unlined, paper = _unlined(image)
+    unlined = _unlined(image)
+    paper = _paper(unlined)
     darkening = cv2.subtract(unlined, image).astype(np.float32)
     depth = np.linalg.norm(darkening, axis=2)
     # A petiole is as thin as a line, but it is darker than the ink, or of another colour.
@@ -37,10 +38,14 @@ def without_ruling(image: RgbImage) -> RgbImage | None:
 
 def regularity(image: RgbImage) -> float:
     """How much of the thin dark marks on light paper lies in a few frequencies, from 0 to 1."""
-    unlined, paper = _unlined(image)
+    unlined = _unlined(image)
     # numpy is ten times slower along an axis as short as the channels'.
     red, green, blue = cv2.split(cv2.subtract(unlined, image))
-    marks = cv2.max(red, cv2.max(green, blue)).astype(np.float32)
+    marks = cv2.max(red, cv2.max(green, blue))
+    # Most scans stop here, with too few marks for the next test on the least paper.
+    if np.count_nonzero(_is_light(unlined) & (marks >= _MIN_INK)) < 0.05 * _MIN_PAPER * marks.size:
+        return 0
+    marks, paper = marks.astype(np.float32), _paper(unlined)
     if np.count_nonzero(paper) / paper.size < _MIN_PAPER or quantile(marks[paper], 0.95) < _MIN_INK:
         return 0
     marks = np.minimum(marks, quantile(marks[paper], 0.98))
@@ -55,9 +60,16 @@ def regularity(image: RgbImage) -> float:
     return float(power[-len(power) // 200 :].sum() / (power.sum() + 1e-9))
 
 
-def _unlined(image: RgbImage) -> tuple[Raster, Mask]:
-    """The image without anything thin and dark, and where that shows light paper."""
-    unlined = cv2.morphologyEx(image, cv2.MORPH_CLOSE, square(2 * _line_width(image) + 1))
+def _unlined(image: RgbImage) -> Raster:
+    """The image without anything thin and dark."""
+    return cv2.morphologyEx(image, cv2.MORPH_CLOSE, square(2 * _line_width(image) + 1))
+
+
+def _is_light(image: Raster) -> Mask:
+    return cv2.inRange(image, np.full(3, _LIGHT), np.full(3, 255)) > 0
+
+
+def _paper(unlined: Raster) -> Mask:
     # A pale leaf is light too, but it is less neutral than the lightest part of the picture.
     sample = unlined[::8, ::8].reshape(-1, 3)
     lightness = sample.min(axis=1)
@@ -66,8 +78,7 @@ def _unlined(image: RgbImage) -> tuple[Raster, Mask]:
         plane - level for plane, level in zip(cv2.split(unlined), colour, strict=True)
     )
     hue = np.maximum(np.maximum(abs(red - green), abs(green - blue)), abs(red - blue))
-    is_light = cv2.inRange(unlined, np.full(3, _LIGHT), np.full(3, 255)) > 0
-    return unlined, is_light & (hue < _PAPER_HUE)
+    return np.asarray(_is_light(unlined) & (hue < _PAPER_HUE))
 
 
 def _line_width(image: RgbImage) -> int:

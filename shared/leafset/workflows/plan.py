@@ -52,11 +52,11 @@ class TrainingOptions(TrainingChoices):
         if self.base and self.encoder is None:
             return self.base.spec
         spec = chosen_spec(self.recipe, NAME_READER if self._takes_usual_reader else self.encoder)
-        # The same weights may state a resolution that the base was not trained with.
-        if self.base and spec.pinned_encoder and spec.encoder == self.base.spec.encoder:
-            return self.base.spec
-        # An older base keeps its own version of the extractor.
-        if self.base and replace(spec, version=self.base.spec.version) == self.base.spec:
+        # With the same weights, a base keeps its own version, patches and resolution.
+        if self.base and (spec.encoder, spec.second_encoder) == (
+            self.base.spec.encoder,
+            self.base.spec.second_encoder,
+        ):
             return self.base.spec
         return spec
 

@@ -20,6 +20,7 @@ from leafset.imaging.decode import (
     encode_lossless,
     thumbnail,
 )
+from leafset.imaging.drafts import drafted
 from leafset.imaging.drawing import draw_leaf
 from tests.support.pictures import encoded, paper
 
@@ -27,6 +28,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.Tiff
 
 LEAF = draw_leaf(size=(150, 200))
 FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "JPEG2000"]
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+SWAPPED = SRGB.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")
 
 
 def difference(first, second):
@@ -71,9 +74,7 @@ def test_exif_orientation_is_applied_once(format, orientation):
 
 
 def test_a_colour_profile_is_applied_and_a_damaged_one_ignored():
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")
-    data = encoded(LEAF.image[..., [1, 0, 2]], icc_profile=swapped)
+    data = encoded(LEAF.image[..., [1, 0, 2]], icc_profile=SWAPPED)
     assert difference(decode_image(data)[LEAF.mask], LEAF.image[LEAF.mask]) < 1
     assert difference(decode_image(encoded(LEAF.image, icc_profile=b"rubbish")), LEAF.image) == 0
 
@@ -267,3 +268,24 @@ def test_a_files_bytes_are_freed_without_waiting_for_a_collection(format):
         assert held() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("options", "decoded"),
+    [({}, (65, 76)), ({"tile_size": (64, 64)}, (65, 76)), ({"num_resolutions": 2}, (129, 151))],
+)
+def test_a_jpeg_2000_is_decoded_no_finer_than_wanted(options, decoded):
+    odd = Image.fromarray(LEAF.image).resize((257, 301))
+    stream = io.BytesIO(encoded(odd, "JPEG2000", **options))
+    draft = drafted(Image.open(stream), stream, (60, 70))
+    assert draft.size == decoded
+    assert difference(np.asarray(draft), np.asarray(odd.resize(decoded))) < 6
+
+
+def test_a_large_heic_keeps_its_turn_and_its_colours():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    strip = Image.fromarray(LEAF.image[..., [1, 0, 2]]).resize((1202, 134))
+    image = decode_image(encoded(strip, "HEIF", exif=exif.tobytes(), icc_profile=SWAPPED))
+    assert image.shape == (WORKING_SIDE, 111, 3)
+    assert difference(cv2.resize(np.rot90(image), (150, 200)), LEAF.image) < 3

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from leafset.features.encoders.graph import Graph
     from leafset.features.encoders.weights import Weights
 
-_GRIDS_KEPT = 64
+_GRIDS_KEPT = 32
+_HEIGHTS_KEPT = 12
 
 
 def session_options(threads: int, folder: Path) -> onnxruntime.SessionOptions:
@@ -59,6 +60,7 @@ class OnnxEncoder:
         self._trained_grid = math.isqrt(len(built.positions))
         self._positions = built.positions
         self._positions_on = lru_cache(_GRIDS_KEPT)(self._stretch_positions)
+        self._positions_in = lru_cache(_HEIGHTS_KEPT)(self._stretch_down)
         self._stretched = _averaged if spec.antialias else _stretched
         self.patch_side = spec.patch_side
 
@@ -92,12 +94,14 @@ class OnnxEncoder:
 
     def _stretch_positions(self, rows: int, columns: int) -> Floats:
         """The trained position embeddings, stretched over another grid: (rows, columns, width)."""
-        trained = self._trained_grid
-        tall = self._stretched(self._positions.reshape(trained, -1), rows).reshape(
-            rows, trained, -1
-        )
-        both = self._stretched(tall.swapaxes(0, 1).reshape(trained, -1), columns)
+        both = self._stretched(self._positions_in(rows), columns)
         return both.reshape(columns, rows, -1).swapaxes(0, 1)
+
+    def _stretch_down(self, rows: int) -> Floats:
+        """The slower half of that work: (trained columns, rows * width)."""
+        trained = self._trained_grid
+        tall = self._stretched(self._positions.reshape(trained, -1), rows)
+        return tall.reshape(rows, trained, -1).swapaxes(0, 1).reshape(trained, -1)
 
 
 def _stretched(values: Floats, rows: int) -> Floats:
