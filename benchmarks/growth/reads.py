@@ -46,7 +46,7 @@ _OVERVIEWS = (
     *("/v1/audit", "/v1/audit/plants", "/v1/audit/misses", "/v1/determinations/uploads"),
     *("/v1/trainings", "/v1/trainings/preview", "/v1/trainings/calibration"),
 )
-_ANSWERS = 5000
+_ANSWERS, _EXPORTED = 5000, 10_000
 _SUSPECT_MS = 100
 
 
@@ -120,13 +120,11 @@ def _pages(deployment: Deployment, stock: Stock, reader: Reader) -> Iterator[Lin
 def _long_calls(deployment: Deployment, stock: Stock, reader: Reader) -> Iterator[Line]:
     database, seconds = deployment.database, []
     for order in _ORDERS:
-        route, started = (
-            Selection(client_id=stock.large_id, order=order).route(),
-            time.perf_counter(),
-        )
-        count = sum(map(len, route.all_ids(database, 1000)))
+        route = Selection(client_id=stock.large_id, order=order).route()
+        middle, started = _middle(deployment, stock, order), time.perf_counter()
+        route.find(database, middle, _EXPORTED)
         seconds.append(time.perf_counter() - started)
-    yield f"finding an export's {count:,} plants, in the slowest order", f"{max(seconds):.1f} s"
+    yield f"finding an export's next {_EXPORTED:,} plants", f"at most {max(seconds):.2f} s"
     query = sa.select(plants.c.external_id)
     query = query.where(plants.c.batch_id == stock.batch_id, plants.c.determined_at.is_(None))
     rows = [
@@ -140,14 +138,17 @@ def _long_calls(deployment: Deployment, stock: Stock, reader: Reader) -> Iterato
 
 def _starts(deployment: Deployment, stock: Stock) -> Iterator[Query]:
     """Each order's first page and one from the middle, of all plants and of one batch."""
-    own = plants.c.batch_id == stock.batch_id
-    [(size,)] = deployment.database.read(sa.select(sa.func.count()).where(own))
     for order in _ORDERS:
-        key = RANKS.get(order, sa.literal(0.0)), plants.c.id
-        query = sa.select(*key).where(own).order_by(*key).offset(size // 2 - 1).limit(1)
-        middle = cursor_of(Place(*deployment.database.read(query)[0]), order)
+        middle = cursor_of(_middle(deployment, stock, order), order)
         for batch_id, cursor in product((None, stock.batch_id), (None, middle)):
             yield {"order": order, "batch_id": batch_id, "cursor": cursor}
+
+
+def _middle(deployment: Deployment, stock: Stock, order: Order) -> Place:
+    read, key = deployment.database.read, (RANKS.get(order, sa.literal(0.0)), plants.c.id)
+    own = plants.c.batch_id == stock.batch_id
+    [(size,)] = read(sa.select(sa.func.count()).where(own))
+    return Place(*read(sa.select(*key).where(own).order_by(*key).offset(size // 2 - 1).limit(1))[0])
 
 
 def _address(query: Query) -> str:

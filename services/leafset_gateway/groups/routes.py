@@ -43,7 +43,7 @@ async def list_groups(
     limit: Limit = 200,
     blind: BlindByDefault = True,
 ) -> GroupPage:
-    """The plants that look like one species, in groups. A page ends before its 1,001st plant.
+    """The plants that look like one species, in groups. A page ends before its 501st plant.
 
     Groups keep their numbers as plants change, unless over a tenth of the plants have none, as
     after `reidentify`. If grouping crashes three times, the batch ends without it.

@@ -19,7 +19,7 @@ from leafset_platform.plants.cards import CARDS, Card, read_cards
 from leafset_platform.plants.review import DETERMINED, Standing
 from leafset_platform.taxonomy.records import taxonomy_of
 
-PLANTS_PER_PAGE = 1000
+PLANTS_PER_PAGE = 500
 """A page of groups holds at most this many. A larger group's name is suggested by as many."""
 
 _COUNTED = {

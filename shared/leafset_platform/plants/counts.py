@@ -16,13 +16,15 @@ def counted_in(client_id: str, batch_id: str | None) -> Condition:
 
 
 def states_with(scope: Condition, asked: Mapping[str, Condition]) -> sa.CTE:
-    """Each `state` that occurs, and whether each condition holds. `STATE` must decide them."""
+    """Each `state`, its `plants`, and whether each condition holds. `STATE` must decide them."""
     states = totals(plant_counts, "client_id", "state").where(scope).subquery("states")
     other = plants.alias("other")
     example = sa.select(other.c.id).where(
         other.c.client_id == states.c.client_id, states.c.state <= STATE
     )
     example = example.order_by(STATE, other.c.id).limit(1).correlate(states)
-    query = sa.select(states.c.state, *(holds.label(name) for name, holds in asked.items()))
+    query = sa.select(
+        *states.c["state", "plants"], *(holds.label(name) for name, holds in asked.items())
+    )
     query = query.join_from(states, plants, plants.c.id == example.scalar_subquery())
     return query.cte("judged").prefix_with("MATERIALIZED")

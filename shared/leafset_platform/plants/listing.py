@@ -19,7 +19,7 @@ from leafset.serialising import Json
 from leafset_platform.clients.submissions import Text
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import LIVE_PLANT, QUEUED, batches, leaves, plants
-from leafset_platform.db.tables.count_tables import answer_counts, totals
+from leafset_platform.db.tables.count_tables import answer_counts, total, totals
 from leafset_platform.db.tables.indexed import (
     FIRST_SPECIES,
     GROUP_SPAN,
@@ -202,13 +202,17 @@ class Selection(Filters):
         if self.group:
             yield Narrowing(plants.c.group_number, [self.group])
         if self.taxon_sought:
-            yield Narrowing(FIRST_SPECIES, list(self.taxon_sought.classes))
+            species = list(self.taxon_sought.classes)
+            count = sa.select(total(answer_counts.c.plants)).where(
+                answer_counts.c.client_id == self.client_id, answer_counts.c.species.in_(species)
+            )
+            yield Narrowing(FIRST_SPECIES, species, connection.scalar(count) or 0)
         if asked := [*self._of_state(), *(() if self.standing.is_recut else self._of_standing())]:
             scope = counted_in(self.client_id, self.batch_id)
             states = states_with(scope, {"matches": sa.and_(*asked)})
             found = connection.execute(sa.select(states)).all()
-            if not all(row.matches for row in found):
-                yield Narrowing(STATE, [row.state for row in found if row.matches])
+            if len(own := {row.state: row.plants for row in found if row.matches}) < len(found):
+                yield Narrowing(STATE, list(own), sum(own.values()))
 
 
 def _as_wanted(*choices: tuple[bool | None, Condition]) -> Iterator[Condition]:

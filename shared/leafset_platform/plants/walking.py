@@ -22,11 +22,11 @@ from leafset_platform.plants.review import Condition
 Column = sa.ColumnElement[Any]
 
 FIRST_STEP = 1000
-"""In plants. Each further step is four times as long, up to `_LONGEST_STEP`."""
+"""In plants. Each further step is up to four times as long, if that fits `_STEP_SECONDS`."""
 SECONDS = 0.08
-"""No step begins later than this."""
-_LONGEST_STEP = 16_000
-_MOST_CANDIDATES = 4000
+"""No step begins later than this, except the second."""
+_STEP_SECONDS = 0.025
+_MOST_CANDIDATES = 2000
 _MOST_VALUES = 300
 _NO_SORTING = "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off"
 
@@ -46,6 +46,8 @@ class Narrowing(NamedTuple):
 
     column: Column
     values: Sequence[object]
+    plants: int = 0
+    """How many have them, if that is known."""
 
 
 class Found(NamedTuple):
@@ -73,7 +75,7 @@ class Route:
 
     def find(self, database: Database, after: Place | None, wanted: int) -> Found:
         """Fewer than are wanted, or none, do not mean that the list has ended."""
-        deadline, size = time.monotonic() + SECONDS, max(FIRST_STEP, wanted)
+        deadline = time.monotonic() + SECONDS
         with _snapshot(database) as connection:
             if self.batch_id is not None and not connection.scalar(self._own_batch):
                 return Found([], None)
@@ -81,10 +83,13 @@ class Route:
             start = walk.start(after)
             if not self.is_indexed:
                 return _cut(walk.matches(start, walk.end, wanted, walk.scope), None, wanted)
+            size, began = max(FIRST_STEP, wanted), time.monotonic()
             places, resume = walk.in_order(start, size, wanted)
             step = None
             while resume and len(places) < wanted and (not step or time.monotonic() < deadline):
-                step, size = step or walk.best_step(resume), min(4 * size, _LONGEST_STEP)
+                growth = _STEP_SECONDS / max(time.monotonic() - began, _STEP_SECONDS / 4)
+                step = step or walk.best_step()
+                size, began = max(FIRST_STEP, round(size * growth)), time.monotonic()
                 more, resume = step(resume, size, wanted - len(places))
                 places += more
         return Found(places, resume)
@@ -127,12 +132,14 @@ class _Walk:
         is_within = after and self._earliest(after, self._beginning) == self._beginning
         return after if after and is_within else self._beginning
 
-    def best_step(self, after: Place) -> _Step:
+    def best_step(self) -> _Step:
         for narrowing in self._route.narrowings(self._connection):
             if len(narrowing.values) > _MOST_VALUES:
                 continue
             if self._route.rank is None and not self._route.is_search:
                 return partial(self._narrowly, narrowing)
+            if narrowing.plants >= _MOST_CANDIDATES:
+                continue
             having = self._reader_of(narrowing.column)
             ids: list[str] = []
             for value in narrowing.values:
@@ -164,7 +171,8 @@ class _Walk:
 
     def _narrowly(self, narrowing: Narrowing, after: Place, size: int, wanted: int) -> Found:
         """In the order of age. Up to the horizon, no value has a plant that was not fetched."""
-        each = max(wanted, min(size, _MOST_CANDIDATES) // max(1, len(narrowing.values)))
+        # Most candidates match, and each is fetched by its id, which is slower than walking.
+        each = max(wanted, min(size // 10, _MOST_CANDIDATES) // max(1, len(narrowing.values)))
         first, having = self._id_range[0], self._reader_of(narrowing.column)
         start = first if self._earliest(first, after.id) == after.id else after.id
         runs = [having(value, start, each) for value in narrowing.values]

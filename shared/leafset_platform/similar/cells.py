@@ -60,7 +60,10 @@ class Cells:
 
 
 def _directions(stored: Ints) -> Floats:
-    return unit_length(stored.astype(np.float32))
+    """As `unit_length`, with no second copy: a search makes these each time."""
+    centres = stored.astype(np.float32)
+    centres /= np.sqrt(np.einsum("ij,ij->i", centres, centres))[:, None]
+    return centres
 
 
 def read_cells(
