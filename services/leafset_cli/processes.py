@@ -26,8 +26,10 @@ def begin_service(name: str) -> None:
     from threadpoolctl import threadpool_limits
 
     from leafset_platform.logs import log_as_json
+    from leafset_platform.storage.scratch import remove_abandoned_folders
 
     log_as_json(name)
+    remove_abandoned_folders()
     # Idle BLAS threads spin, and take the cores from the encoder.
     threadpool_limits(1, user_api="blas")
     for number in (signal.SIGINT, signal.SIGTERM):

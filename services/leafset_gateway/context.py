@@ -57,6 +57,8 @@ class Gateway:
         self._uploads: Counter[str] = Counter()
         # Together, one client's threads take about half of the database's connections.
         self.plain_routes = Turns(4)
+        self.plain_calls: Counter[str] = Counter()
+        """For each client, those that are running or waiting."""
         self.downloads = Turns(DOWNLOADS_PER_CLIENT)
         self.storing_threads = Threads(16, each=8)
         self.long_threads = Threads(8, each=2)

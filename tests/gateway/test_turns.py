@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 import uvicorn
+from fastapi.responses import JSONResponse
 
 from leafset_gateway.app import create_app
 from leafset_gateway.context import DOWNLOADS_PER_CLIENT
@@ -89,6 +90,33 @@ def test_slow_reads_leave_threads_to_others_and_stop_with_their_callers(served, 
         assert len(endless.begun) - len(endless.ended) <= 4
     assert {type(read.exception()) for read in reads} == {httpx.ReadTimeout}
     eventually(lambda: endless.ended == endless.begun and served.busy.get("/v1/me").is_success)
+
+
+def test_a_page_gives_way_plant_by_plant_beside_another_call_of_its_client(served, monkeypatch):
+    endless, rests = Endless(), []
+
+    def work_a_little(*_):
+        ends = time.thread_time() + 0.01
+        while time.thread_time() < ends:
+            pass
+
+    def rest_after(seconds, _):
+        rests.append(threading.get_ident())
+        return 0
+
+    def page(**_):
+        return JSONResponse(rests.count(threading.get_ident()))
+
+    monkeypatch.setattr(listing, "_with_names_resolved", endless.work)
+    monkeypatch.setattr(listing, "read_page", lambda *_: ([None] * 10, None))
+    monkeypatch.setattr(listing.Reading, "of", work_a_little)
+    monkeypatch.setattr(listing, "summarise", work_a_little)
+    monkeypatch.setattr(listing, "Page", page)
+    monkeypatch.setattr(traffic, "rest_after", rest_after)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(served.busy.get, f"{IDENTIFICATIONS}?q=a", timeout=0.5)
+        eventually(lambda: endless.begun)
+        assert served.busy.get(IDENTIFICATIONS).json() >= 7
 
 
 def test_a_stopping_gateway_cuts_downloads_off_and_answers_short_calls(served, monkeypatch):

@@ -24,6 +24,8 @@ from leafset_platform.pacing import traffic
 DEADLINE_SECONDS = 4
 # Any page of results takes less.
 _SHORT_CALL_SECONDS = 0.2
+# Enough to read a plant or a thumbnail.
+_CROWDED_CALL_SECONDS = 0.02
 
 bearer = HTTPBearer(auto_error=False, description="An API key from `leafset keys create`.")
 
@@ -55,12 +57,17 @@ async def serving(request: Request, gateway: Gateway, caller: Caller) -> AsyncIt
     if iscoroutinefunction(request.scope["route"].endpoint):
         yield
         return
-    turn = gateway.plain_routes.own
-    # Many short calls at once are long work too.
-    allowance = 0 if turn.locked() else _SHORT_CALL_SECONDS
-    async with request_pace(allowance, to_the_end=request.method != "GET") as pace, turn:
-        with pace.applied():
-            yield
+    turn, calls = gateway.plain_routes.own, gateway.plain_calls
+    # Several short calls at once are long work too.
+    allowance = _CROWDED_CALL_SECONDS if calls[caller.client_id] else _SHORT_CALL_SECONDS
+    paced = request_pace(0 if turn.locked() else allowance, to_the_end=request.method != "GET")
+    calls[caller.client_id] += 1
+    try:
+        async with paced as pace, turn:
+            with pace.applied():
+                yield
+    finally:
+        calls[caller.client_id] -= 1
 
 
 def _allowing(*roles: Role) -> Any:

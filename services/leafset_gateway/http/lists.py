@@ -1,10 +1,9 @@
 """A taxonomy or a checklist as a request's body: a file of any size, in JSON or a table."""
 
 import asyncio
-import tempfile
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +16,7 @@ from leafset_gateway.http.uploads import FileLimit, allow_body, is_form, receive
 from leafset_platform.pacing import paced, traffic
 from leafset_platform.settings import MEGABYTE
 from leafset_platform.storage.blobs import pieces
+from leafset_platform.storage.scratch import scratch_folder
 
 _Result = TypeVar("_Result")
 
@@ -36,10 +36,10 @@ async def take_list(
         allow_body(request, _LIMIT)
     async with gateway.large_lists.own if length >= _LARGE_BYTES else nullcontext():
         check_temporary_room(min(length, round(_LIMIT.megabytes * MEGABYTE)))
+        scratch = ExitStack()
         with spool_failures():
-            folder = tempfile.TemporaryDirectory(prefix="leafset-", ignore_cleanup_errors=True)
+            path = scratch.enter_context(scratch_folder()) / "list"
         try:
-            path = Path(folder.name, "list")
             name = await _receive(request, gateway, field, path)
             is_large = path.stat().st_size >= _LARGE_BYTES
             run = gateway.large_list_threads.run_paced if is_large else gateway.parse
@@ -47,7 +47,7 @@ async def take_list(
             with gateway.upload_slot(request.state.client_id):
                 return await run(work, ListFile(name or f"the {field}", path))
         finally:
-            await asyncio.to_thread(folder.cleanup)
+            await asyncio.to_thread(scratch.close)
 
 
 async def _receive(request: Request, gateway: Gateway, field: str, path: Path) -> str | None:

@@ -18,6 +18,7 @@ from leafset_gateway.identifications.exporting import FILE_RESPONSES, Blind, Pub
 from leafset_gateway.identifications.naming import resolver_of
 from leafset_gateway.identifications.views import PREFIX, IdentificationSummary, summarise
 from leafset_platform.deployment import Deployment
+from leafset_platform.pacing import paced
 from leafset_platform.plants.listing import (
     Filters,
     Order,
@@ -74,7 +75,7 @@ def list_identifications(
         )
     found, next_cursor = read_page(deployment.database, selection, cursor, limit)
     reading = Reading(deployment, caller.client_id, changes, caller.language)
-    items = [summarise(reading.of(plant)) for plant in found]
+    items = [summarise(reading.of(plant)) for plant in paced(found)]
     items = [hide_answer(item) if blind and item.audit_pending else item for item in items]
     return Page(items=items, next_cursor=next_cursor)
 

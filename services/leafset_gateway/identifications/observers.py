@@ -22,6 +22,7 @@ def erase_observer(
     """Delete all of an observer's plants. The next training drops what models learned from them.
 
     The name must match exactly. While a batch is being unpacked, the answer is 409 and nothing is
-    erased. A running training starts again.
+    erased. A running training starts again. If you get no answer or a 503, ask again: some of
+    their plants may be left.
     """
     return erasure.erase_observer(gateway.deployment, caller.client_id, observer, dry_run=dry_run)

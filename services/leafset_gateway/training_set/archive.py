@@ -9,16 +9,17 @@ from functools import partial
 from zipstream import ZIP_DEFLATED, ZipStream
 
 from leafset.datasets.manifests.headers import MARK_FIELDS
+from leafset.errors import ImageError
 from leafset.exports.spreadsheet import Cell, table_chunks
 from leafset.files.entries import is_document
 from leafset.names.parsing import parse_name
 from leafset.names.species import Species
 from leafset.names.taxonomy import Taxonomy
-from leafset.observations.geotags import without_geotags
+from leafset.observations.geotags import remove_geotags
 from leafset.tables.columns import header_key
 from leafset_platform.deployment import Deployment
 from leafset_platform.errors import NotFound
-from leafset_platform.plants.records import LeafRecord, PlantRecord
+from leafset_platform.plants.records import LeafRecord, PlantRecord, load_plants
 from leafset_platform.storage.images import stream_original
 
 _SPECIES_FIELDS = ("family", "common_name", "authorship", "taxon_id", "gbif_id")
@@ -47,13 +48,10 @@ def training_zip(
             species = _species_of(deployment, plant, taxonomy)
             own = [(plant.passthrough or {}).get(name) for name in columns]
             for leaf in filter(is_trainable, plant.leaves):
-                try:
-                    place = plant.client_id, leaf.digest, leaf.entry
-                    original = b"".join(stream_original(deployment.blobs, *place))
-                except NotFound:  # Deleted since the export began.
+                if not (image := _image_of(deployment, plant, leaf)):
                     continue
                 path = f"images/{plant.id}/{leaf.id}{_suffix(leaf.filename)}"
-                archive.add(without_geotags(original), path)
+                archive.add(_drained(image), path, size=len(image))
                 yield from filter(None, archive.all_files())
                 _, line = table_chunks((), [[*_row(path, species, plant, leaf), *own]])
                 manifest.write(line)
@@ -66,6 +64,31 @@ def training_zip(
 def is_trainable(leaf: LeafRecord) -> bool:
     """A manifest cannot say which of a page's leaves were left out, so such a page stays behind."""
     return bool(leaf.evidence) and not leaf.left_out
+
+
+def _image_of(deployment: Deployment, plant: PlantRecord, leaf: LeafRecord) -> bytearray | None:
+    """Whole, as its geotags may be anywhere. None if it has been deleted since the export began."""
+    image = bytearray()
+    try:
+        for piece in stream_original(deployment.blobs, plant.client_id, leaf.digest, leaf.entry):
+            image += piece
+    except NotFound:
+        return None
+    except ImageError:
+        # In a batch's zip, a deleted image is overwritten.
+        stored = load_plants(deployment.database, [plant.id])
+        if any(each.id == leaf.id for its in stored for each in its.leaves):
+            raise
+        return None
+    remove_geotags(image)
+    return image
+
+
+def _drained(image: bytearray) -> Iterator[bytes]:
+    """It is empty before the next one is read."""
+    for start in range(0, len(image), _PIECE):
+        yield bytes(image[start : start + _PIECE])
+    image.clear()
 
 
 def _header(columns: Sequence[str]) -> list[str]:

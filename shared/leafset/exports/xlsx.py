@@ -1,4 +1,8 @@
-"""An xlsx file that is sent as it is written. The libraries give nothing before their last row."""
+"""An xlsx file that is sent as it is written.
+
+openpyxl and XlsxWriter zip their sheets only after the last row. A large download would then be
+silent for minutes, which proxies and clients take for a dead server.
+"""
 
 import io
 import math
@@ -45,7 +49,10 @@ _PLAIN, _AS_TEXT, _BOLD, WRAPPED = range(4)
 _EMU_PER_PIXEL = 9525
 # A little more than a thumbnail's 128 pixels, in points.
 _PICTURE_HEIGHT = 99
+# In units of UTF-16, where an emoji takes two.
 _LONGEST_TEXT = 32_767
+# A zip's entry of unknown size ends at 2 GiB, unless every workbook is a ZIP64.
+_LARGEST_PART = 2_000_000_000
 _REMEMBERED_TEXTS, _LONGEST_REMEMBERED = 20_000, 300
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Spreadsheets read _x0041_ as A.
@@ -101,8 +108,7 @@ class Xlsx:
         self._types = {"xl/workbook.xml": "spreadsheetml.sheet.main"}
         self._relate("_rels/.rels", [("officeDocument", "xl/workbook.xml")])
         self._add("xl/styles.xml", _STYLES, "spreadsheetml.styles")
-        self._types["xl/sharedStrings.xml"] = "spreadsheetml.sharedStrings"
-        self._part = self._zip.open("xl/sharedStrings.xml", "w")
+        self._begin("xl/sharedStrings.xml", "spreadsheetml.sharedStrings")
         self._write(f"{_XML}<sst {_SPREADSHEET}>")
         self._numbers = count()
         self._remembered: dict[str, str] = {}
@@ -118,7 +124,7 @@ class Xlsx:
 
     def shared_cell(self, value: Cell) -> str:
         """Only before `finish`."""
-        if not (value and isinstance(value, str)):
+        if not (value and isinstance(value, str) and self._has_room):
             return cell(value)
         if not (written := self._remembered.get(value)):
             self._write(f"<si>{_text(value)}</si>")
@@ -139,12 +145,20 @@ class Xlsx:
                 first = list(islice(rows, 1))
                 if number > 1 and not first:
                     break
-                some = chain(first, islice(rows, ROWS_PER_SHEET - 1))
+                some = chain(first, islice(self._while_room(rows), ROWS_PER_SHEET - 1))
                 title = table.title if number == 1 else f"{table.title} {number}"
                 yield from self._sheet(title, table, some, filters)
         self._add_contents(filters)
         self.close()
         yield self.taken()
+
+    @property
+    def _has_room(self) -> bool:
+        return self._part_size < _LARGEST_PART
+
+    def _while_room(self, rows: Iterator[Row]) -> Iterator[Row]:
+        while self._has_room and (row := next(rows, None)):
+            yield row
 
     def _sheet(
         self, title: str, table: Table, rows: Iterable[Row], filters: dict[str, str | None]
@@ -153,7 +167,7 @@ class Xlsx:
         number = len(filters) + 1
         name = f"xl/worksheets/sheet{number}.xml"
         letters = [*map(_letters, range(len(table.header)))]
-        self._types[name], self._part = "spreadsheetml.worksheet", self._zip.open(name, "w")
+        self._begin(name, "spreadsheetml.worksheet")
         self._write(f"{_XML}<worksheet {_SPREADSHEET}>{_layout(table)}<sheetData>")
         header = Row([cell(text, _BOLD) for text in table.header])
         pictures = {}
@@ -229,8 +243,12 @@ class Xlsx:
         if kind:
             self._types[name] = kind
 
+    def _begin(self, name: str, kind: str) -> None:
+        self._types[name] = kind
+        self._part, self._part_size = self._zip.open(name, "w"), 0
+
     def _write(self, xml: str) -> None:
-        self._part.write(xml.encode())
+        self._part_size += self._part.write(xml.encode())
 
 
 def _letters(column: int) -> str:
@@ -245,7 +263,10 @@ def _style_of(text: str) -> int:
 
 
 def _text(text: str) -> str:
-    safe = _LIKE_AN_ESCAPE.sub("_x005F_", _NOT_IN_XML.sub("\ufffd", text[:_LONGEST_TEXT]))
+    safe = _NOT_IN_XML.sub("\ufffd", text)
+    if 2 * len(safe) > _LONGEST_TEXT:
+        safe = safe.encode("utf-16-le")[: 2 * _LONGEST_TEXT].decode("utf-16-le", "ignore")
+    safe = _LIKE_AN_ESCAPE.sub("_x005F_", safe)
     return '<t xml:space="preserve">' + escape(safe, {"\r": "&#13;"}) + "</t>"
 
 

@@ -7,7 +7,6 @@ so that no offset in the file has to move, and nothing is decoded.
 import re
 import struct
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -25,35 +24,38 @@ _BYTES_OF_TYPE = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 16: 8}
 _MOST_HEADERS, _MOST_PAGES, _MOST_TAGS, _LONGEST_VALUE = 20, 200, 256, 1024
 
 
-def without_geotags(data: bytes) -> bytes:
-    """A file that has none comes back as it is."""
-    return b"".join(_png_pieces(data)) if data.startswith(_PNG) else _blanked(data)
+def remove_geotags(file: bytearray) -> None:
+    """In place, as an image may have hundreds of megabytes."""
+    if file.startswith(_PNG):
+        del file[_clean_png(memoryview(file)) :]
+    else:
+        _blank(file)
 
 
-def _png_pieces(data: bytes) -> Iterator[bytes]:
-    yield _PNG
-    start = len(_PNG)
-    while start < len(data):
-        end = start + 12 + int.from_bytes(data[start : start + 4])
-        chunk = data[start + 4 : end - 4]
-        if not chunk.startswith((b"eXIf", b"tEXt", b"zTXt", b"iTXt")):
-            yield data[start:end]
-        elif not _ENCODED_METADATA.match(chunk):
-            chunk = _blanked(chunk)
-            yield data[start : start + 4] + chunk + zlib.crc32(chunk).to_bytes(4)
-        start = end
+def _clean_png(file: memoryview) -> int:
+    """Moves the chunks that stay to the front, and gives where they end."""
+    kept = start = len(_PNG)
+    while start < len(file):
+        chunk = file[start : start + 12 + int.from_bytes(file[start : start + 4])]
+        start += len(chunk)
+        if bytes(chunk[4:8]) in (b"eXIf", b"tEXt", b"zTXt", b"iTXt"):
+            if _ENCODED_METADATA.match(content := bytearray(chunk[4:-4])):
+                continue
+            _blank(content)
+            chunk[4:] = content + zlib.crc32(content).to_bytes(4)
+        file[kept : kept + len(chunk)] = chunk
+        kept += len(chunk)
+    return kept
 
 
-def _blanked(data: bytes) -> bytes:
-    file = bytearray(data)
-    for found in chain(_IN_XMP.finditer(data), _IN_MOTION_PHOTO.finditer(data)):
+def _blank(file: bytearray) -> None:
+    for found in chain(_IN_XMP.finditer(file), _IN_MOTION_PHOTO.finditer(file)):
         start, end = found.span(found.lastindex or 0)
         file[start:end] = b" " * (end - start)
-    for header in islice(_TIFF_HEADER.finditer(data), _MOST_HEADERS):
+    for header in list(islice(_TIFF_HEADER.finditer(file), _MOST_HEADERS)):
         # Compressed pixels may look like a header by chance, and its offsets then lead nowhere.
         with suppress(struct.error, OverflowError):
             _Tiff(memoryview(file)[header.start() :]).blank_gps()
-    return bytes(file)
 
 
 class _Tiff:

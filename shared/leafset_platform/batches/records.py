@@ -34,6 +34,7 @@ from leafset_platform.plants.review import (
 _REVIEW_COUNTS: dict[str, Any] = dict.fromkeys(
     ("needs_review", *PUBLIC_NAMES, "labels_to_confirm", "determined", "audit_pending"), int
 )
+_KEPT_BY_RESTART = ("total", "determined", "audit_pending")
 Review = create_model(
     "Review",
     __doc__="Counts of plants. The reasons may overlap, and leave out determined plants.",
@@ -140,6 +141,9 @@ def count_batch(
 def _described(
     shortlists: Shortlists | None, row: Row, counts: Mapping[str, int], changes: Json
 ) -> Batch:
+    if is_restarting(row):
+        # The answers and votes that are left are the old model's.
+        counts = {name: its if name in _KEPT_BY_RESTART else 0 for name, its in counts.items()}
     stored, votes = Options(**row.options), _votes(counts)
     options = as_read(stored, changes)
     kept = row.share_basis if options.unknown_share == stored.unknown_share else None
@@ -169,8 +173,6 @@ def _described(
         "model": row.model_id,
         **report_on(model),
     }
-    if is_restarting(row):
-        derived |= dict.fromkeys(("done", "failed", "cancelled"), 0)
     return Batch.model_validate(row._asdict() | options.model_dump() | derived)
 
 

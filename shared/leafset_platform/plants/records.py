@@ -24,6 +24,7 @@ from leafset.serialising import Json, from_json
 from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, leaf_outcome
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import LIVE_PLANT, QUEUED, leaves, plants
+from leafset_platform.pacing import paced
 from leafset_platform.plants.provisional import ShareBasis, is_provisional, unaccepted
 from leafset_platform.plants.search import keywords_of
 from leafset_platform.queue.names import Stage
@@ -286,7 +287,8 @@ _PLANTS = (
 def load_plants(database: Database, ids: Sequence[str]) -> list[PlantRecord]:
     """The plants that exist, in the order of `ids`."""
     found = {}
-    for plant_id, group in groupby(database.read(_PLANTS, {"ids": ids}), key=lambda row: row.id):
+    stored = database.read(_PLANTS, {"ids": ids})
+    for plant_id, group in paced(groupby(stored, key=lambda row: row.id)):
         rows = [row._asdict() for row in group]
         its_leaves = [{name: row[label] for name, label in _LEAF_FIELDS.items()} for row in rows]
         plant = from_json(PlantRecord, rows[0] | {"leaves": its_leaves})

@@ -1,7 +1,6 @@
 """Storing and deleting a client's taxonomy. Either has its plants checked again."""
 
 import hashlib
-import tempfile
 import zlib
 from datetime import timedelta
 from functools import partial
@@ -10,7 +9,8 @@ from pathlib import Path
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from leafset.names.taxonomy import Taxon, write_taxonomy
+from leafset.names.index import Index
+from leafset.names.taxonomy import Taxon, Taxonomy, write_taxonomy
 from leafset.serialising import Json
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import now
@@ -18,7 +18,8 @@ from leafset_platform.db.tables.taxonomy_tables import taxonomies, taxonomy_piec
 from leafset_platform.deployment import Deployment
 from leafset_platform.ids import made_before, new_id
 from leafset_platform.pacing import paced
-from leafset_platform.taxonomy.records import OPEN_TAXONOMIES, open_taxonomy
+from leafset_platform.storage.scratch import scratch_folder
+from leafset_platform.taxonomy.records import OPEN_TAXONOMIES
 
 _PIECE_BYTES = 1 << 20
 # A file's pieces are written before its taxonomy's row refers to them.
@@ -26,7 +27,7 @@ _PIECE_GRACE = timedelta(hours=1)
 
 
 def store_taxonomy(deployment: Deployment, client_id: str, index: Path) -> None:
-    """Takes over a file that `write_taxonomy` made. The old taxonomy holds until this is whole."""
+    """`index` is from `write_taxonomy`, and is kept open. The old one holds until this is whole."""
     database, digest = deployment.database, hashlib.sha256()
     with index.open("rb") as file:
         for piece in paced(iter(partial(file.read, _PIECE_BYTES), b"")):
@@ -39,7 +40,7 @@ def store_taxonomy(deployment: Deployment, client_id: str, index: Path) -> None:
     # Compressed, it takes less than half.
     deployment.require_room(index.stat().st_size // 2)
     stored = _write_pieces(database, index)
-    taxonomy = open_taxonomy(index, version)
+    taxonomy = Taxonomy(Index.open(index), version)
     replaced = _change(database, client_id, version=version, **stored)
     OPEN_TAXONOMIES.get(stored["file_id"], lambda: (client_id, taxonomy))
     _delete_pieces(database, replaced)
@@ -72,8 +73,8 @@ def index_earlier_taxonomies(database: Database) -> None:
     while rows := database.read(
         sa.select(*taxonomies.c["client_id", "taxa"]).where(earlier).limit(1)
     ):
-        with tempfile.TemporaryDirectory() as folder:
-            index = Path(folder, "index")
+        with scratch_folder() as folder:
+            index = folder / "index"
             write_taxonomy(index, TypeAdapter(list[Taxon]).validate_json(rows[0].taxa))
             stored = _write_pieces(database, index)
         its_row = taxonomies.update().where(earlier).filter_by(client_id=rows[0].client_id)

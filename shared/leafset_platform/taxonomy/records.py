@@ -1,13 +1,9 @@
 """A client's taxonomy as read from SQL. Each process unpacks its index into a temporary file."""
 
-import tempfile
-import weakref
 import zlib
-from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -17,6 +13,7 @@ from leafset_platform.caching import FairCache
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables.taxonomy_tables import taxonomies, taxonomy_pieces
 from leafset_platform.errors import NotFound, Outage
+from leafset_platform.storage.scratch import scratch_folder
 
 _OF_CLIENT = taxonomies.c.client_id == sa.bindparam("client_id")
 _FILE = sa.select(*taxonomies.c["client_id", "version", "file_id", "piece_count"]).where(_OF_CLIENT)
@@ -60,36 +57,17 @@ def taxonomy_state(database: Database, client_id: str) -> TaxonomyState:
     return TaxonomyState()
 
 
-def open_taxonomy(path: Path, version: str) -> Taxonomy:
-    """Takes the file over. Once it is open it needs no name, so not even a crash leaves it."""
-    index = Index.open(path)
-    try:
-        path.unlink()
-    except PermissionError:
-        # Windows removes no open file.
-        weakref.finalize(index, _remove, path)
-    return Taxonomy(index, version)
-
-
 def _unpacked(database: Database, row: Row) -> Taxonomy:
-    path = None
+    """Once the file is open it needs no name, and its room is freed with the taxonomy."""
     try:
-        with tempfile.NamedTemporaryFile(prefix="leafset-taxonomy-", delete=False) as file:
-            path = Path(file.name)
-            for number in range(row.piece_count):
-                found = database.read(_PIECE, {"file_id": row.file_id, "number": number})
-                if not found:
-                    raise NotFound("taxonomy_replaced", "the taxonomy has been replaced")
-                file.write(zlib.decompress(found[0].data))
-        return open_taxonomy(path, row.version)
+        with scratch_folder() as folder:
+            with (path := folder / "index").open("wb") as file:
+                for number in range(row.piece_count):
+                    found = database.read(_PIECE, {"file_id": row.file_id, "number": number})
+                    if not found:
+                        raise NotFound("taxonomy_replaced", "the taxonomy has been replaced")
+                    file.write(zlib.decompress(found[0].data))
+            return Taxonomy(Index.open(path), row.version)
     except OSError as error:
         cause = f"a taxonomy cannot be unpacked into TMPDIR ({error.strerror})"
         raise Outage("storage", cause) from error
-    finally:
-        if path:
-            _remove(path)
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):
-        path.unlink()

@@ -87,9 +87,10 @@ def test_a_restart_keeps_its_room_and_does_not_end_half_way(deployment, batch):
     with pytest.raises(TooManyRequests):
         store_batch(deployment, {"one more.jpg": b"leaf"})
 
-    database.write(plants.update().values(status="done"))
+    database.write(plants.update().values(status="done", accepted=True))
     finish_batches(deployment)
-    assert (find_batch(*own).status, find_batch(*own).done) == ("running", 0)
+    shown = find_batch(*own)
+    assert (shown.status, shown.total, shown.done, shown.accepted) == ("running", 5, 0, 0)
     changes.cancel_batch(*own)
     assert each(deployment, plants.c.model_id) == [later] * 5
     assert each(deployment, plants.c.status) == ["done"] * 2 + ["cancelled"] * 3

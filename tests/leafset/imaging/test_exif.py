@@ -4,7 +4,7 @@ import pytest
 from PIL.TiffImagePlugin import IFDRational
 
 from leafset.imaging.exif import read_taken
-from leafset.observations.geotags import without_geotags
+from leafset.observations.geotags import remove_geotags
 from leafset.observations.observation import NO_OBSERVATION, Observation, with_photos
 from tests.support.api import leaf
 from tests.support.pictures import PHOTOS_OWN, taken_at
@@ -22,7 +22,8 @@ def taken(data):
 def test_the_place_and_the_day_of_the_exposure_are_read_in_every_format(format):
     photo = taken_at(leaf(), format)
     assert taken(photo) == TAKEN
-    assert taken(without_geotags(photo)) == ONLY_DATED
+    remove_geotags(file := bytearray(photo))
+    assert taken(bytes(file)) == ONLY_DATED
 
 
 def test_the_south_and_the_receivers_own_uncertainty():

@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
 from leafset.imaging.decode import decode_image
-from leafset.observations.geotags import without_geotags
+from leafset.observations.geotags import remove_geotags
 from tests.support.api import leaf
 from tests.support.pictures import geotagged, gps_of
 
@@ -15,6 +15,11 @@ XMP = (
     b'<x:xmpmeta><rdf:Description exif:GPSLatitude="43,36.672N" tiff:Make="Camera">'
     b"<exif:GPSLongitude>3,52.602E</exif:GPSLongitude></rdf:Description></x:xmpmeta>"
 )
+
+
+def without_geotags(data):
+    remove_geotags(file := bytearray(data))
+    return bytes(file)
 
 
 @pytest.mark.parametrize(
