@@ -52,7 +52,7 @@ def peer_features(folder: Path, leaves: Sequence[Leaf]) -> Floats:
 def encoded(paths: Sequence[Path]) -> Iterator[Floats]:
     encoder = AutoModel.from_pretrained(DINOV2_SMALL.repository, revision=DINOV2_SMALL.revision)
     for start in range(0, len(paths), BATCH):
-        batch = torch.from_numpy(pixels([str(path) for path in paths[start : start + BATCH]]))
+        batch = torch.from_numpy(np.stack([pixels(str(x)) for x in paths[start : start + BATCH]]))
         with torch.inference_mode():
             tokens = encoder(pixel_values=batch).last_hidden_state.numpy()
         yield np.hstack([normalize(tokens[:, 0]), normalize(tokens[:, 1:].mean(axis=1))])

@@ -19,9 +19,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import KNOWN_ONLY, MAXRSS_UNIT, leaves_of, parser, percent, print_table
+from benchmarks.common import KNOWN_ONLY, MAXRSS_UNIT, parser, percent, print_table
 from benchmarks.simulated import SimulatedFlora, species_name
-from benchmarks.speed import our_rate
+from benchmarks.speed import our_rate, spread
 from leafset.datasets.reader import open_collection
 from leafset.features.spec import spec_for
 from leafset.model.file import load_model, model_from_bytes, model_to_bytes
@@ -128,11 +128,10 @@ def on_new_plants(
 
 
 def rows(names: Sequence[str], datasets: Path) -> Iterator[Sequence[object]]:
-    test = leaves_of(datasets / "imageclef2011" / "test.csv")
-    scans, starter = [leaf for leaf in test if leaf.field("view") == "scan"], load_model()
+    scans, starter = spread(datasets / "imageclef2011" / "test.csv", 144, "scan"), load_model()
     our_rate(starter, scans[:8])
     for name in names:
-        rate = our_rate(starter, scans[::5])
+        rate = our_rate(starter, scans)
         # A new process, so that its peak memory is this case's alone.
         with ProcessPoolExecutor(1, get_context("spawn")) as child:
             yield child.submit(measure, CASES[name], rate).result()

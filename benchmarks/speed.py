@@ -86,8 +86,8 @@ def samples(datasets: Path) -> Iterator[tuple[str, list[Path]]]:
     for view in ("scan", "photo"):
         yield f"480 px JPEG {view}s", spread(test, LEAVES, view)
     for kind in KINDS:
-        manifest, view = (sheets, None) if kind.shows == "sheet" else (test, kind.shows)
-        yield kind.name, kind.files(spread(manifest, LARGE_FILES, view))
+        manifest, only = (sheets, None) if kind.shows == "sheet" else (test, kind.shows)
+        yield kind.name, kind.files(spread(manifest, LARGE_FILES, only))
 
 
 def rates(datasets: Path, rivals: Sequence[Rival], starter: Model) -> Iterator[Sequence[object]]:

@@ -31,7 +31,6 @@ from leafset.serialising import Vector
 
 # Views are averaged: one with the whole margin, and one with less of the clutter beside it.
 _COVERS_IN_CLUTTER = (TOUCHING, 0.4)
-_TRIMMED_COVER = 0.12
 _SAME_LEAF_SHARE = 0.6
 _THUMBNAIL_SIDE = 256
 _SPECK_RADIUS = 24
@@ -132,10 +131,9 @@ class PatchExtractor(EncoderExtractor):
     ) -> list[Floats]:
         budget, side = self.spec.leaf_patches, self.encoder.patch_side
         turn = -math.radians(leaf.tilt)
-        usual_cover = _TRIMMED_COVER if self.spec.trimmed else TOUCHING
         return [
             self.describe(leaf_patches(image, mask, budget, side, turn, cover))
-            for cover in (_COVERS_IN_CLUTTER if in_clutter else (usual_cover,))
+            for cover in (_COVERS_IN_CLUTTER if in_clutter else (TOUCHING,))
         ]
 
     def whole_image(self, image: RgbImage, framing: Framing, mask: Flags | None) -> Patches:

@@ -41,8 +41,6 @@ class ExtractorSpec:
     second_encoder: Annotated[str | None, Field(exclude_if=lambda name: name is None)] = None
     """In a cascade, the one that takes a closer look at a doubtful leaf."""
     second_leaf_patches: Annotated[int, Field(exclude_if=lambda patches: not patches)] = 0
-    trimmed: Annotated[bool, Field(exclude_if=lambda trimmed: not trimmed)] = False
-    """Leaves out the patches that a leaf barely touches."""
 
     @property
     def stages(self) -> tuple["ExtractorSpec", ...]:
@@ -106,11 +104,9 @@ class ExtractorSpec:
     def key(self) -> str:
         pinned = self.pinned_encoder
         fields = vars(self) | ({"encoder": pinned.key} if pinned else {})
-        # Earlier releases keyed their features without these.
         if self.second_encoder is None:
+            # Earlier releases keyed their features without these.
             del fields["second_encoder"], fields["second_leaf_patches"]
-        if not self.trimmed:
-            del fields["trimmed"]
         return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
 
     @property
@@ -118,17 +114,15 @@ class ExtractorSpec:
         return ENCODERS[self.encoder] if isinstance(self.encoder, str) else self.encoder
 
 
-UNTRIMMED = ExtractorSpec(
-    recipe="default",
-    version=3,
-    dimensions=DINOV2_SMALL.dimensions + FRAME_DIMENSIONS,
-    encoder=DINOV2_SMALL.name,
-    leaf_patches=96,
-    frame_patches=256,
-)
-"""The budgets of every encoder but the usual one, as those are chosen for accuracy."""
 SPECS: dict[RecipeName, ExtractorSpec] = {
-    "default": replace(UNTRIMMED, leaf_patches=80, trimmed=True),
+    "default": ExtractorSpec(
+        recipe="default",
+        version=3,
+        dimensions=DINOV2_SMALL.dimensions + FRAME_DIMENSIONS,
+        encoder=DINOV2_SMALL.name,
+        leaf_patches=96,
+        frame_patches=256,
+    ),
     "paper": ExtractorSpec(recipe="paper", version=1, dimensions=FRAME_DIMENSIONS),
 }
 """Stored models pin these, so one that is replaced stays computable, as `FIRST_DEFAULT` does."""
@@ -141,7 +135,7 @@ FIRST_DEFAULT = ExtractorSpec(
     leaf_patches=128,
     frame_patches=256,
 )
-CASCADE = replace(UNTRIMMED, second_encoder=DINOV2_BASE.name, second_leaf_patches=160)
+CASCADE = replace(SPECS["default"], second_encoder=DINOV2_BASE.name, second_leaf_patches=160)
 ENCODER_NAMES = (*PUBLISHED, "cascade", "siglip")
 
 
@@ -155,8 +149,8 @@ def spec_for(recipe: RecipeName, encoder: str | OwnEncoder | None = None) -> Ext
     if isinstance(encoder, OwnEncoder):
         return _with_encoder(encoder)
     check_choice("encoder", encoder, ENCODER_NAMES)
-    if encoder in ("small", "cascade"):
-        return CASCADE if encoder == "cascade" else SPECS[recipe]
+    if encoder == "cascade":
+        return CASCADE
     return _with_encoder(SIGLIP if encoder == "siglip" else PUBLISHED[encoder])
 
 
@@ -168,7 +162,7 @@ def is_computable(spec: ExtractorSpec) -> bool:
 
 
 def _with_encoder(encoder: EncoderSpec | OwnEncoder) -> ExtractorSpec:
-    usual = replace(UNTRIMMED, dimensions=encoder.dimensions + FRAME_DIMENSIONS)
+    usual = replace(SPECS["default"], dimensions=encoder.dimensions + FRAME_DIMENSIONS)
     if isinstance(encoder, EncoderSpec):
         return replace(usual, encoder=encoder.name)
     if isinstance(encoder.network, Towers):

@@ -19,7 +19,6 @@ from leafset.scoring.fusion import LEAF_GROUPS
 from leafset.scoring.hierarchy import Hierarchy
 from leafset.scoring.names import ENGINE_CUES, NAME_CUES, NamedClassifier
 from leafset.scoring.novelty import PLANT_SIGNS
-from leafset.scoring.parts import PART_CUES
 
 _Checks = Iterator[bool | np.bool_]
 
@@ -105,9 +104,6 @@ def _classifier(classifier: Classifier, blend: Blend, species: int, width: int) 
     if contrast := classifier.contrast:
         yield contrast.means.shape == (species, *contrast.stretch.shape) == (species, axes)
     yield bool(contrast) or "contrast" not in blend.weights
-    yield PART_CUES & blend.weights.keys() <= classifier.parts.keys() <= PART_CUES
-    for part in classifier.parts.values():
-        yield part.weights.shape[1:] == (species,) and part.start + len(part.weights) <= width
     yield {own.shape for own in blend.weights.values()} == {(len(Framing),)}
 
 

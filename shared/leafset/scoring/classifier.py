@@ -1,7 +1,7 @@
 """The paper's engine, from a feature vector to what it says about each species."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,6 @@ from leafset.scoring.cues import Cues
 from leafset.scoring.embedding import Contrast, Embedding, NodeScorer
 from leafset.scoring.hierarchy import Hierarchy
 from leafset.scoring.network import GaussianNetwork, MahalanobisForm
-from leafset.scoring.parts import PartScorer
 
 FAMILIARITY_MEASURES = ("leafiness", "likeness", "network")
 _TAIL_DEGREES = 100
@@ -42,8 +41,6 @@ class Classifier:
     seen: Flags
     """Whether each species had training leaves that were isolated, and in clutter: (2, S)."""
     contrast: Contrast | None = None
-    parts: Mapping[str, PartScorer] = field(default_factory=dict)
-    """By the names of their cues."""
 
     def read(self, vectors: Floats, framings: Ints) -> Reading:
         centred = self.embedding.centre(vectors, framings)
@@ -62,7 +59,6 @@ class Classifier:
             "likeness": centred @ self.centroids.T,
             "unseen": unseen,
             "network_if_unseen": network * unseen,
-            **{name: part.scores(centred) for name, part in self.parts.items()},
         }
         if self.contrast:
             cues["contrast"] = self.contrast.cosines(embedded)

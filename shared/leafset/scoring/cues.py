@@ -36,12 +36,6 @@ CUES = {
     "unseen": Cue(about_scene=True),
     "network_if_unseen": Cue(about_scene=True),
     "contrast": Cue(),
-    # From parts of the features. They overlap the rest, so one may serve to cancel another.
-    "class_token": Cue(may_be_negative=True),
-    "encoder": Cue(may_be_negative=True),
-    "encoder_closely": Cue(may_be_negative=True),
-    "encoder_by_photos": Cue(may_be_negative=True),
-    "frames": Cue(may_be_negative=True),
     # In a cascade, the first classifier's answer, on which the second can fall back.
     "first_look": Cue(),
     # Of a model with names. Their unfitted weights serve until it has plants to spare.

@@ -36,7 +36,6 @@ from leafset.training.embedding import (
 from leafset.training.engine import assemble, fit_network, inside_nodes, ward_hierarchy
 from leafset.training.novelty import fit_detector
 from leafset.training.organs import weighted_organs
-from leafset.training.parts import fit_parts
 from leafset.training.places import fit_places
 from leafset.training.recipes import Counted, Fitted, Job
 from leafset.training.sample import NEVER_HELD_OUT, Sample, folds_by_plant
@@ -178,7 +177,6 @@ def fit_default(sample: Sample, candidates: Sequence[Hyperparameters]) -> Iterat
         sample.vectors, sample.framings
     )
     axes, variances = principal_axes(sample, centred)
-    parts = fit_parts(sample, centred)
     for (strength, cost), alike in groupby(candidates, lambda one: (one.whitening, one.cost)):
         embedding = Embedding(
             centres,
@@ -194,8 +192,7 @@ def fit_default(sample: Sample, candidates: Sequence[Hyperparameters]) -> Iterat
         contrast = fit_contrast(sample, embedded, variances, strength)
         for settings in alike:
             network = fit_network(hierarchy, sample, scores, prior=settings.variance_prior)
-            engine = assemble(sample, embedding, hierarchy, svms, network, contrast)
-            yield replace(engine, parts=parts)
+            yield assemble(sample, embedding, hierarchy, svms, network, contrast)
 
 
 def _best_candidate(

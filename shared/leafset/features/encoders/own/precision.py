@@ -15,7 +15,7 @@ from leafset.features.encoders.own.probes import probe_patches
 from leafset.features.encoders.own.spec import OwnEncoder
 from leafset.features.encoders.runtime import OnnxEncoder
 from leafset.features.encoders.spec import Transformer
-from leafset.features.spec import UNTRIMMED
+from leafset.features.spec import SPECS
 from leafset.system import available_cores, cache_directory, write_whole
 
 LEAST_COSINE = 0.99
@@ -51,8 +51,8 @@ def after_trial(forms: Mapping[str, _Form], probed: Callable[[_Form], Floats], t
 
 
 def _probed(encoder: OwnEncoder) -> Floats:
-    running = OnnxEncoder.load_own(encoder, available_cores())
-    probes = probe_patches(UNTRIMMED.leaf_patches, UNTRIMMED.frame_patches, running.patch_side)
+    running, spec = OnnxEncoder.load_own(encoder, available_cores()), SPECS["default"]
+    probes = probe_patches(spec.leaf_patches, spec.frame_patches, running.patch_side)
     return unit_length(np.array([describe_patches(running, patches) for patches in probes]))
 
 
