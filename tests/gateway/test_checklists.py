@@ -7,7 +7,8 @@ import pytest
 
 from leafset.names.checklist import Checklist
 from leafset.names.taxonomy import Taxon
-from leafset_platform.checklists import lifecycle, shortlists
+from leafset_gateway.checklists.routes import _view
+from leafset_platform.checklists import lifecycle, packing, shortlists
 from leafset_platform.checklists.lifecycle import collect_unused_copies, store_checklist
 from leafset_platform.checklists.records import read_checklist
 from leafset_platform.clients.lifecycle import ensure_client
@@ -83,7 +84,7 @@ def test_a_bad_list_is_refused_and_the_stored_one_stays(embedded):
         ({"content": b""}, 422, "invalid_checklist"),
         ({"content": leaf()}, 422, "invalid_checklist"),
         ({"files": {"file": (None, "")}}, 422, "file_required"),
-        ({"json": ["Olea"] * 100_001}, 422, "invalid_checklist"),
+        ({"json": {"species": NAMES, "abridged": True}}, 422, "invalid_checklist"),
     ]:
         assert_problem(api.put(URL, **body), status, code)
     assert_problem(api.put("/v1/checklists/=sum", json=NAMES), 422, "invalid_name")
@@ -123,6 +124,37 @@ def test_work_keeps_its_list_and_can_be_read_with_another(api):
     assert results(api, batch)[0]["confidence_set"] == plant["result"]["confidence_set"]
     more = api.post(f"{url_of(plant)}/leaves", files=images(leaf(1))).json()
     assert named(more["result"]) <= set(NAMES[:2])
+
+
+def test_every_name_of_a_packed_list_counts(deployment, monkeypatch):
+    monkeypatch.setattr(packing, "MOST_UNPACKED_NAMES", 3)
+    monkeypatch.setattr(packing, "SHOWN_SPECIES", 1)
+    database, matching = deployment.database, deployment.shortlists
+    client_id, model_id = ensure_client(database, "herbarium"), deployment.models.active_id()
+    names = (
+        "Aa bb",
+        "Cc dd",
+        "Olea europaea",
+        "Aria edulis",
+        "Sorbus aria",
+        "Ee ff",
+        "Ginkgoaceae",
+    )
+    world = Checklist("world", names, synonyms={"Sorbus aria": "Aria edulis"})
+    store_checklist(database, client_id, world)
+    assert read_checklist(database, client_id, "world") == world
+    view = _view(deployment, client_id, "world", model_id)
+    assert (view.abridged, view.count, view.missing_count, view.missing) == (True, 6, 3, ["Aa bb"])
+    assert view.species == ["Aa bb", "Olea europaea", "Aria edulis", "Ginkgoaceae"]
+    before = matching.keep(client_id, "world", model_id)
+    store_taxa(deployment, client_id, [Taxon("Ficus carica", synonyms=("Ee ff",))])
+    copies = before, matching.keep_for_model(before, model_id)
+    known = {"Olea europaea", "Sorbus aria", "Ginkgo biloba"}
+    kept = [matching.model_of(model_id, copy).shortlist for copy in copies]
+    assert [(set(each.species), each.missing_count) for each in kept] == [
+        (known, 3),
+        ({*known, "Ficus carica"}, 2),
+    ]
 
 
 def test_only_copies_that_no_work_has_are_collected(deployment):

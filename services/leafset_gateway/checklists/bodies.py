@@ -17,9 +17,8 @@ from leafset.names.checklist import Checklist
 from leafset.names.parsing import parse_name
 from leafset.tables.table import TableFile
 from leafset_gateway.http.contents import ListFile
+from leafset_platform.checklists.packing import PackedChecklist, packed
 from leafset_platform.errors import Malformed
-
-MAX_NAMES = 100_000
 
 _NAMES_SCHEMA = {"type": "array", "items": {"type": "string"}}
 _SYNONYMS_SCHEMA = {"type": "object", "additionalProperties": {"type": "string"}}
@@ -63,15 +62,15 @@ _Items = list[str | _Taxon | None]
 class _Wrapped(BaseModel):
     names: _Items = Field(validation_alias=AliasChoices("species", "names"))
     synonyms: dict[str, str] = {}
+    abridged: bool = False
 
 
 _JSON_BODY: TypeAdapter[_Wrapped | _Items] = TypeAdapter(_Wrapped | _Items)
 
 
-def read_names(file: ListFile) -> Checklist:
+def read_names(file: ListFile) -> PackedChecklist:
     found = _from_json(file) if file.is_json else checklist_in(TableFile.at(file.path, file.name))
-    _check_count(len(found.names))
-    return found
+    return packed(found)
 
 
 def _from_json(file: ListFile) -> Checklist:
@@ -82,8 +81,9 @@ def _from_json(file: ListFile) -> Checklist:
             "invalid_checklist",
             'as JSON, send a list of names, or an object with one under "species" or "names"',
         ) from None
+    if isinstance(body, _Wrapped) and body.abridged:
+        raise OptionError("invalid_checklist", "this list is abridged; send the original file")
     items, given = (body.names, body.synonyms) if isinstance(body, _Wrapped) else (body, {})
-    _check_count(len(items) + len(given))
     found = checklist_of(each if isinstance(each, str) else each.name for each in items if each)
     if not found.names:
         raise OptionError("invalid_checklist", "the checklist has no names")
@@ -96,13 +96,3 @@ def _from_json(file: ListFile) -> Checklist:
     }
     names = (*found.names, *synonyms)
     return replace(found, names=names, synonyms={**found.synonyms, **synonyms})
-
-
-def _check_count(count: int) -> None:
-    """Every reply lists them all, so they take the gateway's memory."""
-    if count > MAX_NAMES:
-        raise OptionError(
-            "invalid_checklist",
-            f"a checklist may have {MAX_NAMES:,} names with its synonyms, not {count:,}; "
-            "send the list of your region, and a larger flora as your taxonomy",
-        )

@@ -16,6 +16,7 @@ from leafset_gateway.http.lists import take_list
 from leafset_gateway.http.paging import Page
 from leafset_gateway.identifications.forms import MODEL_HELP, chosen_model
 from leafset_platform.checklists import lifecycle, records
+from leafset_platform.checklists.packing import MOST_UNPACKED_NAMES, SHOWN_SPECIES
 from leafset_platform.checklists.records import ChecklistSummary
 from leafset_platform.deployment import Deployment
 from leafset_platform.models.catalogue import NAME_PATTERN
@@ -32,6 +33,11 @@ class ChecklistView(ChecklistSummary):
     model: str = Field(description="The id of the model that it was compared with.")
     known_count: int = Field(description="How many of the model's species are listed.")
     missing: list[str] = Field(description="The listed names that the model lacks.")
+    missing_count: int
+    abridged: bool = Field(
+        description=f"True above {MOST_UNPACKED_NAMES:,} names. All of them count, but only the "
+        f"first {SHOWN_SPECIES:,} species and those that the model knows are shown."
+    )
     species: list[str]
     synonyms: dict[str, str] = Field(description="Those that it gives, each with its species.")
     left_out: list[LeftOut] = Field(description="The rows of its file that were not taken.")
@@ -95,7 +101,9 @@ def _view(deployment: Deployment, client_id: str, name: str, model_id: str) -> C
         model=model_id,
         known_count=len(match.known),
         missing=match.missing(checklist),
-        species=list(checklist.accepted_names),
+        missing_count=match.missing_count,
+        abridged=bool(checklist.rest),
+        species=[*checklist.accepted_names, *match.further_known],
         synonyms=dict(checklist.synonyms),
         left_out=list(checklist.left_out),
     )

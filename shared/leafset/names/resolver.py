@@ -133,6 +133,11 @@ class Resolver:
         )
         return self.resolve(label).classes if may_be_known else ()
 
+    def shares_genus(self, bare_name: str) -> bool:
+        """With a class or one of its synonyms. It sifts a world's flora without parsing it."""
+        genus, _, epithet = bare_name.removeprefix("× ").partition(" ")
+        return not epithet or genus.casefold() in self._genera_with_synonyms
+
     def accepted(self, label: str) -> Name:
         """A common name means its species, unless several have it or it is also a Latin name."""
         name = self._synonyms.accepted(label)
@@ -173,6 +178,13 @@ class Resolver:
     def renamed(self) -> dict[str, Species]:
         """Each class as the taxonomy has it, under the model's name."""
         return {each.name: self._taxonomy.rename_species(each) for each in self._known}
+
+    @cached_property
+    def _genera_with_synonyms(self) -> set[str]:
+        names = [each.name for each in self._known]
+        taxa = filter(None, map(self._taxonomy.find, [*names, *map(without_lower_ranks, names)]))
+        names += [name for taxon in taxa for name in taxon.synonyms]
+        return self._genera | {parse_name(name).genus.casefold() for name in names}
 
     @cached_property
     def _translations(self) -> dict[str, set[str]]:

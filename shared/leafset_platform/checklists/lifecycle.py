@@ -8,11 +8,13 @@ import sqlalchemy as sa
 from leafset.errors import OptionError
 from leafset.names.checklist import Checklist
 from leafset.serialising import to_json
+from leafset_platform.checklists.packing import packed
 from leafset_platform.checklists.records import checklist_not_found, named
 from leafset_platform.db.database import Database
 from leafset_platform.db.tables import batches, checklist_copies, checklists, now, plants
 from leafset_platform.errors import Conflict
 from leafset_platform.ids import new_id
+from leafset_platform.pacing import paced
 
 MAX_CHECKLISTS = 200
 
@@ -22,11 +24,14 @@ _COPY_GRACE = timedelta(days=1)
 
 def store_checklist(database: Database, client_id: str, checklist: Checklist) -> bool:
     """True if it is new, and False if it replaced a list of that name."""
+    checklist = packed(checklist)
     values = {
         "version": new_id(),
         "species": list(checklist.names),
-        "species_count": len(checklist.accepted_names),
-        **to_json(checklist, exclude={"name", "names"}),
+        "species_count": len(checklist.accepted_names)
+        + sum(1 for _ in paced(checklist.further_taxa())),
+        "rest": checklist.rest,
+        **to_json(checklist, exclude={"name", "names", "rest"}),
         "updated_at": now(),
     }
     its_row = named(client_id, checklist.name)

@@ -10,6 +10,7 @@ from leafset.names.checklist import Checklist
 from leafset.results.result import Notice
 from leafset.serialising import Json, from_json
 from leafset.wording import listed
+from leafset_platform.checklists.packing import PackedChecklist
 from leafset_platform.db.database import Database, Row
 from leafset_platform.db.tables import checklists
 from leafset_platform.errors import NotFound
@@ -42,7 +43,7 @@ _SUMMARIES = sa.select(
     *checklists.c["name", "updated_at", "version"], checklists.c.species_count.label("count")
 )
 _CONTENT = sa.select(
-    *checklists.c["name", "synonyms", "left_out"], checklists.c.species.label("names")
+    *checklists.c["name", "synonyms", "left_out", "rest"], checklists.c.species.label("names")
 )
 
 
@@ -62,11 +63,11 @@ def read_checklist(database: Database, client_id: str, name: str) -> Checklist:
     for row in database.read(
         _CONTENT.add_columns(checklists.c.details).where(named(client_id, name))
     ):
-        return _checklist(row)
+        return _checklist(row).unpacked()
     raise checklist_not_found(name)
 
 
-def read_version(database: Database, client_id: str, name: str, version: str) -> Checklist:
+def read_version(database: Database, client_id: str, name: str, version: str) -> PackedChecklist:
     """Without its details. Raises Replaced."""
     for row in database.read(
         _CONTENT.where(named(client_id, name), checklists.c.version == version)
@@ -75,8 +76,10 @@ def read_version(database: Database, client_id: str, name: str, version: str) ->
     raise Replaced
 
 
-def _checklist(row: Row) -> Checklist:
-    return from_json(Checklist, {field: x for field, x in row._asdict().items() if x is not None})
+def _checklist(row: Row) -> PackedChecklist:
+    fields = {field: x for field, x in row._asdict().items() if x is not None}
+    rest = fields.pop("rest", b"")
+    return PackedChecklist(**vars(from_json(Checklist, fields)), rest=rest)
 
 
 def report_on(model: Model | None) -> Json:

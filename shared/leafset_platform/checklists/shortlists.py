@@ -21,6 +21,7 @@ from leafset.names.checklist import Checklist
 from leafset.names.resolver import resolver_for
 from leafset.names.taxonomy import Taxonomy
 from leafset_platform.caching import FairCache
+from leafset_platform.checklists.packing import PackedChecklist
 from leafset_platform.checklists.records import (
     REPORTED_NAMES,
     Replaced,
@@ -55,6 +56,8 @@ class Match:
     """A bit for each listed name: whether the model lacks it."""
     first_missing: tuple[str, ...]
     missing_count: int
+    further_known: tuple[str, ...]
+    """The accepted names in the packed part of the list that the model knows."""
 
     def missing(self, checklist: Checklist) -> list[str]:
         return list(compress(checklist.names, np.unpackbits(self.lacking).tobytes()))
@@ -86,7 +89,7 @@ class Shortlists:
             with suppress(Replaced):
                 return self._match_version(client_id, name, version, model_id)
 
-    def compare(self, client_id: str, name: str, model_id: str) -> tuple[Checklist, Match]:
+    def compare(self, client_id: str, name: str, model_id: str) -> tuple[PackedChecklist, Match]:
         """The same, with the list's names."""
         while True:
             version = find_checklist(self._database, client_id, name).version
@@ -120,8 +123,10 @@ class Shortlists:
 
     def keep_for_model(self, copy_id: str, model_id: str) -> str:
         """Stores a copy's names as matched to another model. Raises OptionError."""
-        copy = self._read_copy(copy_id, "client_id", "name", "species", "synonyms")
-        checklist = Checklist(copy.name, tuple(copy.species), synonyms=copy.synonyms or {})
+        copy = self._read_copy(copy_id, "client_id", "name", "species", "synonyms", "rest")
+        checklist = PackedChecklist(
+            copy.name, tuple(copy.species), synonyms=copy.synonyms or {}, rest=copy.rest or b""
+        )
         taxonomy = taxonomy_of(self._database, copy.client_id)
         match = self._match(copy.client_id, checklist, model_id, taxonomy).usable()
         if not self._renew(match):
@@ -135,10 +140,11 @@ class Shortlists:
             return model
 
         def read() -> tuple[str, Shortlist]:
-            copy = self._read_copy(copy_id, "client_id", "name", "known", "missing")
-            return copy.client_id, _shortlist(
-                model, copy.name, copy.known, copy.missing, len(copy.missing)
+            copy = self._read_copy(
+                copy_id, "client_id", "name", "known", "missing", "missing_count"
             )
+            missing = copy.missing, copy.missing_count or len(copy.missing)
+            return copy.client_id, _shortlist(model, copy.name, copy.known, *missing)
 
         return replace(model, shortlist=self._shortlists.get((model_id, copy_id), read))
 
@@ -158,22 +164,37 @@ class Shortlists:
         return self._matches.get((version, model_id, taxonomy.version), make)
 
     def _match(
-        self, client_id: str, checklist: Checklist, model_id: str, taxonomy: Taxonomy
+        self, client_id: str, checklist: PackedChecklist, model_id: str, taxonomy: Taxonomy
     ) -> Match:
         species = self._models.load(model_id).species
         resolver = resolver_for(species, taxonomy)
         meant = {x: its for x in paced(checklist.names) if (its := resolver.classes_of(x))}
         found, missing = set().union(*meant.values()), checklist.missing(meant)
+        further_known, missing_count = [], len(missing)
+        for names in paced(checklist.further_taxa()):
+            its = [
+                x
+                for name in filter(resolver.shares_genus, names)
+                for x in resolver.classes_of(name)
+            ]
+            found.update(its)
+            if its:
+                further_known.append(names[0])
+            else:
+                missing_count += 1
         known = tuple(each.name for each in species if each.name in found)
         content = json.dumps([client_id, checklist.name, checklist.names, known, missing])
+        digest = hashlib.sha256(content.encode())
+        digest.update(checklist.rest)
         return Match(
-            hashlib.sha256(content.encode()).hexdigest()[:32],
+            digest.hexdigest()[:32],
             client_id,
             checklist.name,
             known,
             np.packbits(list(map(set(missing).__contains__, checklist.names))),
             missing[:REPORTED_NAMES],
-            len(missing),
+            missing_count,
+            tuple(further_known),
         )
 
     def _renew(self, match: Match) -> bool:
@@ -185,7 +206,7 @@ class Shortlists:
             found = self._database.write(touch.returning(checklist_copies.c.id))
         return bool(found)
 
-    def _store(self, checklist: Checklist, match: Match) -> None:
+    def _store(self, checklist: PackedChecklist, match: Match) -> None:
         self._database.write(
             self._database.upsert(checklist_copies).on_conflict_do_nothing(),
             {
@@ -195,7 +216,9 @@ class Shortlists:
                 "used_at": now(),
                 "known": match.known,
                 "missing": match.missing(checklist),
+                "missing_count": match.missing_count,
                 "species": checklist.names,
+                "rest": checklist.rest,
                 "synonyms": checklist.synonyms,
             },
         )

@@ -263,6 +263,36 @@ def test_homonyms_in_ones_own_table_merge_nothing():
     assert outline(table)[0] == {"Ulmus minor": (None,), "Ulmus glabra": (None, "Ulmus montana")}
 
 
+def test_a_lone_illegitimate_name_renames_no_species():
+    table = """\
+id,name,status,accepted_id
+1,Quercus helferiana A.DC.,accepted,
+2,Quercus ilex Lour.,illegitimate,1
+3,Quercus robur Thunb. nom. illeg.,synonym,1
+4,Quercus helferana A.DC.,orthographic,1
+5,Cyclobalanopsis helferiana Oerst.,invalid,1
+"""
+    names = ("Quercus helferana", "Cyclobalanopsis helferiana")
+    assert outline(table) == ({"Quercus helferiana": ("1", *names)}, {"ambiguous": 2})
+    assert listed(table)[0] == {"Quercus helferiana", *names}
+
+
+@pytest.mark.parametrize("rank", ["", ",rank"])
+def test_homonyms_without_authors_and_misapplied_names_refuse_no_file(rank):
+    table = f"""\
+id,name,status,accepted_id{rank}
+1,Acer duplex,accepted,
+2,Acer duplex,accepted,
+3,Acer primum,synonym,1
+4,Acer alterum,synonym,2
+5,Acer falsum,misapplied,1
+6,Acer sequens,synonym,5
+"""
+    left_out = {"misapplied": 1, "ambiguous": 4, "unplaced": 1}
+    assert outline(table) == ({"Acer duplex": (None,)}, left_out)
+    assert outline("name,id\nMorus,1\nMorus,2\n")[0] == {"Morus": (None,)}
+
+
 def test_common_names_have_the_language_that_their_column_states():
     table = (
         "species,common_name,common_name_pt-BR,German name,Vernacular fr,common_name_id\n"

@@ -53,8 +53,7 @@ class UsageReader:
         self.columns = ListColumns(package.names.header)
         self.usages = Usages(package.names.name)
         self.usages.shows_common_names = "common_name" in self.columns.at
-        # Otherwise a synonym's row carries its accepted name's id.
-        self._has_own_ids = not {"accepted_id", "status"}.isdisjoint(self.columns.at)
+        self.usages.has_statuses = not {"accepted_id", "status"}.isdisjoint(self.columns.at)
         self._awaited: dict[str, tuple[int, str, str | None]] = {}
         """Accepted names that synonyms gave with an id, until a row of their own comes."""
         self._by_key: dict[str, int] = {}
@@ -140,7 +139,8 @@ class UsageReader:
         by = intern(name.authorship) if name.authorship else _text(authors if name.rank else "")
         if standing in ACCEPTED_NAMES:
             return self._add(row, name, written, standing, taxon_id or target, by, family)
-        if not self._has_own_ids:
+        if not self.usages.has_statuses:
+            # A synonym's row then carries its accepted name's id.
             taxon_id, target = None, taxon_id
         link: str | int | None = target
         if accepted and has_two_ids:
@@ -148,7 +148,7 @@ class UsageReader:
         elif accepted:
             link = self._mention(row, accepted, target, family)
         if standing == Standing.MISAPPLIED:
-            self.usages.leave_misapplied(f"{written} {authors}")
+            self.usages.leave_misapplied(f"{written} {authors}", taxon_id)
             return link if isinstance(link, int) else None
         self._awaited.pop(taxon_id or "", None)
         return self.usages.add(row, name, standing, taxon_id, by, None, link)

@@ -13,18 +13,22 @@ class Standing(IntEnum):
     SYNONYM = 2
     UNCHECKED = 3
     """Or another thing than a species of that name, such as a complex, a section or a fungus."""
-    ILLEGITIMATE = 4
-    MENTIONED = 5
+    OBSOLETE = 4
+    """A misspelling, a withdrawn name, or the synonym of a fungus."""
+    ILLEGITIMATE = 5
+    """It may be a homonym, whether or not the list has the legitimate name."""
+    MENTIONED = 6
     """As another name's accepted one only, so that it may be a synonym in its turn."""
-    NAMESAKE = 6
+    NAMESAKE = 7
     """A synonym whose name alone means something else. Only its id leads to the accepted name."""
-    PARTIAL = 7
+    PARTIAL = 8
     """A synonym of several taxa."""
-    MISAPPLIED = 8
+    MISAPPLIED = 9
 
 
 ACCEPTED_NAMES = frozenset({Standing.ACCEPTED, Standing.PROVISIONAL, Standing.UNCHECKED})
-SYNONYMS = frozenset({Standing.SYNONYM, Standing.ILLEGITIMATE, Standing.NAMESAKE, Standing.PARTIAL})
+GIVING_NAMES = frozenset({Standing.SYNONYM, Standing.OBSOLETE, Standing.ILLEGITIMATE})
+SYNONYMS = GIVING_NAMES | {Standing.NAMESAKE, Standing.PARTIAL}
 NO_NOTES = frozenset[str | None]()
 
 
@@ -40,7 +44,8 @@ class Presence(IntEnum):
 _STATUSES = {
     "misapplied": r"misappl|mal appliq",
     "partial": r"pro ?parte|\bp\. ?p\b|ambiguous|partial syn",
-    "illegitimate": r"illegit|invalid|orthograph|misspel|rejected|deprecated|inactive|^false$",
+    "illegitimate": r"illegit|invalid|rejected|homonym",
+    "obsolete": r"orthograph|misspel|deprecated|inactive|^false$",
     "synonym": r"s[iy]n[oó]n[iy]m|^syn\b|basionym|(not |un)accepted",
     "provisional": r"provision",
     "unchecked": r"un(checked|placed|resolved|assessed|certain)|doubtful|bare name",
@@ -80,7 +85,7 @@ def standing_of(
 ) -> Standing:
     """`names_another` is true of a row that gives another name or id as the accepted one."""
     said = next((each for each, words in _STATUSES.items() if re.search(words, _words(status))), "")
-    is_synonym = names_another or said in ("synonym", "illegitimate", "partial")
+    is_synonym = names_another or said in ("synonym", "illegitimate", "obsolete", "partial")
     # An accepted name may be "sensu" a flora, which only says whose limits it follows.
     if said == "misapplied" or ("misapplied" in notes and (is_synonym or "homonym" in notes)):
         return Standing.MISAPPLIED
@@ -94,7 +99,9 @@ def standing_of(
         return Standing.PARTIAL
     if is_other_thing:
         return Standing.NAMESAKE
-    return Standing.ILLEGITIMATE if is_lesser or said == "illegitimate" else Standing.SYNONYM
+    if "illegitimate" in {said, *notes}:
+        return Standing.ILLEGITIMATE
+    return Standing.OBSOLETE if is_lesser or said == "obsolete" else Standing.SYNONYM
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from leafset.datasets.lists.name_rows import split_names
-from leafset.datasets.lists.statuses import ACCEPTED_NAMES, SYNONYMS, Standing
+from leafset.datasets.lists.statuses import ACCEPTED_NAMES, GIVING_NAMES, SYNONYMS, Standing
 from leafset.datasets.lists.usages import Usages
 from leafset.errors import DatasetError
 from leafset.names.common_names import CommonNames, by_language
@@ -14,7 +14,8 @@ from leafset.names.taxonomy import Taxon
 
 # Where a usage leads, if not to another usage.
 _NOT_YET, _UNDER_WAY, _NOWHERE, _TO_SEVERAL = -1, -2, -3, -4
-_GIVING_NAMES = frozenset({Standing.SYNONYM, Standing.ILLEGITIMATE})
+# A list of this many names has the legitimate namesake of each later homonym.
+_WORLD_FLORA = 1_000_000
 _NO_COMMON_NAMES: CommonNames = {}
 
 
@@ -48,6 +49,8 @@ class _Resolver:
                 self._follow(at)
         for group, winners in rivals:
             self._settle(group, winners)
+        if len(usages) < _WORLD_FLORA:
+            self._drop_illegitimate_names()
         self._drop_shared_ids()
         # The taxa need the room.
         del rivals, usages.by_name, usages.by_id, usages.namesakes, usages.targets
@@ -91,7 +94,7 @@ class _Resolver:
         if homonyms:
             # The name is accepted whichever is meant, but the id and the synonyms are of only one.
             self._ends[head] = _TO_SEVERAL
-            winners = [self._bare_copy(head)]
+            winners = [self._bare_copy(head, max(usages.presence[at] for at in winners))]
         return winners
 
     def _promote_mentions(self, group: list[int]) -> None:
@@ -119,10 +122,16 @@ class _Resolver:
             return False
         if _conflict(usages.authors, first, second) or _conflict(usages.families, first, second):
             return True
-        if self._strict and usages.standings[second] in ACCEPTED_NAMES:
+        if usages.standings[second] not in ACCEPTED_NAMES:
+            return False
+        authors, name = {usages.authors[first], usages.authors[second]}, usages.names[second]
+        is_repeated = len(authors) == 1 and None not in authors
+        # With nothing but names and ids in one's own table, a slip is likelier than a homonym.
+        may_be_homonym = len(authors) == 2 or " " not in name or usages.has_statuses
+        if self._strict and (is_repeated or not may_be_homonym):
             both = f"{usages.ids[first]} and {usages.ids[second]}"
-            raise self._fault(second, f"{usages.names[second]} has two ids, {both}")
-        return False
+            raise self._fault(second, f"{name} has two ids, {both}; homonyms need their authors")
+        return not is_repeated
 
     def _is_another(self, head: int, at: int) -> bool:
         usages = self._usages
@@ -131,10 +140,10 @@ class _Resolver:
             _conflict(usages.ids, head, at) or _conflict(usages.authors, head, at)
         )
 
-    def _bare_copy(self, at: int) -> int:
+    def _bare_copy(self, at: int, presence: int) -> int:
         usages = self._usages
         copy = usages.add(usages.rows[at], Name(usages.names[at]), Standing.ACCEPTED)
-        usages.presence[copy] = usages.presence[at]
+        usages.presence[copy] = presence
         self._ends.append(copy)
         self._outranked.append(False)
         return copy
@@ -169,7 +178,7 @@ class _Resolver:
             return _TO_SEVERAL
         target = usages.targets[at]
         lack = f"no row has the id {target}" if target else "no accepted name is given"
-        if usages.standings[at] != Standing.SYNONYM:
+        if usages.standings[at] != Standing.SYNONYM or (target and target in usages.misapplied_ids):
             return _NOWHERE
         return self._contradiction(at, f"{usages.names[at]} is a synonym, but {lack}")
 
@@ -181,6 +190,22 @@ class _Resolver:
         for at in group:
             self._outranked[at] = at != winners[0] or meaning < 0
             if 0 <= ends[at] != meaning and usages.standings[at] != Standing.NAMESAKE:
+                usages.tally.add("ambiguous", usages.full(at))
+
+    def _drop_illegitimate_names(self) -> None:
+        """Lest "Quercus ilex Lour." rename the holm oak, in a list of another region's plants.
+
+        One with its accepted name's epithet is taken to be that plant, put in another genus.
+        """
+        usages, names = self._usages, self._usages.names
+        for at, end in enumerate(self._ends):
+            is_given = end >= 0 and not self._outranked[at]
+            if (
+                is_given
+                and usages.standings[at] == Standing.ILLEGITIMATE
+                and names[at].split()[-1] != names[end].split()[-1]
+            ):
+                self._outranked[at] = True
                 usages.tally.add("ambiguous", usages.full(at))
 
     def _drop_shared_ids(self) -> None:
@@ -204,7 +229,7 @@ class _Resolver:
         taxon_id, authors, family = usages.ids[head], usages.authors[head], usages.families[head]
         synonyms, other_ids = [], dict[str | None, None]()
         for at in members[1:]:
-            if usages.standings[at] in _GIVING_NAMES and not self._outranked[at]:
+            if usages.standings[at] in GIVING_NAMES and not self._outranked[at]:
                 synonyms.append(usages.names[at])
             elif usages.standings[at] not in SYNONYMS and usages.names[at] == usages.names[head]:
                 taxon_id, authors = taxon_id or usages.ids[at], authors or usages.authors[at]

@@ -13,7 +13,7 @@ from leafset.wording import counted
 _REASONS = {
     "absent": "that the list says are absent",
     "misapplied": "that were misapplied, and belong to other plants",
-    "ambiguous": "that stand for several taxa, or for another than the name usually does",
+    "ambiguous": "that stand for several taxa, or may be another plant's name",
     "unplaced": "that lead to no accepted name",
     "not_plants": "of animals and microbes",
 }
@@ -66,7 +66,9 @@ class Usages:
         self.by_id: dict[str, int] = {}
         self.shared_ids: list[tuple[int, int]] = []
         self.misapplied_genera: set[str] = set()
+        self.misapplied_ids: set[str | None] = set()
         self.needs_unique_ids = True
+        self.has_statuses = False
         self.languages: set[str] = set()
         self.shows_common_names = False
         """Whether it has a column of those that are shown where no language is asked for."""
@@ -103,8 +105,9 @@ class Usages:
                 self.by_id[taxon_id] = at
         return at
 
-    def leave_misapplied(self, written: str) -> None:
+    def leave_misapplied(self, written: str, taxon_id: str | None = None) -> None:
         self.tally.add("misapplied", written)
+        self.misapplied_ids.add(taxon_id)
         self.misapplied_genera.add(Name(written.strip()).genus)
 
     def nothing_left(self, lack: str) -> DatasetError:

@@ -18,6 +18,8 @@ checklists = sa.Table(
     sa.Column("synonyms", JSON),
     sa.Column("details", JSON),
     sa.Column("left_out", JSON),
+    # As in `PackedChecklist`.
+    sa.Column("rest", sa.LargeBinary),
 )
 
 # A checklist as it was matched to one model. A row never changes, but for `used_at`.
@@ -31,7 +33,10 @@ checklist_copies = sa.Table(
     # The model's species that are listed, and the listed names that it lacks.
     sa.Column("known", JSON, nullable=False),
     sa.Column("missing", JSON, nullable=False),
+    # With those in `rest`. Null where an earlier release made the copy.
+    sa.Column("missing_count", sa.Integer),
     # As the client wrote them, for matching to another model.
     sa.Column("species", JSON, nullable=False),
     sa.Column("synonyms", JSON),
+    sa.Column("rest", sa.LargeBinary),
 )

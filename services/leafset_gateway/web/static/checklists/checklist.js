@@ -25,6 +25,9 @@ export async function showChecklist({ id, query, signal }) {
   const model = chosenModel(models, checklist.model);
   const missing = new Set(checklist.missing);
   const known = checklist.species.filter((species) => !missing.has(species));
+  const lacking = checklist.abridged
+    ? `The first of ${number(checklist.missing_count)} species`
+    : "Species";
   const trouble = el("div.slot");
 
   function compareWith({ id: chosen }) {
@@ -61,7 +64,7 @@ export async function showChecklist({ id, query, signal }) {
       ? el("div.row", use("/", "Identify a plant with it"), use("/collections", "Or a collection"))
       : notice("caution", null, el("p", "This checklist cannot be used with this model.")),
     await floraSection(name, models, signal),
-    speciesList("Species that the model lacks", checklist.missing, ABOUT_MISSING),
+    speciesList(`${lacking} that the model lacks`, checklist.missing, ABOUT_MISSING),
     speciesList("Species that the model knows", known),
     el(
       "section.stack",

@@ -11,6 +11,9 @@ def upgrade() -> None:
     for name in ("synonyms", "details", "left_out"):
         op.add_column("checklists", sa.Column(name, sa.JSON()))
     op.add_column("checklist_copies", sa.Column("synonyms", sa.JSON()))
+    op.add_column("checklist_copies", sa.Column("missing_count", sa.Integer()))
+    for table in ("checklists", "checklist_copies"):
+        op.add_column(table, sa.Column("rest", sa.LargeBinary()))
     op.add_column("taxonomies", sa.Column("file_id", sa.Text()))
     op.add_column("taxonomies", sa.Column("piece_count", sa.Integer()))
     op.create_table(
