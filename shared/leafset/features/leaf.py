@@ -46,8 +46,6 @@ class LeafFeatures:
     """
     crowded: bool = False
     """Leaves that overlap, or a whole plant, were encoded as one shape."""
-    leaves_counted: bool = False
-    """False for what an earlier release stored, which may be just one leaf of a page."""
     second_vector: Vector = field(default_factory=lambda: np.empty(0, np.float32))
     """What a cascade's second encoder made of the leaf, if it was asked."""
     sketch: Sketch | None = None

@@ -103,7 +103,7 @@ class PageExtractor(ABC):
         self, image: RgbImage, found: Segmentation, marks: Marks | None = None
     ) -> LeafFeatures:
         features = self.describe_one(image if found.wiped is None else found.wiped, found, marks)
-        return replace(features, crowded=SEVERAL_LEAVES in features.warnings, leaves_counted=True)
+        return replace(features, crowded=SEVERAL_LEAVES in features.warnings)
 
     def _part(self, leaf: Piece, source: RgbImage) -> LeafFeatures:
         alone = crop(leaf, source)

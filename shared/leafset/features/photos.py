@@ -45,6 +45,5 @@ class PhotoExtractor:
             leaf.outline_fractions if leaf else None,
             leaf.landmarks if leaf else None,
             framing=Framing.CLUTTERED,
-            leaves_counted=True,
             sketch=sketch_of(image, marks),
         )

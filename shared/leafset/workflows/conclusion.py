@@ -4,7 +4,8 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from leafset.features.leaf import LeafFeatures
-from leafset.model.model import Conclusion, Model
+from leafset.model.conclusion import Conclusion
+from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
 from leafset.names.resolver import resolver_for
 from leafset.observations.observation import NO_OBSERVATION, Observation, Organ

@@ -44,7 +44,7 @@ def test_each_leaf_is_described_as_if_alone_and_placed_on_the_page(recipe):
     page = extractor.extract(PAGE.image)
     for part, leaf, marks in zip(page.parts, PAGE.leaves, PAGE.marks, strict=True):
         alone = extractor.extract(leaf.image)
-        assert (alone.parts, alone.leaves_counted, part.crowded) == ((), True, False)
+        assert (alone.parts, part.crowded) == ((), False)
         assert likeness(part, alone) > 0.95
         assert part.landmarks.base == pytest.approx(marks.base, abs=0.03)
         assert np.min(part.outline, axis=0)[1] == pytest.approx(marks.apex[1], abs=0.02)
