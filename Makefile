@@ -100,8 +100,8 @@ format: dev
 	$(BIN)/ruff format .
 
 DATASETS ?= $(if $(LEAFSET_TEST_DATA),$(LEAFSET_TEST_DATA)/datasets)
-BENCHMARKS ?= interfaces isolation growth speed accuracy unknown stream sheets peer
-MORE_BENCHMARKS := names thin limits calibration copies observations region paper pages segmentation landmarks robustness \
+BENCHMARKS ?= interfaces isolation growth speed accuracy unknown stream sheets
+MORE_BENCHMARKS := peer names thin limits calibration copies observations region paper pages segmentation landmarks robustness \
 	groups review learning alarms encoders towers scale manifests lists planning batches workers training_load
 # The rivals weigh several GB, so they get an environment of their own, and only when one is run.
 BENCH_ENV ?= .tools/bench
