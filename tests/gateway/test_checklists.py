@@ -179,6 +179,15 @@ def test_a_client_at_its_limit_can_still_replace_a_list(embedded, monkeypatch):
         store_checklist(database, client_id, Checklist("another", only.names))
 
 
+def test_lists_that_differ_only_in_their_synonyms_share_no_copy(deployment):
+    client_id, copies = ensure_client(deployment.database, "herbarium"), set()
+    for accepted in NAMES[:2]:
+        here = Checklist("here", tuple(NAMES), synonyms={NAMES[2]: accepted})
+        store_checklist(deployment.database, client_id, here)
+        copies.add(deployment.shortlists.keep(client_id, "here", deployment.models.active_id()))
+    assert len(copies) == 2
+
+
 def test_a_taxonomy_applies_to_the_names_and_accepted_work_keeps_its_match(deployment):
     client_id, model_id = (
         ensure_client(deployment.database, "herbarium"),

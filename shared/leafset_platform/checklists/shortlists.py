@@ -183,7 +183,10 @@ class Shortlists:
             else:
                 missing_count += 1
         known = tuple(each.name for each in species if each.name in found)
-        content = json.dumps([client_id, checklist.name, checklist.names, known, missing])
+        synonyms = sorted(checklist.synonyms.items())
+        content = json.dumps(
+            [client_id, checklist.name, checklist.names, known, missing, *synonyms]
+        )
         digest = hashlib.sha256(content.encode())
         digest.update(checklist.rest)
         return Match(
