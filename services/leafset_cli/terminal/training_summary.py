@@ -34,7 +34,8 @@ def summarise(plan: TrainingPlan, model: Model) -> None:
         leaves = "their names alone"
     elif model.names:
         leaves = f"their names and {leaves}"
-        leaves += f"; {model.unphotographed:,} have no photo" if model.unphotographed else ""
+        if count := model.unphotographed:
+            leaves += f"; {count:,} {'has' if count == 1 else 'have'} no photo"
     say(f"It knows {len(model.species):,} species, from {leaves}.")
     _tell_weights(model)
     _tell_contents(plan, model)
