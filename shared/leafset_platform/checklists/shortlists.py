@@ -172,13 +172,9 @@ class Shortlists:
         found, missing = set().union(*meant.values()), checklist.missing(meant)
         further_known, missing_count = [], len(missing)
         for names in paced(checklist.further_taxa()):
-            its = [
-                x
-                for name in filter(resolver.shares_genus, names)
-                for x in resolver.classes_of(name)
-            ]
-            found.update(its)
-            if its:
+            related = filter(resolver.shares_genus, names)
+            if classes := [x for name in related for x in resolver.classes_of(name)]:
+                found.update(classes)
                 further_known.append(names[0])
             else:
                 missing_count += 1
