@@ -87,6 +87,10 @@ def test_each_order_and_narrowing_follows_its_index(deployment, short_steps):
         plans.clear()
         read_page(database, selection, None, 3)
         assert not [line for line in plans if re.search(r"(SCAN|Seq Scan on) plants\b", line)]
+        if database.is_sqlite:
+            by_expression = (x for x in plans if re.search("_by_|_state|_species|_observer", x))
+            assert all("<expr>" in line for line in by_expression), plans
+            assert not re.search(r"_by_[^|]*\|USE TEMP", "|".join(plans))
         return set(re.findall(r"ix_plants_(\w+)", " ".join(plans)))
 
     everything = Selection(client_id=client_id)

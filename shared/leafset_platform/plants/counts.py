@@ -19,8 +19,9 @@ def states_with(scope: Condition, asked: Mapping[str, Condition]) -> sa.CTE:
     """Each `state`, its `plants`, and whether each condition holds. `STATE` must decide them."""
     states = totals(plant_counts, "client_id", "state").where(scope).subquery("states")
     other = plants.alias("other")
+    # Compared with a bare integer column, an expression has no use of its index in SQLite.
     example = sa.select(other.c.id).where(
-        other.c.client_id == states.c.client_id, states.c.state <= STATE
+        other.c.client_id == states.c.client_id, states.c.state + 0 <= STATE
     )
     example = example.order_by(STATE, other.c.id).limit(1).correlate(states)
     query = sa.select(

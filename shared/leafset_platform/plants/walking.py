@@ -20,6 +20,7 @@ from leafset_platform.db.tables.indexed import opaque, owned_by
 from leafset_platform.plants.review import Condition
 
 Column = sa.ColumnElement[Any]
+_Places = sa.Select[Any, Any]
 
 FIRST_STEP = 1000
 """In plants. Each further step is up to four times as long, if that fits `_STEP_SECONDS`."""
@@ -82,7 +83,7 @@ class Route:
             walk = _Walk(self, connection)
             start = walk.start(after)
             if not self.is_indexed:
-                return _cut(walk.matches(start, walk.end, wanted, walk.scope), None, wanted)
+                return _cut(walk.by_sorting(walk.scope, start, wanted), None, wanted)
             size, began = max(FIRST_STEP, wanted), time.monotonic()
             places, resume = walk.in_order(start, size, wanted)
             step = None
@@ -119,10 +120,12 @@ class _Walk:
     def __init__(self, route: Route, connection: sa.Connection) -> None:
         self._route, self._connection = route, connection
         self._owner = plants.c.batch_id if route.batch_id else plants.c.client_id
-        self.scope = owned_by(self._owner, route.batch_id or route.client_id)
+        self._owner_id = route.batch_id or route.client_id
+        self.scope = owned_by(self._owner, self._owner_id)
         self._key = [plants.c.id] if route.rank is None else [route.rank, plants.c.id]
         rank = sa.literal_column("0") if route.rank is None else route.rank
         self._places = sa.select(rank, plants.c.id)
+        self._is_sqlite = connection.dialect.name == "sqlite"
         low, high = (0, 0) if route.rank is None else route.rank_range
         ends = Place(low, BEFORE_ALL), Place(high, AFTER_ALL)
         self._beginning, self.end = reversed(ends) if route.backwards else ends
@@ -151,23 +154,35 @@ class _Walk:
         return self.in_order
 
     def in_order(self, after: Place, size: int, wanted: int) -> Found:
-        order = self._ordered(self._owner, *self._key)
-        ahead = self._places.where(self.scope, *self._between(after, self.end)).order_by(*order)
-        horizon = next(iter(self._read(ahead.offset(size - 1).limit(1))), None)
-        places = self.matches(after, horizon or self.end, wanted, self.scope, order)
-        return _cut(places, horizon, wanted)
+        rank, plant_id = self._route.rank, plants.c.id
+        along = self._places.where(self.scope).order_by(*self._ordered(self._owner, *self._key))
+        if rank is None or not self._is_sqlite:
+            horizon = self._place_at(size, along.where(*self._between(after, self.end)))
+            places = self._matches(wanted, along.where(*self._between(after, horizon or self.end)))
+            return _cut(places, horizon, wanted)
+        # SQLite cannot seek a pair that begins with an expression. So first the rest of this rank.
+        tied = self._places.where(self._owner == self._owner_id, rank == after.rank)
+        tied = tied.where(plant_id > after.id).order_by(plant_id)
+        horizon = self._place_at(size, tied)
+        places = self._matches(wanted, tied.where(plant_id <= (horizon or self.end).id))
+        if horizon or len(places) == wanted:
+            return _cut(places, horizon, wanted)
+        later, to_the_end = along.where(rank > after.rank), rank <= self.end.rank
+        horizon = self._place_at(size, later.where(to_the_end))
+        below = later.where(rank < horizon.rank if horizon else to_the_end)
+        places += self._matches(wanted - len(places), below)
+        return _cut(places, horizon and Place(horizon.rank, BEFORE_ALL), wanted)
 
-    def matches(
-        self, after: Place, last: Place, limit: int, among: Condition, order: Sequence[Column] = ()
-    ) -> list[Place]:
-        """Without the `order` of an index, they are sorted."""
-        conditions, between = self._route.conditions, self._between(after, last)
-        if order:
-            query = self._places.where(among, *between, opaque(conditions))
-        else:
-            query = self._places.where(among, opaque([*between, *conditions]))
-            order = self._ordered(*(sa.func.coalesce(each, each) for each in self._key))
-        return self._read(query.order_by(*order).limit(limit))
+    def by_sorting(self, among: Condition, after: Place, wanted: int) -> list[Place]:
+        sought = opaque([*self._between(after, self.end), *self._route.conditions])
+        order = self._ordered(*(sa.func.coalesce(each, each) for each in self._key))
+        return self._read(self._places.where(among, sought).order_by(*order).limit(wanted))
+
+    def _place_at(self, count: int, stretch: _Places) -> Place | None:
+        return next(iter(self._read(stretch.offset(count - 1).limit(1))), None)
+
+    def _matches(self, wanted: int, stretch: _Places) -> list[Place]:
+        return self._read(stretch.where(opaque(self._route.conditions)).limit(wanted))
 
     def _narrowly(self, narrowing: Narrowing, after: Place, size: int, wanted: int) -> Found:
         """In the order of age. Up to the horizon, no value has a plant that was not fetched."""
@@ -181,7 +196,7 @@ class _Walk:
         return self._among(ids, after, Place(0, horizon) if horizon else None, wanted)
 
     def _among(self, ids: list[str], after: Place, horizon: Place | None, wanted: int) -> Found:
-        places = self.matches(after, self.end, wanted, plants.c.id.in_(ids)) if ids else []
+        places = self.by_sorting(plants.c.id.in_(ids), after, wanted) if ids else []
         return _cut(places, horizon, wanted)
 
     def _reader_of(self, column: Column) -> Callable[[object, str, int], list[str]]:
@@ -192,7 +207,7 @@ class _Walk:
         )
         # SQLite seeks an id only after `=`, which would leave PostgreSQL a choice of indexes.
         order: list[Column]
-        if self._connection.dialect.name == "sqlite":
+        if self._is_sqlite:
             order, within = [plants.c.id], [column == value, self._follows(plants.c.id, after)]
         else:
             order = [column, plants.c.id]
