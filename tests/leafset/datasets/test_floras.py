@@ -375,6 +375,17 @@ def test_a_table_with_no_column_of_species_is_refused(text):
             read(file_of(text))
 
 
+def test_a_row_that_says_accepted_or_species_is_no_header():
+    rows = "1,Quercus ilex L.,accepted,species\n2,Cornus mas L.,accepted,species\n"
+    nameless = "taxonID,taxonomicStatus,family\n1,accepted,Fagaceae\n2,synonym,Rosaceae\n"
+    for text in (rows, f"Nr,Binom,Stand,Stufe\n{rows}"):
+        assert listed(text)[0] == {"Quercus ilex", "Cornus mas"}
+    for text in (rows, nameless):
+        with pytest.raises(DatasetError, match="needs a header with a column of species"):
+            taxa(text)
+    assert outline("Species,Victoria status\nAcer negundo,weed\n")[0] == {"Acer negundo": (None,)}
+
+
 def test_a_list_over_the_limits_is_not_told_to_be_split():
     for content, limits in (
         (KEW, replace(LIST_LIMITS, max_entries=3)),

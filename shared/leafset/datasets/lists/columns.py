@@ -7,6 +7,7 @@ from leafset.datasets.lists.sheets import list_layout
 from leafset.datasets.lists.statuses import Presence, says_absent
 from leafset.datasets.manifests.rows import ManifestRow
 from leafset.names.common_names import language_tag
+from leafset.names.genera import family_of, is_family
 from leafset.tables.columns import Header, header_key
 
 # Darwin Core's, and those of GBIF, Kew, TAXREF, the USDA, the Catalogue of Life and others.
@@ -58,6 +59,8 @@ _ROLES = {
     "preferred": ("is preferred name", "preferred"),
 }
 _MOST_COLUMNS = 1000
+# California and Victoria are genera too, and each may head a column.
+_BINOMIAL = re.compile(r"([A-Z][a-z]+) (?:[x×] ?)?(?!status|rank|code|name|list|presence)[a-z]{3}")
 _LANGUAGES = {
     **dict.fromkeys(
         ("nomvern", "nomvernaculaire", "nomfrançais", "nomfrancais", "nomcommun"), "fr"
@@ -87,6 +90,8 @@ class ListColumns:
 
     def __init__(self, cells: Sequence[str]) -> None:
         cells = cells[:_MOST_COLUMNS]
+        self.is_header = not any(map(_is_taxon, cells))
+        """A row of data may hold a header's words too, such as "accepted" or "species"."""
         self.header = header = Header(cells)
         self.width = len(cells) + 1
         """With a spare column, which stands for any that the table lacks."""
@@ -114,7 +119,7 @@ class ListColumns:
 
     @property
     def has_names(self) -> bool:
-        return bool(self._layout) or "name" in self.at or "accepted" in self.at
+        return self.is_header and bool(self._layout or {"name", "accepted"} & self.at.keys())
 
     @property
     def tells_presence(self) -> bool:
@@ -146,7 +151,12 @@ class ListColumns:
 def known_columns(cells: Sequence[str]) -> int:
     """A row with a column of names counts for more than any without."""
     columns = ListColumns(cells)
-    return len(columns.at) + len(_ROLES) * columns.has_names
+    return len(columns.at) + len(_ROLES) * columns.has_names if columns.is_header else 0
+
+
+def _is_taxon(cell: str) -> bool:
+    found = _BINOMIAL.match(cell)
+    return bool(family_of(found[1])) if found else is_family(cell)
 
 
 def _language_of(header: str) -> str | None:
