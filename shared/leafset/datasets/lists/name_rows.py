@@ -259,7 +259,7 @@ class UsageReader:
         """British lists write "Tilia platyphyllos x cordata = T. x europaea"."""
         found = _EQUALS.fullmatch(as_typed(written[:_LONGEST_CELL]))
         left = found[1].strip() if found else ""
-        if not found or not (first := self._name(left)):
+        if not (found and left[:1].isalpha() and (first := self._name(left))):
             return written, ""
         second = self._name(found[2])
         if not (second and second.rank and " " in second.canonical):
