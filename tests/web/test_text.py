@@ -13,7 +13,7 @@ def test_html_in_file_and_species_names_shows_as_text(page, api, markup_model):
     page.locator(".pick").first.click()
     expect_text_only(page, "h1", ".filename", ".caution", ".card h3 i", ".card p", ".recorded")
     assert MARKUP in page.title()
-    link = f"https://www.gbif.org/species/{quote(MARKUP, safe='()')}"
+    link = f"https://www.gbif.org/taxon/{quote(MARKUP, safe='()')}"
     expect(page.locator(".card a").first).to_have_attribute("href", link)
 
     page.get_by_role("link", name="Model: markup").click()

@@ -60,8 +60,9 @@ _NOTES = re.compile(
 _BESIDE_A_RANK = re.compile(r".*(complex|agg|group|section|series|subgenus).*|ages|ssgn|s[sb]?co?")
 _ABSENT = re.compile(
     r"(http\S+ ?\w*/)?((locally|regionally|nationally|presumed|probably|now) )?"
-    r"(extinct|extirpated|eradicated|absente?|excluded|not (present|found|there)|does not occur"
-    r"|(\w+ in )?error|erroneous(ly reported)?|disparue?|[eé]teinte?|exclue?|mentionné par erreur"
+    r"(extinct|extirpated|eradicated|absente?|excluded|not ?(present|found|there|detected)"
+    r"|does not occur|(\w+ in )?error|erroneous(ly reported)?"
+    r"|disparue?|[eé]teinte?|exclue?|mentionné par erreur"
     r"|ausente|abwesend|ausgestorben)( ?[(,:;–-].*)?"
 )
 _OTHER_LIFE = re.compile(
