@@ -12,7 +12,7 @@ import pytest
 from leafset.system import available_cores
 
 # The longest first, so that no worker is left with one when the others have finished.
-_GROUPS = ("faults", "web", "stack", "embedded")
+_GROUPS = ("faults", "web", "stack", "embedded", "tests/released/test_upgrade.py")
 _MOST_WORKERS = 6
 
 

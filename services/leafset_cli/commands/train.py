@@ -123,9 +123,12 @@ def _write_audit(training: "Training", path: Path) -> None:
         write_output(plants_file, b"".join(check_chunks(plants)))
     else:
         write_output(path, b"".join(check_workbook(leaves, plants)))
-    for file, rows, unit in ((path, leaves, "label"), (plants_file or path, plants, "whole plant")):
-        doubted = sum(row.name_check == "outside_set" for row in rows)
-        say(f"Wrote {file}, with {counted(doubted, unit)} outside the set.")
+    doubted = (
+        counted(sum(row.name_check == "outside_set" for row in rows), unit)
+        for rows, unit in ((leaves, "label"), (plants, "whole plant"))
+    )
+    files = f"{path} and {plants_file}" if plants_file else path
+    say(f"Wrote {files}, with {' and '.join(doubted)} outside the set.")
 
 
 def _check_in_place(plan: "TrainingPlan") -> None:
