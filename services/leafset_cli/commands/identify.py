@@ -105,6 +105,7 @@ def identify(
                 groups=groups,
                 folders=folders,
                 thumbnails=thumbnails,
+                digests=format == "dwca",
                 progress=progress,
             )
             code = write_outcomes(

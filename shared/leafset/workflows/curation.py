@@ -25,6 +25,7 @@ from leafset.results.outcome import PlantOutcome
 from leafset.results.result import Notice
 from leafset.workflows.folders import SortedFolders
 from leafset.workflows.identification import Identified, identify_plants
+from leafset.workflows.photo_files import images_digest
 from leafset.workflows.progress import Progress, quietly
 
 _THUMBNAIL_SIDE = 128
@@ -72,12 +73,14 @@ def curate(
     groups: bool = False,
     folders: SortedFolders | None = None,
     thumbnails: bool = False,
+    digests: bool = False,
     progress: Progress = quietly,
 ) -> Iterator[PlantOutcome]:
     """One outcome per plant, in order. With groups, none comes until every plant is read.
 
     `folders`, which need groups too, are told of each plant. Their `copy` is left to the caller,
-    so that a full disk does not cost the results.
+    so that a full disk does not cost the results. `digests`, which read the files again, are for an
+    archive's made-up ids.
     """
     found = identify_plants(model, plants, options, synonyms=synonyms, progress=progress)
     if groups or folders:
@@ -87,6 +90,8 @@ def curate(
     for at, outcome in outcomes:
         if folders:
             folders.add(plants[at].leaves, outcome)
+        if digests:
+            outcome = replace(outcome, images_digest=images_digest(plants[at]))
         yield _with_thumbnail(plants[at], outcome) if thumbnails else outcome
 
 

@@ -8,18 +8,18 @@ from leafset.datasets.collection import Plant
 from leafset.features.leaf import LeafFeatures
 from leafset.model.model import Model
 from leafset.names.parsing import Synonyms
-from leafset.observations.observation import with_photos
+from leafset.observations.observation import Observation, with_photos
 from leafset.options import DEFAULT_OPTIONS, Options
 from leafset.results.outcome import PlantOutcome
 from leafset.workflows.conclusion import WeighedLeaf, conclude_plant, label_warnings, plant_vote
-from leafset.workflows.photo_files import images_digest, taken
+from leafset.workflows.photo_files import taken
 from leafset.workflows.progress import Progress, quietly
 from leafset.workflows.weighing import extract_leaves, weigh
 
 SURVEYED_PLANTS = 1000
 """More would hardly move the unknown share, and would hold back the first answers."""
 
-_Read = tuple[list[WeighedLeaf], list[LeafFeatures]]
+_Read = tuple[list[WeighedLeaf], list[LeafFeatures], Observation]
 
 
 @dataclass(frozen=True)
@@ -53,25 +53,19 @@ def identify_plants(
     def read(at: int) -> _Read:
         seen = [(leaf, next(extracted)) for leaf in plants[at].leaves]
         weighed = [weigh(model, leaf.path, own, leaf.organ) for leaf, own in seen]
-        return weighed, [own for _, own in seen if isinstance(own, LeafFeatures)]
+        photos = (
+            (taken(leaf), x.outcome.background) for (leaf, _), x in zip(seen, weighed, strict=True)
+        )
+        features = [own for _, own in seen if isinstance(own, LeafFeatures)]
+        return weighed, features, with_photos(plants[at].observation, list(photos))
 
     def outcome(at: int, seen: _Read, options: Options) -> Identified:
-        plant, (weighed, features) = plants[at], seen
+        plant, (weighed, features, observation) = plants[at], seen
         warnings = label_warnings(plant.labels, synonyms)
-        scenes = (leaf.outcome.background for leaf in weighed)
-        observation = with_photos(
-            plant.observation, zip(map(taken, plant.leaves), scenes, strict=True)
-        )
         found = conclude_plant(
             model, weighed, options, plant.species, warnings, synonyms, observation
         )
-        found = replace(
-            found,
-            plant_id=plant.plant_id,
-            label=plant.species,
-            columns=plant.columns,
-            images_digest=images_digest(plant),
-        )
+        found = replace(found, plant_id=plant.plant_id, label=plant.species, columns=plant.columns)
         return Identified(at, found, features)
 
     ahead: dict[int, _Read] = {}
