@@ -76,7 +76,9 @@ def test_a_hundred_clients_upload_at_once(crowded, report, undisturbed):
         with Gate(crowded, "gateway"):
             sent = [pool.submit(insist, *client) for client in clients]
             eventually(lambda: any(each.is_error for each in responses), "a refusal")
-            assert crowded.connect().get("/readyz").is_success
+            # It is alive, and says that no thread is free to store a leaf.
+            assert crowded.connect().get("/healthz").is_success
+            assert crowded.connect().get("/readyz").json()["down"] == ["gateway"]
         urls = [each.result() for each in sent]
 
     for (api, upload), url in zip(clients, urls, strict=True):
